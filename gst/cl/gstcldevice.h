@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstcl-prelude.h"
+
+typedef struct {
+  cl_device_id id;
+  cl_platform_id platform;
+  gchar *name;
+  cl_device_type type;
+  cl_bool shares_host_memory;
+  cl_uint compute_units;
+  cl_uint native_floats;
+  cl_ulong memory_size;
+  cl_ulong max_allocation;
+} GstClDevice;
+
+GstClDevice *gst_cl_device_new (cl_device_id id, GError **error);
+
+/* Picks a device as the elements' `device` property describes. A blank
+ * @selector means $GST_CL_DEVICE, or else the best device. */
+GstClDevice *gst_cl_device_find (const gchar *selector, GError **error);
+
+void gst_cl_device_free (GstClDevice *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClDevice, gst_cl_device_free)
+
+gboolean gst_cl_device_selector_is_blank (const gchar *selector);
+
+/* Whether kernels should loop over rows in wide vectors. */
+static inline gboolean
+gst_cl_device_is_cpu (const GstClDevice *device)
+{
+  return (device->type & CL_DEVICE_TYPE_CPU) &&
+      !(device->type & CL_DEVICE_TYPE_GPU);
+}
+
+/* Refuses @what, which takes @total bytes in blocks of up to @largest, if the
+ * device cannot hold it. */
+gboolean gst_cl_device_check_fit (const GstClDevice *device, const gchar *what,
+    guint64 total, guint64 largest, GError **error);

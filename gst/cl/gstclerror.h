@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstcl-prelude.h"
+
+/* TRUE for CL_SUCCESS. Otherwise sets an error that names @call and @status. */
+gboolean gst_cl_check (cl_int status, const gchar *call, GError **error);
+
+/* Calls an OpenCL @function that returns its status. */
+#define GST_CL_CALL(error, function, ...) \
+  gst_cl_check (function (__VA_ARGS__), #function, error)
+
+/* Releases and clears *@pointer. A failure is only logged. */
+#define GST_CL_RELEASE(function, pointer) \
+  G_STMT_START \
+  { \
+    if (*(pointer)) \
+      gst_cl_check (function (*(pointer)), #function, NULL); \
+    *(pointer) = NULL; \
+  } \
+  G_STMT_END
+
+/* Posts @error on @element's bus, with its text as the main message. */
+void gst_cl_post_error (GstElement *element, const GError *error);
+
+/* The debug category of this library, made on first use. */
+GstDebugCategory *gst_cl_debug_category (void);

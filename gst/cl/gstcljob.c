@@ -1,0 +1,360 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcljob.h"
+
+#include <string.h>
+
+#include "gstclcontext-private.h"
+#include "gstclerror.h"
+#include "gstclimport.h"
+#include "gstclmemory-private.h"
+
+#define FRAMES_IN_FLIGHT 3
+
+typedef struct {
+  cl_kernel handle;
+  gsize largest_group;
+} Kernel;
+
+typedef struct {
+  cl_kernel kernel;
+  GstClGrid grid;
+  /* In the job's argument bytes, where each is its size and then its value. */
+  guint args_start, args_end;
+} Launch;
+
+typedef struct {
+  GstClStorage *storage;
+  GstMapFlags flags;
+} Access;
+
+struct _GstClJob {
+  GstClContext *context;
+  GHashTable *kernels;
+  /* The fences of submitted frames, oldest first. */
+  GQueue in_flight;
+  GstClImporter *importer;
+
+  /* The frame being recorded. */
+  GError *error;
+  GArray *launches, *accesses;
+  GByteArray *args;
+};
+
+static void
+kernel_free (gpointer data)
+{
+  Kernel *kernel = data;
+
+  GST_CL_RELEASE (clReleaseKernel, &kernel->handle);
+  g_free (kernel);
+}
+
+GstClJob *
+gst_cl_job_new (GstClContext *context)
+{
+  GstClJob *job = g_new0 (GstClJob, 1);
+
+  job->context = gst_object_ref (context);
+  job->kernels =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, kernel_free);
+  job->importer = gst_cl_importer_new (context);
+  job->launches = g_array_new (FALSE, FALSE, sizeof (Launch));
+  job->accesses = g_array_new (FALSE, FALSE, sizeof (Access));
+  job->args = g_byte_array_new ();
+  return job;
+}
+
+void
+gst_cl_job_free (GstClJob *job)
+{
+  gst_cl_job_finish (job, NULL);
+  gst_cl_importer_free (job->importer);
+  g_hash_table_unref (job->kernels);
+  g_array_unref (job->launches);
+  g_array_unref (job->accesses);
+  g_byte_array_unref (job->args);
+  gst_object_unref (job->context);
+  g_free (job);
+}
+
+GstClContext *
+gst_cl_job_get_context (GstClJob *job)
+{
+  return job->context;
+}
+
+const GstClDevice *
+gst_cl_job_get_device (GstClJob *job)
+{
+  return job->context->device;
+}
+
+GError **
+gst_cl_job_error (GstClJob *job)
+{
+  return job->error ? NULL : &job->error;
+}
+
+static gboolean
+take_error (GstClJob *job, GError **error)
+{
+  if (!job->error)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&job->error));
+  return FALSE;
+}
+
+/* Drops the frames that have ended, and waits until at most @most are left. */
+static void
+retire (GstClJob *job, guint most)
+{
+  while (job->in_flight.length > most ||
+      (job->in_flight.length > 0 &&
+          gst_cl_fence_is_done (job->in_flight.head->data))) {
+    g_autoptr (GstClFence) fence = g_queue_pop_head (&job->in_flight);
+
+    gst_cl_fence_wait (fence, gst_cl_job_error (job));
+  }
+}
+
+void
+gst_cl_job_begin (GstClJob *job)
+{
+  retire (job, FRAMES_IN_FLIGHT - 1);
+}
+
+gboolean
+gst_cl_job_finish (GstClJob *job, GError **error)
+{
+  retire (job, 0);
+  return take_error (job, error);
+}
+
+cl_mem
+gst_cl_job_bind_storage (
+    GstClJob *job, GstClStorage *storage, GstMapFlags flags)
+{
+  Access access = { storage, flags };
+
+  if (job->error)
+    return NULL;
+  g_array_append_val (job->accesses, access);
+  return gst_cl_storage_get_device_side (storage, &job->error);
+}
+
+cl_mem
+gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
+    GstMapFlags flags)
+{
+  guint index, count;
+  gsize skip;
+
+  if (job->error)
+    return NULL;
+
+  if (!gst_buffer_find_memory (buffer, *offset, size, &index, &count, &skip))
+    g_return_val_if_reached (NULL);
+
+  GstMemory *memory = gst_buffer_peek_memory (buffer, index);
+  if (count == 1 && gst_cl_memory_get_context (memory) == job->context &&
+      gst_cl_storage_is_available (((GstClMemory *) memory)->storage, flags)) {
+    *offset = memory->offset + skip;
+    return gst_cl_job_bind_storage (
+        job, ((GstClMemory *) memory)->storage, flags);
+  }
+
+  if (flags & GST_MAP_WRITE) {
+    g_set_error (&job->error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE,
+        "The output buffer is still mapped, or is not on the device");
+    return NULL;
+  }
+
+  *offset = 0;
+  return gst_cl_importer_add (
+      job->importer, buffer, index, count, skip, size, &job->error);
+}
+
+void
+gst_cl_scratch_clear (GstClScratch *scratch)
+{
+  GST_CL_RELEASE (clReleaseMemObject, &scratch->mem);
+  scratch->size = 0;
+}
+
+static void
+allocate (GstClJob *job, GstClScratch *scratch, cl_mem_flags flags,
+    gconstpointer data, guint64 size, const gchar *what)
+{
+  cl_int status;
+
+  gst_cl_scratch_clear (scratch);
+  if (job->error ||
+      !gst_cl_device_check_fit (
+          job->context->device, what, size, size, &job->error))
+    return;
+
+  scratch->mem = clCreateBuffer (
+      job->context->handle, flags, size, (gpointer) data, &status);
+  if (gst_cl_check (status, "clCreateBuffer", &job->error))
+    scratch->size = size;
+}
+
+gboolean
+gst_cl_job_reserve (
+    GstClJob *job, GstClScratch *scratch, guint64 size, const gchar *what)
+{
+  if (scratch->size == size)
+    return FALSE;
+  allocate (job, scratch, CL_MEM_READ_WRITE, NULL, size, what);
+  return TRUE;
+}
+
+void
+gst_cl_job_store (
+    GstClJob *job, GstClScratch *scratch, gconstpointer data, gsize size)
+{
+  allocate (job, scratch, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, data, size,
+      "A table");
+}
+
+static const Kernel *
+get_kernel (GstClJob *job, const GstClSource *source, const gchar *options,
+    const gchar *name)
+{
+  g_autofree gchar *key = g_strjoin (" ", source->name, name, options, NULL);
+  Kernel *kernel = g_hash_table_lookup (job->kernels, key);
+
+  if (kernel)
+    return kernel;
+
+  kernel = g_new0 (Kernel, 1);
+  kernel->handle = gst_cl_program_make_kernel (
+      job->context, source, options, name, &job->error);
+  if (!kernel->handle ||
+      !GST_CL_CALL (&job->error, clGetKernelWorkGroupInfo, kernel->handle,
+          job->context->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof (gsize),
+          &kernel->largest_group, NULL)) {
+    kernel_free (kernel);
+    return NULL;
+  }
+
+  g_hash_table_insert (job->kernels, g_steal_pointer (&key), kernel);
+  return kernel;
+}
+
+static GstClGrid
+fit_grid (GstClGrid grid, gsize largest_group)
+{
+  while (grid.group[0] * grid.group[1] > largest_group)
+    grid.group[grid.group[1] > 1] /= 2;
+
+  for (guint i = 0; i < 2; i++)
+    grid.size[i] =
+        (grid.size[i] + grid.group[i] - 1) / grid.group[i] * grid.group[i];
+  return grid;
+}
+
+void
+gst_cl_job_launch (GstClJob *job, const GstClSource *source,
+    const gchar *options, const gchar *name, GstClGrid grid,
+    const GstClArg *args)
+{
+  const Kernel *kernel =
+      job->error ? NULL : get_kernel (job, source, options, name);
+
+  if (!kernel)
+    return;
+
+  Launch launch = { kernel->handle, fit_grid (grid, kernel->largest_group),
+    job->args->len };
+  for (; args->value; args++) {
+    g_byte_array_append (
+        job->args, (const guint8 *) &args->size, sizeof args->size);
+    g_byte_array_append (job->args, args->value, args->size);
+    g_byte_array_set_size (job->args, GST_ROUND_UP_8 (job->args->len));
+  }
+  launch.args_end = job->args->len;
+  g_array_append_val (job->launches, launch);
+}
+
+static gboolean
+set_args (GstClJob *job, const Launch *launch)
+{
+  gsize size;
+
+  for (guint at = launch->args_start, index = 0; at < launch->args_end;
+       at += GST_ROUND_UP_8 (sizeof size + size)) {
+    memcpy (&size, job->args->data + at, sizeof size);
+    if (!GST_CL_CALL (&job->error, clSetKernelArg, launch->kernel, index++,
+            size, job->args->data + at + sizeof size))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* The queue is in order, so only the first launch waits, and only the last has
+ * an event. */
+static GstClFence *
+enqueue (GstClJob *job)
+{
+  g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
+  g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&job->context->submit_lock);
+  cl_command_queue queue = job->context->compute;
+  cl_event event = NULL;
+  cl_int status = CL_SUCCESS;
+  cl_uint count;
+
+  gst_cl_importer_add_fences (job->importer, fences);
+  for (guint i = 0; i < job->accesses->len; i++) {
+    const Access *access = &g_array_index (job->accesses, Access, i);
+
+    if (!gst_cl_storage_begin (
+            access->storage, access->flags, fences, &job->error))
+      return NULL;
+  }
+
+  g_autofree cl_event *events =
+      gst_cl_fences_get_events (fences, queue, &count);
+  for (guint i = 0; i < job->launches->len && status == CL_SUCCESS; i++) {
+    const Launch *launch = &g_array_index (job->launches, Launch, i);
+
+    if (!set_args (job, launch))
+      return NULL;
+    status = clEnqueueNDRangeKernel (queue, launch->kernel, 2, NULL,
+        launch->grid.size, launch->grid.group, i == 0 ? count : 0,
+        i == 0 ? events : NULL, i + 1 == job->launches->len ? &event : NULL);
+  }
+
+  GstClFence *fence = gst_cl_fence_new (job->context, queue,
+      "clEnqueueNDRangeKernel", status, event, &job->error);
+  for (guint i = 0; fence && i < job->accesses->len; i++) {
+    const Access *access = &g_array_index (job->accesses, Access, i);
+
+    gst_cl_storage_end (
+        access->storage, access->flags, fence, gst_cl_job_error (job));
+  }
+  return fence;
+}
+
+gboolean
+gst_cl_job_submit (GstClJob *job, GError **error)
+{
+  GstClFence *fence = NULL;
+
+  if (!job->error && job->launches->len > 0) {
+    fence = enqueue (job);
+    if (fence)
+      g_queue_push_tail (&job->in_flight, fence);
+    else
+      /* No fence covers the launches that did go in. */
+      clFinish (job->context->compute);
+  }
+
+  gst_cl_importer_end (job->importer, fence, gst_cl_job_error (job));
+  g_array_set_size (job->launches, 0);
+  g_array_set_size (job->accesses, 0);
+  g_byte_array_set_size (job->args, 0);
+  return take_error (job, error);
+}

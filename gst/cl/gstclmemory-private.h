@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstclmemory.h"
+#include "gstclstorage.h"
+
+typedef struct {
+  GstMemory parent;
+  /* Owned by the root of a family of shared memories. */
+  GstClStorage *storage;
+} GstClMemory;
+
+struct _GstClAllocator {
+  GstAllocator parent;
+
+  GstClContext *context;
+  GWeakRef owner;
+  /* Atomic: a map failed, and the owner's bus has been told. */
+  gint failed;
+  /* Storage to use again, newest first, under the object lock. */
+  GQueue spare;
+};

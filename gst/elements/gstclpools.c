@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclpools.h"
+
+#include <gst/video/video.h>
+
+#include "gst/cl/gstclmemory-private.h"
+
+/* One being filled and three in flight. With fewer, a pool hands out the buffer
+ * it just got back, and its next user waits for the device. */
+#define MIN_BUFFERS 4
+
+static gboolean
+is_video (GstCaps *caps)
+{
+  return gst_structure_has_name (
+      gst_caps_get_structure (caps, 0), "video/x-raw");
+}
+
+GstBufferPool *
+gst_cl_pool_new (
+    GstAllocator *allocator, GstCaps *caps, guint size, gboolean video_meta)
+{
+  GstBufferPool *pool =
+      is_video (caps) ? gst_video_buffer_pool_new () : gst_buffer_pool_new ();
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+
+  gst_buffer_pool_config_set_params (config, caps, size, MIN_BUFFERS, 0);
+  gst_buffer_pool_config_set_allocator (config, allocator, NULL);
+  if (video_meta && is_video (caps))
+    gst_buffer_pool_config_add_option (
+        config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+  gst_buffer_pool_set_config (pool, config);
+  return pool;
+}
+
+static GstBufferPool *
+get_first_pool (GstQuery *query, guint *min_buffers)
+{
+  GstBufferPool *pool = NULL;
+
+  *min_buffers = 0;
+  if (gst_query_get_n_allocation_pools (query) > 0)
+    gst_query_parse_nth_allocation_pool (
+        query, 0, &pool, NULL, min_buffers, NULL);
+  return pool;
+}
+
+static void
+put_first (GstQuery *query, GstAllocator *allocator, GstBufferPool *pool,
+    guint size, guint min_buffers)
+{
+  GstAllocationParams params;
+
+  if (gst_query_get_n_allocation_pools (query) > 0)
+    gst_query_set_nth_allocation_pool (
+        query, 0, pool, size, MAX (min_buffers, MIN_BUFFERS), 0);
+  else
+    gst_query_add_allocation_pool (query, pool, size, MIN_BUFFERS, 0);
+
+  if (gst_query_get_n_allocation_params (query) > 0) {
+    gst_query_parse_nth_allocation_param (query, 0, NULL, &params);
+    gst_query_set_nth_allocation_param (query, 0, allocator, &params);
+  } else {
+    gst_query_add_allocation_param (query, allocator, NULL);
+  }
+}
+
+/* Whether @pool's memory is in the same context as @allocator's. */
+static gboolean
+is_on_device (GstBufferPool *pool, GstAllocator *allocator)
+{
+  g_autoptr (GstStructure) config = gst_buffer_pool_get_config (pool);
+  GstAllocator *other = NULL;
+
+  gst_buffer_pool_config_get_allocator (config, &other, NULL);
+  return GST_IS_CL_ALLOCATOR (other) &&
+      GST_CL_ALLOCATOR (other)->context ==
+      GST_CL_ALLOCATOR (allocator)->context;
+}
+
+/* Whether any memory would serve @pool's owner as well. */
+static gboolean
+is_ordinary (GstBufferPool *pool)
+{
+  g_autoptr (GstStructure) config = gst_buffer_pool_get_config (pool);
+  GstAllocator *allocator = NULL;
+
+  gst_buffer_pool_config_get_allocator (config, &allocator, NULL);
+  return G_OBJECT_TYPE (pool) == GST_TYPE_VIDEO_BUFFER_POOL &&
+      !gst_buffer_pool_config_has_option (
+          config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT) &&
+      (!allocator || g_str_equal (allocator->mem_type, GST_ALLOCATOR_SYSMEM));
+}
+
+void
+gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query)
+{
+  GstVideoInfo info;
+  GstCaps *caps;
+  gboolean need_pool;
+  guint min_buffers;
+  g_autoptr (GstBufferPool) offered = get_first_pool (query, &min_buffers);
+
+  gst_query_parse_allocation (query, &caps, &need_pool);
+  if (!caps || !gst_video_info_from_caps (&info, caps) ||
+      (offered && !is_ordinary (offered)))
+    return;
+
+  g_autoptr (GstBufferPool) pool =
+      need_pool ? gst_cl_pool_new (allocator, caps, info.size, FALSE) : NULL;
+  put_first (query, allocator, pool, info.size, min_buffers);
+}
+
+void
+gst_cl_pool_decide (GstAllocator *allocator, GstQuery *query, guint size)
+{
+  GstCaps *caps;
+  guint min_buffers;
+  g_autoptr (GstBufferPool) offered = get_first_pool (query, &min_buffers);
+
+  if (offered && is_on_device (offered, allocator))
+    return;
+
+  gst_query_parse_allocation (query, &caps, NULL);
+  g_autoptr (GstBufferPool) pool = gst_cl_pool_new (allocator, caps, size,
+      gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+  put_first (query, allocator, pool, size, min_buffers);
+}

@@ -1,0 +1,422 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcltransform.h"
+
+#include "gst/cl/gstclcontext-private.h"
+#include "gst/cl/gstclerror.h"
+#include "gst/cl/gstclmemory-private.h"
+#include "gstclpools.h"
+#include "gstclsharing.h"
+
+GST_DEBUG_CATEGORY_STATIC (gst_cl_transform_debug);
+#define GST_CAT_DEFAULT gst_cl_transform_debug
+
+#define parent_class gst_cl_transform_parent_class
+G_DEFINE_ABSTRACT_TYPE (
+    GstClTransform, gst_cl_transform, GST_TYPE_BASE_TRANSFORM);
+
+static gboolean
+is_in_place (GstBaseTransform *trans)
+{
+  return GST_BASE_TRANSFORM_GET_CLASS (trans)->transform == NULL;
+}
+
+static gboolean
+open_context (GstClTransform *self)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *device = NULL;
+
+  g_object_get (self, "device", &device, NULL);
+  GstClContext *context =
+      gst_cl_sharing_obtain (GST_ELEMENT (self), device, &error);
+  if (!context) {
+    gst_cl_post_error (GST_ELEMENT (self), error);
+    return FALSE;
+  }
+
+  GST_INFO_OBJECT (
+      self, "using %s in %" GST_PTR_FORMAT, context->device->name, context);
+  self->job = gst_cl_job_new (context);
+  GST_OBJECT_LOCK (self);
+  self->context = context;
+  self->allocator = gst_cl_allocator_new (context, GST_ELEMENT (self));
+  self->device_name = context->device->name;
+  GST_OBJECT_UNLOCK (self);
+  g_object_notify (G_OBJECT (self), "device-name");
+  return TRUE;
+}
+
+static void
+close_context (GstClTransform *self)
+{
+  g_clear_pointer (&self->job, gst_cl_job_free);
+
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GstClContext) context = g_steal_pointer (&self->context);
+  g_autoptr (GstAllocator) allocator = g_steal_pointer (&self->allocator);
+  self->device_name = NULL;
+  GST_OBJECT_UNLOCK (self);
+}
+
+static GstStateChangeReturn
+gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
+{
+  GstClTransform *self = GST_CL_TRANSFORM (element);
+
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY && !open_context (self))
+    return GST_STATE_CHANGE_FAILURE;
+
+  GstStateChangeReturn ret =
+      GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
+
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    gst_cl_job_finish (self->job, NULL);
+    g_atomic_int_set (&GST_CL_ALLOCATOR (self->allocator)->failed, FALSE);
+  } else if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
+    close_context (self);
+  }
+  return ret;
+}
+
+static gboolean
+gst_cl_transform_query (
+    GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  GstClTransform *self = GST_CL_TRANSFORM (trans);
+
+  if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT) {
+    g_autoptr (GstClContext) context = NULL;
+
+    GST_OBJECT_LOCK (self);
+    if (self->context && gst_cl_device_selector_is_blank (self->device))
+      context = gst_object_ref (self->context);
+    GST_OBJECT_UNLOCK (self);
+    if (gst_cl_sharing_answer (query, context))
+      return TRUE;
+  }
+  return GST_BASE_TRANSFORM_CLASS (parent_class)
+      ->query (trans, direction, query);
+}
+
+GstCaps *
+gst_cl_caps_with_format (GstCaps *caps, const gchar *format)
+{
+  g_autofree gchar *text = g_strdup_printf (
+      "video/x-raw%s%s", format ? ", format=" : "", format ? format : "");
+  g_autoptr (GstCaps) formats = gst_caps_from_string (text);
+  g_autoptr (GstCaps) rest = gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    GstStructure *structure =
+        gst_structure_copy (gst_caps_get_structure (caps, i));
+
+    gst_structure_remove_fields (structure, "format", "colorimetry",
+        "chroma-site", "mastering-display-info", "content-light-level", NULL);
+    rest = gst_caps_merge_structure (rest, structure);
+  }
+  return gst_caps_intersect_full (formats, rest, GST_CAPS_INTERSECT_FIRST);
+}
+
+static const gchar *
+get_formats (GstClTransform *self)
+{
+  GstClTransformClass *klass = GST_CL_TRANSFORM_GET_CLASS (self);
+
+  GST_OBJECT_LOCK (self);
+  const gchar *formats = klass->get_formats ? klass->get_formats (self) : NULL;
+  GST_OBJECT_UNLOCK (self);
+  return formats;
+}
+
+static GstCaps *
+gst_cl_transform_transform_caps (GstBaseTransform *trans,
+    GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  gboolean downstream = direction == GST_PAD_SINK;
+  g_autoptr (GstCaps) template = gst_pad_get_pad_template_caps (
+      downstream ? trans->srcpad : trans->sinkpad);
+  g_autoptr (GstCaps) other = is_in_place (trans) ?
+      gst_caps_ref (caps) :
+      gst_cl_caps_with_format (
+          caps, downstream ? get_formats (GST_CL_TRANSFORM (trans)) : NULL);
+  g_autoptr (GstCaps) allowed =
+      gst_caps_intersect_full (other, template, GST_CAPS_INTERSECT_FIRST);
+
+  return filter ?
+      gst_caps_intersect_full (filter, allowed, GST_CAPS_INTERSECT_FIRST) :
+      g_steal_pointer (&allowed);
+}
+
+/* Our order of formats decides, and not downstream's. */
+static GstCaps *
+gst_cl_transform_fixate_caps (GstBaseTransform *trans,
+    GstPadDirection direction, GstCaps *caps, GstCaps *othercaps)
+{
+  g_autoptr (GstCaps) ours =
+      GST_BASE_TRANSFORM_GET_CLASS (trans)->transform_caps (
+          trans, direction, caps, NULL);
+  g_autoptr (GstCaps) accepted = othercaps;
+
+  ours = gst_caps_normalize (ours);
+  for (guint i = 0; i < gst_caps_get_size (ours); i++) {
+    g_autoptr (GstCaps) one = gst_caps_copy_nth (ours, i);
+
+    if (gst_caps_can_intersect (one, accepted)) {
+      GstCaps *both = gst_caps_make_writable (
+          gst_caps_truncate (gst_caps_intersect (one, accepted)));
+      GstStructure *structure = gst_caps_get_structure (both, 0);
+
+      if (gst_structure_has_field (structure, "pixel-aspect-ratio"))
+        gst_structure_fixate_field_nearest_fraction (
+            structure, "pixel-aspect-ratio", 1, 1);
+      return gst_caps_fixate (both);
+    }
+  }
+  return gst_caps_new_empty ();
+}
+
+static gboolean
+gst_cl_transform_set_caps (
+    GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GstClTransform *self = GST_CL_TRANSFORM (trans);
+  g_autoptr (GError) error = NULL;
+
+  /* For other output, the subclass has set the size. */
+  if (gst_structure_has_name (
+          gst_caps_get_structure (outcaps, 0), "video/x-raw") &&
+      !gst_video_info_from_caps (&self->out_info, outcaps))
+    return FALSE;
+  if (!gst_video_info_from_caps (&self->in_info, incaps))
+    return FALSE;
+
+  if (!gst_cl_device_check_fit (self->context->device, "A frame",
+          self->in_info.size + (is_in_place (trans) ? 0 : self->out_info.size),
+          MAX (self->in_info.size, self->out_info.size), &error)) {
+    gst_cl_post_error (GST_ELEMENT (self), error);
+    return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+gst_cl_transform_propose_allocation (
+    GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
+{
+  guint index;
+
+  if (is_in_place (trans)) {
+    /* These buffers go on downstream, so its needs hold too. Kernels do not
+     * crop. */
+    gst_pad_peer_query (trans->srcpad, query);
+    while (gst_query_find_allocation_meta (
+        query, GST_VIDEO_CROP_META_API_TYPE, &index))
+      gst_query_remove_nth_allocation_meta (query, index);
+  } else {
+    gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  }
+
+  gst_cl_pool_propose (GST_CL_TRANSFORM (trans)->allocator, query);
+  return TRUE;
+}
+
+static gboolean
+gst_cl_transform_decide_allocation (GstBaseTransform *trans, GstQuery *query)
+{
+  GstClTransform *self = GST_CL_TRANSFORM (trans);
+
+  gst_cl_pool_decide (self->allocator, query, self->out_info.size);
+  return TRUE;
+}
+
+static gboolean
+gst_cl_transform_transform_meta (
+    GstBaseTransform *trans, GstBuffer *outbuf, GstMeta *meta, GstBuffer *inbuf)
+{
+  const gchar *stale[] = { GST_META_TAG_MEMORY_STR,
+    GST_META_TAG_MEMORY_REFERENCE_STR, GST_META_TAG_VIDEO_COLORSPACE_STR };
+
+  for (guint i = 0; i < G_N_ELEMENTS (stale); i++) {
+    if (gst_meta_api_type_has_tag (
+            meta->info->api, g_quark_from_static_string (stale[i])))
+      return FALSE;
+  }
+  return meta->info->api != GST_VIDEO_CROP_META_API_TYPE;
+}
+
+void
+gst_cl_transform_copy_metadata (
+    GstClTransform *self, GstBuffer *from, GstBuffer *to)
+{
+  GST_BASE_TRANSFORM_GET_CLASS (self)->copy_metadata (
+      GST_BASE_TRANSFORM (self), from, to);
+}
+
+static void
+gst_cl_transform_before_transform (GstBaseTransform *trans, GstBuffer *buffer)
+{
+  if (trans->segment.format != GST_FORMAT_TIME)
+    return;
+
+  GstClockTime time = gst_segment_to_stream_time (
+      &trans->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
+  if (GST_CLOCK_TIME_IS_VALID (time))
+    gst_object_sync_values (GST_OBJECT (trans), time);
+}
+
+static GstClImage
+bind_output (GstClTransform *self, GstBuffer *buffer)
+{
+  GstClImage bytes = { 0 };
+  gsize offset = 0;
+
+  if (GST_VIDEO_INFO_FORMAT (&self->out_info) != GST_VIDEO_FORMAT_UNKNOWN)
+    return gst_cl_image_bind (
+        self->job, buffer, &self->out_info, GST_CL_IMAGE_WRITE);
+
+  bytes.planes[0] = gst_cl_job_bind (
+      self->job, buffer, &offset, self->out_info.size, GST_MAP_WRITE);
+  bytes.geometry.offset[0] = offset;
+  return bytes;
+}
+
+static GstFlowReturn
+gst_cl_transform_transform (
+    GstBaseTransform *trans, GstBuffer *inbuf, GstBuffer *outbuf)
+{
+  GstClTransform *self = GST_CL_TRANSFORM (trans);
+  GstClTransformClass *klass = GST_CL_TRANSFORM_GET_CLASS (self);
+  GstFlowReturn ret = GST_FLOW_OK;
+  g_autoptr (GError) error = NULL;
+  GstClImage in, out;
+
+  if (g_atomic_int_get (&GST_CL_ALLOCATOR (self->allocator)->failed))
+    return GST_FLOW_ERROR;
+
+  gst_cl_job_begin (self->job);
+  in = gst_cl_image_bind (self->job, inbuf, &self->in_info, klass->input_use);
+  if (outbuf != inbuf)
+    out = bind_output (self, outbuf);
+  if (gst_cl_job_error (self->job))
+    klass->record (self, self->job, &in, outbuf != inbuf ? &out : NULL);
+
+  if (gst_cl_job_submit (self->job, &error) && klass->complete)
+    ret = klass->complete (self, outbuf, &error);
+  if (!error)
+    return ret;
+
+  gst_cl_post_error (GST_ELEMENT (self), error);
+  return GST_FLOW_ERROR;
+}
+
+static GstFlowReturn
+gst_cl_transform_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
+{
+  GST_BUFFER_FLAG_UNSET (buffer, GST_BUFFER_FLAG_GAP);
+  return gst_cl_transform_transform (trans, buffer, buffer);
+}
+
+static gboolean
+gst_cl_transform_sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  g_autoptr (GError) error = NULL;
+
+  /* No later frame will bring the last ones' failures to light. */
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS &&
+      !gst_cl_job_finish (GST_CL_TRANSFORM (trans)->job, &error))
+    gst_cl_post_error (GST_ELEMENT (trans), error);
+
+  return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
+}
+
+/* Keeps a subclass's request pads out of forwarded queries. */
+static GstIterator *
+iterate_internal_links (GstPad *pad, GstObject *parent)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (parent);
+  g_auto (GValue) other = G_VALUE_INIT;
+
+  g_value_init (&other, GST_TYPE_PAD);
+  g_value_set_object (
+      &other, pad == trans->srcpad ? trans->sinkpad : trans->srcpad);
+  return gst_iterator_new_single (GST_TYPE_PAD, &other);
+}
+
+static void
+gst_cl_transform_finalize (GObject *object)
+{
+  close_context (GST_CL_TRANSFORM (object));
+  g_free (GST_CL_TRANSFORM (object)->device);
+
+  G_OBJECT_CLASS (parent_class)->finalize (object);
+}
+
+void
+gst_cl_transform_class_add_pads (
+    gpointer klass, const gchar *sink_caps, const gchar *src_caps)
+{
+  g_autoptr (GstCaps) sink = gst_caps_from_string (sink_caps);
+  g_autoptr (GstCaps) src =
+      gst_caps_from_string (src_caps ? src_caps : sink_caps);
+
+  /* As a static template's, these last as long as the class. */
+  GST_MINI_OBJECT_FLAG_SET (sink, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  GST_MINI_OBJECT_FLAG_SET (src, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, sink));
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, src));
+
+  if (src_caps)
+    GST_BASE_TRANSFORM_CLASS (klass)->transform = gst_cl_transform_transform;
+  else
+    GST_BASE_TRANSFORM_CLASS (klass)->transform_ip =
+        gst_cl_transform_transform_ip;
+}
+
+static void
+gst_cl_transform_class_init (GstClTransformClass *klass)
+{
+  GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  GST_DEBUG_CATEGORY_INIT (
+      gst_cl_transform_debug, "cltransform", 0, "OpenCL elements");
+
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_transform_finalize;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_cl_transform_change_state;
+  trans_class->query = gst_cl_transform_query;
+  trans_class->transform_caps = gst_cl_transform_transform_caps;
+  trans_class->fixate_caps = gst_cl_transform_fixate_caps;
+  trans_class->set_caps = gst_cl_transform_set_caps;
+  trans_class->propose_allocation = gst_cl_transform_propose_allocation;
+  trans_class->decide_allocation = gst_cl_transform_decide_allocation;
+  trans_class->transform_meta = gst_cl_transform_transform_meta;
+  trans_class->before_transform = gst_cl_transform_before_transform;
+  trans_class->sink_event = gst_cl_transform_sink_event;
+
+  gst_cl_settings_install (klass, offsetof (GstClTransform, device),
+      g_param_spec_string ("device", "Device",
+          "gpu, cpu, an index or part of a name (unset: the pipeline's device, "
+          "$GST_CL_DEVICE, or the best)",
+          NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
+  gst_cl_settings_install (klass, offsetof (GstClTransform, device_name),
+      g_param_spec_string ("device-name", "Device name",
+          "The device in use, from READY on", NULL,
+          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+
+  gst_type_mark_as_plugin_api (GST_TYPE_CL_TRANSFORM, 0);
+}
+
+static void
+gst_cl_transform_init (GstClTransform *self)
+{
+  GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
+
+  gst_video_info_init (&self->in_info);
+  gst_video_info_init (&self->out_info);
+  gst_pad_set_iterate_internal_links_function (
+      trans->sinkpad, iterate_internal_links);
+  gst_pad_set_iterate_internal_links_function (
+      trans->srcpad, iterate_internal_links);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "gst/cl/gstcljob.h"
+
+/* How pixels are stored, as in kernels/picture.h. Formats that differ only in
+ * their GstClGeometry share a layout, and so a compiled program. */
+typedef enum {
+  GST_CL_LAYOUT_GRAY8,
+  GST_CL_LAYOUT_GRAY16,
+  GST_CL_LAYOUT_PLANAR,
+  GST_CL_LAYOUT_PLANAR_HALF,
+  GST_CL_LAYOUT_SEMI_PLANAR,
+  GST_CL_LAYOUT_PACKED_YUV,
+  GST_CL_LAYOUT_RGB24,
+  GST_CL_LAYOUT_RGB32,
+} GstClLayout;
+
+/* As Geometry in kernels/picture.h. Components are Y, U, V or R, G, B. */
+typedef struct {
+  /* Of the plane that holds each component. */
+  cl_long offset[3];
+  cl_int stride[3];
+  /* Each component's byte within a pixel, or a pair of pixels. */
+  cl_int position[3];
+  cl_int width, height;
+  cl_int chroma_rows_shift;
+  /* Luma from R, G, B and 1, in units of 1/65536. */
+  cl_int luma[4];
+  /* R, G and B from Y, U, V and 1. */
+  cl_float matrix[3][4];
+  cl_int unused;
+} GstClGeometry;
+
+/* A frame as one job's kernels see it. It owns nothing, and is valid until the
+ * job is submitted. */
+typedef struct {
+  GstClLayout layout;
+  cl_mem planes[3];
+  GstClGeometry geometry;
+} GstClImage;
+
+typedef enum {
+  GST_CL_IMAGE_READ_COLOUR,
+  /* Leaves separate chroma planes unbound, and so makes those formats GRAY8. */
+  GST_CL_IMAGE_READ_LUMA,
+  GST_CL_IMAGE_WRITE,
+} GstClImageUse;
+
+/* Binds a frame, by its GstVideoMeta if it has one. Fails the job if @buffer
+ * does not hold all of it. */
+GstClImage gst_cl_image_bind (GstClJob *job, GstBuffer *buffer,
+    const GstVideoInfo *info, GstClImageUse use);
+
+/* A GRAY8 or PLANAR image in @scratch. PLANAR has an identity matrix. */
+GstClImage gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch,
+    GstClLayout layout, gint width, gint height);
+
+/* How R'G'B' from 0 to 255 is stored as YUV:
+ * Y = y_offset + y_scale (kr R + kg G + kb B), and chroma spans 255 c_scale. */
+typedef struct {
+  gdouble kr, kg, kb;
+  gdouble y_offset, y_scale, c_scale;
+} GstClYuvCoding;
+
+GstClYuvCoding gst_cl_yuv_coding (const GstVideoColorimetry *colorimetry);
+
+/* Kernel arguments, for PICTURE_ARG() and PLANE_ARG(). */
+#define GST_CL_PICTURE(image) \
+  GST_CL_ARG ((image)->planes[0]), GST_CL_ARG ((image)->planes[1]), \
+      GST_CL_ARG ((image)->planes[2]), GST_CL_ARG ((image)->geometry)
+#define GST_CL_PLANE(image) \
+  GST_CL_ARG ((image)->planes[0]), GST_CL_ARG ((image)->geometry.offset[0]), \
+      GST_CL_ARG ((image)->geometry.stride[0])
+
+/* N for a kernel that computes in floats: a CPU's own width, or @on_gpu. */
+gint gst_cl_float_lanes (GstClJob *job, gint on_gpu);
+
+/* The grid for FOR_EACH_VECTOR() with N = @lanes. */
+GstClGrid gst_cl_grid_for_vectors (
+    GstClJob *job, gint width, gint height, gint lanes);
+
+/* The same, over @image. N is added to @options, which is a printf format. */
+void gst_cl_launch_over (GstClJob *job, const GstClImage *image, gint lanes,
+    const GstClSource *source, const gchar *name, const GstClArg *args,
+    const gchar *options, ...) G_GNUC_PRINTF (7, 8);

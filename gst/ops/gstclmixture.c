@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclmixture.h"
+
+const GstClGmmParams gst_cl_gmm_defaults = {
+  .mixtures = 4,
+  .learning_rate = 0.001,
+  .warm_up = TRUE,
+  .background_threshold = 16,
+  .background_ratio = 0.9,
+  .match_threshold = 9,
+  .variance_init = 11,
+  .variance_min = 4,
+  .variance_max = 55,
+  .complexity_reduction = 0.05,
+  .detect_shadows = TRUE,
+  .shadow_threshold = 0.5,
+  .shadow_value = 128,
+  .output = GST_CL_GMM_OUTPUT_MASK,
+};
+
+static void
+reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
+    gint channels)
+{
+  gint lanes = gst_cl_float_lanes (job, 1);
+  guint64 pixels = (guint64) GST_ROUND_UP_N (width, lanes) * height;
+  guint64 weights = pixels * modes * sizeof (cl_float),
+          gaussians = weights * (channels + 1);
+
+  gst_cl_mixture_clear (self);
+  if (!gst_cl_device_check_fit (gst_cl_job_get_device (job),
+          "The background model", pixels + weights + gaussians, gaussians,
+          gst_cl_job_error (job)))
+    return;
+
+  gst_cl_job_reserve (job, &self->counts, pixels, "The background model");
+  gst_cl_job_reserve (job, &self->weights, weights, "The background model");
+  gst_cl_job_reserve (job, &self->gaussians, gaussians, "The background model");
+  if (!gst_cl_job_error (job))
+    return;
+
+  self->modes = modes;
+  self->channels = channels;
+  self->lanes = lanes;
+  self->width = width;
+  self->height = height;
+  self->vectors = pixels / lanes;
+}
+
+void
+gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, const GstClImage *in,
+    const GstClGmmParams *params)
+{
+  gint width = in->geometry.width, height = in->geometry.height;
+  gint modes = params->mixtures,
+       channels = in->layout == GST_CL_LAYOUT_GRAY8 ? 1 : 3;
+
+  if (width != self->width || height != self->height || modes != self->modes ||
+      channels != self->channels)
+    reshape (self, job, width, height, modes, channels);
+
+  self->frame++;
+  self->alpha = params->learning_rate;
+  if (params->warm_up && params->learning_rate > 0)
+    self->alpha = MAX (params->learning_rate, 0.5 / self->frame);
+
+  self->rules = (GstClMixtureRules){
+    params->background_threshold,
+    params->background_ratio,
+    params->match_threshold,
+    params->variance_init,
+    params->variance_min,
+    params->variance_max,
+    params->complexity_reduction,
+    params->shadow_threshold,
+  };
+}
+
+void
+gst_cl_mixture_clear (GstClMixture *self)
+{
+  gst_cl_scratch_clear (&self->counts);
+  gst_cl_scratch_clear (&self->weights);
+  gst_cl_scratch_clear (&self->gaussians);
+  *self = (GstClMixture){ .lanes = 1 };
+}

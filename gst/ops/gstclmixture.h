@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstclimage.h"
+
+/* As the same names in kernels/gmm.cl. */
+typedef enum {
+  GST_CL_GMM_OUTPUT_MASK,
+  GST_CL_GMM_OUTPUT_BACKGROUND,
+  GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND,
+  GST_CL_GMM_OUTPUT_CUTOUT,
+} GstClGmmOutput;
+
+/* clgmm's properties of the same names. */
+typedef struct {
+  guint mixtures;
+  gdouble learning_rate;
+  gboolean warm_up;
+  gdouble background_threshold, background_ratio, match_threshold;
+  gdouble variance_init, variance_min, variance_max;
+  gdouble complexity_reduction;
+  gboolean detect_shadows;
+  gdouble shadow_threshold;
+  guint shadow_value;
+  GstClGmmOutput output;
+} GstClGmmParams;
+
+extern const GstClGmmParams gst_cl_gmm_defaults;
+
+/* As Rules in kernels/mixture.h. */
+typedef struct {
+  cl_float background_threshold, background_ratio, match_threshold;
+  cl_float variance_init, variance_min, variance_max;
+  cl_float complexity_reduction, shadow_threshold;
+} GstClMixtureRules;
+
+/* The Gaussian mixtures of a picture's pixels. It starts as { 0 }. */
+typedef struct {
+  GstClScratch counts, weights, gaussians;
+  /* K, C and N of kernels/mixture.h. */
+  gint modes, channels, lanes;
+  gint width, height;
+  cl_int vectors;
+  /* Counted from 1. Set it to 0 to start again. */
+  guint64 frame;
+
+  /* For the present frame. */
+  GstClMixtureRules rules;
+  cl_float alpha;
+} GstClMixture;
+
+/* For MODEL_ARG(). */
+#define GST_CL_MODEL(mixture) \
+  GST_CL_ARG ((mixture)->counts.mem), GST_CL_ARG ((mixture)->weights.mem), \
+      GST_CL_ARG ((mixture)->gaussians.mem), GST_CL_ARG ((mixture)->vectors)
+
+/* Readies @mixture for the frame @in, and starts it again if its shape is no
+ * longer right. */
+void gst_cl_mixture_advance (GstClMixture *mixture, GstClJob *job,
+    const GstClImage *in, const GstClGmmParams *params);
+
+void gst_cl_mixture_clear (GstClMixture *mixture);

@@ -1,0 +1,37 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Turns kernels into C: embed.py OUTPUT.c OUTPUT.h KERNEL.cl..."""
+
+import re
+import sys
+from pathlib import Path
+
+
+def expand(path: Path, seen: set[Path]) -> str:
+    """Returns a file's text with each header in place, once."""
+    if path in seen:
+        return ""
+    seen.add(path)
+    return re.sub(
+        r'^#include "(.+)"$',
+        lambda match: expand(path.parent / match[1], seen),
+        path.read_text(encoding="ascii"),
+        flags=re.MULTILINE,
+    )
+
+
+def main() -> None:
+    source, header, *kernels = map(Path, sys.argv[1:])
+    definitions = [f'#include "{header.name}"']
+    declarations = ["#pragma once", '#include "gst/cl/gstclprogram.h"']
+    for kernel in kernels:
+        name = f"const GstClSource gst_cl_source_{kernel.stem}"
+        text = ",".join(map(str, expand(kernel, set()).encode()))
+        definitions.append(f'{name} = {{ "{kernel.name}", (const gchar[]) {{ {text}, 0 }} }};')
+        declarations.append(f"extern {name};")
+    source.write_text("\n".join(definitions) + "\n")
+    header.write_text("\n".join(declarations) + "\n")
+
+
+if __name__ == "__main__":
+    main()

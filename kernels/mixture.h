@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* An adaptive Gaussian mixture for N pixels (Zivkovic 2004), with up to K modes
+ * of C channels each.
+ *
+ * Memory traffic is the limit. Every loop over K unrolls, so that the modes
+ * stay in registers, and what is dead, unneeded or unchanged in all N lanes is
+ * neither read nor written. */
+
+#include "vector.h"
+
+/* As GstClMixtureRules. */
+typedef struct {
+  float background_threshold, background_ratio, match_threshold;
+  float variance_init, variance_min, variance_max;
+  float complexity_reduction, shadow_threshold;
+} Rules;
+
+/* A GPU thread moves one of these in a single access. */
+typedef struct __attribute__ ((aligned (4 * (C + 1)))) {
+  floatn mean[C];
+  floatn variance;
+} Gaussian;
+
+/* One plane of @vectors entries for each mode. */
+typedef struct {
+  global ucharn *counts;
+  global floatn *weights;
+  global Gaussian *gaussians;
+  size_t vectors;
+} Model;
+
+/* clang-format off */
+/* Passed with GST_CL_MODEL(). */
+#define MODEL_ARG(name) \
+  global ucharn *name##_counts, global floatn *name##_weights, \
+  global Gaussian *name##_gaussians, int name##_vectors
+#define MODEL(name) \
+  { name##_counts, name##_weights, name##_gaussians, name##_vectors }
+/* clang-format on */
+
+/* The live modes come first, in order of falling weight. */
+typedef struct {
+  intn count;
+  floatn weight[K];
+  Gaussian mode[K];
+} Mixture;
+
+INLINE floatn
+dot_product (const floatn a[C], const floatn b[C])
+{
+  floatn sum = a[0] * b[0];
+
+  UNROLL
+  for (int c = 1; c < C; c++)
+    sum += a[c] * b[c];
+  return sum;
+}
+
+/* |x - scale * mean|^2 */
+INLINE floatn
+distance_to (const floatn x[C], const Gaussian *mode, floatn scale)
+{
+  floatn d[C];
+
+  UNROLL
+  for (int c = 0; c < C; c++)
+    d[c] = x[c] - scale * mode->mean[c];
+  return dot_product (d, d);
+}
+
+INLINE void
+replace_where (intn where, Gaussian *mode, Gaussian by)
+{
+  UNROLL
+  for (int c = 0; c < C; c++)
+    mode->mean[c] = where ? by.mean[c] : mode->mean[c];
+  mode->variance = where ? by.variance : mode->variance;
+}
+
+/* Reads as much as learning @x needs. When the strongest mode explains it, as
+ * it mostly does, the others only lose weight. */
+INLINE void
+load_mixture (Mixture *m, const Model *model, size_t at, const floatn x[C],
+    const Rules *rules)
+{
+  m->count = to_int (model->counts[at]);
+  m->weight[0] = model->weights[at];
+  m->mode[0] = model->gaussians[at];
+
+  float strictest =
+      LESSER (rules->match_threshold, rules->background_threshold);
+  intn unexplained =
+      !(distance_to (x, &m->mode[0], 1.0f) < strictest * m->mode[0].variance);
+  if (rules->background_ratio == 0.0f)
+    unexplained = m->count > 0;
+
+  UNROLL
+  for (int k = 1; k < K; k++) {
+    if (ANY (m->count > k))
+      m->weight[k] = model->weights[k * model->vectors + at];
+    if (ANY (m->count > k) && ANY (unexplained))
+      m->mode[k] = model->gaussians[k * model->vectors + at];
+  }
+}
+
+/* Steps the weights, and moves the first mode that matches @x towards it.
+ * Returns that mode's index, or K. */
+INLINE intn
+match (Mixture *m, const floatn x[C], floatn alpha, const Rules *rules,
+    intn *background)
+{
+  floatn decay = alpha * rules->complexity_reduction, total = 0.0f;
+  intn matched = K, kept = 0;
+
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    intn live = m->count > k, open = live && matched == K;
+
+    if (!ANY (live))
+      continue;
+
+    floatn weight = (1.0f - alpha) * m->weight[k] - decay;
+    if (ANY (open)) {
+      Gaussian mode = m->mode[k];
+      floatn d = distance_to (x, &mode, 1.0f);
+      intn hit = open && d < rules->match_threshold * mode.variance;
+
+      *background = *background ||
+          (open && total < rules->background_ratio &&
+              d < rules->background_threshold * mode.variance);
+      matched = hit ? (intn) (k) : matched;
+      weight = hit ? weight + alpha : weight;
+
+      floatn rate = alpha / GREATER (weight, (floatn) (FLT_MIN));
+      UNROLL
+      for (int c = 0; c < C; c++)
+        mode.mean[c] += rate * (x[c] - mode.mean[c]);
+      mode.variance += rate * (d - mode.variance);
+      mode.variance = CLAMP (mode.variance, (floatn) (rules->variance_min),
+          (floatn) (rules->variance_max));
+      replace_where (hit, &m->mode[k], mode);
+    }
+
+    /* Weights fall with k, so once sorted the pruned modes are the last. */
+    intn keep = live && weight >= decay;
+    m->weight[k] = keep ? weight : (floatn) (0.0f);
+    total += m->weight[k];
+    kept = keep ? kept + 1 : kept;
+  }
+
+  floatn scale = 1.0f / GREATER (total, (floatn) (FLT_MIN));
+  UNROLL
+  for (int k = 0; k < K; k++)
+    m->weight[k] *= scale;
+  m->count = kept;
+  return matched;
+}
+
+/* Gives @x a mode of its own, in the last place, where @add is true. */
+INLINE void
+add_mode (
+    Mixture *m, intn add, const floatn x[C], floatn alpha, const Rules *rules)
+{
+  Gaussian fresh;
+
+  UNROLL
+  for (int c = 0; c < C; c++)
+    fresh.mean[c] = x[c];
+  fresh.variance = rules->variance_init;
+
+  m->count = add && m->count < K ? m->count + 1 : m->count;
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    intn here = add && m->count == k + 1;
+
+    m->weight[k] = add ? m->weight[k] * (1.0f - alpha) : m->weight[k];
+    m->weight[k] = here ? (k ? alpha : (floatn) (1.0f)) : m->weight[k];
+    replace_where (here, &m->mode[k], fresh);
+  }
+}
+
+/* Moves mode @from ahead of those that weigh no more. Returns where it ends. */
+INLINE intn
+promote (Mixture *m, intn from)
+{
+  UNROLL
+  for (int k = K - 1; k > 0; k--) {
+    intn up = from == k && m->weight[k] >= m->weight[k - 1];
+
+    if (ANY (up)) {
+      Gaussian ahead = m->mode[k - 1];
+      floatn weight = m->weight[k - 1];
+
+      replace_where (up, &m->mode[k - 1], m->mode[k]);
+      replace_where (up, &m->mode[k], ahead);
+      m->weight[k - 1] = up ? m->weight[k] : weight;
+      m->weight[k] = up ? weight : m->weight[k];
+      from = up ? from - 1 : from;
+    }
+  }
+  return from;
+}
+
+/* Learns @x in entry @at of @model, which starts empty if @seed. Returns
+ * whether
+ * @x is background. @m holds the result: whole in the lanes that are not, and
+ * at least the strongest mode in the others. */
+INLINE intn
+learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
+    floatn alpha, int seed, const Rules *rules)
+{
+  intn background = 0;
+
+  m->count = 0;
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    m->weight[k] = m->mode[k].variance = 0.0f;
+    UNROLL
+    for (int c = 0; c < C; c++)
+      m->mode[k].mean[c] = 0.0f;
+  }
+  if (!seed)
+    load_mixture (m, model, at, x, rules);
+
+  intn old_count = m->count;
+  intn last = match (m, x, alpha, rules, &background), first = last;
+
+  if (ANY (last > 0)) {
+    intn add = last == K && (alpha > 0.0f || m->count == 0);
+
+    if (ANY (add)) {
+      add_mode (m, add, x, alpha, rules);
+      last = add ? m->count - 1 : last;
+    }
+    first = promote (m, last);
+  }
+
+  if (ANY (m->count != old_count))
+    model->counts[at] = to_uchar (m->count);
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    /* A lone mode's weight stays 1. */
+    if (ANY (m->count > k && (m->count > 1 || old_count != 1)))
+      model->weights[k * model->vectors + at] = m->weight[k];
+    if (ANY (first <= k && last >= k && m->count > k))
+      model->gaussians[k * model->vectors + at] = m->mode[k];
+  }
+  return seed ? m->count > 0 : background;
+}
+
+/* Whether @x is a darker copy of a background mode, in the lanes that are
+ * @open. */
+INLINE intn
+is_shadow (const Mixture *m, intn open, const floatn x[C], const Rules *rules)
+{
+  floatn total = 0.0f;
+  intn shadow = 0;
+
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    open = open && m->count > k;
+    if (!ANY (open))
+      continue;
+
+    const Gaussian *mode = &m->mode[k];
+    floatn along = dot_product (x, mode->mean),
+           norm = dot_product (mode->mean, mode->mean);
+    floatn a = along / norm;
+
+    open = open && norm != 0.0f;
+    shadow = shadow ||
+        (open && along <= norm && along >= rules->shadow_threshold * norm &&
+            distance_to (x, mode, a) <
+                rules->background_threshold * mode->variance * a * a);
+    total += m->weight[k];
+    open = open && total <= rules->background_ratio;
+  }
+  return shadow;
+}

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Reads luma or colour, in place, from every picture format. */
+
+#include "vector.h"
+
+/* As GstClLayout. Pass a build option, so that the other layouts fold away. */
+#define GRAY8 0
+#define GRAY16 1
+#define PLANAR 2
+#define PLANAR_HALF 3
+#define SEMI_PLANAR 4
+#define PACKED_YUV 5
+#define RGB24 6
+#define RGB32 7
+
+/* As GstClGeometry, which explains the fields. */
+typedef struct {
+  long offset[3];
+  int stride[3];
+  int position[3];
+  int width, height;
+  int chroma_rows_shift;
+  int luma[4];
+  float matrix[3][4];
+  int unused;
+} Geometry;
+
+typedef struct {
+  int layout;
+  global const uchar *plane[3];
+  Geometry g;
+} Picture;
+
+/* clang-format off */
+/* Passed with GST_CL_PICTURE(). */
+#define PICTURE_ARG(name) \
+  global const uchar *name##_0, global const uchar *name##_1, \
+  global const uchar *name##_2, Geometry name##_geometry
+#define PICTURE(name, layout) \
+  { layout, { name##_0, name##_1, name##_2 }, name##_geometry }
+/* clang-format on */
+
+INLINE global const uchar *
+row_of (const Picture *p, int component, int y)
+{
+  if (p->layout >= PACKED_YUV)
+    component = 0;
+  if (component > 0)
+    y >>= p->g.chroma_rows_shift;
+  return p->plane[component] + p->g.offset[component] +
+      (long) y * p->g.stride[component];
+}
+
+/* One stored component of one pixel. Grey has only the first. */
+INLINE uchar
+fetch_sample (const Picture *p, int component, int x, int y)
+{
+  global const uchar *row = row_of (p, component, y);
+  int position = p->g.position[component];
+
+  switch (p->layout) {
+    case PLANAR_HALF:
+      return row[component ? x >> 1 : x];
+    case SEMI_PLANAR:
+      return row[component ? (x & ~1) + position : x];
+    case PACKED_YUV:
+      return row[2 * (component ? x & ~1 : x) + position];
+    case RGB24:
+      return row[3 * x + position];
+    case RGB32:
+      return row[4 * x + position];
+    default:
+      return row[x];
+  }
+}
+
+/* The stored components of N pixels from @x, which is a multiple of N. Lanes
+ * past the row's end are undefined. */
+INLINE void
+load_samples (const Picture *p, int x, int y, ucharn c[3])
+{
+  int count = p->g.width - x, even_count = (count + 1) & ~1;
+  global const uchar *row = row_of (p, 0, y);
+  union {
+    ucharn vector[3];
+    uchar at[3 * N];
+  } bytes;
+
+  if (p->layout == GRAY8) {
+    c[0] = c[1] = c[2] = load_uchar (row + x, count);
+  } else if (N == 1) {
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      c[i] = fetch_sample (p, i, x, y);
+  } else if (p->layout == PLANAR) {
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      c[i] = load_uchar (row_of (p, i, y) + x, count);
+  } else if (p->layout == PLANAR_HALF) {
+    c[0] = load_uchar (row + x, count);
+    UNROLL
+    for (int i = 1; i < 3; i++) {
+      bytes.vector[0] = load_uchar (row_of (p, i, y) + x / 2, even_count / 2);
+      c[i] = PICK (ucharn, bytes.at, 0, 1, 1);
+    }
+  } else if (p->layout == SEMI_PLANAR) {
+    c[0] = load_uchar (row + x, count);
+    bytes.vector[0] = load_uchar (row_of (p, 1, y) + x, even_count);
+    ucharn even = PICK (ucharn, bytes.at, 0, 2, 1),
+           odd = PICK (ucharn, bytes.at, 1, 2, 1);
+    c[1] = p->g.position[1] ? odd : even;
+    c[2] = p->g.position[1] ? even : odd;
+  } else if (p->layout == PACKED_YUV) {
+    ushortn pairs = load_ushort (row + 2 * x, even_count);
+    c[0] = to_uchar (pairs >> (ushort) (8 * p->g.position[0]));
+    bytes.vector[0] = to_uchar (pairs >> (ushort) (8 * p->g.position[1]));
+    c[1] = PICK (ucharn, bytes.at, 0, 2, 1);
+    c[2] = PICK (ucharn, bytes.at, 1, 2, 1);
+  } else if (p->layout == RGB24) {
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      bytes.vector[i] = load_uchar (row + 3 * x + i * N, 3 * count - i * N);
+    ucharn first = PICK (ucharn, bytes.at, 0, 3, 0),
+           last = PICK (ucharn, bytes.at, 2, 3, 0);
+    c[0] = p->g.position[0] ? last : first;
+    c[1] = PICK (ucharn, bytes.at, 1, 3, 0);
+    c[2] = p->g.position[0] ? first : last;
+  } else {
+    uintn words = load_uint (row + 4 * x, count);
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      c[i] = to_uchar (words >> (uint) (8 * p->g.position[i]));
+  }
+}
+
+INLINE intn
+weigh_luma (const Picture *p, intn r, intn g, intn b)
+{
+  return (r * p->g.luma[0] + g * p->g.luma[1] + b * p->g.luma[2] +
+             p->g.luma[3]) >>
+      16;
+}
+
+/* The luma of N pixels from any @x. Not for GRAY16. */
+INLINE ucharn
+load_luma (const Picture *p, int x, int y)
+{
+  global const uchar *row = row_of (p, 0, y);
+  ucharn c[3];
+
+  if (p->layout < PACKED_YUV)
+    return load_uchar (row + x, p->g.width - x);
+  if (p->layout == PACKED_YUV)
+    return to_uchar (load_ushort (row + 2 * x, p->g.width - x) >>
+        (ushort) (8 * p->g.position[0]));
+
+  load_samples (p, x, y, c);
+  return to_uchar (weigh_luma (p, to_int (c[0]), to_int (c[1]), to_int (c[2])));
+}
+
+/* As load_luma(), for GRAY16 too. */
+INLINE ushortn
+load_level (const Picture *p, int x, int y)
+{
+  if (p->layout == GRAY16)
+    return load_ushort (row_of (p, 0, y) + 2 * x, p->g.width - x);
+  return to_ushort (load_luma (p, x, y));
+}
+
+/* Takes stored components through the geometry's matrix. */
+INLINE void
+apply_matrix (const Picture *p, floatn c[3])
+{
+  floatn c0 = c[0], c1 = c[1], c2 = c[2];
+
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    floatn value = c0 * p->g.matrix[i][0] +
+        (c1 * p->g.matrix[i][1] + (c2 * p->g.matrix[i][2] + p->g.matrix[i][3]));
+    value = GREATER (value, (floatn) (0.0f));
+    c[i] = LESSER (value, (floatn) (255.0f));
+  }
+}
+
+/* R, G and B of N pixels from @x, which is a multiple of N. */
+INLINE void
+load_colour (const Picture *p, int x, int y, floatn colour[3])
+{
+  ucharn c[3];
+
+  load_samples (p, x, y, c);
+  UNROLL
+  for (int i = 0; i < 3; i++)
+    colour[i] = to_float (c[i]);
+  if (p->layout >= PLANAR && p->layout <= PACKED_YUV)
+    apply_matrix (p, colour);
+}

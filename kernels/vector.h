@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Types and memory access for N pixels side by side, where N is 1, 4, 8 or 16.
+ *
+ * A true comparison is 1 for N = 1 and -1 otherwise, so use masks only with
+ * &&, ||, !, ?: and ANY(). */
+
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_ (a, b)
+#define INLINE static inline __attribute__ ((always_inline))
+#define UNROLL _Pragma ("unroll")
+
+#if N == 1
+#define WIDE(name) name
+#else
+#define WIDE(name) PASTE (name, N)
+#endif
+
+typedef WIDE (uchar) ucharn;
+typedef WIDE (short) shortn;
+typedef WIDE (ushort) ushortn;
+typedef WIDE (int) intn;
+typedef WIDE (uint) uintn;
+typedef WIDE (float) floatn;
+
+#define to_uchar WIDE (convert_uchar)
+#define to_short WIDE (convert_short)
+#define to_ushort WIDE (convert_ushort)
+#define to_int WIDE (convert_int)
+#define to_uint WIDE (convert_uint)
+#define to_float WIDE (convert_float)
+
+/* clang-format off */
+/* PICK (type, array, first, step, hold) is a vector whose lane i is
+ * array[first + step * (i >> hold)]. Compilers make shuffles of it. */
+#define PICK_1(a, f, s, h, i) (a)[(f) + (s) * ((i) >> (h))]
+#define PICK_2(a, f, s, h, i) PICK_1 (a, f, s, h, i), PICK_1 (a, f, s, h, i + 1)
+#define PICK_4(a, f, s, h, i) PICK_2 (a, f, s, h, i), PICK_2 (a, f, s, h, i + 2)
+#define PICK_8(a, f, s, h, i) PICK_4 (a, f, s, h, i), PICK_4 (a, f, s, h, i + 4)
+#define PICK_16(a, f, s, h, i) PICK_8 (a, f, s, h, i), PICK_8 (a, f, s, h, i + 8)
+#define PICK(type, a, f, s, h) ((type) (PASTE (PICK_, N) (a, f, s, h, 0)))
+/* clang-format on */
+
+/* Whether an intn mask is true in some lane. */
+#if N == 1
+#define ANY(mask) (mask)
+#elif defined(__AVX__) && N == 8
+/* PoCL's any() tests lane by lane. */
+#define ANY(mask) __builtin_ia32_movmskps256 (as_float8 (mask))
+#elif defined(__AVX512DQ__) && N == 16
+#define ANY(mask) __builtin_ia32_cvtd2mask512 (mask)
+#else
+#define ANY(mask) any (mask)
+#endif
+
+/* Visits each N pixels of a gst_cl_grid_for_vectors(). A CPU's work-item takes
+ * a whole row, and a GPU's one vector. */
+#define FOR_EACH_VECTOR(x, y, width, height) \
+  for (int x = CPU ? 0 : get_global_id (0) * N, y = get_global_id (1); \
+       x < (width) && y < (height); x = CPU ? x + N : INT_MAX)
+
+/* load_T (p, count) and store_T (value, p, count) touch min (count, N) values
+ * at any address. Lanes that are not loaded are 0. A GPU splits an access into
+ * bytes unless it is known to be aligned. */
+#define IS_ALIGNED(p, type) (!CPU && (size_t) (p) % sizeof (type) == 0)
+#define DEFINE_ACCESS(T) \
+  typedef struct __attribute__ ((packed)) { \
+    T##n value; \
+  } Unaligned_##T; \
+\
+  typedef union { \
+    T##n value; \
+    uchar bytes[sizeof (T##n)]; \
+  } Bytes_##T; \
+\
+  INLINE T##n load_##T (global const uchar *p, int count) \
+  { \
+    if (count >= N && IS_ALIGNED (p, T##n)) \
+      return *(global const T##n *) p; \
+    if (count >= N) \
+      return ((global const Unaligned_##T *) p)->value; \
+\
+    Bytes_##T part = { (T##n) (0) }; \
+    for (int i = 0; i < count * (int) sizeof (T); i++) \
+      part.bytes[i] = p[i]; \
+    return part.value; \
+  } \
+\
+  INLINE void store_##T (T##n value, global uchar *p, int count) \
+  { \
+    if (count >= N && IS_ALIGNED (p, T##n)) { \
+      *(global T##n *) p = value; \
+    } else if (count >= N) { \
+      ((global Unaligned_##T *) p)->value = value; \
+    } else { \
+      Bytes_##T part = { value }; \
+      for (int i = 0; i < count * (int) sizeof (T); i++) \
+        p[i] = part.bytes[i]; \
+    } \
+  }
+
+DEFINE_ACCESS (uchar)
+DEFINE_ACCESS (ushort)
+DEFINE_ACCESS (uint)
+
+/* Rows of bytes, passed with GST_CL_PLANE(). */
+#define PLANE_ARG(name) \
+  global uchar *name, long name##_offset, int name##_stride
+#define ROW(name, y) (name + name##_offset + (long) (y) *name##_stride)
+
+/* Comparisons, which need no library call, unlike min() and max(). */
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(x, low, high) LESSER (GREATER (x, low), high)

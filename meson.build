@@ -1,0 +1,38 @@
+project('gst-clvision', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 0.62',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+api_version = '1.0'
+gst_req = '>= 1.22'
+cc = meson.get_compiler('c')
+
+gst_dep = dependency('gstreamer-1.0', version: gst_req)
+gst_base_dep = dependency('gstreamer-base-1.0', version: gst_req)
+gst_video_dep = dependency('gstreamer-video-1.0', version: gst_req)
+gst_analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
+  required: get_option('analytics'))
+opencl_dep = dependency('OpenCL')
+math_dep = cc.find_library('m', required: false)
+
+add_project_arguments(
+  cc.get_supported_arguments('-Wno-unused-parameter',
+    '-Wno-missing-field-initializers', '-Wmissing-prototypes', '-Wshadow',
+    '-Wvla'),
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  language: 'c',
+)
+root_inc = include_directories('.')
+
+subdir('kernels')
+subdir('gst/cl')
+subdir('gst/ops')
+subdir('gst/elements')
+
+gst_check_dep = dependency('gstreamer-check-1.0', version: gst_req,
+  required: get_option('tests'))
+if gst_check_dep.found()
+  subdir('tests')
+endif

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "rig.h"
+
+G_DECLARE_FINAL_TYPE (GuardPool, guard_pool, GUARD, POOL, GstBufferPool)
+
+struct _GuardPool {
+  GstBufferPool parent;
+  GstVideoInfo info;
+  GstAllocator *allocator;
+};
+
+G_DEFINE_TYPE (GuardPool, guard_pool, GST_TYPE_BUFFER_POOL);
+
+static GstFlowReturn
+guard_pool_alloc_buffer (
+    GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+{
+  *buffer = frame_new (&GUARD_POOL (pool)->info, PACKING_PADDED,
+      GUARD_POOL (pool)->allocator, NULL, NULL);
+  return GST_FLOW_OK;
+}
+
+static void
+guard_pool_class_init (GuardPoolClass *klass)
+{
+  GST_BUFFER_POOL_CLASS (klass)->alloc_buffer = guard_pool_alloc_buffer;
+}
+
+static void
+guard_pool_init (GuardPool *self)
+{
+}
+
+static gboolean
+parse_video (GstCaps *caps, GstVideoInfo *info)
+{
+  return gst_structure_has_name (
+             gst_caps_get_structure (caps, 0), "video/x-raw") &&
+      gst_video_info_from_caps (info, caps);
+}
+
+static GstPadProbeReturn
+offer_guard_pool (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (probe);
+  Rig *rig = data;
+  GstVideoInfo info;
+  GstCaps *caps;
+
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_parse_allocation (query, &caps, NULL);
+  if (!parse_video (caps, &info))
+    return GST_PAD_PROBE_OK;
+
+  g_autoptr (GstBufferPool) pool =
+      gst_object_ref_sink (g_object_new (guard_pool_get_type (), NULL));
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  GUARD_POOL (pool)->info = info;
+  GUARD_POOL (pool)->allocator = rig->allocator;
+  g_autoptr (GstBuffer) sample =
+      frame_new (&info, PACKING_PADDED, NULL, NULL, NULL);
+  gst_buffer_pool_config_set_params (
+      config, caps, gst_buffer_get_size (sample), 0, 0);
+  gst_buffer_pool_config_set_allocator (config, rig->allocator, NULL);
+  gst_buffer_pool_set_config (pool, config);
+
+  gst_query_add_allocation_pool (query, pool, info.size, 0, 0);
+  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+Rig *
+rig_new (const gchar *description, ...)
+{
+  g_autoptr (GError) error = NULL;
+  Rig *rig = g_new0 (Rig, 1);
+  va_list args;
+
+  va_start (args, description);
+  g_autofree gchar *text = g_strdup_vprintf (description, args);
+  va_end (args);
+
+  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, &error);
+  if (context)
+    rig->element = gst_object_ref_sink (gst_parse_launch (text, &error));
+  fail_if (error != NULL, "%s: %s", text, error ? error->message : "");
+
+  rig->allocator = gst_cl_allocator_new (context, NULL);
+  rig->bus = gst_bus_new ();
+  gst_element_set_bus (rig->element, rig->bus);
+  rig->harness = gst_harness_new_with_element (rig->element, "sink", "src");
+  gst_pad_add_probe (rig->harness->sinkpad,
+      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+      offer_guard_pool, rig, NULL);
+  return rig;
+}
+
+static void
+drop_frames (Rig *rig)
+{
+  if (rig->in.buffer)
+    gst_video_frame_unmap (&rig->in);
+  if (rig->out.buffer)
+    gst_video_frame_unmap (&rig->out);
+  rig->in.buffer = rig->out.buffer = NULL;
+  gst_clear_buffer (&rig->output);
+}
+
+void
+rig_free (Rig *rig)
+{
+  drop_frames (rig);
+  gst_harness_teardown (rig->harness);
+  gst_bus_set_flushing (rig->bus, TRUE);
+  gst_object_unref (rig->element);
+  gst_object_unref (rig->bus);
+  gst_object_unref (rig->allocator);
+  g_free (rig);
+}
+
+void
+rig_set_input (Rig *rig, const gchar *format, gint width, gint height)
+{
+  rig->in_info = video_info (format, width, height);
+  gst_harness_set_src_caps (
+      rig->harness, gst_video_info_to_caps (&rig->in_info));
+}
+
+void
+rig_process (Rig *rig, GstBuffer *buffer)
+{
+  GstVideoInfo info;
+
+  drop_frames (rig);
+  fail_unless (
+      gst_video_frame_map (&rig->in, &rig->in_info, buffer, GST_MAP_READ));
+  GstFlowReturn ret = gst_harness_push (rig->harness, buffer);
+  if (ret != GST_FLOW_OK)
+    expect_error (rig->bus, "no error");
+  rig->output = gst_harness_try_pull (rig->harness);
+  fail_unless (rig->output != NULL);
+
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (rig->harness->sinkpad);
+  if (parse_video (caps, &info)) {
+    fail_unless (
+        gst_video_frame_map (&rig->out, &info, rig->output, GST_MAP_READ));
+    if (rig->output->pool && GUARD_IS_POOL (rig->output->pool))
+      fail_unless (frame_guards_intact (&rig->out));
+  }
+}
+
+void
+rig_paint (Rig *rig, Painter paint, gconstpointer data)
+{
+  GstBuffer *buffer = frame_new (&rig->in_info, rig->pushed % PACKING_COUNT,
+      rig->pushed % 2 ? rig->allocator : NULL, paint, data);
+
+  GST_BUFFER_PTS (buffer) =
+      gst_util_uint64_scale (rig->pushed++, GST_SECOND, 30);
+  GST_BUFFER_DURATION (buffer) = GST_SECOND / 30;
+  rig_process (rig, buffer);
+}
+
+void
+expect_error (GstBus *bus, const gchar *pattern)
+{
+  g_autoptr (GstMessage) message =
+      gst_bus_timed_pop_filtered (bus, 20 * GST_SECOND, GST_MESSAGE_ERROR);
+  g_autoptr (GError) error = NULL;
+
+  fail_unless (message != NULL, "nothing like \"%s\" on the bus", pattern);
+  gst_message_parse_error (message, &error, NULL);
+  fail_unless (g_pattern_match_simple (pattern, error->message),
+      "\"%s\" is not like \"%s\"", error->message, pattern);
+}
+
+void
+rig_expect_error (Rig *rig, GstBuffer *buffer, const gchar *pattern)
+{
+  if (!buffer)
+    buffer = frame_new (&rig->in_info, PACKING_DEFAULT, NULL, NULL, NULL);
+  fail_unless (
+      gst_harness_push (rig->harness, buffer) <= GST_FLOW_NOT_NEGOTIATED);
+  fail_unless_equals_int (gst_harness_buffers_in_queue (rig->harness), 0);
+  expect_error (rig->bus, pattern);
+}
+
+static GstClContext *held;
+
+static void
+hold_context (void)
+{
+  held = gst_cl_context_new (NULL, NULL);
+}
+
+static void
+release_context (void)
+{
+  gst_clear_object (&held);
+}
+
+TCase *
+suite_with_context (Suite **suite, const gchar *name)
+{
+  TCase *tcase = tcase_create ("general");
+
+  *suite = suite_create (name);
+  suite_add_tcase (*suite, tcase);
+  tcase_add_checked_fixture (tcase, hold_context, release_context);
+  tcase_set_timeout (tcase, 300);
+  return tcase;
+}

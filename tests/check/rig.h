@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* One element in a GstHarness, with guard bytes around each row it writes. */
+
+#pragma once
+
+#include <gst/check/check.h>
+#include <gst/cl/gstcl.h>
+
+#include "frames.h"
+#include "tests/reference/reference.h"
+
+typedef struct {
+  GstElement *element;
+  GstHarness *harness;
+  GstBus *bus;
+  /* In the element's context. */
+  GstAllocator *allocator;
+
+  GstVideoInfo in_info;
+  guint pushed;
+
+  /* The last frame in and out. Video is mapped for reading. */
+  GstVideoFrame in, out;
+  GstBuffer *output;
+} Rig;
+
+/* @description is a launch line's element, such as "clgmm mixtures=3". */
+Rig *rig_new (const gchar *description, ...) G_GNUC_PRINTF (1, 2);
+void rig_free (Rig *rig);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
+
+void rig_set_input (Rig *rig, const gchar *format, gint width, gint height);
+
+/* Paints a frame, stamps it at 30 a second, and processes it. Each call takes
+ * the next Packing, in system memory or in ours: every pair in ten calls. */
+void rig_paint (Rig *rig, Painter paint, gconstpointer data);
+
+/* Takes @buffer, and fails the test unless one comes out with its guards whole.
+ */
+void rig_process (Rig *rig, GstBuffer *buffer);
+
+/* Takes @buffer, or paints one if that is NULL, and fails the test unless the
+ * first error on the bus matches the glob @pattern. */
+void rig_expect_error (Rig *rig, GstBuffer *buffer, const gchar *pattern);
+void expect_error (GstBus *bus, const gchar *pattern);
+
+/* Visits every pixel of a GstVideoFrame. */
+#define FOR_EACH_PIXEL(x, y, frame) \
+  for (gint y = 0; y < (frame)->info.height; y++) \
+    for (gint x = 0; x < (frame)->info.width; x++)
+
+/* As fail_unless_equals_int(), which is too slow for every pixel. */
+#define expect_pixel(frame, x, y, wanted) \
+  G_STMT_START \
+  { \
+    gint got_ = ref_sample (frame, 0, x, y), wanted_ = (wanted); \
+    if (got_ != wanted_) \
+      fail ("(%d, %d) of %dx%d is %d, not %d", x, y, (frame)->info.width, \
+          (frame)->info.height, got_, wanted_); \
+  } \
+  G_STMT_END
+
+/* A suite with one case, whose tests keep the context and its programs alive
+ * from one element to the next. */
+TCase *suite_with_context (Suite **suite, const gchar *name);

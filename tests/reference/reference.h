@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Plain scalar twins of the kernels, written from the manual's definitions. */
+
+#pragma once
+
+#include <gst/video/video.h>
+
+/* picture.c */
+
+/* A stored component of the pixel at @x, @y: 8 bits, or 16 for GRAY16_LE. */
+gint ref_sample (const GstVideoFrame *frame, gint component, gint x, gint y);
+gint ref_luma (const GstVideoFrame *frame, gint x, gint y);
+void ref_colour (const GstVideoFrame *frame, gint x, gint y, gdouble rgb[3]);
+
+/* gmm.c */
+
+typedef struct {
+  guint mixtures;
+  gdouble learning_rate;
+  gboolean warm_up;
+  gdouble background_threshold, background_ratio, match_threshold;
+  gdouble variance_init, variance_min, variance_max, complexity_reduction;
+  gboolean detect_shadows;
+  gdouble shadow_threshold;
+} RefGmmSettings;
+
+typedef struct {
+  gfloat weight, mean[3], variance;
+} RefMode;
+
+/* It starts as { 0 }. */
+typedef struct {
+  guint frames, count;
+  RefMode modes[8];
+} RefPixel;
+
+typedef enum {
+  REF_BACKGROUND,
+  REF_SHADOW,
+  REF_FOREGROUND,
+} RefLabel;
+
+RefLabel ref_gmm (RefPixel *pixel, const gdouble colour[3], guint channels,
+    const RefGmmSettings *settings);
