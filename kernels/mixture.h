@@ -104,12 +104,24 @@ load_mixture (Mixture *m, const Model *model, size_t at, const floatn x[C],
   }
 }
 
+/* Rounded correctly, which a GPU's own division need not be. */
+INLINE floatn
+reciprocal (floatn x)
+{
+  floatn r = 1.0f / x;
+
+  return CPU ? r : fma (fma (-x, r, (floatn) (1.0f)), r, r);
+}
+
 /* Steps the weights, and moves the first mode that matches @x towards it.
  * Returns that mode's index, or K. */
 INLINE intn
 match (Mixture *m, const floatn x[C], floatn alpha, const Rules *rules,
     intn *background)
 {
+  /* On the fifth frame of warm-up, the old modes' weights add up to exactly the
+   * default background ratio. Rounding each step keeps OpenCV's side of it. */
+#pragma OPENCL FP_CONTRACT OFF
   floatn decay = alpha * rules->complexity_reduction, total = 0.0f;
   intn matched = K, kept = 0;
 
@@ -149,7 +161,7 @@ match (Mixture *m, const floatn x[C], floatn alpha, const Rules *rules,
     kept = keep ? kept + 1 : kept;
   }
 
-  floatn scale = 1.0f / GREATER (total, (floatn) (FLT_MIN));
+  floatn scale = reciprocal (GREATER (total, (floatn) (FLT_MIN)));
   UNROLL
   for (int k = 0; k < K; k++)
     m->weight[k] *= scale;

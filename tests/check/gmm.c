@@ -9,7 +9,7 @@ typedef struct {
   Rig *rig;
   RefPixel *pixels;
   guint frame;
-  guint64 compared, different, labels[3];
+  guint64 in_doubt, labels[3];
 } Twin;
 
 /* Every pixel mostly shows its own colour with a little noise, and now and then
@@ -91,24 +91,31 @@ twin_run (Twin *twin, guint frames)
 
       ref_colour (&rig->in, x, y, colour);
       RefLabel label = ref_gmm (pixel, colour, channels, &s);
+      if (pixel->label_in_doubt || pixel->modes_in_doubt) {
+        twin->in_doubt++;
+        continue;
+      }
+
       twin->labels[label]++;
-      twin->compared++;
       if (output == 0)
-        twin->different += ref_sample (&rig->out, 0, x, y) != values[label];
-      else
-        twin->different += !colour_agrees (
-            &rig->out, x, y, outputs[output], label, colour, pixel, channels);
+        expect_pixel (&rig->out, x, y, values[label]);
+      else if (!colour_agrees (&rig->out, x, y, outputs[output], label, colour,
+                   pixel, channels))
+        fail ("the colour at (%d, %d) is wrong", x, y);
     }
   }
 }
 
-/* Devices round floats differently, which flips the odd pixel. */
+/* Every pixel that rounding cannot turn has matched, and that is nearly all. */
 static void
 twin_finish (Twin *twin)
 {
-  fail_unless (twin->compared > 0 && twin->different * 10000 <= twin->compared,
-      "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " pixels differ",
-      twin->different, twin->compared);
+  guint64 compared = twin->labels[0] + twin->labels[1] + twin->labels[2];
+
+  fail_unless (twin->in_doubt * 20 < compared,
+      "%" G_GUINT64_FORMAT " pixels in doubt, and %" G_GUINT64_FORMAT
+      " compared",
+      twin->in_doubt, compared);
   rig_free (twin->rig);
   g_free (twin->pixels);
 }
@@ -117,7 +124,7 @@ GST_START_TEST (test_formats)
 {
   for (guint i = 0; i < G_N_ELEMENTS (awkward_sizes); i++) {
     Size size = awkward_sizes[i];
-    Twin twin = { rig_new ("clgmm") };
+    Twin twin = { rig_new ("clgmm warm-up=false learning-rate=0.045") };
 
     twin_set_input (&twin, picture_formats[__i__], size.width, size.height);
     twin_run (&twin, size.width > 1000 ? 3 : 10);
@@ -144,7 +151,7 @@ static const gchar *const settings[] = {
   "warm-up=false learning-rate=0.1",
   "learning-rate=1",
   "learning-rate=0",
-  "learning-rate=0.2 complexity-reduction=0.4",
+  "learning-rate=0.2 complexity-reduction=0.37",
   "learning-rate=0.02 complexity-reduction=0",
   "background-threshold=4 match-threshold=25",
   "background-ratio=0.5 shadow-threshold=0.8 shadow-value=7",

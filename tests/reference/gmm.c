@@ -2,6 +2,17 @@
 
 #include "reference.h"
 
+#include <math.h>
+
+/* a < b. Whole numbers are exact on every device. */
+static gboolean
+less (gfloat a, gfloat b, gboolean *doubt)
+{
+  if (fabsf (a - b) <= 2e-5f * fabsf (b) && (a != b || a != floorf (a)))
+    *doubt = TRUE;
+  return a < b;
+}
+
 static gfloat
 distance (const gfloat x[3], const gfloat mean[3], gfloat scale)
 {
@@ -17,7 +28,9 @@ promote (RefPixel *pixel, guint k)
 {
   RefMode mode = pixel->modes[k];
 
-  for (; k > 0 && pixel->modes[k - 1].weight <= mode.weight; k--)
+  for (; k > 0 &&
+       !less (mode.weight, pixel->modes[k - 1].weight, &pixel->modes_in_doubt);
+       k--)
     pixel->modes[k] = pixel->modes[k - 1];
   pixel->modes[k] = mode;
 }
@@ -37,12 +50,13 @@ add_mode (
 }
 
 static gboolean
-is_shadow (const RefPixel *pixel, const gfloat x[3], const RefGmmSettings *s)
+is_shadow (RefPixel *pixel, const gfloat x[3], const RefGmmSettings *s)
 {
+  gboolean *doubt = &pixel->label_in_doubt;
   gfloat seen = 0;
 
-  for (guint k = 0; k < pixel->count && seen <= (gfloat) s->background_ratio;
-       k++) {
+  for (guint k = 0;
+       k < pixel->count && !less (s->background_ratio, seen, doubt); k++) {
     const RefMode *mode = &pixel->modes[k];
     gfloat along = 0, norm = 0;
 
@@ -54,9 +68,9 @@ is_shadow (const RefPixel *pixel, const gfloat x[3], const RefGmmSettings *s)
       break;
 
     gfloat a = along / norm;
-    if (a >= s->shadow_threshold && a <= 1 &&
-        distance (x, mode->mean, a) <
-            s->background_threshold * mode->variance * a * a)
+    if (!less (a, s->shadow_threshold, doubt) && !less (1, a, doubt) &&
+        less (distance (x, mode->mean, a),
+            s->background_threshold * mode->variance * a * a, doubt))
       return TRUE;
     seen += mode->weight;
   }
@@ -74,6 +88,7 @@ ref_gmm (RefPixel *pixel, const gdouble colour[3], guint channels,
 
   for (guint c = 0; c < channels; c++)
     x[c] = colour[c];
+  pixel->label_in_doubt = FALSE;
   if (++pixel->frames == 1) {
     add_mode (pixel, x, alpha, s);
     return REF_BACKGROUND;
@@ -85,11 +100,14 @@ ref_gmm (RefPixel *pixel, const gdouble colour[3], guint channels,
   for (guint k = 0; k < pixel->count; k++) {
     RefMode mode = pixel->modes[k];
     gfloat d = distance (x, mode.mean, 1);
-    gboolean hit = !matched && d < (gfloat) s->match_threshold * mode.variance;
+    gboolean hit = !matched &&
+        less (d, s->match_threshold * mode.variance, &pixel->modes_in_doubt);
 
     mode.weight = (1 - alpha) * mode.weight - decay;
-    if (!matched && total < (gfloat) s->background_ratio &&
-        d < (gfloat) s->background_threshold * mode.variance)
+    if (!matched &&
+        less (d, s->background_threshold * mode.variance,
+            &pixel->label_in_doubt) &&
+        less (total, s->background_ratio, &pixel->label_in_doubt))
       background = TRUE;
     if (hit) {
       matched = TRUE;
@@ -101,7 +119,7 @@ ref_gmm (RefPixel *pixel, const gdouble colour[3], guint channels,
         mode.mean[c] += rate * (x[c] - mode.mean[c]);
       mode.variance = CLAMP (variance, s->variance_min, s->variance_max);
     }
-    if (mode.weight >= decay) {
+    if (!less (mode.weight, decay, &pixel->modes_in_doubt)) {
       place = hit ? (gint) kept : place;
       pixel->modes[kept++] = mode;
       total += mode.weight;

@@ -33,6 +33,9 @@ typedef struct {
 typedef struct {
   guint frames, count;
   RefMode modes[8];
+  /* A comparison was so close that another rounding could have turned it, and
+   * with it this frame's label, or the modes from now on. */
+  gboolean label_in_doubt, modes_in_doubt;
 } RefPixel;
 
 typedef enum {
