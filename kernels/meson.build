@@ -1,6 +1,14 @@
 kernel_sources = custom_target('kernels',
   input: [
+    'absdiff.cl',
     'gmm.cl',
+    'gradient.cl',
+    'morph.cl',
+    'reduce.cl',
+    'regions.cl',
+    'tensor.cl',
+    'threshold.cl',
+    'zones.cl',
   ],
   depend_files: [
     'mixture.h',

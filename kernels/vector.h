@@ -16,6 +16,7 @@
 #define WIDE(name) PASTE (name, N)
 #endif
 
+typedef WIDE (char) charn;
 typedef WIDE (uchar) ucharn;
 typedef WIDE (short) shortn;
 typedef WIDE (ushort) ushortn;
@@ -40,6 +41,11 @@ typedef WIDE (float) floatn;
 #define PICK_16(a, f, s, h, i) PICK_8 (a, f, s, h, i), PICK_8 (a, f, s, h, i + 8)
 #define PICK(type, a, f, s, h) ((type) (PASTE (PICK_, N) (a, f, s, h, 0)))
 /* clang-format on */
+
+/* Each lane's index. */
+constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
+  14, 15 };
+#define LANE PICK (intn, lane_numbers, 0, 1, 0)
 
 /* Whether an intn mask is true in some lane. */
 #if N == 1

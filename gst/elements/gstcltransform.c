@@ -339,8 +339,31 @@ iterate_internal_links (GstPad *pad, GstObject *parent)
 
   g_value_init (&other, GST_TYPE_PAD);
   g_value_set_object (
-      &other, pad == trans->srcpad ? trans->sinkpad : trans->srcpad);
+      &other, GST_PAD_IS_SRC (pad) ? trans->sinkpad : trans->srcpad);
   return gst_iterator_new_single (GST_TYPE_PAD, &other);
+}
+
+GstPad *
+gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad)
+{
+  g_autoptr (GstPad) owned = gst_object_ref_sink (pad);
+  g_autoptr (GstPad) existing =
+      gst_element_get_static_pad (GST_ELEMENT (self), GST_PAD_NAME (pad));
+
+  gst_pad_set_iterate_internal_links_function (pad, iterate_internal_links);
+  return !existing && gst_element_add_pad (GST_ELEMENT (self), pad) ? pad :
+                                                                      NULL;
+}
+
+static void
+gst_cl_transform_release_pad (GstElement *element, GstPad *pad)
+{
+  g_autoptr (GstPad) kept = gst_object_ref (pad);
+
+  /* Removed first, so that a peer sees an unlinked pad and not a flushing one.
+   */
+  gst_element_remove_pad (element, pad);
+  gst_pad_set_active (pad, FALSE);
 }
 
 static void
@@ -385,6 +408,7 @@ gst_cl_transform_class_init (GstClTransformClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_transform_finalize;
   GST_ELEMENT_CLASS (klass)->change_state = gst_cl_transform_change_state;
+  GST_ELEMENT_CLASS (klass)->release_pad = gst_cl_transform_release_pad;
   trans_class->query = gst_cl_transform_query;
   trans_class->transform_caps = gst_cl_transform_transform_caps;
   trans_class->fixate_caps = gst_cl_transform_fixate_caps;

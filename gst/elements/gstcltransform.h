@@ -71,6 +71,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClTransform, gst_object_unref)
 void gst_cl_transform_class_add_pads (
     gpointer klass, const gchar *sink_caps, const gchar *src_caps);
 
+/* For request_new_pad(): adds the floating @pad, or drops it and returns NULL
+ * if there is one of its name already. The base class releases it. */
+GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
+
 /* Copies timestamps, flags and the metas that still hold from @from to @to. */
 void gst_cl_transform_copy_metadata (
     GstClTransform *self, GstBuffer *from, GstBuffer *to);

@@ -6,7 +6,17 @@
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
-  return GST_ELEMENT_REGISTER (clgmm, plugin);
+  gboolean ok = TRUE;
+
+  ok &= GST_ELEMENT_REGISTER (clabsdiff, plugin);
+  ok &= GST_ELEMENT_REGISTER (clblobs, plugin);
+  ok &= GST_ELEMENT_REGISTER (clgmm, plugin);
+  ok &= GST_ELEMENT_REGISTER (clhoggradient, plugin);
+  ok &= GST_ELEMENT_REGISTER (clmorph, plugin);
+  ok &= GST_ELEMENT_REGISTER (clmotion, plugin);
+  ok &= GST_ELEMENT_REGISTER (clthreshold, plugin);
+  ok &= GST_ELEMENT_REGISTER (clyuvnorm, plugin);
+  return ok;
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, clvision,

@@ -185,8 +185,9 @@ gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch, GstClLayout layout,
 {
   GstClImage image = { layout,
     .geometry = { .width = width, .height = height } };
-  gint stride = GST_ROUND_UP_32 (width),
-       planes = layout == GST_CL_LAYOUT_PLANAR ? 3 : 1;
+  gint stride =
+      GST_ROUND_UP_32 (width) * (layout == GST_CL_LAYOUT_GRAY16 ? 2 : 1);
+  gint planes = layout == GST_CL_LAYOUT_PLANAR ? 3 : 1;
 
   gst_cl_job_reserve (
       job, scratch, (guint64) stride * height * planes, "A working image");

@@ -55,7 +55,7 @@ typedef enum {
 GstClImage gst_cl_image_bind (GstClJob *job, GstBuffer *buffer,
     const GstVideoInfo *info, GstClImageUse use);
 
-/* A GRAY8 or PLANAR image in @scratch. PLANAR has an identity matrix. */
+/* A grey or PLANAR image in @scratch. PLANAR has an identity matrix. */
 GstClImage gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch,
     GstClLayout layout, gint width, gint height);
 

@@ -1,0 +1,310 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/**
+ * SECTION:element-clyuvnorm
+ * @title: clyuvnorm
+ *
+ * Converts, resizes and normalises a picture into a neural network's input
+ * tensor, in one pass. Each tensor has a #GstCustomMeta `GstClTensorMeta`,
+ * which maps its coordinates back to the picture's.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 videotestsrc ! clyuvnorm color=rgb std="<255>" width=640
+ * height=640 fit=letterbox ! fakesink
+ * ]|
+ */
+
+#include <math.h>
+
+#include "gst/ops/gstcltensor.h"
+#include "gstclelements.h"
+#include "gstcltransform.h"
+
+#define TENSOR_META "GstClTensorMeta"
+#define TENSOR_CAPS \
+  "other/tensors, format = (string) static, num_tensors = (int) 1, " \
+  "types = (string) { float32, float16 }, framerate = (fraction) [ 0, max ]"
+
+G_DECLARE_FINAL_TYPE (
+    GstClYuvNorm, gst_cl_yuv_norm, GST, CL_YUV_NORM, GstClTransform)
+
+struct _GstClYuvNorm {
+  GstClTransform parent;
+
+  GstClTensorParams params;
+  GValue mean, std;
+
+  GstClTensor tensor;
+};
+
+#define parent_class gst_cl_yuv_norm_parent_class
+G_DEFINE_TYPE (GstClYuvNorm, gst_cl_yuv_norm, GST_TYPE_CL_TRANSFORM);
+GST_ELEMENT_REGISTER_DEFINE (
+    clyuvnorm, "clyuvnorm", GST_RANK_NONE, gst_cl_yuv_norm_get_type ());
+
+/* The tensor that @video becomes, as far as that is fixed. */
+static GstStructure *
+describe_tensor (const GstClTensorParams *params, const GstStructure *video,
+    const gchar *batch)
+{
+  GstStructure *tensor =
+      gst_structure_new ("other/tensors", "format", G_TYPE_STRING, "static",
+          "num_tensors", G_TYPE_INT, 1, "types", G_TYPE_STRING,
+          params->type == GST_CL_TENSOR_FLOAT16 ? "float16" : "float32", NULL);
+  gint width = params->width, height = params->height;
+
+  if ((width || gst_structure_get_int (video, "width", &width)) &&
+      (height || gst_structure_get_int (video, "height", &height))) {
+    g_autofree gchar *dimensions = g_strdup_printf (
+        params->layout == GST_CL_TENSOR_NHWC ? "3:%d:%d%s" : "%d:%d:3%s", width,
+        height, batch);
+
+    gst_structure_set (tensor, "dimensions", G_TYPE_STRING, dimensions, NULL);
+  }
+  return tensor;
+}
+
+static GstCaps *
+gst_cl_yuv_norm_transform_caps (GstBaseTransform *trans,
+    GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  g_autoptr (GstCaps) pictures = gst_pad_get_pad_template_caps (trans->sinkpad);
+  g_autoptr (GstCaps) result = gst_caps_new_empty ();
+  GstClTensorParams params;
+
+  GST_CL_SNAPSHOT (GST_CL_YUV_NORM (trans), params, params);
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GstStructure *from = gst_caps_get_structure (caps, i);
+    const GValue *rate = gst_structure_get_value (from, "framerate");
+
+    /* NNStreamer's elements may leave out the batch of one. */
+    for (guint form = 0; form < 2; form++) {
+      GstStructure *to = direction == GST_PAD_SINK ?
+          describe_tensor (&params, from, form ? "" : ":1") :
+          gst_structure_copy (gst_caps_get_structure (pictures, 0));
+
+      if (rate)
+        gst_structure_set_value (to, "framerate", rate);
+      result = gst_caps_merge_structure (result, to);
+    }
+  }
+  return filter ?
+      gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST) :
+      g_steal_pointer (&result);
+}
+
+static gboolean
+gst_cl_yuv_norm_set_caps (
+    GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GstClTensorParams params;
+  GstVideoInfo info;
+
+  if (!gst_video_info_from_caps (&info, incaps))
+    return FALSE;
+
+  GST_CL_SNAPSHOT (GST_CL_YUV_NORM (trans), params, params);
+  GST_CL_TRANSFORM (trans)->out_info.size =
+      (gsize) (params.width ? params.width : (guint) info.width) *
+      (params.height ? params.height : (guint) info.height) * 3 *
+      (params.type == GST_CL_TENSOR_FLOAT16 ? 2 : 4);
+  return GST_BASE_TRANSFORM_CLASS (parent_class)
+      ->set_caps (trans, incaps, outcaps);
+}
+
+static gboolean
+read_channels (const GValue *array, gboolean divides, gdouble channels[3])
+{
+  guint count = gst_value_array_get_size (array);
+
+  if (count != 1 && count != 3)
+    return FALSE;
+
+  for (guint c = 0; c < 3; c++) {
+    g_auto (GValue) number = G_VALUE_INIT;
+
+    if (!g_value_transform (gst_value_array_get_value (array, c % count),
+            g_value_init (&number, G_TYPE_DOUBLE)))
+      return FALSE;
+    channels[c] = g_value_get_double (&number);
+    if (!isfinite ((gfloat) channels[c]) ||
+        (divides && !isfinite ((gfloat) (1 / channels[c]))))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+refuse_channels (
+    GstClJob *job, const gchar *name, const GValue *array, const gchar *wanted)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; i < gst_value_array_get_size (array); i++) {
+    const GValue *item = gst_value_array_get_value (array, i);
+    g_autofree gchar *other = gst_value_serialize (item);
+
+    g_string_append_printf (text, "%s%s", i ? "," : "",
+        G_VALUE_HOLDS_DOUBLE (item) ?
+            GST_CL_NUMBER (g_value_get_double (item)) :
+            GST_STR_NULL (other));
+  }
+  gst_cl_settings_error (gst_cl_job_error (job),
+      "%s=<%s> is not one or three %s", name, text->str, wanted);
+}
+
+static void
+gst_cl_yuv_norm_record (GstClTransform *trans, GstClJob *job,
+    const GstClImage *in, const GstClImage *out)
+{
+  GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
+
+  GST_OBJECT_LOCK (self);
+  GstClTensorParams params = self->params;
+  if (!read_channels (&self->mean, FALSE, params.mean))
+    refuse_channels (job, "mean", &self->mean, "finite numbers");
+  if (!read_channels (&self->std, TRUE, params.std))
+    refuse_channels (job, "std", &self->std, "finite numbers other than 0");
+  GST_OBJECT_UNLOCK (self);
+
+  if (gst_cl_job_error (job))
+    gst_cl_tensor_run (job, &self->tensor, in, out, &params);
+}
+
+static GstFlowReturn
+gst_cl_yuv_norm_complete (
+    GstClTransform *trans, GstBuffer *buffer, GError **error)
+{
+  const GstClTensor *tensor = &GST_CL_YUV_NORM (trans)->tensor;
+
+  gst_structure_set (gst_custom_meta_get_structure (
+                         gst_buffer_add_custom_meta (buffer, TENSOR_META)),
+      "scale-x", G_TYPE_DOUBLE,
+      (gdouble) tensor->across.scaled / tensor->across.source, "scale-y",
+      G_TYPE_DOUBLE, (gdouble) tensor->down.scaled / tensor->down.source,
+      "offset-x", G_TYPE_DOUBLE, (gdouble) tensor->across.offset, "offset-y",
+      G_TYPE_DOUBLE, (gdouble) tensor->down.offset, NULL);
+  return GST_FLOW_OK;
+}
+
+static gboolean
+gst_cl_yuv_norm_stop (GstBaseTransform *trans)
+{
+  gst_cl_scratch_clear (&GST_CL_YUV_NORM (trans)->tensor.taps);
+  return TRUE;
+}
+
+static void
+gst_cl_yuv_norm_finalize (GObject *object)
+{
+  g_value_unset (&GST_CL_YUV_NORM (object)->mean);
+  g_value_unset (&GST_CL_YUV_NORM (object)->std);
+
+  G_OBJECT_CLASS (parent_class)->finalize (object);
+}
+
+/* With no type for the items, ints from a launch line or Python pass too. */
+static GParamSpec *
+channels_spec (const gchar *name, const gchar *nick, const gchar *blurb)
+{
+  return gst_param_spec_array (
+      name, nick, blurb, NULL, GST_CL_PARAM_LIVE & ~G_PARAM_CONSTRUCT);
+}
+
+#define PARAM(field) offsetof (GstClYuvNorm, params.field)
+
+static void
+install_properties (GstClYuvNormClass *klass)
+{
+  static const GEnumValue colors[] = {
+    { GST_CL_TENSOR_YUV, "Y, U and V as stored", "yuv" },
+    { GST_CL_TENSOR_RGB, "Red, green and blue", "rgb" },
+    { GST_CL_TENSOR_BGR, "Blue, green and red", "bgr" },
+    { 0 },
+  };
+  static const GEnumValue layouts[] = {
+    { GST_CL_TENSOR_NCHW, "A plane for each channel", "nchw" },
+    { GST_CL_TENSOR_NHWC, "Channels interleaved", "nhwc" },
+    { 0 },
+  };
+  static const GEnumValue types[] = {
+    { GST_CL_TENSOR_FLOAT32, "32-bit floats", "float32" },
+    { GST_CL_TENSOR_FLOAT16, "16-bit floats", "float16" },
+    { 0 },
+  };
+  static const GEnumValue fits[] = {
+    { GST_CL_FIT_STRETCH, "Fill the tensor, whatever the shape", "stretch" },
+    { GST_CL_FIT_LETTERBOX, "Keep the shape, and pad", "letterbox" },
+    { GST_CL_FIT_CROP, "Keep the shape, and cut off the excess", "crop" },
+    { 0 },
+  };
+
+  gst_cl_settings_install (klass, offsetof (GstClYuvNorm, mean),
+      channels_spec ("mean", "Mean",
+          "Subtracted from values of 0 to 255: <all> or <first,second,third>"));
+  gst_cl_settings_install (klass, offsetof (GstClYuvNorm, std),
+      channels_spec ("std", "Standard deviation",
+          "Divides the result: <all> or <first,second,third>"));
+  gst_cl_settings_install (klass, PARAM (color),
+      g_param_spec_enum ("color", "Color", "The tensor's channels",
+          gst_cl_settings_enum ("GstClYuvNormColor", colors), GST_CL_TENSOR_YUV,
+          GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, PARAM (layout),
+      g_param_spec_enum ("layout", "Layout", "The order of the values",
+          gst_cl_settings_enum ("GstClYuvNormLayout", layouts),
+          GST_CL_TENSOR_NCHW, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, PARAM (type),
+      g_param_spec_enum ("type", "Type", "The type of the values",
+          gst_cl_settings_enum ("GstClYuvNormType", types),
+          GST_CL_TENSOR_FLOAT32, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, PARAM (width),
+      g_param_spec_uint ("width", "Width",
+          "The tensor's width (0: the input's)", 0, 16384, 0,
+          GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, PARAM (height),
+      g_param_spec_uint ("height", "Height",
+          "The tensor's height (0: the input's)", 0, 16384, 0,
+          GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, PARAM (fit),
+      g_param_spec_enum ("fit", "Fit", "What to do when the shapes differ",
+          gst_cl_settings_enum ("GstClYuvNormFit", fits), GST_CL_FIT_STRETCH,
+          GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, PARAM (pad_value),
+      g_param_spec_uint ("pad-value", "Pad value",
+          "The letterbox's level before normalising (U and V get 128)", 0, 255,
+          114, GST_CL_PARAM_NUMBER));
+}
+
+static void
+gst_cl_yuv_norm_class_init (GstClYuvNormClass *klass)
+{
+  /* With no tags, it follows the tensor through to a network's results. */
+  static const gchar *tags[] = { NULL };
+  GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
+  GstClTransformClass *cl_class = GST_CL_TRANSFORM_CLASS (klass);
+
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "OpenCL tensor conversion", "Filter/Converter/Video",
+      "Converts, resizes and normalises pictures for a neural network",
+      GST_CL_AUTHOR);
+  gst_cl_transform_class_add_pads (
+      klass, GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS), TENSOR_CAPS);
+  install_properties (klass);
+  gst_meta_register_custom (TENSOR_META, tags, NULL, NULL, NULL);
+
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_yuv_norm_finalize;
+  trans_class->transform_caps = gst_cl_yuv_norm_transform_caps;
+  trans_class->set_caps = gst_cl_yuv_norm_set_caps;
+  trans_class->stop = gst_cl_yuv_norm_stop;
+  cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
+  cl_class->record = gst_cl_yuv_norm_record;
+  cl_class->complete = gst_cl_yuv_norm_complete;
+}
+
+static void
+gst_cl_yuv_norm_init (GstClYuvNorm *self)
+{
+  gst_value_deserialize (g_value_init (&self->mean, GST_TYPE_ARRAY), "<0.0>");
+  gst_value_deserialize (g_value_init (&self->std, GST_TYPE_ARRAY), "<1.0>");
+}

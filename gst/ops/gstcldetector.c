@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcldetector.h"
+
+#include <math.h>
+
+#include "gstclmog2.h"
+#include "gstclreduce.h"
+
+static gint
+choose_factor (gint width, guint analysis_width)
+{
+  gint nearest = analysis_width ? lround ((gdouble) width / analysis_width) : 1;
+
+  return CLAMP (nearest, 1, GST_CL_REDUCE_LARGEST_FACTOR);
+}
+
+static void
+subtract (GstClJob *job, GstClDetector *self, const GstClImage *in,
+    const GstClImage *mask, const GstClDetectorParams *params)
+{
+  GstClGmmParams gmm = gst_cl_gmm_defaults;
+
+  gmm.learning_rate = params->learning_rate;
+  gmm.background_threshold *= pow (16, 0.5 - params->sensitivity);
+  gst_cl_mog2 (job, &self->mixture, in, mask, &gmm);
+}
+
+void
+gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
+    const GArray *ignore, const GstClDetectorParams *params)
+{
+  GstClImage zones;
+
+  /* Two sizes can reduce to the same. */
+  if (in->geometry.width != self->width || in->geometry.height != self->height)
+    gst_cl_detector_reset (self);
+  self->width = in->geometry.width;
+  self->height = in->geometry.height;
+  self->factor = choose_factor (self->width, params->analysis_width);
+
+  GstClImage small = gst_cl_reduce_run (job, &self->reduced, in, self->factor);
+  gint width = small.geometry.width, height = small.geometry.height;
+  GstClImage mask = gst_cl_image_reserve (
+      job, &self->mask, GST_CL_LAYOUT_GRAY8, width, height);
+
+  subtract (job, self, &small, &mask, params);
+  if (ignore->len > 0)
+    zones = gst_cl_zones_run (
+        job, &self->zones, ignore, self->width, self->height, self->factor);
+  gst_cl_regions_find (job, &self->regions, &mask,
+      ignore->len > 0 ? &zones : NULL,
+      ceil (params->min_area_ratio * width * height),
+      GST_CL_DEFAULT_MAX_REGIONS);
+}
+
+GArray *
+gst_cl_detector_collect (GstClDetector *self, GError **error)
+{
+  GArray *regions = gst_cl_regions_collect (&self->regions, error);
+  guint factor = self->factor;
+
+  for (guint i = 0; regions && i < regions->len; i++) {
+    GstClRegion *r = &g_array_index (regions, GstClRegion, i);
+
+    r->x *= factor;
+    r->y *= factor;
+    r->width = MIN (r->width * factor, self->width - r->x);
+    r->height = MIN (r->height * factor, self->height - r->y);
+    r->area = MIN (r->area * factor * factor, r->width * r->height);
+  }
+  return regions;
+}
+
+void
+gst_cl_detector_reset (GstClDetector *self)
+{
+  self->mixture.frame = 0;
+}
+
+void
+gst_cl_detector_clear (GstClDetector *self)
+{
+  gst_cl_scratch_clear (&self->reduced);
+  gst_cl_scratch_clear (&self->mask);
+  gst_cl_mixture_clear (&self->mixture);
+  gst_cl_zones_clear (&self->zones);
+  gst_cl_regions_clear (&self->regions);
+}

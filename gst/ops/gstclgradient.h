@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstclimage.h"
+
+/* As the same names in kernels/gradient.cl. */
+typedef enum {
+  GST_CL_BORDER_REPLICATE,
+  GST_CL_BORDER_CONSTANT,
+  GST_CL_BORDER_UNDEFINED,
+} GstClBorder;
+
+typedef enum {
+  GST_CL_GRADIENT_MAGNITUDE,
+  GST_CL_GRADIENT_PHASE,
+} GstClGradientOutput;
+
+typedef enum {
+  GST_CL_PHASE_UNSIGNED,
+  GST_CL_PHASE_SIGNED,
+} GstClPhaseType;
+
+/* clhoggradient's properties of the same names. */
+typedef struct {
+  GstClGradientOutput output;
+  GstClPhaseType phase_type;
+  GstClBorder border;
+  guint border_value;
+} GstClGradientParams;
+
+/* The gradient of @in's luma. @out is GRAY8, or GRAY16 for a magnitude. @phase,
+ * unless NULL, takes the phase as well. */
+void gst_cl_gradient_run (GstClJob *job, const GstClImage *in,
+    const GstClImage *out, const GstClImage *phase,
+    const GstClGradientParams *params);

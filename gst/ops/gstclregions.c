@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclregions.h"
+
+#include "kernels/gstclkernels.h"
+
+/* As in kernels/regions.cl. */
+#define WORD_PIXELS 32
+#define NODES_PER_WORD 16
+#define NODE_SIZE (5 * sizeof (cl_uint))
+
+void
+gst_cl_regions_find (GstClJob *job, GstClRegions *state, const GstClImage *mask,
+    const GstClImage *exclude, guint min_area, guint most)
+{
+  cl_int width = mask->geometry.width, height = mask->geometry.height;
+  cl_int words = (width + WORD_PIXELS - 1) / WORD_PIXELS;
+  guint64 all_words = (guint64) words * height;
+  /* Each block of 2 x 2 pixels touches at most one region. */
+  guint64 most_roots = (guint64) ((width + 1) / 2) * ((height + 1) / 2);
+  gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion);
+
+  gst_cl_job_reserve (job, &state->nodes,
+      all_words * NODES_PER_WORD * NODE_SIZE, "The table of regions");
+  gst_cl_job_reserve (
+      job, &state->packed, all_words * sizeof (cl_uint), "The packed mask");
+  gst_cl_job_reserve (job, &state->roots, (1 + most_roots) * sizeof (cl_uint),
+      "The list of regions");
+  if (state->result && gst_cl_storage_get_size (state->result) != result_size)
+    g_clear_pointer (&state->result, gst_cl_storage_free);
+  if (!state->result)
+    state->result =
+        gst_cl_storage_new (gst_cl_job_get_context (job), result_size);
+
+  cl_mem result = gst_cl_job_bind_storage (job, state->result, GST_MAP_WRITE);
+  const gchar *options = exclude ? "-DN=16 -DEXCLUDE=1" : "-DN=16 -DEXCLUDE=0";
+  GstClGrid grid = gst_cl_grid_for_vectors (job, width, height, WORD_PIXELS);
+  GstClGrid one_group = { { 1, 1 },
+    { gst_cl_device_is_cpu (gst_cl_job_get_device (job)) ? 1 : 256, 1 } };
+
+#define FOREST \
+  GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
+      GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
+  gst_cl_job_launch (job, &gst_cl_source_regions, options, "pack", grid,
+      GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
+          GST_CL_ARG (width), FOREST));
+  gst_cl_job_launch (
+      job, &gst_cl_source_regions, options, "join", grid, GST_CL_ARGS (FOREST));
+  gst_cl_job_launch (job, &gst_cl_source_regions, options, "measure", grid,
+      GST_CL_ARGS (FOREST));
+#undef FOREST
+  gst_cl_job_launch (job, &gst_cl_source_regions, options, "choose", one_group,
+      GST_CL_ARGS (GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem),
+          GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most),
+          GST_CL_ARG (result)));
+}
+
+static gint
+larger_first (gconstpointer one, gconstpointer other)
+{
+  const GstClRegion *a = one, *b = other;
+
+  if (a->area != b->area)
+    return a->area > b->area ? -1 : 1;
+  return (a->order > b->order) - (a->order < b->order);
+}
+
+GArray *
+gst_cl_regions_collect (GstClRegions *state, GError **error)
+{
+  const cl_uint *result =
+      gst_cl_storage_map (state->result, GST_MAP_READ, error);
+
+  if (!result)
+    return NULL;
+
+  GArray *regions = g_array_new (FALSE, FALSE, sizeof (GstClRegion));
+  g_array_append_vals (regions, result + 1, result[0]);
+  gst_cl_storage_unmap (state->result, NULL);
+  g_array_sort (regions, larger_first);
+  return regions;
+}
+
+void
+gst_cl_regions_clear (GstClRegions *state)
+{
+  gst_cl_scratch_clear (&state->packed);
+  gst_cl_scratch_clear (&state->nodes);
+  gst_cl_scratch_clear (&state->roots);
+  g_clear_pointer (&state->result, gst_cl_storage_free);
+}

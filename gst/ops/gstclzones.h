@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstclimage.h"
+
+/* A polygon's corner, from 0 to 1, as in kernels/zones.cl. A polygon's corners
+ * are consecutive, and @next is the index of the one that follows. */
+typedef struct {
+  cl_float x, y;
+  cl_int next;
+} GstClCorner;
+
+/* It starts as { 0 }. */
+typedef struct {
+  GstClScratch corners, pixels;
+  /* What is drawn. Set @width to 0 when the corners change. */
+  gint width, height, factor;
+} GstClZones;
+
+/* A GRAY8 mask of the polygons in @corners, for a frame of @width x @height
+ * reduced by @factor. It is drawn again only after a change. */
+GstClImage gst_cl_zones_run (GstClJob *job, GstClZones *state,
+    const GArray *corners, gint width, gint height, gint factor);
+
+void gst_cl_zones_clear (GstClZones *state);

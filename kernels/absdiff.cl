@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Options: LAYOUT_A, LAYOUT_B, SIGNED, REMAP_B, KEEP_A, OUT_16. */
+
+#include "picture.h"
+
+#define DISTANCE(a, b) (GREATER (a, b) - LESSER (a, b))
+
+INLINE ucharn
+load_b (const Picture *b, int x, int y, int gain, int bias)
+{
+  ucharn luma = load_luma (b, x, y);
+  intn mapped = (to_int (luma) * gain + bias) >> 16;
+
+  return REMAP_B ? to_uchar (CLAMP (mapped, (intn) (0), (intn) (255))) : luma;
+}
+
+/* Adds 32768 if SIGNED, which puts signed and unsigned values in one order. */
+INLINE ushortn
+load_ordered (const Picture *p, int x, int y)
+{
+  return load_level (p, x, y) ^ (ushort) (SIGNED ? 0x8000 : 0);
+}
+
+/* With KEEP_A, b is the job's own copy of the last frame, and a replaces it.
+ * @valid is 0 when there is no b yet. */
+kernel void
+absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
+    int valid)
+{
+  const Picture a = PICTURE (a, LAYOUT_A), b = PICTURE (b, LAYOUT_B);
+
+  FOR_EACH_VECTOR (x, y, a.g.width, a.g.height) {
+    global uchar *kept = (global uchar *) row_of (&b, 0, y);
+    int count = a.g.width - x;
+
+#if LAYOUT_A == GRAY16 || LAYOUT_B == GRAY16
+    ushortn p = load_ordered (&a, x, y),
+            q = valid ? load_ordered (&b, x, y) : p;
+    ushortn difference = DISTANCE (p, q);
+
+    if (KEEP_A)
+      store_ushort (load_level (&a, x, y), kept + 2 * x, count);
+    store_ushort (SIGNED ? LESSER (difference, (ushortn) (32767)) : difference,
+        ROW (out, y) + 2 * x, count);
+#else
+    ucharn p = load_luma (&a, x, y),
+           q = valid ? load_b (&b, x, y, gain, bias) : p;
+
+    if (KEEP_A)
+      store_uchar (p, kept + x, count);
+    if (OUT_16)
+      store_ushort (to_ushort (DISTANCE (p, q)), ROW (out, y) + 2 * x, count);
+    else
+      store_uchar (DISTANCE (p, q), ROW (out, y) + x, count);
+#endif
+  }
+}

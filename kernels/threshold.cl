@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Options: LAYOUT. */
+
+#include "picture.h"
+
+/* Tests low <= x <= low + span, in one comparison that wraps below low. */
+kernel void
+threshold (PICTURE_ARG (in), PLANE_ARG (out), int low, int span, int inside,
+    int outside)
+{
+  const Picture in = PICTURE (in, LAYOUT);
+  const ucharn yes = (uchar) inside, no = (uchar) outside;
+
+  FOR_EACH_VECTOR (x, y, in.g.width, in.g.height) {
+#if LAYOUT == GRAY16
+    charn holds = WIDE (convert_char) (
+        load_level (&in, x, y) - (ushort) low <= (ushort) span);
+#else
+    charn holds = load_luma (&in, x, y) - (uchar) low <= (uchar) span;
+#endif
+    store_uchar (holds ? yes : no, ROW (out, y) + x, in.g.width - x);
+  }
+}
