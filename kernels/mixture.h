@@ -78,6 +78,19 @@ replace_where (intn where, Gaussian *mode, Gaussian by)
   mode->variance = where ? by.variance : mode->variance;
 }
 
+INLINE void
+empty_mixture (Mixture *m)
+{
+  m->count = 0;
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    m->weight[k] = m->mode[k].variance = 0.0f;
+    UNROLL
+    for (int c = 0; c < C; c++)
+      m->mode[k].mean[c] = 0.0f;
+  }
+}
+
 /* Reads as much as learning @x needs. When the strongest mode explains it, as
  * it mostly does, the others only lose weight. */
 INLINE void
@@ -114,10 +127,10 @@ reciprocal (floatn x)
 }
 
 /* Steps the weights, and moves the first mode that matches @x towards it.
- * Returns that mode's index, or K. */
+ * Returns that mode's index, or K. A variance below @least matches as that. */
 INLINE intn
-match (Mixture *m, const floatn x[C], floatn alpha, const Rules *rules,
-    intn *background)
+match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
+    const Rules *rules, intn *background)
 {
   /* On the fifth frame of warm-up, the old modes' weights add up to exactly the
    * default background ratio. Rounding each step keeps OpenCV's side of it. */
@@ -136,7 +149,8 @@ match (Mixture *m, const floatn x[C], floatn alpha, const Rules *rules,
     if (ANY (open)) {
       Gaussian mode = m->mode[k];
       floatn d = distance_to (x, &mode, 1.0f);
-      intn hit = open && d < rules->match_threshold * mode.variance;
+      intn hit =
+          open && d < rules->match_threshold * GREATER (mode.variance, least);
 
       *background = *background ||
           (open && total < rules->background_ratio &&
@@ -214,6 +228,23 @@ promote (Mixture *m, intn from)
   return from;
 }
 
+/* Adds a mode where @matched is K, and sorts. Afterwards the modes that changed
+ * are those from the result up to @matched. */
+INLINE intn
+settle (Mixture *m, intn *matched, const floatn x[C], floatn alpha,
+    const Rules *rules)
+{
+  if (!ANY (*matched > 0))
+    return 0;
+
+  intn add = *matched == K && (alpha > 0.0f || m->count == 0);
+  if (ANY (add)) {
+    add_mode (m, add, x, alpha, rules);
+    *matched = add ? m->count - 1 : *matched;
+  }
+  return promote (m, *matched);
+}
+
 /* Learns @x in entry @at of @model, which starts empty if @seed. Returns
  * whether
  * @x is background. @m holds the result: whole in the lanes that are not, and
@@ -224,29 +255,13 @@ learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
 {
   intn background = 0;
 
-  m->count = 0;
-  UNROLL
-  for (int k = 0; k < K; k++) {
-    m->weight[k] = m->mode[k].variance = 0.0f;
-    UNROLL
-    for (int c = 0; c < C; c++)
-      m->mode[k].mean[c] = 0.0f;
-  }
+  empty_mixture (m);
   if (!seed)
     load_mixture (m, model, at, x, rules);
 
   intn old_count = m->count;
-  intn last = match (m, x, alpha, rules, &background), first = last;
-
-  if (ANY (last > 0)) {
-    intn add = last == K && (alpha > 0.0f || m->count == 0);
-
-    if (ANY (add)) {
-      add_mode (m, add, x, alpha, rules);
-      last = add ? m->count - 1 : last;
-    }
-    first = promote (m, last);
-  }
+  intn last = match (m, x, alpha, 0.0f, rules, &background);
+  intn first = settle (m, &last, x, alpha, rules);
 
   if (ANY (m->count != old_count))
     model->counts[at] = to_uchar (m->count);

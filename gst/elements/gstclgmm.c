@@ -5,7 +5,8 @@
  * @title: clgmm
  *
  * Finds what moves in front of a fixed camera, with an adaptive mixture of
- * Gaussians for each pixel.
+ * Gaussians for each pixel. With `method=robust` the mask needs no clean-up,
+ * keeps objects that stop, and ignores changes of light.
  *
  * ## Example launch line
  * |[
@@ -15,11 +16,13 @@
  */
 
 #include "gst/ops/gstclmog2.h"
+#include "gst/ops/gstclrobust.h"
 #include "gstclelements.h"
 #include "gstcltransform.h"
 
 typedef enum {
   METHOD_MOG2,
+  METHOD_ROBUST,
 } Method;
 
 typedef struct {
@@ -36,7 +39,9 @@ struct _GstClGmm {
   /* Atomic. */
   gint reset;
 
+  /* Only the method in use holds memory. */
   GstClMixture mixture;
+  GstClRobust robust;
 };
 
 G_DEFINE_TYPE (GstClGmm, gst_cl_gmm, GST_TYPE_CL_TRANSFORM);
@@ -69,14 +74,22 @@ gst_cl_gmm_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
   }
 
   if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE))
-    self->mixture.frame = 0;
-  gst_cl_mog2 (job, &self->mixture, in, out, params);
+    self->mixture.frame = self->robust.mixture.frame = 0;
+
+  if (settings.method == METHOD_ROBUST) {
+    gst_cl_mixture_clear (&self->mixture);
+    gst_cl_robust (job, &self->robust, in, out, params);
+  } else {
+    gst_cl_robust_clear (&self->robust);
+    gst_cl_mog2 (job, &self->mixture, in, out, params);
+  }
 }
 
 static gboolean
 gst_cl_gmm_stop (GstBaseTransform *trans)
 {
   gst_cl_mixture_clear (&GST_CL_GMM (trans)->mixture);
+  gst_cl_robust_clear (&GST_CL_GMM (trans)->robust);
   return TRUE;
 }
 
@@ -93,6 +106,8 @@ install_properties (GstClGmmClass *klass)
 {
   static const GEnumValue methods[] = {
     { METHOD_MOG2, "The textbook mixture, as OpenCV's MOG2", "mog2" },
+    { METHOD_ROBUST, "The mixture with spatial context and feedback",
+        "robust" },
     { 0 },
   };
   static const GEnumValue outputs[] = {

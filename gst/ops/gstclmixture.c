@@ -49,12 +49,10 @@ reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
 }
 
 void
-gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, const GstClImage *in,
-    const GstClGmmParams *params)
+gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, gint width,
+    gint height, gint channels, const GstClGmmParams *params)
 {
-  gint width = in->geometry.width, height = in->geometry.height;
-  gint modes = params->mixtures,
-       channels = in->layout == GST_CL_LAYOUT_GRAY8 ? 1 : 3;
+  gint modes = params->mixtures;
 
   if (width != self->width || height != self->height || modes != self->modes ||
       channels != self->channels)

@@ -4,7 +4,7 @@
 
 #include "gstclimage.h"
 
-/* As the same names in kernels/gmm.cl. */
+/* As the same names in kernels/gmmoutput.h. */
 typedef enum {
   GST_CL_GMM_OUTPUT_MASK,
   GST_CL_GMM_OUTPUT_BACKGROUND,
@@ -55,9 +55,9 @@ typedef struct {
   GST_CL_ARG ((mixture)->counts.mem), GST_CL_ARG ((mixture)->weights.mem), \
       GST_CL_ARG ((mixture)->gaussians.mem), GST_CL_ARG ((mixture)->vectors)
 
-/* Readies @mixture for the frame @in, and starts it again if its shape is no
+/* Readies @mixture for the next frame, and starts it again if its shape is no
  * longer right. */
-void gst_cl_mixture_advance (GstClMixture *mixture, GstClJob *job,
-    const GstClImage *in, const GstClGmmParams *params);
+void gst_cl_mixture_advance (GstClMixture *mixture, GstClJob *job, gint width,
+    gint height, gint channels, const GstClGmmParams *params);
 
 void gst_cl_mixture_clear (GstClMixture *mixture);

@@ -8,7 +8,8 @@ void
 gst_cl_mog2 (GstClJob *job, GstClMixture *mixture, const GstClImage *in,
     const GstClImage *out, const GstClGmmParams *params)
 {
-  gst_cl_mixture_advance (mixture, job, in, params);
+  gst_cl_mixture_advance (mixture, job, in->geometry.width, in->geometry.height,
+      in->layout == GST_CL_LAYOUT_GRAY8 ? 1 : 3, params);
 
   /* In grey, every darker object would pass for a shadow. */
   gboolean shadows = params->detect_shadows && mixture->channels > 1;

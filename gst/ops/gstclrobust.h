@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstclmixture.h"
+
+/* Background subtraction with spatial context and feedback, which
+ * docs/accuracy.md describes. It starts as { 0 }. */
+typedef struct {
+  /* Of the cells. Set its frame to 0 to start again. */
+  GstClMixture mixture;
+
+  /* Even and odd frames take turns. */
+  GstClScratch frames[2], backdrops[2];
+  GstClScratch unrest, evidence, bits, labels, tiles, scene, plate;
+  gint width, height;
+  gboolean grey;
+  /* A frame is learnt during the next, but at its own rate. */
+  gdouble learning_rate;
+} GstClRobust;
+
+/* Learns @in, in six launches. @out is GRAY8 for a mask, and otherwise RGBA or
+ * BGRA. Cells grow with the frame, so that results do not depend on its size.
+ */
+void gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
+    const GstClImage *out, const GstClGmmParams *params);
+
+/* The same in five launches, for a frame that is already as small as wanted:
+ * each pixel is a cell. Returns a GRAY8 mask in @robust's memory, with 128 for
+ * shadows. */
+GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,
+    const GstClImage *in, const GstClGmmParams *params);
+
+void gst_cl_robust_clear (GstClRobust *robust);

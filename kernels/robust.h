@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What the kernels of the robust method share. They work on cells, which are
+ * squares of pixels, and on tiles, which are squares of cells. */
+
+#include "vector.h"
+
+/* As the same names in gstclrobust.c. */
+#define TILE 16
+#define MARGIN 32
+
+/* As Grid in gstclrobust.c. */
+typedef struct {
+  int width, height, stride;
+} Grid;
+
+/* Where a cell is in a plane of colours, evidence or labels. Each has a margin,
+ * so that a vector can hang over the first and the last row's end. */
+INLINE size_t
+cell_at (const Grid *grid, int x, int y)
+{
+  return (size_t) y * grid->stride + (x + MARGIN);
+}
+
+INLINE int
+tile_at (const Grid *grid, int x, int y)
+{
+  return y / TILE * (grid->stride / TILE) + x / TILE;
+}
+
+/* A cell's evidence, before its neighbours have their say. Seven of them add
+ * up to two counts in one byte. */
+#define UNCHANGED 0
+#define CHANGED 1
+#define DIMMED 16
+
+/* A cell's label, after. */
+#define CLEAR 0
+#define SHADOW 128
+#define OBJECT 255
+
+typedef struct {
+  /* Above 0 if the outlines here are in the backdrop and not in the frame. */
+  int vote;
+  /* Three counts of ten bits: the CHANGED cells, those of them with an edge
+   * that light does not explain, and those with texture that it does. */
+  uint tally;
+  /* How many more frames the votes around have said ghost than object. */
+  int suspicion;
+} Tile;
+
+/* The suspicion at which a tile's foreground is taken for a ghost. */
+#define GHOST 4
+
+/* What the survey of a frame finds. */
+typedef struct {
+  /* Takes the model's R, G and B to this frame's exposure. */
+  float gain[3];
+  /* The least variance that the frame as a whole calls for. */
+  float noise;
+  /* Frames since the light changed. At 0 the model starts again. */
+  int age;
+  int colourful;
+} Scene;
+
+/* Lane numbers. */
+#define LANES \
+  PICK (intn, \
+      ((const int[]){ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 }), \
+      0, 1, 0)
+
+/* A colour is a word, with red in its low byte. */
+INLINE floatn
+channel_of (uintn word, int c)
+{
+  return to_float (to_int (word >> (8 * c) & 255));
+}
+
+INLINE void
+unpack (uintn word, floatn colour[3])
+{
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    colour[c] = channel_of (word, c);
+}
+
+/* Takes levels from 0 to 255. */
+INLINE uintn
+pack (const floatn colour[3])
+{
+  uintn word = 0;
+
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    word |= to_uint (to_int (colour[c] + 0.5f)) << (8 * c);
+  return word;
+}
+
+/* Added to both sides of a ratio of levels, which is mere noise near black. */
+#define PEDESTAL 8.0f
+
+/* A learnt @level after a change of exposure, unless it was clipped and @seen
+ * still is. */
+INLINE floatn
+expose (floatn level, floatn seen, float gain)
+{
+  floatn exposed = level * gain + PEDESTAL * (gain - 1.0f);
+
+  exposed = CLAMP (exposed, (floatn) (0.0f), (floatn) (255.0f));
+  return LESSER (level, seen) > 240.0f ? level : exposed;
+}

@@ -1,0 +1,349 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The robust method's mixture. In one pass over the model it learns the
+ * previous frame, whose labels are now known, and judges the present one.
+ * Options: K, and C = 3. */
+
+#include "mixture.h"
+#include "robust.h"
+
+/* Compression alone moves a still cell by about this variance. */
+#define LEAST_VARIANCE 30.0f
+/* Hue is steadier than brightness, even on water and leaves. */
+#define LEAST_HUE_VARIANCE 20.0f
+#define HUE_SHARE 0.05f
+/* Unrest is this quantile of a cell's squared change between frames. It is
+ * low enough to ignore what passes by. */
+#define UNREST_QUANTILE 0.7f
+/* Objects and shadows are learnt at this share of the rate. */
+#define SLOW 0.05f
+/* How far to either side an outline is looked at, which clears its blur. */
+#define REACH 3
+
+/* As Pace in gstclrobust.c. */
+typedef struct {
+  float alpha;
+  int warm_up;
+  /* The share by which unrest moves. */
+  float unrest_step;
+  int first;
+} Pace;
+
+/* The N cells in hand. */
+typedef struct {
+  Grid grid;
+  int x, y;
+} Place;
+
+/* Cells beyond the grid's sides read as the cell in hand. */
+INLINE uintn
+colours_near (global const uint *plane, const Place *p, int dx, int dy)
+{
+  int y = CLAMP (p->y + dy, 0, p->grid.height - 1);
+  global const uint *here = plane + cell_at (&p->grid, p->x, y);
+  intn x = LANES + p->x + dx;
+
+#if N == 1
+  return here[x >= 0 && x < p->grid.width ? dx : 0];
+#else
+  uintn there = load_uint ((global const uchar *) (here + dx), N);
+  return !dx || (x >= 0 && x < p->grid.width) ? there :
+                                                *(global const uintn *) here;
+#endif
+}
+
+INLINE intn
+covered_near (global const uchar *labels, const Place *p, int dx, int dy)
+{
+  int y = CLAMP (p->y + dy, 0, p->grid.height - 1);
+  global const uchar *here = labels + cell_at (&p->grid, p->x, y);
+  intn x = LANES + p->x + dx;
+  intn there = to_int (load_uchar (here + dx, N));
+
+  return (x >= 0 && x < p->grid.width ? there :
+                                        to_int (load_uchar (here, N))) != CLEAR;
+}
+
+/* The colour step across the cells in hand. */
+INLINE void
+step_across (
+    global const uint *plane, const Place *p, int dx, int dy, floatn step[3])
+{
+  uintn ahead = colours_near (plane, p, dx, dy),
+        behind = colours_near (plane, p, -dx, -dy);
+
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    step[c] = channel_of (ahead, c) - channel_of (behind, c);
+}
+
+INLINE int
+sum_lanes (intn values, const Place *p)
+{
+  union {
+    intn vector;
+    int at[N];
+  } lanes = { LANES + p->x < p->grid.width ? values : (intn) (0) };
+  int sum = 0;
+
+  UNROLL
+  for (int i = 0; i < N; i++)
+    sum += lanes.at[i];
+  return sum;
+}
+
+/* An object's outline is an edge in the frame, and a ghost's is one in the
+ * backdrop. The frame's counts 1.5 times: texture alone gives the backdrop up
+ * to sqrt(2) times the step. Returns which cells are in or beside a region. */
+INLINE intn
+vote_on_outlines (global Tile *tile, global const uchar *labels,
+    global const uint *frame, global const uint *backdrop, const Place *p)
+{
+  intn covered = covered_near (labels, p, 0, 0);
+
+  UNROLL
+  for (int axis = 0; axis < 2; axis++) {
+    int dx = axis ? 0 : REACH, dy = axis ? REACH : 0;
+    intn ahead = covered_near (labels, p, dx, dy),
+         behind = covered_near (labels, p, -dx, -dy);
+
+    covered = covered || ahead || behind;
+    if (ANY (ahead != behind)) {
+      floatn seen[3], learnt[3], vote = 0.0f;
+
+      step_across (frame, p, dx, dy, seen);
+      step_across (backdrop, p, dx, dy, learnt);
+      UNROLL
+      for (int c = 0; c < 3; c++)
+        vote += 2.0f * GREATER (learnt[c], -learnt[c]) -
+            3.0f * GREATER (seen[c], -seen[c]);
+      atomic_add (&tile->vote,
+          sum_lanes (ahead != behind ? to_int (vote) : (intn) (0), p));
+    }
+  }
+  return covered;
+}
+
+/* Steps each cell's unrest towards its quantile, and returns it. */
+INLINE floatn
+track_unrest (global floatn *unrest, const floatn now[3],
+    const floatn before[3], const Pace *pace)
+{
+  floatn level = LEAST_VARIANCE, change[3];
+
+  if (!pace->first)
+    level = *unrest;
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    change[c] = now[c] - before[c];
+  level *= dot_product (change, change) > level ?
+      (floatn) (1.0f + pace->unrest_step * UNREST_QUANTILE) :
+      (floatn) (1.0f - pace->unrest_step * (1.0f - UNREST_QUANTILE));
+  *unrest = level = GREATER (level, (floatn) (4.0f));
+  return level;
+}
+
+/* Reads every live mode, as it would look at this exposure. */
+INLINE void
+load_exposed (Mixture *m, const Model *model, size_t at, const floatn x[3],
+    const Scene *scene)
+{
+  empty_mixture (m);
+  if (scene->age == 0)
+    return;
+
+  m->count = to_int (model->counts[at]);
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    if (ANY (m->count > k)) {
+      m->weight[k] = model->weights[k * model->vectors + at];
+      m->mode[k] = model->gaussians[k * model->vectors + at];
+      UNROLL
+      for (int c = 0; c < 3; c++)
+        m->mode[k].mean[c] = expose (m->mode[k].mean[c], x[c], scene->gain[c]);
+    }
+  }
+}
+
+INLINE void
+store_whole (const Mixture *m, const Model *model, size_t at)
+{
+  model->counts[at] = to_uchar (m->count);
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    if (ANY (m->count > k)) {
+      model->weights[k * model->vectors + at] = m->weight[k];
+      model->gaussians[k * model->vectors + at] = m->mode[k];
+    }
+  }
+}
+
+/* The squared distance from @x to the nearest brighter or darker @mode, whose
+ * brightness beside @mode's is @ratio. */
+INLINE floatn
+hue_distance (const floatn x[3], const Gaussian *mode, floatn *ratio)
+{
+  *ratio = dot_product (x, mode->mean) /
+      (dot_product (mode->mean, mode->mean) + 1.0f);
+  return distance_to (x, mode, *ratio);
+}
+
+/* Whether no background mode explains @x. */
+INLINE intn
+differs (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
+    const Rules *rules)
+{
+  floatn total = 0.0f, ratio;
+  intn unexplained = m->count > 0;
+
+  UNROLL
+  for (int k = 0; k < K; k++) {
+    const Gaussian *mode = &m->mode[k];
+    intn open = unexplained && m->count > k && total < rules->background_ratio;
+
+    if (!ANY (open))
+      continue;
+
+    /* Light multiplies a colour, and glare adds grey to it. */
+    floatn whole = distance_to (x, mode, 1.0f),
+           scaled = hue_distance (x, mode, &ratio);
+    floatn grey =
+        x[0] + x[1] + x[2] - mode->mean[0] - mode->mean[1] - mode->mean[2];
+    floatn shifted = whole - grey * grey * (1.0f / 3.0f);
+    floatn distance = whole / GREATER (mode->variance, least) +
+        LESSER (scaled, shifted) / hue_variance;
+
+    unexplained =
+        unexplained && !(open && distance < rules->background_threshold);
+    total += m->weight[k];
+  }
+  return unexplained;
+}
+
+/* Compares the frame's gradients with the backdrop's, lit alike. They are
+ * @sharp where they disagree, and @kept where they agree and are not flat. */
+INLINE void
+compare_texture (global const uint *frame, global const uint *backdrop,
+    const Place *p, const floatn x[3], const Gaussian *strongest,
+    floatn tolerance, intn *sharp, intn *kept)
+{
+  floatn error = 0.0f, energy = 0.0f, light[3];
+
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    light[c] = (x[c] + PEDESTAL) / (strongest->mean[c] + PEDESTAL);
+    light[c] = LESSER (light[c], (floatn) (2.0f));
+  }
+  UNROLL
+  for (int axis = 0; axis < 2; axis++) {
+    floatn seen[3], learnt[3];
+
+    step_across (frame, p, !axis, axis, seen);
+    step_across (backdrop, p, !axis, axis, learnt);
+    UNROLL
+    for (int c = 0; c < 3; c++) {
+      floatn lit = light[c] * learnt[c];
+
+      error += (seen[c] - lit) * (seen[c] - lit);
+      energy += seen[c] * seen[c] + lit * lit;
+    }
+  }
+  *sharp = error > tolerance + 0.1f * energy;
+  *kept = !*sharp && energy > 2.0f * tolerance;
+}
+
+/* The backdrop is each cell's strongest mean. Its top byte is the share, in
+ * 255ths, by which the cell's pixels should move a picture of the background.
+ */
+kernel void
+learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
+    global const uint *frame, global const uint *previous,
+    global uint *backdrop, global const uint *old_backdrop,
+    global const uchar *labels, global uchar *evidence, global Tile *tiles,
+    global const Scene *last_scene, Rules rules, Pace pace, int shadows)
+{
+  const Model model = MODEL (model);
+  const Scene scene = *last_scene;
+  const float least_overall = GREATER (scene.noise, LEAST_VARIANCE);
+  /* Light drifts faster than a background changes. */
+  const float drift = LESSER (50.0f * pace.alpha, 0.05f);
+  float alpha = pace.alpha;
+
+  /* A plain average, in which the first frame has no more say than another. */
+  if (pace.warm_up && alpha > 0.0f)
+    alpha = GREATER (alpha, 1.0f / (scene.age + 1));
+  if (scene.age == 0)
+    old_backdrop = previous;
+
+  FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
+    const Place p = { grid, x, y };
+    const size_t at = (size_t) y * ((grid.width + N - 1) / N) + x / N,
+                 cell = cell_at (&grid, x, y);
+    global Tile *tile = &tiles[tile_at (&grid, x, y)];
+    floatn now[3], before[3];
+    Mixture m;
+
+    unpack (*(global const uintn *) (frame + cell), now);
+    unpack (*(global const uintn *) (previous + cell), before);
+    floatn least = 0.5f * track_unrest (&unrest[at], now, before, &pace);
+    least = GREATER (least, (floatn) (least_overall));
+
+    intn covered = vote_on_outlines (tile, labels, previous, old_backdrop, &p);
+    load_exposed (&m, &model, at, before, &scene);
+    if (tile->suspicion >= GHOST && alpha > 0.0f)
+      m.count = covered ? (intn) (0) : m.count;
+
+    intn unused = 0;
+    floatn rate = covered ? (floatn) (SLOW * pace.alpha) : (floatn) (alpha);
+    intn matched = match (&m, before, rate, least, &rules, &unused);
+    floatn follow = matched == 0 && !covered ? drift * least_overall / least :
+                                               (floatn) (0.0f);
+    UNROLL
+    for (int c = 0; c < 3; c++)
+      m.mode[0].mean[c] += follow * (before[c] - m.mode[0].mean[c]);
+    settle (&m, &matched, before, rate, &rules);
+    store_whole (&m, &model, at);
+
+    const Gaussian *strongest = &m.mode[0];
+    floatn old[3];
+    unpack (*(global const uintn *) (old_backdrop + cell), old);
+    floatn limit = rules.match_threshold * least;
+    floatn share = distance_to (old, strongest, 1.0f) > limit ?
+        (floatn) (1.0f) :
+        (floatn) (GREATER (alpha, drift));
+    share = distance_to (now, strongest, 1.0f) < limit && alpha > 0.0f ?
+        share :
+        (floatn) (0.0f);
+    *(global uintn *) (backdrop + cell) = pack (strongest->mean) |
+        to_uint (to_int (254.0f * share + 0.999f)) << 24;
+
+    floatn hue_variance =
+        GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
+    intn changed = differs (&m, now, least, hue_variance, &rules),
+         verdict = UNCHANGED;
+    if (ANY (changed)) {
+      floatn ratio,
+          hue = hue_distance (now, strongest, &ratio) /
+          (hue_variance * rules.background_threshold);
+      intn sharp, kept;
+
+      compare_texture (frame, old_backdrop, &p, now, strongest,
+          1.5f * rules.background_threshold * least_overall, &sharp, &kept);
+      verdict = changed ? (intn) (CHANGED) : verdict;
+      /* With texture to vouch for it, a shadow may be a fifth darker. */
+      if (shadows && scene.colourful)
+        verdict = changed && !sharp && hue < 0.4f && ratio < 1.0f &&
+                ratio >= 0.8f * rules.shadow_threshold ?
+            (intn) (DIMMED) :
+            verdict;
+
+      intn tally = sharp     ? (intn) (1 | 1 << 10) :
+          kept && hue < 1.0f ? (intn) (1 | 1 << 20) :
+                               (intn) (1);
+      if (ANY (verdict == CHANGED))
+        atomic_add (&tile->tally,
+            sum_lanes (verdict == CHANGED ? tally : (intn) (0), &p));
+    }
+    store_uchar (to_uchar (verdict), evidence + cell, N);
+  }
+}
