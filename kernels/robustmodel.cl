@@ -15,7 +15,7 @@
 /* Unrest is this quantile of a cell's squared change between frames. It is
  * low enough to ignore what passes by. */
 #define UNREST_QUANTILE 0.7f
-/* Objects and shadows are learnt at this share of the rate. */
+/* Objects are learnt at this share of the rate. */
 #define SLOW 0.05f
 /* How far to either side an outline is looked at, which clears its blur. */
 #define REACH 3
@@ -60,8 +60,9 @@ covered_near (global const uchar *labels, const Place *p, int dx, int dy)
   intn x = LANES + p->x + dx;
   intn there = to_int (load_uchar (here + dx, N));
 
-  return (x >= 0 && x < p->grid.width ? there :
-                                        to_int (load_uchar (here, N))) != CLEAR;
+  return (x >= 0 && x < p->grid.width ?
+                 there :
+                 to_int (load_uchar (here, N))) == OBJECT;
 }
 
 /* The colour step across the cells in hand. */
@@ -92,12 +93,23 @@ sum_lanes (intn values, const Place *p)
   return sum;
 }
 
+INLINE floatn
+squared_distance (const floatn a[3], const floatn b[3])
+{
+  const floatn d[3] = { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
+
+  return dot_product (d, d);
+}
+
 /* An object's outline is an edge in the frame, and a ghost's is one in the
- * backdrop. The frame's counts 1.5 times: texture alone gives the backdrop up
- * to sqrt(2) times the step. Returns which cells are in or beside a region. */
+ * backdrop. The frame's counts 1.5 times, as texture alone gives the backdrop
+ * up to sqrt(2) times the step. Outlines that move by more than @still abstain,
+ * or traffic would shelter a ghost. Returns which cells are in or beside an
+ * object. */
 INLINE intn
 vote_on_outlines (global Tile *tile, global const uchar *labels,
-    global const uint *frame, global const uint *backdrop, const Place *p)
+    global const uint *frame, global const uint *previous,
+    global const uint *backdrop, const Place *p, floatn still)
 {
   intn covered = covered_near (labels, p, 0, 0);
 
@@ -109,36 +121,33 @@ vote_on_outlines (global Tile *tile, global const uchar *labels,
 
     covered = covered || ahead || behind;
     if (ANY (ahead != behind)) {
-      floatn seen[3], learnt[3], vote = 0.0f;
+      floatn now[3], seen[3], learnt[3], vote = 0.0f;
 
-      step_across (frame, p, dx, dy, seen);
+      step_across (frame, p, dx, dy, now);
+      step_across (previous, p, dx, dy, seen);
       step_across (backdrop, p, dx, dy, learnt);
       UNROLL
       for (int c = 0; c < 3; c++)
         vote += 2.0f * GREATER (learnt[c], -learnt[c]) -
             3.0f * GREATER (seen[c], -seen[c]);
-      atomic_add (&tile->vote,
-          sum_lanes (ahead != behind ? to_int (vote) : (intn) (0), p));
+      vote = ahead != behind && squared_distance (now, seen) < still ?
+          vote :
+          (floatn) (0.0f);
+      atomic_add (&tile->vote, sum_lanes (to_int (vote), p));
     }
   }
   return covered;
 }
 
-/* Steps each cell's unrest towards its quantile, and returns it. */
+/* Steps each cell's unrest towards the quantile of its @change. */
 INLINE floatn
-track_unrest (global floatn *unrest, const floatn now[3],
-    const floatn before[3], const Pace *pace)
+track_unrest (global floatn *unrest, floatn change, const Pace *pace)
 {
-  floatn level = LEAST_VARIANCE, change[3];
+  const floatn up = 1.0f + pace->unrest_step * UNREST_QUANTILE,
+               down = up - pace->unrest_step;
+  floatn level = pace->first ? (floatn) (LEAST_VARIANCE) : *unrest;
 
-  if (!pace->first)
-    level = *unrest;
-  UNROLL
-  for (int c = 0; c < 3; c++)
-    change[c] = now[c] - before[c];
-  level *= dot_product (change, change) > level ?
-      (floatn) (1.0f + pace->unrest_step * UNREST_QUANTILE) :
-      (floatn) (1.0f - pace->unrest_step * (1.0f - UNREST_QUANTILE));
+  level *= change > level ? up : down;
   *unrest = level = GREATER (level, (floatn) (4.0f));
   return level;
 }
@@ -285,13 +294,16 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
 
     unpack (*(global const uintn *) (frame + cell), now);
     unpack (*(global const uintn *) (previous + cell), before);
-    floatn least = 0.5f * track_unrest (&unrest[at], now, before, &pace);
+    floatn change = squared_distance (now, before);
+    floatn least = 0.5f * track_unrest (&unrest[at], change, &pace);
     least = GREATER (least, (floatn) (least_overall));
 
-    intn covered = vote_on_outlines (tile, labels, previous, old_backdrop, &p);
+    floatn limit = rules.match_threshold * least;
+    intn covered = vote_on_outlines (
+        tile, labels, frame, previous, old_backdrop, &p, limit);
     load_exposed (&m, &model, at, before, &scene);
     if (tile->suspicion >= GHOST && alpha > 0.0f)
-      m.count = covered ? (intn) (0) : m.count;
+      m.count = covered && change < limit ? (intn) (0) : m.count;
 
     intn unused = 0;
     floatn rate = covered ? (floatn) (SLOW * pace.alpha) : (floatn) (alpha);
@@ -307,7 +319,6 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     const Gaussian *strongest = &m.mode[0];
     floatn old[3];
     unpack (*(global const uintn *) (old_backdrop + cell), old);
-    floatn limit = rules.match_threshold * least;
     floatn share = distance_to (old, strongest, 1.0f) > limit ?
         (floatn) (1.0f) :
         (floatn) (GREATER (alpha, drift));
