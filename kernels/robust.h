@@ -42,8 +42,8 @@ tile_at (const Grid *grid, int x, int y)
 typedef struct {
   /* Above 0 if the outlines here are in the backdrop and not in the frame. */
   int vote;
-  /* Three counts of ten bits: the CHANGED cells, those of them with an edge
-   * that light does not explain, and those with texture that it does. */
+  /* Three counts of ten bits: the cells that are not UNCHANGED, those of them
+   * on the rim of the change, and those whose texture shows through it. */
   uint tally;
   /* How many more frames the votes around have said ghost than object. */
   int suspicion;
@@ -96,8 +96,18 @@ pack (const floatn colour[3])
   return word;
 }
 
+INLINE floatn
+squared_distance (const floatn a[3], const floatn b[3])
+{
+  const floatn d[3] = { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
+
+  return d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+}
+
 /* Added to both sides of a ratio of levels, which is mere noise near black. */
 #define PEDESTAL 8.0f
+/* Above this a level may have been white before compression. */
+#define CLIPPED 240.0f
 
 /* A learnt @level after a change of exposure, unless it was clipped and @seen
  * still is. */
@@ -107,5 +117,5 @@ expose (floatn level, floatn seen, float gain)
   floatn exposed = level * gain + PEDESTAL * (gain - 1.0f);
 
   exposed = CLAMP (exposed, (floatn) (0.0f), (floatn) (255.0f));
-  return LESSER (level, seen) > 240.0f ? level : exposed;
+  return LESSER (level, seen) > CLIPPED ? level : exposed;
 }

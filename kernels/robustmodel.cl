@@ -93,14 +93,6 @@ sum_lanes (intn values, const Place *p)
   return sum;
 }
 
-INLINE floatn
-squared_distance (const floatn a[3], const floatn b[3])
-{
-  const floatn d[3] = { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
-
-  return dot_product (d, d);
-}
-
 /* An object's outline is an edge in the frame, and a ghost's is one in the
  * backdrop. The frame's counts 1.5 times, as texture alone gives the backdrop
  * up to sqrt(2) times the step. Outlines that move by more than @still abstain,
@@ -261,6 +253,36 @@ compare_texture (global const uint *frame, global const uint *backdrop,
   *kept = !*sharp && energy > 2.0f * tolerance;
 }
 
+/* Whether a clear change ends within REACH, as an object's does and a lamp's
+ * does not. Light changes a dark cell less, and cannot raise a clipped one. */
+INLINE intn
+is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
+    const floatn x[3], const Gaussian *strongest, floatn clear)
+{
+  const floatn change = distance_to (x, strongest, 1.0f);
+  const floatn level =
+      dot_product (strongest->mean, strongest->mean) + PEDESTAL * PEDESTAL;
+  const intn brighter = dot_product (x, x) > level;
+  intn rim = 0;
+
+  UNROLL
+  for (int side = 0; side < 4; side++) {
+    int by = side & 1 ? REACH : -REACH, dx = side & 2 ? 0 : by, dy = by - dx;
+    floatn seen[3], learnt[3];
+
+    unpack (colours_near (frame, p, dx, dy), seen);
+    unpack (colours_near (backdrop, p, dx, dy), learnt);
+    floatn its_level = dot_product (learnt, learnt) + PEDESTAL * PEDESTAL;
+    intn clipped =
+        brighter && GREATER (GREATER (seen[0], seen[1]), seen[2]) > CLIPPED;
+    rim = rim ||
+        (!clipped &&
+            9.0f * squared_distance (seen, learnt) * level <=
+                change * LESSER (its_level, level));
+  }
+  return rim && change > clear;
+}
+
 /* The backdrop is each cell's strongest mean. Its top byte is the share, in
  * 255ths, by which the cell's pixels should move a picture of the background.
  */
@@ -273,7 +295,7 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
 {
   const Model model = MODEL (model);
   const Scene scene = *last_scene;
-  const float least_overall = GREATER (scene.noise, LEAST_VARIANCE);
+  const float least_overall = GREATER (2.0f * scene.noise, LEAST_VARIANCE);
   /* Light drifts faster than a background changes. */
   const float drift = LESSER (50.0f * pace.alpha, 0.05f);
   float alpha = pace.alpha;
@@ -348,12 +370,12 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
             (intn) (DIMMED) :
             verdict;
 
-      intn tally = sharp     ? (intn) (1 | 1 << 10) :
+      intn rim = is_rim (frame, old_backdrop, &p, now, strongest,
+          2.0f * rules.background_threshold * least_overall);
+      intn tally = rim       ? (intn) (1 | 1 << 10) :
           kept && hue < 1.0f ? (intn) (1 | 1 << 20) :
                                (intn) (1);
-      if (ANY (verdict == CHANGED))
-        atomic_add (&tile->tally,
-            sum_lanes (verdict == CHANGED ? tally : (intn) (0), &p));
+      atomic_add (&tile->tally, sum_lanes (changed ? tally : (intn) (0), &p));
     }
     store_uchar (to_uchar (verdict), evidence + cell, N);
   }

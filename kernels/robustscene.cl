@@ -16,11 +16,12 @@ enum {
   /* Of the samples. */
   DIFFERENT,
   NEWLY_DIFFERENT,
+  STIRRED,
   COLOURED_FRAME,
   COLOURED_BACKDROP,
   /* Of all cells, as in a Tile's tally. */
   CHANGED_CELLS,
-  SHARP_CELLS,
+  RIM_CELLS,
   KEPT_CELLS,
   COUNTS
 };
@@ -59,11 +60,11 @@ INLINE int
 light_changed (local const int *count, const Grid *grid)
 {
   float cells = (float) grid->width * grid->height;
-  float changed = count[CHANGED_CELLS], sharp = count[SHARP_CELLS];
+  float changed = count[CHANGED_CELLS], rim = count[RIM_CELLS];
   int frame = count[COLOURED_FRAME], backdrop = count[COLOURED_BACKDROP];
 
   /* More changed than an object would cover, and much of it at once. */
-  if (count[DIFFERENT] > SAMPLES * 6 / 10 &&
+  if (count[DIFFERENT] > SAMPLES * 48 / 100 &&
       count[NEWLY_DIFFERENT] > SAMPLES / 8)
     return true;
   /* The camera went to infrared, or came back. */
@@ -71,11 +72,11 @@ light_changed (local const int *count, const Grid *grid)
       (frame > SAMPLES * 6 / 10 && backdrop < frame / 16))
     return true;
   /* A wide change with too few edges to make an outline: a lamp. */
-  if (changed > 0.02f * cells && sharp * sharp < changed)
+  if (count[STIRRED] > SAMPLES / 32 && rim * rim < 4.0f * changed)
     return true;
   /* A wider one through which the texture shows. In grey it may be an object.
    */
-  return changed > 0.2f * cells && count[KEPT_CELLS] > 4.0f * sharp &&
+  return changed > 0.3f * cells && count[KEPT_CELLS] > 4.0f * rim &&
       backdrop > SAMPLES / 4;
 }
 
@@ -103,10 +104,12 @@ survey (Grid grid, global const uint *frame, global const uint *backdrop,
         i * grid.height / SAMPLES);
     int different = !first && evidence[at] != UNCHANGED,
         was_object = !first && labels[at] == OBJECT;
-    float seen[3], learnt[3], distance = 0.0f;
+    float seen[3], learnt[3];
 
     unpack (frame[at], seen);
     unpack (first ? frame[at] : backdrop[at], learnt);
+    float distance = squared_distance (seen, learnt);
+    count[STIRRED] += distance > 100.0f;
     count[DIFFERENT] += different;
     count[NEWLY_DIFFERENT] += different && !was_object;
     count[COLOURED_FRAME] += is_coloured (seen);
@@ -116,21 +119,23 @@ survey (Grid grid, global const uint *frame, global const uint *backdrop,
 
     UNROLL
     for (int c = 0; c < 3; c++) {
-      float change = seen[c] - learnt[c];
 
-      distance += change * change;
       /* Levels at the ends of the range say nothing about the exposure. */
-      if (!different && learnt[c] > PEDESTAL && learnt[c] < 240.0f)
+      if (!different && learnt[c] > PEDESTAL && learnt[c] < CLIPPED)
         add_to (histograms[c],
-            BINS / 2 + BINS_PER_GAIN * change / (learnt[c] + PEDESTAL));
+            BINS / 2 +
+                BINS_PER_GAIN * (seen[c] - learnt[c]) / (learnt[c] + PEDESTAL));
     }
     add_to (histograms[DISTANCES], BINS_PER_LEVEL * sqrt (distance));
   }
 
   for (int i = id; i < tile_count; i += size) {
-    UNROLL
-    for (int field = 0; field < 3; field++)
-      count[CHANGED_CELLS + field] += tiles[i].tally >> (10 * field) & 1023;
+    int changed = tiles[i].tally & 1023;
+
+    /* Less than this is noise. */
+    count[CHANGED_CELLS] += changed > TILE * TILE / 6 ? changed : 0;
+    count[RIM_CELLS] += tiles[i].tally >> 10 & 1023;
+    count[KEPT_CELLS] += tiles[i].tally >> 20;
   }
   UNROLL
   for (int i = 0; i < COUNTS; i++) {
