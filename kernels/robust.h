@@ -63,12 +63,6 @@ typedef struct {
   int colourful;
 } Scene;
 
-/* Lane numbers. */
-#define LANES \
-  PICK (intn, \
-      ((const int[]){ 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 }), \
-      0, 1, 0)
-
 /* A colour is a word, with red in its low byte. */
 INLINE floatn
 channel_of (uintn word, int c)

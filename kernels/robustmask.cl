@@ -67,7 +67,7 @@ sum_columns (
   for (int y = top; y <= bottom; y++)
     sum += *(global const uchar16 *) (evidence + cell_at (grid, x, y));
   if (x < 0 || x + N > grid->width)
-    sum = convert_char16 (LANES + x >= 0 && LANES + x < grid->width) ?
+    sum = convert_char16 (LANE + x >= 0 && LANE + x < grid->width) ?
         sum :
         (uchar16) (0);
   return sum;
@@ -101,7 +101,7 @@ vote (Grid grid, global const uchar *evidence, global Bits *bits,
       dimmed += column / (uchar) DIMMED;
     }
 
-    short16 column = to_short (LANES) + (short) x,
+    short16 column = to_short (LANE) + (short) x,
             last = (short) (grid.width - 1);
     short16 right = column + (short) VOTE, left = column - (short) VOTE;
     short16 voters =

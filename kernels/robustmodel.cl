@@ -41,7 +41,7 @@ colours_near (global const uint *plane, const Place *p, int dx, int dy)
 {
   int y = CLAMP (p->y + dy, 0, p->grid.height - 1);
   global const uint *here = plane + cell_at (&p->grid, p->x, y);
-  intn x = LANES + p->x + dx;
+  intn x = LANE + p->x + dx;
 
 #if N == 1
   return here[x >= 0 && x < p->grid.width ? dx : 0];
@@ -57,7 +57,7 @@ covered_near (global const uchar *labels, const Place *p, int dx, int dy)
 {
   int y = CLAMP (p->y + dy, 0, p->grid.height - 1);
   global const uchar *here = labels + cell_at (&p->grid, p->x, y);
-  intn x = LANES + p->x + dx;
+  intn x = LANE + p->x + dx;
   intn there = to_int (load_uchar (here + dx, N));
 
   return (x >= 0 && x < p->grid.width ?
@@ -84,7 +84,7 @@ sum_lanes (intn values, const Place *p)
   union {
     intn vector;
     int at[N];
-  } lanes = { LANES + p->x < p->grid.width ? values : (intn) (0) };
+  } lanes = { LANE + p->x < p->grid.width ? values : (intn) (0) };
   int sum = 0;
 
   UNROLL

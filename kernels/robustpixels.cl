@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The robust method's way from pixels to cells, and back.
- * Options: LAYOUT, SIDE (a cell's, a power of two), OUTPUT, BLUE_FIRST. */
+ * Options: LAYOUT, SIDE (a cell's, in pixels), OUTPUT, BLUE_FIRST. */
 
 #define C 3
 
@@ -9,16 +9,12 @@
 #include "picture.h"
 #include "robust.h"
 
-/* The sums of neighbouring lanes, across two vectors. */
-INLINE intn
-add_pairs (intn a, intn b)
-{
-#if N == 1
-  return a + b;
+/* Unrolled, the sums across a cell become shuffles. */
+#if SIDE <= 8
+#define UNROLL_SIDE UNROLL
 #else
-  return (intn) (a.even, b.even) + (intn) (a.odd, b.odd);
+#define UNROLL_SIDE
 #endif
-}
 
 /* Gives each cell the mean colour of its pixels. */
 kernel void
@@ -28,10 +24,13 @@ average (PICTURE_ARG (in), Grid grid, global uint *frame)
 
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
     const int rows = LESSER (in.g.height - y * SIDE, SIDE);
-    intn sums[3][SIDE];
+    union {
+      intn vector[SIDE];
+      int at[SIDE * N];
+    } sums[3];
     floatn colour[3];
 
-    UNROLL
+    UNROLL_SIDE
     for (int i = 0; i < SIDE; i++) {
       int from = x * SIDE + i * N;
       intn sum[3] = { 0, 0, 0 };
@@ -46,21 +45,20 @@ average (PICTURE_ARG (in), Grid grid, global uint *frame)
       }
       UNROLL
       for (int c = 0; c < 3; c++)
-        sums[c][i] = LANES + from < in.g.width ? sum[c] : (intn) (0);
+        sums[c].vector[i] = LANE + from < in.g.width ? sum[c] : (intn) (0);
     }
 
-    intn columns = in.g.width - (LANES + x) * SIDE;
+    intn columns = in.g.width - (LANE + x) * SIDE;
     floatn scale =
         1.0f / to_float (rows * CLAMP (columns, (intn) (1), (intn) (SIDE)));
     UNROLL
     for (int c = 0; c < 3; c++) {
-      UNROLL
-      for (int left = SIDE / 2; left > 0; left /= 2) {
-        UNROLL
-        for (int i = 0; i < left; i++)
-          sums[c][i] = add_pairs (sums[c][2 * i], sums[c][2 * i + 1]);
-      }
-      colour[c] = to_float (sums[c][0]) * scale;
+      intn sum = 0;
+
+      UNROLL_SIDE
+      for (int i = 0; i < SIDE; i++)
+        sum += PICK (intn, sums[c].at, i, SIDE, 0);
+      colour[c] = to_float (sum) * scale;
     }
     if (LAYOUT >= PLANAR && LAYOUT <= PACKED_YUV)
       apply_matrix (&in, colour);
@@ -163,7 +161,8 @@ follow_backdrop (global floatn *plate, global const uint *backdrop,
   }
 }
 
-/* @plate is needed only by the outputs that show the background. */
+/* SIDE must be a power of two. @plate is needed only by the outputs that show
+ * the background. */
 kernel void
 render (PICTURE_ARG (in), PLANE_ARG (out), Grid grid,
     global const uchar *labels, global const uint *frame,

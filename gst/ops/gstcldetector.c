@@ -4,26 +4,26 @@
 
 #include <math.h>
 
-#include "gstclmog2.h"
-#include "gstclreduce.h"
-
 static gint
 choose_factor (gint width, guint analysis_width)
 {
   gint nearest = analysis_width ? lround ((gdouble) width / analysis_width) : 1;
 
-  return CLAMP (nearest, 1, GST_CL_REDUCE_LARGEST_FACTOR);
+  return CLAMP (nearest, 1, GST_CL_ROBUST_LARGEST_SIDE);
 }
 
-static void
+static GstClImage
 subtract (GstClJob *job, GstClDetector *self, const GstClImage *in,
-    const GstClImage *mask, const GstClDetectorParams *params)
+    const GstClDetectorParams *params)
 {
   GstClGmmParams gmm = gst_cl_gmm_defaults;
 
   gmm.learning_rate = params->learning_rate;
   gmm.background_threshold *= pow (16, 0.5 - params->sensitivity);
-  gst_cl_mog2 (job, &self->mixture, in, mask, &gmm);
+  /* A dark intruder taken for a shadow is worse than a hard shadow that widens
+   * a box. */
+  gmm.shadow_threshold = 0.75;
+  return gst_cl_robust_label (job, &self->robust, in, self->factor, &gmm);
 }
 
 void
@@ -32,19 +32,13 @@ gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
 {
   GstClImage zones;
 
-  /* Two sizes can reduce to the same. */
-  if (in->geometry.width != self->width || in->geometry.height != self->height)
-    gst_cl_detector_reset (self);
   self->width = in->geometry.width;
   self->height = in->geometry.height;
   self->factor = choose_factor (self->width, params->analysis_width);
 
-  GstClImage small = gst_cl_reduce_run (job, &self->reduced, in, self->factor);
-  gint width = small.geometry.width, height = small.geometry.height;
-  GstClImage mask = gst_cl_image_reserve (
-      job, &self->mask, GST_CL_LAYOUT_GRAY8, width, height);
+  GstClImage mask = subtract (job, self, in, params);
+  gint width = mask.geometry.width, height = mask.geometry.height;
 
-  subtract (job, self, &small, &mask, params);
   if (ignore->len > 0)
     zones = gst_cl_zones_run (
         job, &self->zones, ignore, self->width, self->height, self->factor);
@@ -75,15 +69,13 @@ gst_cl_detector_collect (GstClDetector *self, GError **error)
 void
 gst_cl_detector_reset (GstClDetector *self)
 {
-  self->mixture.frame = 0;
+  self->robust.mixture.frame = 0;
 }
 
 void
 gst_cl_detector_clear (GstClDetector *self)
 {
-  gst_cl_scratch_clear (&self->reduced);
-  gst_cl_scratch_clear (&self->mask);
-  gst_cl_mixture_clear (&self->mixture);
+  gst_cl_robust_clear (&self->robust);
   gst_cl_zones_clear (&self->zones);
   gst_cl_regions_clear (&self->regions);
 }

@@ -2,8 +2,8 @@
 
 #pragma once
 
-#include "gstclmixture.h"
 #include "gstclregions.h"
+#include "gstclrobust.h"
 #include "gstclzones.h"
 
 /* From a frame to the regions that move in it: reduce, subtract the background,
@@ -19,8 +19,7 @@ typedef struct {
 
 /* It starts as { 0 }. */
 typedef struct {
-  GstClScratch reduced, mask;
-  GstClMixture mixture;
+  GstClRobust robust;
   GstClZones zones;
   GstClRegions regions;
   /* Of the last frame. */

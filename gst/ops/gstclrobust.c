@@ -223,9 +223,9 @@ gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 
 GstClImage
 gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
-    const GstClGmmParams *params)
+    gint side, const GstClGmmParams *params)
 {
-  Pass pass = { job, robust, in, params, .side = 1 };
+  Pass pass = { job, robust, in, params, side };
   GstClImage mask = { GST_CL_LAYOUT_GRAY8 };
 
   label (&pass);

@@ -25,10 +25,12 @@ typedef struct {
 void gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     const GstClImage *out, const GstClGmmParams *params);
 
-/* The same in five launches, for a frame that is already as small as wanted:
- * each pixel is a cell. Returns a GRAY8 mask in @robust's memory, with 128 for
- * shadows. */
+/* A work-item keeps a row of its cells' pixels in private memory. */
+#define GST_CL_ROBUST_LARGEST_SIDE 128
+
+/* The same in five launches, with cells of @side x @side pixels. Returns a
+ * GRAY8 mask of the cells, in @robust's memory, with 128 for shadows. */
 GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,
-    const GstClImage *in, const GstClGmmParams *params);
+    const GstClImage *in, gint side, const GstClGmmParams *params);
 
 void gst_cl_robust_clear (GstClRobust *robust);
