@@ -24,6 +24,9 @@ add_project_arguments(
   '-DCL_TARGET_OPENCL_VERSION=120',
   language: 'c',
 )
+if gst_analytics_dep.found()
+  add_project_arguments('-DHAVE_ANALYTICS', language: 'c')
+endif
 root_inc = include_directories('.')
 
 subdir('kernels')

@@ -76,8 +76,7 @@ kernel void
 pack (PLANE_ARG (mask), PLANE_ARG (exclude), int width, global uint *packed,
     global Node *nodes, global uint *roots, int words, int height)
 {
-  FOR_EACH_WORD (column, y, word)
-  {
+  FOR_EACH_WORD (column, y, word) {
     int x = 32 * column;
     uint bits = pack_word (ROW (mask, y) + x, width - x);
 
@@ -132,8 +131,7 @@ kernel void
 join (global const uint *packed, global Node *nodes, global uint *roots,
     int words, int height)
 {
-  FOR_EACH_WORD (column, y, word)
-  {
+  FOR_EACH_WORD (column, y, word) {
     uint bits = packed[word];
 
     if (!bits)
@@ -184,8 +182,7 @@ measure (global const uint *packed, global Node *nodes, global uint *roots,
 {
   Node part = { 0 };
 
-  FOR_EACH_WORD (column, y, word)
-  {
+  FOR_EACH_WORD (column, y, word) {
     for (uint bits = packed[word]; bits; bits &= ~lowest_run (bits)) {
       uint length = popcount (lowest_run (bits)),
            x = 32 * column + lowest_bit (bits);

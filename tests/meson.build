@@ -5,3 +5,4 @@ test_env = {
 
 subdir('reference')
 subdir('check')
+subdir('bench')

@@ -2,6 +2,8 @@
 
 #include "gstclevents.h"
 
+#include <math.h>
+
 void
 gst_cl_events_init (GstClEvents *self, GstElement *element)
 {
@@ -73,6 +75,7 @@ gap_has_passed (const GstClEvents *self, const GstClEventParams *params,
 {
   GstClockTimeDiff quiet =
       GST_CLOCK_DIFF (self->last.running_time, now->running_time);
+  GstClockTimeDiff gap = llround (params->gap * GST_SECOND);
 
   /* Two frames in a row that both move are one event, unless the stream has a
    * hole between them. */
@@ -80,7 +83,7 @@ gap_has_passed (const GstClEvents *self, const GstClEventParams *params,
       (!GST_CLOCK_TIME_IS_VALID (self->last.duration) ||
           quiet <= 2 * (GstClockTimeDiff) self->last.duration))
     return FALSE;
-  return quiet >= params->gap * GST_SECOND;
+  return moving ? quiet > gap : quiet >= gap;
 }
 
 gboolean

@@ -147,7 +147,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   while (self->next.buffer && !self->flushing && !self->input_ended)
     g_cond_wait (&self->changed, &self->lock);
   if (self->flushing)
-    return GST_FLOW_FLUSHING;
+    return self->unlinked ? GST_FLOW_NOT_LINKED : GST_FLOW_FLUSHING;
   if (self->next.buffer)
     return GST_FLOW_EOS;
 
@@ -416,11 +416,17 @@ gst_cl_reference_pad_class_init (GstClReferencePadClass *klass)
 static void
 gst_cl_reference_pad_init (GstClReferencePad *self)
 {
-  GstPad *pad = GST_PAD (self);
-
   g_mutex_init (&self->lock);
   g_cond_init (&self->changed);
   self->unlinked = TRUE;
+}
+
+GstPad *
+gst_cl_reference_pad_new (GstPadTemplate *template)
+{
+  GstPad *pad = g_object_new (gst_cl_reference_pad_get_type (), "name",
+      template->name_template, "direction", GST_PAD_SINK, "template", template,
+      NULL);
 
   gst_pad_set_chain_function (pad, chain);
   gst_pad_set_event_function (pad, handle_event);
@@ -429,12 +435,5 @@ gst_cl_reference_pad_init (GstClReferencePad *self)
   gst_pad_set_link_function (pad, handle_link);
   gst_pad_set_unlink_function (pad, handle_unlink);
   GST_PAD_SET_ACCEPT_TEMPLATE (pad);
-}
-
-GstPad *
-gst_cl_reference_pad_new (GstPadTemplate *template)
-{
-  return g_object_new (gst_cl_reference_pad_get_type (), "name",
-      template->name_template, "direction", GST_PAD_SINK, "template", template,
-      NULL);
+  return pad;
 }

@@ -358,12 +358,14 @@ gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad)
 static void
 gst_cl_transform_release_pad (GstElement *element, GstPad *pad)
 {
-  g_autoptr (GstPad) kept = gst_object_ref (pad);
+  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
 
-  /* Removed first, so that a peer sees an unlinked pad and not a flushing one.
-   */
-  gst_element_remove_pad (element, pad);
+  /* Unlinked first, so that a tee upstream goes on with its other branches. */
+  if (peer)
+    gst_pad_unlink (
+        GST_PAD_IS_SRC (pad) ? pad : peer, GST_PAD_IS_SRC (pad) ? peer : pad);
   gst_pad_set_active (pad, FALSE);
+  gst_element_remove_pad (element, pad);
 }
 
 static void

@@ -2,9 +2,6 @@ plugin_args = [
   '-DPACKAGE="@0@"'.format(meson.project_name()),
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
-if gst_analytics_dep.found()
-  plugin_args += '-DHAVE_ANALYTICS'
-endif
 
 plugin = shared_module('gstclvision',
   'gstclabsdiff.c',

@@ -218,14 +218,10 @@ GST_END_TEST;
 GST_START_TEST (test_what_keeps_the_model)
 {
   Twin twin = { rig_new ("clgmm") };
-  GstSegment segment;
 
   twin_set_input (&twin, "BGR", 64, 48);
   twin_run (&twin, 5);
-  gst_segment_init (&segment, GST_FORMAT_TIME);
-  gst_harness_push_event (twin.rig->harness, gst_event_new_flush_start ());
-  gst_harness_push_event (twin.rig->harness, gst_event_new_flush_stop (TRUE));
-  gst_harness_push_event (twin.rig->harness, gst_event_new_segment (&segment));
+  flush_harness (twin.rig->harness);
   twin_run (&twin, 5);
   rig_set_input (twin.rig, "RGBx,framerate=5/1", 64, 48);
   twin_run (&twin, 5);

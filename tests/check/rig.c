@@ -48,7 +48,7 @@ offer_guard_pool (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   GstVideoInfo info;
   GstCaps *caps;
 
-  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION || rig->unguarded)
     return GST_PAD_PROBE_OK;
   gst_query_parse_allocation (query, &caps, NULL);
   if (!parse_video (caps, &info))
@@ -112,6 +112,7 @@ void
 rig_free (Rig *rig)
 {
   drop_frames (rig);
+  g_clear_pointer (&rig->side, gst_harness_teardown);
   gst_harness_teardown (rig->harness);
   gst_bus_set_flushing (rig->bus, TRUE);
   gst_object_unref (rig->element);
@@ -120,12 +121,44 @@ rig_free (Rig *rig)
   g_free (rig);
 }
 
+GstHarness *
+rig_request_pad (Rig *rig, const gchar *name)
+{
+  gboolean is_sink = g_str_equal (name, "reference");
+
+  rig->side = gst_harness_new_with_element (
+      rig->element, is_sink ? name : NULL, is_sink ? NULL : name);
+  return rig->side;
+}
+
+void
+flush_harness (GstHarness *harness)
+{
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  fail_unless (gst_harness_push_event (harness, gst_event_new_flush_start ()));
+  fail_unless (
+      gst_harness_push_event (harness, gst_event_new_flush_stop (TRUE)));
+  fail_unless (
+      gst_harness_push_event (harness, gst_event_new_segment (&segment)));
+}
+
 void
 rig_set_input (Rig *rig, const gchar *format, gint width, gint height)
 {
   rig->in_info = video_info (format, width, height);
   gst_harness_set_src_caps (
       rig->harness, gst_video_info_to_caps (&rig->in_info));
+}
+
+guint
+rig_set_awkward_input (Rig *rig, const gchar *format, guint index)
+{
+  Size size = awkward_sizes[index];
+
+  rig_set_input (rig, format, size.width, size.height);
+  return size.height < 100 ? 2 * PACKING_COUNT : 1;
 }
 
 void
@@ -202,13 +235,33 @@ release_context (void)
 }
 
 TCase *
-suite_with_context (Suite **suite, const gchar *name)
+suite_without_context (Suite **suite, const gchar *name)
 {
   TCase *tcase = tcase_create ("general");
 
   *suite = suite_create (name);
   suite_add_tcase (*suite, tcase);
-  tcase_add_checked_fixture (tcase, hold_context, release_context);
-  tcase_set_timeout (tcase, 300);
+  tcase_set_timeout (tcase, 600);
   return tcase;
+}
+
+TCase *
+suite_with_context (Suite **suite, const gchar *name)
+{
+  TCase *tcase = suite_without_context (suite, name);
+
+  tcase_add_checked_fixture (tcase, hold_context, release_context);
+  return tcase;
+}
+
+guint
+count_devices (void)
+{
+  for (guint count = 0;; count++) {
+    g_autofree gchar *index = g_strdup_printf ("%u", count);
+    g_autoptr (GstClContext) context = gst_cl_context_new (index, NULL);
+
+    if (!context)
+      return count;
+  }
 }

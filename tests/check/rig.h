@@ -12,10 +12,13 @@
 
 typedef struct {
   GstElement *element;
-  GstHarness *harness;
+  GstHarness *harness, *side;
   GstBus *bus;
   /* In the element's context. */
   GstAllocator *allocator;
+
+  /* Set it before the input, to offer the element no pool. */
+  gboolean unguarded;
 
   GstVideoInfo in_info;
   guint pushed;
@@ -29,6 +32,12 @@ typedef struct {
 Rig *rig_new (const gchar *description, ...) G_GNUC_PRINTF (1, 2);
 void rig_free (Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
+
+/* A harness, which the rig owns, on the request pad `reference` or `phase`. */
+GstHarness *rig_request_pad (Rig *rig, const gchar *name);
+
+/* Flushes, and starts a new segment. */
+void flush_harness (GstHarness *harness);
 
 void rig_set_input (Rig *rig, const gchar *format, gint width, gint height);
 
@@ -44,6 +53,14 @@ void rig_process (Rig *rig, GstBuffer *buffer);
  * first error on the bus matches the glob @pattern. */
 void rig_expect_error (Rig *rig, GstBuffer *buffer, const gchar *pattern);
 void expect_error (GstBus *bus, const gchar *pattern);
+
+/* Sets each of the awkward sizes as the input, and repeats the small ones for
+ * every packing and kind of memory. */
+#define FOR_EACH_AWKWARD_FRAME(rig, format) \
+  for (guint size_ = 0; size_ < G_N_ELEMENTS (awkward_sizes); size_++) \
+    for (guint left_ = rig_set_awkward_input (rig, format, size_); left_ > 0; \
+         left_--)
+guint rig_set_awkward_input (Rig *rig, const gchar *format, guint index);
 
 /* Visits every pixel of a GstVideoFrame. */
 #define FOR_EACH_PIXEL(x, y, frame) \
@@ -64,3 +81,7 @@ void expect_error (GstBus *bus, const gchar *pattern);
 /* A suite with one case, whose tests keep the context and its programs alive
  * from one element to the next. */
 TCase *suite_with_context (Suite **suite, const gchar *name);
+TCase *suite_without_context (Suite **suite, const gchar *name);
+
+/* How many OpenCL devices there are. */
+guint count_devices (void);

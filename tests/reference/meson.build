@@ -1,5 +1,11 @@
 reference_lib = static_library('reference',
+  'absdiff.c',
   'gmm.c',
+  'gradient.c',
+  'morph.c',
   'picture.c',
+  'regions.c',
+  'tensor.c',
+  'threshold.c',
   dependencies: [gst_video_dep, math_dep],
 )

@@ -24,6 +24,34 @@ ref_luma (const GstVideoFrame *frame, gint x, gint y)
       8;
 }
 
+typedef struct {
+  gdouble kr, kb, black, luma_span, chroma_span;
+} Coding;
+
+static Coding
+coding_of (const GstVideoColorimetry *colorimetry)
+{
+  gboolean bt709 = colorimetry->matrix == GST_VIDEO_COLOR_MATRIX_BT709;
+  gboolean full = colorimetry->range == GST_VIDEO_COLOR_RANGE_0_255;
+
+  return (Coding){ bt709 ? 0.2126 : 0.299, bt709 ? 0.0722 : 0.114,
+    full ? 0 : 16, full ? 255 : 219, full ? 255 : 224 };
+}
+
+void
+ref_encode (const gdouble rgb[3], const GstVideoColorimetry *colorimetry,
+    gdouble yuv[3])
+{
+  Coding k = coding_of (colorimetry);
+  gdouble luma = k.kr * rgb[0] + (1 - k.kr - k.kb) * rgb[1] + k.kb * rgb[2];
+
+  yuv[0] = k.black + luma * k.luma_span / 255;
+  yuv[1] =
+      MIN (128 + (rgb[2] - luma) / (2 * (1 - k.kb)) * k.chroma_span / 255, 255);
+  yuv[2] =
+      MIN (128 + (rgb[0] - luma) / (2 * (1 - k.kr)) * k.chroma_span / 255, 255);
+}
+
 void
 ref_colour (const GstVideoFrame *frame, gint x, gint y, gdouble rgb[3])
 {
@@ -34,16 +62,14 @@ ref_colour (const GstVideoFrame *frame, gint x, gint y, gdouble rgb[3])
   if (!GST_VIDEO_INFO_IS_YUV (info))
     return;
 
-  gboolean bt709 = info->colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_BT709;
-  gboolean full = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
-  gdouble kr = bt709 ? 0.2126 : 0.299, kb = bt709 ? 0.0722 : 0.114;
-  gdouble luma = full ? rgb[0] : (rgb[0] - 16) * 255 / 219;
-  gdouble pb = (rgb[1] - 128) * (full ? 1 : 255 / 224.0),
-          pr = (rgb[2] - 128) * (full ? 1 : 255 / 224.0);
+  Coding k = coding_of (&info->colorimetry);
+  gdouble luma = (rgb[0] - k.black) * 255 / k.luma_span;
+  gdouble pb = (rgb[1] - 128) * 255 / k.chroma_span,
+          pr = (rgb[2] - 128) * 255 / k.chroma_span;
 
-  rgb[0] = luma + 2 * (1 - kr) * pr;
-  rgb[2] = luma + 2 * (1 - kb) * pb;
-  rgb[1] = (luma - kr * rgb[0] - kb * rgb[2]) / (1 - kr - kb);
+  rgb[0] = luma + 2 * (1 - k.kr) * pr;
+  rgb[2] = luma + 2 * (1 - k.kb) * pb;
+  rgb[1] = (luma - k.kr * rgb[0] - k.kb * rgb[2]) / (1 - k.kr - k.kb);
   for (gint c = 0; c < 3; c++)
     rgb[c] = CLAMP (rgb[c], 0, 255);
 }

@@ -13,6 +13,10 @@ gint ref_sample (const GstVideoFrame *frame, gint component, gint x, gint y);
 gint ref_luma (const GstVideoFrame *frame, gint x, gint y);
 void ref_colour (const GstVideoFrame *frame, gint x, gint y, gdouble rgb[3]);
 
+/* Y, U and V of a colour, by the matrix and range in @colorimetry. */
+void ref_encode (const gdouble rgb[3], const GstVideoColorimetry *colorimetry,
+    gdouble yuv[3]);
+
 /* gmm.c */
 
 typedef struct {
@@ -46,3 +50,55 @@ typedef enum {
 
 RefLabel ref_gmm (RefPixel *pixel, const gdouble colour[3], guint channels,
     const RefGmmSettings *settings);
+
+/* threshold.c */
+
+gboolean ref_threshold (gint value, gboolean range, gint threshold, gint upper);
+
+/* absdiff.c */
+
+gint ref_absdiff (const GstVideoFrame *a, const GstVideoFrame *b, gint x,
+    gint y, gboolean is_signed);
+
+/* gradient.c */
+
+typedef struct {
+  gint magnitude, unsigned_phase, signed_phase;
+} RefGradient;
+
+/* @border is the property's nick. */
+RefGradient ref_gradient (const GstVideoFrame *frame, gint x, gint y,
+    const gchar *border, gint border_value);
+
+/* tensor.c */
+
+typedef struct {
+  const gchar *color, *fit;
+  gint width, height, pad_value;
+} RefTensorSettings;
+
+typedef struct {
+  gint scaled[2], offset[2];
+} RefPlacement;
+
+RefPlacement ref_placement (
+    const GstVideoInfo *info, const RefTensorSettings *settings);
+
+/* One pixel of the tensor, before it is normalised. */
+void ref_tensor (const GstVideoFrame *frame, gint x, gint y,
+    const RefTensorSettings *settings, gdouble channels[3]);
+
+/* morph.c */
+
+/* The packed result of @operation, the property's nick. Free it. */
+guint8 *ref_morph (
+    const GstVideoFrame *frame, const gchar *operation, gint radius);
+
+/* regions.c */
+
+typedef struct {
+  guint x, y, width, height, area;
+} RefRegion;
+
+/* Every RefRegion, largest first and then in raster order. */
+GArray *ref_regions (const GstVideoFrame *mask);

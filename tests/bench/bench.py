@@ -1,0 +1,189 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Checks each result, times it beside the peers that are present, and prints one table."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from footage import Clip, Footage
+from opencv import OpenCV
+from timing import Timing, time_program
+
+HD, UHD, EIGHT_K = (1920, 1080), (3840, 2160), (7680, 4320)
+FRAMES = 96
+
+
+def require(holds: Any, what: str) -> None:
+    if not holds:
+        raise SystemExit(f"Wrong result: {what}")
+
+
+def agreement(ours: Timing, other: Timing) -> float:
+    return float(np.mean(ours.result == other.result.ravel()))
+
+
+def has_element(name: str) -> bool:
+    return subprocess.run(["gst-inspect-1.0", "--exists", name], check=False).returncode == 0
+
+
+class Bench:
+    def __init__(self, build: Path, footage: Footage) -> None:
+        self.measure = build / "tests/bench/measure"
+        self.footage = footage
+        self.device, kind = subprocess.check_output([self.measure], text=True).splitlines()
+        self.gpu = kind == "gpu"
+        self.rows: list[list[str]] = []
+        self.notes: list[str] = []
+
+        os.environ["OPENCV_OPENCL_DEVICE"] = f":GPU:{self.device}" if self.gpu else "disabled"
+        self.cpu_peer = OpenCV(opencl=False)
+        self.peer = OpenCV(opencl=self.gpu and cv2.ocl.Device.getDefault().name() == self.device)
+        self.npp = footage.folder / "npp"
+        if "NVIDIA" in self.device and shutil.which("nvcc"):
+            source = Path(__file__).with_name("npp.cu")
+            libraries = ["-lnppial", "-lnppitc", "-lnppc"]
+            subprocess.check_call(["nvcc", "-O2", "-std=c++17", "-o", self.npp, source, *libraries])
+
+        copy = self.op("copy", footage.clip("BGR", *HD, FRAMES))
+        self.bandwidth = copy.findings["bytes"] / copy.median
+
+    def op(self, name: str, clip: Clip) -> Timing:
+        return time_program(self.measure, "op", name, clip)
+
+    def pipeline(self, elements: str, clip: Clip, memory: str = "pool") -> Timing:
+        return time_program(self.measure, "pipeline", f"{memory}:{elements}", clip)
+
+    def row(self, name: str, ours: Timing, peers: dict[str, Timing], moved: float = 0) -> None:
+        """`moved` is the bytes that one frame must read and write."""
+        print(name, file=sys.stderr)
+        share = f"{100 * moved / ours.median / self.bandwidth:.0f}%" if moved else ""
+        against = [[peer, str(t), f"{t.median / ours.median:.2f}"] for peer, t in peers.items()]
+        self.rows += [[name, str(ours), *cells, share] for cells in against or [[""] * 3]]
+
+    def gmm(self) -> None:
+        bgr, nv12 = (self.footage.clip(name, *HD, FRAMES) for name in ("BGR", "NV12"))
+        exact, kernel = self.cpu_peer.mog2(bgr), self.op("mog2", bgr)
+        require(agreement(kernel, exact) >= 0.9999, "clgmm differs from OpenCV's MOG2")
+        peer = self.peer.mog2(bgr) if self.peer.opencl else exact
+        self.row("clgmm kernel, BGR", kernel, {f"{self.peer.name} MOG2": peer})
+
+        peers = {"OpenCV MOG2": exact}
+        if self.peer.opencl:
+            peers = {"OpenCV OpenCL MOG2, host to host": self.peer.mog2(bgr, from_host=True)}
+        line = "clgmm ! queue" if self.gpu else "clgmm"
+        element = self.pipeline(line, bgr, "heap")
+        require(agreement(element, kernel) == 1, "clgmm differs from its kernel")
+        self.row(f"{line}, BGR in ordinary memory", element, peers)
+
+        if has_element("segmentation"):
+            rival = "videoconvert ! segmentation method=mog2"
+            peers[rival] = self.pipeline(rival, nv12, "heap")
+        kernel = self.op("mog2", nv12)
+        for memory, place in (("heap", "ordinary memory"), ("pool", "its pool")):
+            element = self.pipeline(line, nv12, memory)
+            require(agreement(element, kernel) == 1, "clgmm differs from its kernel")
+            self.row(f"{line}, NV12 in {place}", element, peers)
+
+        robust = self.op("robust", nv12)
+        element = self.pipeline("clgmm method=robust", nv12)
+        require(agreement(element, robust) == 1, "method=robust differs from its kernels")
+        require(0 < np.mean(robust.result == 255) < 0.5, "method=robust finds nothing, or all")
+        self.row("method=robust kernels, NV12", robust, {"method=mog2": kernel})
+
+    def pixelwise(self) -> None:
+        clip = self.footage.clip("GRAY8", *(EIGHT_K if self.gpu else UHD), 48)
+        for name, frames_moved in (("threshold", 2), ("absdiff", 3)):
+            ours, peers = self.op(name, clip), {self.peer.name: getattr(self.peer, name)(clip)}
+            if self.npp.exists():
+                peers["NPP"] = time_program(self.npp, "op", name, clip)
+            for peer, timing in peers.items():
+                require(agreement(ours, timing) == 1, f"cl{name} differs from {peer}")
+            title = f"cl{name} kernel, {clip.width}x{clip.height}"
+            self.row(title, ours, peers, frames_moved * clip.width * clip.height)
+
+    def gradient(self) -> None:
+        clip = self.footage.clip("GRAY8", *HD, FRAMES)
+        ours, peer = self.op("gradient", clip), self.peer.gradient(clip)
+        error = np.abs(ours.result.view("<u2") - peer.result.ravel()).max()
+        require(error <= 0.501, "clhoggradient differs from OpenCV")
+        peers = {f"{self.peer.name} Sobel, cartToPolar": peer}
+        self.row("clhoggradient kernel, both outputs", ours, peers, 4 * clip.width * clip.height)
+
+    def tensor(self) -> None:
+        for name, source, count in (("tensor640", HD, FRAMES), ("tensor", EIGHT_K, 8)):
+            clip = self.footage.clip("NV12", *source, count)
+            size = (640, 640) if name == "tensor640" else source
+            ours, peer = self.op(name, clip), self.cpu_peer.tensor(clip, size)
+            # OpenCV rounds twice, and takes luma below 16 for 16.
+            error = np.abs(ours.result.view("<f4") - peer.result.ravel()).max() * 255
+            require(error < 2, "clyuvnorm differs from OpenCV")
+            title = "clyuvnorm kernel, NV12 to {}x{} RGB".format(*size)
+            moved = 13.5 * size[0] * size[1] if size == source else 0
+            self.row(title, ours, {"OpenCV cvtColor, blobFromImage": peer}, moved)
+
+    def motion(self) -> None:
+        clip = self.footage.clip("NV12", *HD, FRAMES)
+        ours, rival = self.pipeline("clmotion", clip), "videoconvert ! motioncells"
+        require(ours.findings["boxes"] > 0, "clmotion finds nothing")
+        peers = {rival: self.pipeline(rival, clip, "heap")} if has_element("motioncells") else {}
+        self.row("clmotion, NV12 in its pool", ours, peers)
+        if self.gpu:
+            live = time_program(self.measure, "cameras", "128", clip)
+            require(live.findings["boxes"] > 0, "no camera finds anything")
+            self.notes.append(
+                f"128 live cameras: {100 * np.mean(np.array(live.samples) <= 33000):.2f}% of frames"
+                f" within 33 ms, median {live.median / 1000:.2f} ms, 99th percentile"
+                f" {np.percentile(live.samples, 99) / 1000:.2f} ms,"
+                f" on {live.findings['cores']:.2f} host cores."
+            )
+
+    def scaling(self) -> None:
+        for name in ("mog2", "robust"):
+            costs = []
+            for width, height in ((1280, 720), HD, UHD, EIGHT_K):
+                ours = self.op(name, self.footage.clip("NV12", width, height, 16))
+                costs.append(f"{1e6 * ours.median / width / height:.0f} at {height}p")
+                if name == "mog2":
+                    costs[-1] += f" ({ours.findings['model'] / width / height:.0f} bytes)"
+            self.notes.append(f"Picoseconds per pixel, {name}: {', '.join(costs)}.")
+
+    def print(self) -> None:
+        print(
+            f"Device: {self.device}. {len(os.sched_getaffinity(0))} host cores."
+            f" OpenCV {cv2.__version__}. Copy bandwidth: {self.bandwidth / 1000:.0f} GB/s.\n"
+        )
+        head = ["1920x1080 unless stated", "µs", "Peer", "Peer's µs", "Ratio", "Of copy"]
+        table = [head, ["---"] * len(head), *self.rows]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        for cells in table:
+            print("|", " | ".join(map(str.ljust, cells, widths)), "|")
+        for note in self.notes:
+            print(f"\n{note}")
+
+
+def main() -> None:
+    groups = ["gmm", "pixelwise", "gradient", "tensor", "motion", "scaling"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the Meson build folder")
+    parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")
+    parser.add_argument("--only", nargs="+", choices=groups, default=groups)
+    args = parser.parse_args()
+
+    os.environ["GST_PLUGIN_PATH"] = str(args.build / "gst")
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(args.build, Footage(args.video, Path(folder)))
+        for group in args.only:
+            getattr(bench, group)()
+    bench.print()
+
+
+if __name__ == "__main__":
+    main()

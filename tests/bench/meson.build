@@ -1,0 +1,3 @@
+executable('measure', 'cameras.c', 'feed.c', 'measure.c', 'ops.c', 'pipeline.c',
+  dependencies: ops_dep,
+)

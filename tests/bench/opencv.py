@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""OpenCV's side of the benchmark, with our defaults and with its outputs allocated beforehand."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from footage import Clip
+from timing import Timing, time_peer
+
+
+class OpenCV:
+    def __init__(self, opencl: bool) -> None:
+        self.opencl = opencl
+        self.name = "OpenCV OpenCL" if opencl else "OpenCV"
+
+    def place(self, frames: Any) -> list[Any]:
+        cv2.ocl.setUseOpenCL(self.opencl)
+        return [cv2.UMat(frame) if self.opencl else frame for frame in frames]
+
+    def outputs(self, clip: Clip) -> list[Any]:
+        return self.place(np.ones((len(clip.frames), clip.height, clip.width), np.uint8))
+
+    def time(self, step: Any, clip: Clip) -> Timing:
+        return time_peer(step, len(clip.frames), cv2.ocl.finish if self.opencl else lambda: None)
+
+    def mog2(self, clip: Clip, from_host: bool = False) -> Timing:
+        frames, out = self.place([] if from_host else clip.frames), self.outputs(clip)
+        model = cv2.createBackgroundSubtractorMOG2(1000, 16, True)
+        model.setNMixtures(4)
+        model.setVarInit(11)
+        model.setVarMax(55)
+        model.setShadowValue(128)
+        if from_host:
+            return self.time(lambda i: model.apply(cv2.UMat(clip.frames[i]), out[i]).get(), clip)
+        return self.time(lambda i: model.apply(frames[i], out[i]), clip)
+
+    def threshold(self, clip: Clip) -> Timing:
+        frames, out = self.place(clip.frames), self.outputs(clip)
+        return self.time(
+            lambda i: cv2.threshold(frames[i], 128, 255, cv2.THRESH_BINARY, out[i])[1], clip
+        )
+
+    def absdiff(self, clip: Clip) -> Timing:
+        frames, out = self.place(clip.frames), self.outputs(clip)
+        half = len(frames) // 2
+        return self.time(lambda i: cv2.absdiff(frames[i], frames[i - half], out[i]), clip)
+
+    def gradient(self, clip: Clip) -> Timing:
+        frames = self.place(clip.frames)
+        gx, gy, length, angle = self.place(np.ones((4, clip.height, clip.width), np.float32))
+
+        def step(i: int) -> Any:
+            cv2.Sobel(frames[i], cv2.CV_32F, 1, 0, gx, 1, borderType=cv2.BORDER_REPLICATE)
+            cv2.Sobel(frames[i], cv2.CV_32F, 0, 1, gy, 1, borderType=cv2.BORDER_REPLICATE)
+            return cv2.cartToPolar(gx, gy, length, angle, True)[0]
+
+        return self.time(step, clip)
+
+    def tensor(self, clip: Clip, size: tuple[int, int]) -> Timing:
+        rgb = np.ones((clip.height, clip.width, 3), np.uint8)
+
+        def step(i: int) -> Any:
+            cv2.cvtColor(clip.frames[i], cv2.COLOR_YUV2RGB_NV12, rgb)
+            return cv2.dnn.blobFromImage(rgb, 1 / 255, size)
+
+        return self.time(step, clip)

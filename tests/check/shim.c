@@ -1,0 +1,279 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#define _GNU_SOURCE
+#include "shim.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define FAULT CL_OUT_OF_RESOURCES
+#define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))
+
+const gchar *const shim_functions[] = { "clGetPlatformIDs", "clGetDeviceIDs",
+  "clGetDeviceInfo", "clCreateContext", "clRetainContext",
+  "clCreateCommandQueue", "clCreateProgramWithSource", "clBuildProgram",
+  "clCreateKernel", "clGetKernelWorkGroupInfo", "clSetKernelArg",
+  "clCreateBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer",
+  "clEnqueueWriteBuffer", "clEnqueueFillBuffer", "clEnqueueMapBuffer",
+  "clEnqueueUnmapMemObject", "clEnqueueMarkerWithWaitList",
+  "clEnqueueBarrierWithWaitList", "clFlush", "clWaitForEvents",
+  "clGetEventInfo", "clReleaseContext", "clReleaseCommandQueue",
+  "clReleaseProgram", "clReleaseKernel", "clReleaseMemObject", "clReleaseEvent",
+  SHIM_COMMAND, NULL };
+
+G_LOCK_DEFINE_STATIC (state);
+static guint calls[G_N_ELEMENTS (shim_functions)];
+static const gchar *armed;
+static guint armed_at;
+static gboolean fired;
+static gint objects;
+static gsize bytes;
+static cl_ulong allocation_limit;
+static GSList *write_mapped;
+
+static guint *
+counter (const gchar *function)
+{
+  guint i = 0;
+
+  while (strcmp (shim_functions[i], function) != 0)
+    i++;
+  return &calls[i];
+}
+
+/* Counts a call, and says whether it is the one to fail. */
+static gboolean
+fails (const gchar *function)
+{
+  G_LOCK (state);
+  gboolean now =
+      ++*counter (function) == armed_at && g_strcmp0 (function, armed) == 0;
+  fired |= now;
+  G_UNLOCK (state);
+  return now;
+}
+
+void
+shim_arm (const gchar *function, guint nth)
+{
+  G_LOCK (state);
+  memset (calls, 0, sizeof calls);
+  armed = function;
+  armed_at = nth;
+  fired = FALSE;
+  G_UNLOCK (state);
+}
+
+gboolean
+shim_fired (void)
+{
+  return g_atomic_int_get (&fired);
+}
+
+guint
+shim_calls (const gchar *function)
+{
+  return g_atomic_int_get (counter (function));
+}
+
+gint
+shim_objects (void)
+{
+  return g_atomic_int_get (&objects);
+}
+
+gsize
+shim_bytes (void)
+{
+  return g_atomic_pointer_get (&bytes);
+}
+
+void
+shim_limit_allocation (cl_ulong limit)
+{
+  allocation_limit = limit;
+}
+
+/* These return a status. @gained is how many objects success adds. */
+#define WRAP(name, parameters, arguments, gained) \
+  cl_int name parameters \
+  { \
+    cl_int status = fails (#name) ? FAULT : REAL (name) arguments; \
+    g_atomic_int_add (&objects, status == CL_SUCCESS && (gained)); \
+    return status; \
+  }
+
+/* These return an object, and set *status. */
+#define WRAP_CREATE(type, name, parameters, arguments) \
+  type name parameters \
+  { \
+    *status = FAULT; \
+    type object = fails (#name) ? NULL : REAL (name) arguments; \
+    g_atomic_int_add (&objects, object != NULL); \
+    return object; \
+  }
+
+/* A failing release still releases, so that leaks stay visible. */
+#define WRAP_RELEASE(name, type) \
+  cl_int name (type object) \
+  { \
+    cl_int status = REAL (name) (object); \
+    g_atomic_int_add (&objects, -1); \
+    return fails (#name) ? FAULT : status; \
+  }
+
+#define EVENTS cl_uint n, const cl_event *list, cl_event *event
+#define QUERY size_t size, void *value, size_t *got
+
+/* clang-format off */
+WRAP (clGetPlatformIDs, (cl_uint n, cl_platform_id *ids, cl_uint *got),
+    (n, ids, got), FALSE)
+WRAP (clGetDeviceIDs, (cl_platform_id p, cl_device_type type, cl_uint n,
+    cl_device_id *ids, cl_uint *got), (p, type, n, ids, got), FALSE)
+WRAP (clRetainContext, (cl_context context), (context), TRUE)
+WRAP (clBuildProgram, (cl_program p, cl_uint n, const cl_device_id *ids,
+    const char *options, void (*done) (cl_program, void *), void *data),
+    (p, n, ids, options, done, data), FALSE)
+WRAP (clGetKernelWorkGroupInfo, (cl_kernel k, cl_device_id id,
+    cl_kernel_work_group_info key, QUERY), (k, id, key, size, value, got), FALSE)
+WRAP (clEnqueueNDRangeKernel, (cl_command_queue q, cl_kernel k, cl_uint dims,
+    const size_t *from, const size_t *all, const size_t *group, EVENTS),
+    (q, k, dims, from, all, group, n, list, event), event)
+WRAP (clEnqueueReadBuffer, (cl_command_queue q, cl_mem m, cl_bool block,
+    size_t from, size_t size, void *data, EVENTS),
+    (q, m, block, from, size, data, n, list, event), event)
+WRAP (clEnqueueWriteBuffer, (cl_command_queue q, cl_mem m, cl_bool block,
+    size_t from, size_t size, const void *data, EVENTS),
+    (q, m, block, from, size, data, n, list, event), event)
+WRAP (clEnqueueFillBuffer, (cl_command_queue q, cl_mem m, const void *pattern,
+    size_t length, size_t from, size_t size, EVENTS),
+    (q, m, pattern, length, from, size, n, list, event), event)
+WRAP (clEnqueueMarkerWithWaitList, (cl_command_queue q, EVENTS),
+    (q, n, list, event), event)
+WRAP (clEnqueueBarrierWithWaitList, (cl_command_queue q, EVENTS),
+    (q, n, list, event), event)
+WRAP (clFlush, (cl_command_queue q), (q), FALSE)
+WRAP (clWaitForEvents, (cl_uint n, const cl_event *list), (n, list), FALSE)
+
+WRAP_CREATE (cl_context, clCreateContext, (const cl_context_properties *p,
+    cl_uint n, const cl_device_id *ids,
+    void (*notify) (const char *, const void *, size_t, void *), void *data,
+    cl_int *status), (p, n, ids, notify, data, status))
+WRAP_CREATE (cl_command_queue, clCreateCommandQueue, (cl_context context,
+    cl_device_id id, cl_command_queue_properties p, cl_int *status),
+    (context, id, p, status))
+WRAP_CREATE (cl_program, clCreateProgramWithSource, (cl_context context,
+    cl_uint n, const char **text, const size_t *lengths, cl_int *status),
+    (context, n, text, lengths, status))
+WRAP_CREATE (cl_kernel, clCreateKernel, (cl_program p, const char *name,
+    cl_int *status), (p, name, status))
+
+WRAP_RELEASE (clReleaseContext, cl_context)
+WRAP_RELEASE (clReleaseCommandQueue, cl_command_queue)
+WRAP_RELEASE (clReleaseProgram, cl_program)
+WRAP_RELEASE (clReleaseKernel, cl_kernel)
+WRAP_RELEASE (clReleaseEvent, cl_event)
+/* clang-format on */
+
+cl_int
+clGetDeviceInfo (cl_device_id id, cl_device_info key, QUERY)
+{
+  cl_int status = fails (__func__) ?
+      FAULT :
+      REAL (clGetDeviceInfo) (id, key, size, value, got);
+
+  if (key == CL_DEVICE_MAX_MEM_ALLOC_SIZE && allocation_limit)
+    *(cl_ulong *) value = allocation_limit;
+  return status;
+}
+
+cl_int
+clGetEventInfo (cl_event event, cl_event_info key, QUERY)
+{
+  cl_int status = fails (__func__) ?
+      FAULT :
+      REAL (clGetEventInfo) (event, key, size, value, got);
+
+  if (status == CL_SUCCESS && *(cl_int *) value == CL_COMPLETE &&
+      fails (SHIM_COMMAND))
+    *(cl_int *) value = FAULT;
+  return status;
+}
+
+cl_mem
+clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
+    cl_int *status)
+{
+  *status = FAULT;
+  cl_mem buffer = fails (__func__) ?
+      NULL :
+      REAL (clCreateBuffer) (context, flags, size, host, status);
+
+  if (buffer) {
+    g_atomic_int_inc (&objects);
+    g_atomic_pointer_add (&bytes, size);
+  }
+  return buffer;
+}
+
+static void
+note_mapping (cl_mem buffer, gboolean for_writing)
+{
+  G_LOCK (state);
+  write_mapped = for_writing ? g_slist_prepend (write_mapped, buffer) :
+                               g_slist_remove (write_mapped, buffer);
+  G_UNLOCK (state);
+}
+
+cl_int
+clReleaseMemObject (cl_mem buffer)
+{
+  size_t size = 0;
+
+  clGetMemObjectInfo (buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+  g_atomic_pointer_add (&bytes, -size);
+  g_atomic_int_add (&objects, -1);
+  note_mapping (buffer, FALSE);
+
+  cl_int status = REAL (clReleaseMemObject) (buffer);
+  return fails (__func__) ? FAULT : status;
+}
+
+void *
+clEnqueueMapBuffer (cl_command_queue q, cl_mem buffer, cl_bool block,
+    cl_map_flags flags, size_t from, size_t size, EVENTS, cl_int *status)
+{
+  *status = FAULT;
+  void *data = fails (__func__) ?
+      NULL :
+      REAL (clEnqueueMapBuffer) (
+          q, buffer, block, flags, from, size, n, list, event, status);
+
+  g_atomic_int_add (&objects, data && event);
+  if (data && (flags & CL_MAP_WRITE))
+    note_mapping (buffer, TRUE);
+  return data;
+}
+
+cl_int
+clEnqueueUnmapMemObject (cl_command_queue q, cl_mem buffer, void *data, EVENTS)
+{
+  if (fails (__func__))
+    return FAULT;
+
+  note_mapping (buffer, FALSE);
+  g_atomic_int_add (&objects, event != NULL);
+  return REAL (clEnqueueUnmapMemObject) (q, buffer, data, n, list, event);
+}
+
+cl_int
+clSetKernelArg (cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+  G_LOCK (state);
+  if (size == sizeof (cl_mem) &&
+      g_slist_find (write_mapped, *(const cl_mem *) value))
+    g_error ("argument %u of a kernel is mapped for writing", index);
+  G_UNLOCK (state);
+  return fails (__func__) ? FAULT :
+                            REAL (clSetKernelArg) (kernel, index, size, value);
+}

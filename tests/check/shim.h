@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* A library that is loaded ahead of the OpenCL loader. It counts calls and
+ * objects, makes calls fail, and aborts when a kernel is given a buffer that
+ * the host has mapped for writing, which PoCL would let pass. */
+
+#pragma once
+
+#include <gst/cl/gstcl.h>
+
+/* Every function it wraps, up to NULL. SHIM_COMMAND is among them: it stands
+ * for a command that is enqueued well and fails later. */
+extern const gchar *const shim_functions[];
+#define SHIM_COMMAND "a command"
+
+/* Clears the counts of calls. The @nth call of @function, from 1, will fail
+ * with CL_OUT_OF_RESOURCES, unless @function is NULL. */
+void shim_arm (const gchar *function, guint nth);
+gboolean shim_fired (void);
+
+guint shim_calls (const gchar *function);
+
+/* The contexts, queues, programs, kernels, buffers and events now held. */
+gint shim_objects (void);
+
+/* The bytes in all buffers now held. */
+gsize shim_bytes (void);
+
+/* Makes devices report this largest allocation, unless it is 0. */
+void shim_limit_allocation (cl_ulong bytes);

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The rules that hold for every element. */
+
+#include <gst/controller/controller.h>
+
+#include "rig.h"
+
+static const gchar *const elements[] = { "clgmm", "clthreshold", "clabsdiff",
+  "clhoggradient", "clyuvnorm", "clmorph", "clblobs", "clmotion" };
+
+static gboolean
+is_in_place (guint index)
+{
+  return index >= 6;
+}
+
+GST_START_TEST (test_metadata)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+  g_autoptr (GstCaps) clock = gst_caps_new_empty_simple ("timestamp/x-test");
+
+  rig_set_input (rig, "GRAY8", 9, 7);
+  GstBuffer *in =
+      frame_new (&rig->in_info, PACKING_PADDED, NULL, paint_flat, NULL);
+  GST_BUFFER_PTS (in) = 11;
+  GST_BUFFER_DTS (in) = 7;
+  GST_BUFFER_DURATION (in) = 5;
+  GST_BUFFER_FLAG_SET (in,
+      GST_BUFFER_FLAG_GAP | GST_BUFFER_FLAG_MARKER | GST_VIDEO_BUFFER_FLAG_TFF);
+  gst_buffer_add_video_region_of_interest_meta (in, "face", 1, 2, 3, 4);
+  gst_buffer_add_reference_timestamp_meta (in, clock, 99, 1);
+  gst_buffer_add_video_crop_meta (in);
+  rig_process (rig, in);
+
+  GstBuffer *out = rig->output;
+  fail_unless (GST_BUFFER_PTS (out) == 11 && GST_BUFFER_DTS (out) == 7 &&
+      GST_BUFFER_DURATION (out) == 5);
+  fail_unless (GST_BUFFER_FLAG_IS_SET (
+      out, GST_BUFFER_FLAG_MARKER | GST_VIDEO_BUFFER_FLAG_TFF));
+  fail_if (GST_BUFFER_FLAG_IS_SET (out, GST_BUFFER_FLAG_GAP));
+  fail_unless (
+      gst_buffer_get_video_region_of_interest_meta_id (out, 0)->h == 4);
+  fail_unless (
+      gst_buffer_get_reference_timestamp_meta (out, clock)->timestamp == 99);
+  fail_unless (is_in_place (__i__) || !gst_buffer_get_video_crop_meta (out));
+  fail_unless (gst_buffer_get_n_meta (out, GST_VIDEO_META_API_TYPE) <= 1);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_buffers_that_lie)
+{
+  static const gchar *const patterns[] = {
+    "The buffer is too short: it has 63 bytes, and its caps need 64",
+    "The buffer is too short: it has 0 bytes*",
+    "The buffer is too short: it has 64 bytes, and its GstVideoMeta needs 65",
+    "The buffer is too short*",
+    "*stride of 7, which cannot hold its rows of 8 bytes",
+    "*stride of -8*",
+    "*GstVideoMeta says GRAY8 8x4, but its caps say GRAY8 8x8",
+  };
+  static const gsize sizes[] = { 63, 0, 64, 64, 64, 64, 64 };
+  static const gsize offsets[] = { 0, 0, 1, G_MAXSIZE - 3, 0, 0, 0 };
+  static const gint strides[] = { 0, 0, 8, 8, 7, -8, 8 };
+  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+
+  rig_set_input (rig, "GRAY8", 8, 8);
+  for (guint i = 0; i < G_N_ELEMENTS (patterns); i++) {
+    GstBuffer *buffer = gst_buffer_new_allocate (NULL, sizes[i], NULL);
+
+    if (strides[i]) {
+      gst_buffer_add_video_meta_full (buffer, 0, GST_VIDEO_FORMAT_GRAY8, 8,
+          i == 6 ? 4 : 8, 1, (gsize[GST_VIDEO_MAX_PLANES]){ offsets[i] },
+          (gint[GST_VIDEO_MAX_PLANES]){ strides[i] });
+    }
+    rig_expect_error (rig, buffer, patterns[i]);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_longest_sides)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+  GstVideoInfo too_wide = video_info ("GRAY8", 16385, 1);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&too_wide);
+
+  fail_if (gst_pad_peer_query_accept_caps (rig->harness->srcpad, caps));
+  for (guint i = 0; i < 4; i++) {
+    rig_set_input (rig, "GRAY8", i < 2 ? 16384 : 2, i < 2 ? 2 : 16384);
+    rig_paint (rig, paint_noise, GUINT_TO_POINTER (i));
+    fail_unless (gst_buffer_get_size (rig->output) >= 2 * 16384);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_allocation_query)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+  g_autoptr (GstBufferPool) pool = NULL;
+  g_autoptr (GstAllocator) allocator = NULL;
+  guint most;
+
+  rig->unguarded = TRUE;
+  gst_harness_add_propose_allocation_meta (
+      rig->harness, GST_VIDEO_CROP_META_API_TYPE, NULL);
+  rig_set_input (rig, "GRAY8", 8, 8);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->in_info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  fail_unless (gst_pad_peer_query (rig->harness->srcpad, query));
+
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, NULL, &most);
+  gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  fail_unless (pool && most == 0 && GST_IS_CL_ALLOCATOR (allocator));
+  fail_if (gst_query_find_allocation_meta (
+      query, GST_VIDEO_CROP_META_API_TYPE, NULL));
+  fail_unless_equals_int (
+      gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL),
+      !is_in_place (__i__));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_controlled_property)
+{
+  g_autoptr (Rig) rig = rig_new ("clthreshold");
+  g_autoptr (GstControlSource) source = gst_interpolation_control_source_new ();
+
+  gst_timed_value_control_source_set (
+      GST_TIMED_VALUE_CONTROL_SOURCE (source), 0, 10);
+  gst_timed_value_control_source_set (
+      GST_TIMED_VALUE_CONTROL_SOURCE (source), GST_SECOND / 20, 20);
+  gst_object_add_control_binding (GST_OBJECT (rig->element),
+      gst_direct_control_binding_new_absolute (
+          GST_OBJECT (rig->element), "false-value", source));
+
+  rig_set_input (rig, "GRAY8", 1, 1);
+  for (guint i = 0; i < 4; i++) {
+    rig_paint (rig, paint_flat, NULL);
+    expect_pixel (&rig->out, 0, 0, i < 2 ? 10 : 20);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_properties_that_come_too_late)
+{
+  g_autoptr (Rig) rig = rig_new ("clyuvnorm width=5");
+  g_autofree gchar *device = NULL;
+  guint width;
+
+  g_object_set (rig->element, "width", 9, "device", "cpu", NULL);
+  g_object_get (rig->element, "width", &width, "device", &device, NULL);
+  fail_unless (width == 5 && device == NULL);
+  for (guint i = 0; i < 2; i++) {
+    g_autoptr (GstMessage) warning =
+        gst_bus_pop_filtered (rig->bus, GST_MESSAGE_WARNING);
+
+    fail_unless (warning != NULL);
+  }
+
+  gst_element_set_state (rig->element, GST_STATE_READY);
+  g_object_set (rig->element, "width", 9, NULL);
+  g_object_get (rig->element, "width", &width, NULL);
+  fail_unless_equals_int (width, 9);
+}
+GST_END_TEST;
+
+static Suite *
+transform_suite (void)
+{
+  Suite *suite;
+  TCase *tcase = suite_with_context (&suite, "transform");
+
+  tcase_add_loop_test (tcase, test_metadata, 0, G_N_ELEMENTS (elements));
+  tcase_add_loop_test (
+      tcase, test_buffers_that_lie, 0, G_N_ELEMENTS (elements));
+  tcase_add_loop_test (tcase, test_longest_sides, 0, G_N_ELEMENTS (elements));
+  tcase_add_loop_test (
+      tcase, test_allocation_query, 0, G_N_ELEMENTS (elements));
+  tcase_add_test (tcase, test_controlled_property);
+  tcase_add_test (tcase, test_properties_that_come_too_late);
+  return suite;
+}
+
+GST_CHECK_MAIN (transform);
