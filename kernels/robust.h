@@ -45,9 +45,17 @@ typedef struct {
   /* Three counts of ten bits: the cells that are not UNCHANGED, those of them
    * on the rim of the change, and those whose texture shows through it. */
   uint tally;
-  /* How many more frames the votes around have said ghost than object. */
-  int suspicion;
+  /* Counts up in frames whose votes say ghost. Below 0 it is trust. Neighbours
+   * read it while the next is worked out. */
+  int suspicion, next_suspicion;
 } Tile;
+
+/* Whether more of a tile changed than noise would change. */
+INLINE int
+is_busy (uint tally)
+{
+  return (tally & 1023) > TILE * TILE / 6;
+}
 
 /* The suspicion at which a tile's foreground is taken for a ghost. */
 #define GHOST 4

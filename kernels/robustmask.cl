@@ -12,8 +12,8 @@
 /* In tiles: wide enough that an object's clear edges outvote its hidden ones.
  */
 #define JURY 2
-/* An object earns this many frames of trust. */
-#define TRUST 30
+/* How many frames, or juries, away an object's outline is still believed. */
+#define TRUST 8
 
 /* Sixteen cells of a row, the first in the low bit. */
 typedef struct {
@@ -40,21 +40,34 @@ from_bits (ushort bits)
   return (BIT_OF_LANE & bits) != (ushort) 0;
 }
 
+/* Where an object matches the background, the hole's outline looks like a
+ * ghost's. So trust spreads inwards from the true outline, and fades as it
+ * goes. */
 INLINE void
 update_suspicion (global Tile *tiles, const Grid *grid, int x, int y)
 {
-  global int *suspicion = &tiles[tile_at (grid, x, y)].suspicion;
-  int votes = 0;
+  global Tile *tile = &tiles[tile_at (grid, x, y)];
+  int votes = 0, changed = 0, lowest = 0;
 
   for (int v = y - JURY * TILE; v <= y + JURY * TILE; v += TILE) {
     UNROLL
-    for (int u = -JURY * TILE; u <= JURY * TILE; u += TILE) {
-      if (x + u >= 0 && x + u < grid->width && v >= 0 && v < grid->height)
-        votes += tiles[tile_at (grid, x + u, v)].vote;
+    for (int u = x - JURY * TILE; u <= x + JURY * TILE; u += TILE) {
+      if (u >= 0 && u < grid->width && v >= 0 && v < grid->height) {
+        global const Tile *other = &tiles[tile_at (grid, u, v)];
+
+        votes += other->vote;
+        changed += other->tally & 1023;
+        if (is_busy (other->tally))
+          lowest = LESSER (lowest, other->suspicion);
+      }
     }
   }
-  *suspicion =
-      votes ? CLAMP (*suspicion + (votes > 0 ? 1 : -1), -TRUST, GHOST) : 0;
+
+  int own = votes < 0 ? GREATER (tile->suspicion - 2, -TRUST) :
+                        LESSER (tile->suspicion + 1, votes > 0 ? GHOST : 0);
+  /* Inside something large, two fifths of the jury's cells have changed. */
+  int inside = 5 * changed > 2 * (2 * JURY + 1) * (2 * JURY + 1) * TILE * TILE;
+  tile->next_suspicion = inside && lowest < 0 ? LESSER (own, lowest + 1) : own;
 }
 
 /* The evidence of 16 columns, summed over rows @top to @bottom. */
@@ -202,8 +215,7 @@ close_gaps (Grid grid, global const Bits *bits, global uchar *labels,
       global Tile *tile = &tiles[tile_at (&grid, u, top)];
 
       tile->vote = tile->tally = 0;
-      if (restart)
-        tile->suspicion = 0;
+      tile->suspicion = restart || u >= grid.width ? 0 : tile->next_suspicion;
     }
   }
 }

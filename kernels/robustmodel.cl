@@ -19,6 +19,8 @@
 #define SLOW 0.05f
 /* How far to either side an outline is looked at, which clears its blur. */
 #define REACH 3
+/* The change that an object makes ends within this, even with motion blur. */
+#define RIM 6
 
 /* As Pace in gstclrobust.c. */
 typedef struct {
@@ -189,6 +191,25 @@ hue_distance (const floatn x[3], const Gaussian *mode, floatn *ratio)
   return distance_to (x, mode, *ratio);
 }
 
+/* The greatest squared step from @strongest to the backdrop nearby. */
+INLINE floatn
+contrast_near (
+    global const uint *backdrop, const Place *p, const Gaussian *strongest)
+{
+  floatn most = 0.0f;
+
+  UNROLL
+  for (int side = 0; side < 4; side++) {
+    int by = side & 1 ? 2 : -2, dx = side & 2 ? 0 : by;
+    floatn learnt[3];
+
+    unpack (colours_near (backdrop, p, dx, by - dx), learnt);
+    floatn step = distance_to (learnt, strongest, 1.0f);
+    most = GREATER (most, step);
+  }
+  return most;
+}
+
 /* Whether no background mode explains @x. */
 INLINE intn
 differs (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
@@ -253,7 +274,7 @@ compare_texture (global const uint *frame, global const uint *backdrop,
   *kept = !*sharp && energy > 2.0f * tolerance;
 }
 
-/* Whether a clear change ends within REACH, as an object's does and a lamp's
+/* Whether a clear change ends within RIM, as an object's does and a lamp's
  * does not. Light changes a dark cell less, and cannot raise a clipped one. */
 INLINE intn
 is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
@@ -267,7 +288,7 @@ is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
 
   UNROLL
   for (int side = 0; side < 4; side++) {
-    int by = side & 1 ? REACH : -REACH, dx = side & 2 ? 0 : by, dy = by - dx;
+    int by = side & 1 ? RIM : -RIM, dx = side & 2 ? 0 : by, dy = by - dx;
     floatn seen[3], learnt[3];
 
     unpack (colours_near (frame, p, dx, dy), seen);
@@ -296,6 +317,8 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
   const Model model = MODEL (model);
   const Scene scene = *last_scene;
   const float least_overall = GREATER (2.0f * scene.noise, LEAST_VARIANCE);
+  const float least_hue =
+      CLAMP (2.0f * scene.noise, LEAST_HUE_VARIANCE, 2.0f * LEAST_HUE_VARIANCE);
   /* Light drifts faster than a background changes. */
   const float drift = LESSER (50.0f * pace.alpha, 0.05f);
   float alpha = pace.alpha;
@@ -350,10 +373,16 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     *(global uintn *) (backdrop + cell) = pack (strongest->mean) |
         to_uint (to_int (254.0f * share + 0.999f)) << 24;
 
-    floatn hue_variance =
-        GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
+    floatn hue_variance = GREATER (HUE_SHARE * least, (floatn) (least_hue));
     intn changed = differs (&m, now, least, hue_variance, &rules),
          verdict = UNCHANGED;
+    if (ANY (changed)) {
+      /* Compression and shake move an edge's cells by part of its height. */
+      floatn slack = 0.25f * contrast_near (old_backdrop, &p, strongest);
+      slack = LESSER (
+          slack, (floatn) (2.0f * rules.background_threshold * least_overall));
+      changed = changed && distance_to (now, strongest, 1.0f) > slack;
+    }
     if (ANY (changed)) {
       floatn ratio,
           hue = hue_distance (now, strongest, &ratio) /

@@ -65,7 +65,7 @@ light_changed (local const int *count, const Grid *grid)
 
   /* More changed than an object would cover, and much of it at once. */
   if (count[DIFFERENT] > SAMPLES * 48 / 100 &&
-      count[NEWLY_DIFFERENT] > SAMPLES / 8)
+      count[NEWLY_DIFFERENT] > SAMPLES / 4)
     return true;
   /* The camera went to infrared, or came back. */
   if ((backdrop > SAMPLES / 8 && frame < backdrop / 16) ||
@@ -130,12 +130,11 @@ survey (Grid grid, global const uint *frame, global const uint *backdrop,
   }
 
   for (int i = id; i < tile_count; i += size) {
-    int changed = tiles[i].tally & 1023;
+    uint tally = tiles[i].tally;
 
-    /* Less than this is noise. */
-    count[CHANGED_CELLS] += changed > TILE * TILE / 6 ? changed : 0;
-    count[RIM_CELLS] += tiles[i].tally >> 10 & 1023;
-    count[KEPT_CELLS] += tiles[i].tally >> 20;
+    count[CHANGED_CELLS] += is_busy (tally) ? tally & 1023 : 0;
+    count[RIM_CELLS] += tally >> 10 & 1023;
+    count[KEPT_CELLS] += tally >> 20;
   }
   UNROLL
   for (int i = 0; i < COUNTS; i++) {

@@ -7,7 +7,7 @@
 /* As the same names in kernels/robust.h. */
 #define TILE 16
 #define MARGIN 32
-#define SIZEOF_TILE (3 * sizeof (cl_int))
+#define SIZEOF_TILE (4 * sizeof (cl_int))
 #define SIZEOF_SCENE (6 * sizeof (cl_int))
 
 /* The kernels' windows suit grids of a quarter of this up to this. */
