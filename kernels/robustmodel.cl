@@ -351,7 +351,11 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
       m.count = covered && change < limit ? (intn) (0) : m.count;
 
     intn unused = 0;
-    floatn rate = covered ? (floatn) (SLOW * pace.alpha) : (floatn) (alpha);
+    /* Warm-up is for the background alone. */
+    floatn rate = to_int (load_uchar (labels + cell, N)) == SHADOW ?
+        (floatn) (pace.alpha) :
+        (floatn) (alpha);
+    rate = covered ? (floatn) (SLOW * pace.alpha) : rate;
     intn matched = match (&m, before, rate, least, &rules, &unused);
     floatn follow = matched == 0 && !covered ? drift * least_overall / least :
                                                (floatn) (0.0f);

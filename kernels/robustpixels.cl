@@ -16,6 +16,87 @@
 #define UNROLL_SIDE
 #endif
 
+/* Whether two pixels share component @c, and the bytes between its samples. */
+#define IS_HALF(c) ((c) > 0 && LAYOUT >= PLANAR_HALF && LAYOUT <= PACKED_YUV)
+#define PITCH(c) \
+  (LAYOUT == RGB32              ? 4 : \
+          LAYOUT == RGB24       ? 3 : \
+          LAYOUT == PACKED_YUV  ? 2 << IS_HALF (c) : \
+          LAYOUT == SEMI_PLANAR ? 1 << IS_HALF (c) : \
+                                  1)
+
+/* The mean of one stored component in one cell, which may be cut short. */
+INLINE float
+mean_of_cell (const Picture *in, int c, int x, int y)
+{
+  const int columns = LESSER (in->g.width - x * SIDE, SIDE),
+            rows = LESSER (in->g.height - y * SIDE, SIDE);
+  int sum = 0;
+
+  if (columns == SIDE && rows == SIDE && !CPU) {
+    /* A GPU has all of these loads in flight at once. */
+    UNROLL_SIDE
+    for (int v = 0; v < SIDE; v++) {
+      UNROLL_SIDE
+      for (int u = 0; u < SIDE; u++)
+        sum += fetch_sample (in, c, x * SIDE + u, y * SIDE + v);
+    }
+  } else {
+    for (int v = 0; v < rows; v++) {
+      for (int u = 0; u < columns; u++)
+        sum += fetch_sample (in, c, x * SIDE + u, y * SIDE + v);
+    }
+  }
+  return sum * (1.0f / (columns * rows));
+}
+
+/* The same for N whole cells, after which the row has N more pixels. Bytes are
+ * summed down the rows as they lie, and sorted out only once. */
+INLINE floatn
+mean_of_cells (const Picture *in, int c, int x, int y)
+{
+  const int vectors = (SIDE * PITCH (c) + IS_HALF (c)) >> IS_HALF (c);
+  const int start = (x * SIDE >> IS_HALF (c)) * PITCH (c) + in->g.position[c];
+  union {
+    intn vector[4 * SIDE];
+    int at[4 * SIDE * N];
+  } bytes;
+  intn sum = 0;
+
+  UNROLL_SIDE
+  for (int v = 0; v < SIDE; v++) {
+    global const uchar *row = row_of (in, c, y * SIDE + v) + start;
+
+    UNROLL_SIDE
+    for (int i = 0; i < vectors; i++)
+      bytes.vector[i] =
+          (v ? bytes.vector[i] : 0) + to_int (load_uchar (row + i * N, N));
+  }
+  UNROLL_SIDE
+  for (int u = 0; u < SIDE; u++) {
+    int column[N];
+
+    UNROLL
+    for (int i = 0; i < N; i++)
+      column[i] = bytes.at[((i * SIDE + u) >> IS_HALF (c)) * PITCH (c)];
+    sum += PICK (intn, column, 0, 1, 0);
+  }
+  return to_float (sum) * (1.0f / (SIDE * SIDE));
+}
+
+INLINE floatn
+mean_of_component (const Picture *in, const Grid *grid, int c, int x, int y)
+{
+  float means[N];
+
+  if (CPU && (x + N) * SIDE + N <= in->g.width &&
+      (y + 1) * SIDE <= in->g.height)
+    return mean_of_cells (in, c, x, y);
+  for (int i = 0; i < N; i++)
+    means[i] = mean_of_cell (in, c, LESSER (x + i, grid->width - 1), y);
+  return PICK (floatn, means, 0, 1, 0);
+}
+
 /* Gives each cell the mean colour of its pixels. */
 kernel void
 average (PICTURE_ARG (in), Grid grid, global uint *frame)
@@ -23,43 +104,13 @@ average (PICTURE_ARG (in), Grid grid, global uint *frame)
   const Picture in = PICTURE (in, LAYOUT);
 
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
-    const int rows = LESSER (in.g.height - y * SIDE, SIDE);
-    union {
-      intn vector[SIDE];
-      int at[SIDE * N];
-    } sums[3];
     floatn colour[3];
 
-    UNROLL_SIDE
-    for (int i = 0; i < SIDE; i++) {
-      int from = x * SIDE + i * N;
-      intn sum[3] = { 0, 0, 0 };
-
-      for (int row = 0; row < rows && from < in.g.width; row++) {
-        ucharn samples[3];
-
-        load_samples (&in, from, y * SIDE + row, samples);
-        UNROLL
-        for (int c = 0; c < 3; c++)
-          sum[c] += to_int (samples[c]);
-      }
-      UNROLL
-      for (int c = 0; c < 3; c++)
-        sums[c].vector[i] = LANE + from < in.g.width ? sum[c] : (intn) (0);
-    }
-
-    intn columns = in.g.width - (LANE + x) * SIDE;
-    floatn scale =
-        1.0f / to_float (rows * CLAMP (columns, (intn) (1), (intn) (SIDE)));
-    UNROLL
-    for (int c = 0; c < 3; c++) {
-      intn sum = 0;
-
-      UNROLL_SIDE
-      for (int i = 0; i < SIDE; i++)
-        sum += PICK (intn, sums[c].at, i, SIDE, 0);
-      colour[c] = to_float (sum) * scale;
-    }
+    colour[0] = mean_of_component (&in, &grid, 0, x, y);
+    colour[1] =
+        LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 1, x, y);
+    colour[2] =
+        LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 2, x, y);
     if (LAYOUT >= PLANAR && LAYOUT <= PACKED_YUV)
       apply_matrix (&in, colour);
     *(global uintn *) (frame + cell_at (&grid, x, y)) = pack (colour);
@@ -73,23 +124,21 @@ cell_of (int at, int cells)
   return LESSER (GREATER (at, 0) / SIDE, cells - 1);
 }
 
-/* Whether the cells around N pixels from @x, @y all have one label. */
+/* Whether the cells around N pixels from @x, @y all have one label. What lies
+ * beyond the grid's sides can only cost a needless refine(). */
 INLINE int
 is_uniform (
     global const uchar *labels, const Grid *grid, int x, int y, int label)
 {
-  const int left = cell_of (x - SIDE / 2, grid->width),
-            right = cell_of (x + N - 1 + SIDE / 2, grid->width);
-  global const uchar *above =
-      labels + cell_at (grid, 0, cell_of (y - SIDE / 2, grid->height));
-  global const uchar *below =
-      labels + cell_at (grid, 0, cell_of (y + SIDE / 2, grid->height));
+  global const uchar *above = labels +
+      cell_at (grid, (uint) x / SIDE, cell_of (y - SIDE / 2, grid->height));
+  global const uchar *below = labels +
+      cell_at (grid, (uint) x / SIDE, cell_of (y + SIDE / 2, grid->height));
   int others = 0;
 
   UNROLL
-  for (int i = 0; i < N / SIDE + 2; i++)
-    others |= (above[LESSER (left + i, right)] ^ label) |
-        (below[LESSER (left + i, right)] ^ label);
+  for (int i = -1; i <= GREATER (N / SIDE, 1); i++)
+    others |= (above[i] ^ label) | (below[i] ^ label);
   return !others;
 }
 

@@ -23,6 +23,7 @@ foreach name : [
   'morph',
   'motion',
   'pairing',
+  'robust',
   'soak',
   'tensor',
   'threshold',
