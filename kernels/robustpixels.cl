@@ -124,6 +124,23 @@ cell_of (int at, int cells)
   return LESSER (GREATER (at, 0) / SIDE, cells - 1);
 }
 
+/* What @plane holds for the cells of N pixels from @x, @y. */
+#define DEFINE_GATHER(name, T, result) \
+  INLINE result name (global const T *plane, const Grid *grid, int x, int y) \
+  { \
+    global const T *row = \
+        plane + cell_at (grid, 0, cell_of (y, grid->height)); \
+    uint lanes[N]; \
+\
+    UNROLL \
+    for (int i = 0; i < N; i++) \
+      lanes[i] = row[cell_of (x + i, grid->width)]; \
+    return PICK (result, lanes, 0, 1, 0); \
+  }
+
+DEFINE_GATHER (words_at, uint, uintn)
+DEFINE_GATHER (labels_at, uchar, intn)
+
 /* Whether the cells around N pixels from @x, @y all have one label. What lies
  * beyond the grid's sides can only cost a needless refine(). */
 INLINE int
@@ -142,41 +159,44 @@ is_uniform (
   return !others;
 }
 
-/* Of the four cells around it, a pixel joins the one that it looks most like,
- * so that an outline follows the picture and not the grid. Its own wins a tie.
- */
-INLINE intn
-refine (global const uchar *labels, global const uint *frame, const Grid *grid,
-    int x, int y, const floatn colour[3])
+/* How far the colours of N pixels are from those of the cells at @x, @y. */
+INLINE floatn
+distance_to_cells (global const uint *plane, const Grid *grid, int x, int y,
+    const floatn colour[3])
 {
-  floatn nearest = FLT_MAX;
-  intn label = CLEAR;
+  floatn cells[3];
+
+  unpack (words_at (plane, grid, x, y), cells);
+  return squared_distance (colour, cells);
+}
+
+/* Of the four cells around it, a pixel joins the one that it looks most like,
+ * so that an outline follows the picture and not the grid. If one of them is
+ * clear, so is a pixel that looks more like its own cell's backdrop. */
+INLINE intn
+refine (global const uchar *labels, global const uint *frame,
+    global const uint *backdrop, const Grid *grid, int x, int y,
+    const floatn colour[3])
+{
+  /* Another cell must be nearer than the pixel's own by more than noise. */
+  floatn nearest = distance_to_cells (frame, grid, x, y, colour) - 100.0f;
+  intn label = labels_at (labels, grid, x, y), beside_clear = 0;
 
   for (int corner = 0; corner < 4; corner++) {
-    int v = cell_of (y + (corner & 2 ? SIDE / 2 : -SIDE / 2), grid->height);
-    int dx = corner & 1 ? SIDE / 2 : -SIDE / 2;
-    int its_labels[N], is_own[N];
-    uint its_colours[N];
-    floatn cell[3], distance = 0.0f;
+    int u = x + (corner & 1 ? SIDE / 2 : -SIDE / 2),
+        v = y + (corner & 2 ? SIDE / 2 : -SIDE / 2);
+    floatn distance = distance_to_cells (frame, grid, u, v, colour);
+    intn other = labels_at (labels, grid, u, v);
 
-    UNROLL
-    for (int i = 0; i < N; i++) {
-      int u = cell_of (x + i + dx, grid->width);
-
-      its_labels[i] = labels[cell_at (grid, u, v)];
-      its_colours[i] = frame[cell_at (grid, u, v)];
-      is_own[i] = u == (x + i) / SIDE && v == y / SIDE;
-    }
-    unpack (PICK (uintn, its_colours, 0, 1, 0), cell);
-    UNROLL
-    for (int c = 0; c < 3; c++)
-      distance += (colour[c] - cell[c]) * (colour[c] - cell[c]);
-    distance +=
-        PICK (intn, is_own, 0, 1, 0) != 0 ? (floatn) (0.0f) : (floatn) (100.0f);
-
-    label = distance < nearest ? PICK (intn, its_labels, 0, 1, 0) : label;
+    label = distance < nearest ? other : label;
     nearest = LESSER (distance, nearest);
+    beside_clear = beside_clear || other == CLEAR;
   }
+  if (ANY (beside_clear && label != CLEAR))
+    label = beside_clear &&
+            distance_to_cells (backdrop, grid, x, y, colour) < nearest ?
+        (intn) (CLEAR) :
+        label;
   return label;
 }
 
@@ -187,26 +207,17 @@ follow_backdrop (global floatn *plate, global const uint *backdrop,
     const Grid *grid, const Scene *scene, int x, int y, const floatn colour[3],
     intn clear, floatn mean[3])
 {
-  uint words[N];
+  floatn share = 0.0f;
 
-  if (scene->age > 0) {
-    UNROLL
-    for (int i = 0; i < N; i++)
-      words[i] =
-          backdrop[cell_at (grid, cell_of (x + i, grid->width), y / SIDE)];
-  }
+  if (scene->age > 0)
+    share = clear ?
+        channel_of (words_at (backdrop, grid, x, y), 3) * (1.0f / 255.0f) :
+        share;
   UNROLL
   for (int c = 0; c < 3; c++) {
-    mean[c] = colour[c];
-    if (scene->age > 0) {
-      floatn share = clear ?
-          channel_of (PICK (uintn, words, 0, 1, 0), 3) * (1.0f / 255.0f) :
-          (floatn) (0.0f);
-
-      mean[c] = expose (plate[c], colour[c], scene->gain[c]);
-      mean[c] += share * (colour[c] - mean[c]);
-    }
-    plate[c] = mean[c];
+    mean[c] = scene->age > 0 ? expose (plate[c], colour[c], scene->gain[c]) :
+                               colour[c];
+    plate[c] = mean[c] += share * (colour[c] - mean[c]);
   }
 }
 
@@ -230,7 +241,7 @@ render (PICTURE_ARG (in), PLANE_ARG (out), Grid grid,
     if (mixed || OUTPUT != MASK)
       load_colour (&in, x, y, colour);
     if (mixed)
-      label = refine (labels, frame, &grid, x, y, colour);
+      label = refine (labels, frame, backdrop, &grid, x, y, colour);
     if (OUTPUT == BACKGROUND || OUTPUT == REMOVE_FOREGROUND) {
       size_t at = (size_t) y * ((in.g.width + N - 1) / N) + x / N;
 

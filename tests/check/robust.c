@@ -170,22 +170,18 @@ GST_START_TEST (test_large_frames)
   const Scene scene = { { 101, 51, 202, 154 }, { 220 }, .grey = TRUE };
   g_autoptr (Rig) rig = rig_new ("clgmm method=robust");
   gint side = 2 << __i__;
-  guint wrong = 0;
 
   rig_set_input (
       rig, __i__ ? "NV12" : "BGRx", sizes[__i__].width, sizes[__i__].height);
   show (rig, (Scene){ .grey = TRUE }, 2);
   show (rig, scene, 1);
   FOR_EACH_PIXEL (x, y, &rig->out) {
-    gint value = ref_sample (&rig->out, 0, x, y);
-
     if (!is_in (&scene.box, x, y, 1))
-      wrong += value != 0;
+      expect_pixel (&rig->out, x, y, 0);
     else if (is_in (&scene.box, x, y, -1) &&
         !is_corner (&scene.box, x, y, (ROUNDING + 1) * side))
-      wrong += value != 255;
+      expect_pixel (&rig->out, x, y, 255);
   }
-  fail_unless_equals_int (wrong, 0);
 }
 GST_END_TEST;
 
@@ -219,7 +215,7 @@ GST_START_TEST (test_shadows)
   const Scene shaded = { visited.box, .light_in_box = 60 };
   g_autoptr (Rig) rig = watch ("shadow-value=77");
 
-  show (rig, shaded, 1);
+  show (rig, shaded, 10);
   FOR_EACH_PIXEL (x, y, &rig->out) {
     gint value = ref_sample (&rig->out, 0, x, y);
 
@@ -228,14 +224,16 @@ GST_START_TEST (test_shadows)
     else if (value != 0 && (value != 77 || !is_in (&shaded.box, x, y, 0)))
       fail ("(%d, %d) is %d", x, y, value);
   }
+}
+GST_END_TEST;
 
-  g_object_set (rig->element, "shadow-threshold", 0.9, NULL);
-  show (rig, shaded, 1);
-  expect_box (rig, shaded.box, 255);
-  g_object_set (
-      rig->element, "shadow-threshold", 0.5, "detect-shadows", FALSE, NULL);
-  show (rig, shaded, 1);
-  expect_box (rig, shaded.box, 255);
+GST_START_TEST (test_shadows_refused)
+{
+  g_autoptr (Rig) rig =
+      watch (__i__ ? "shadow-threshold=0.9" : "detect-shadows=false");
+
+  show (rig, (Scene){ visited.box, .light_in_box = 60 }, 1);
+  expect_box (rig, visited.box, 255);
 }
 GST_END_TEST;
 
@@ -361,6 +359,7 @@ robust_suite (void)
   tcase_add_loop_test (tc, test_large_frames, 0, 2);
   tcase_add_loop_test (tc, test_outputs, 0, 3);
   tcase_add_test (tc, test_shadows);
+  tcase_add_loop_test (tc, test_shadows_refused, 0, 2);
   tcase_add_test (tc, test_stopped_object_stays);
   tcase_add_test (tc, test_ghost_goes);
   tcase_add_loop_test (tc, test_light_switch, 0, 2);
