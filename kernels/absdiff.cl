@@ -23,7 +23,7 @@ load_ordered (const Picture *p, int x, int y)
 }
 
 /* With KEEP_A, b is the job's own copy of the last frame, and a replaces it.
- * @valid is 0 when there is no b yet. */
+ * @valid is 1, or 0 when b holds no frame yet. */
 kernel void
 absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
     int valid)
@@ -35,24 +35,23 @@ absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
     int count = a.g.width - x;
 
 #if LAYOUT_A == GRAY16 || LAYOUT_B == GRAY16
-    ushortn p = load_ordered (&a, x, y),
-            q = valid ? load_ordered (&b, x, y) : p;
-    ushortn difference = DISTANCE (p, q);
+    ushortn p = load_ordered (&a, x, y), q = load_ordered (&b, x, y);
+    ushortn difference = DISTANCE (p, q) & (ushort) -valid;
 
     if (KEEP_A)
       store_ushort (load_level (&a, x, y), kept + 2 * x, count);
     store_ushort (SIGNED ? LESSER (difference, (ushortn) (32767)) : difference,
         ROW (out, y) + 2 * x, count);
 #else
-    ucharn p = load_luma (&a, x, y),
-           q = valid ? load_b (&b, x, y, gain, bias) : p;
+    ucharn p = load_luma (&a, x, y), q = load_b (&b, x, y, gain, bias);
+    ucharn difference = DISTANCE (p, q) & (uchar) -valid;
 
     if (KEEP_A)
       store_uchar (p, kept + x, count);
     if (OUT_16)
-      store_ushort (to_ushort (DISTANCE (p, q)), ROW (out, y) + 2 * x, count);
+      store_ushort (to_ushort (difference), ROW (out, y) + 2 * x, count);
     else
-      store_uchar (DISTANCE (p, q), ROW (out, y) + x, count);
+      store_uchar (difference, ROW (out, y) + x, count);
 #endif
   }
 }

@@ -10,26 +10,17 @@
 #define CONSTANT 1
 #define UNDEFINED 2
 
-/* The luma of the N pixels from @x, of which some may lie outside the row. */
-INLINE ucharn
-load_across_edge (const Picture *p, int x, int y, int border, int value)
-{
-  union {
-    ucharn vector[3];
-    uchar at[3 * N];
-  } luma;
-  int start = GREATER (x, 0), count = p->g.width - start;
+#define ABSOLUTE(x) WIDE (as_float) (WIDE (as_int) (x) & INT_MAX)
 
-  if (count <= 0)
-    start = p->g.width - 1, count = 1;
-  luma.vector[1] = load_luma (p, start, y);
-  luma.at[N - 1] = border == CONSTANT ? value : luma.at[N];
-  if (count <= N)
-    luma.at[N + count] = border == CONSTANT ? value : luma.at[N + count - 1];
-  return WIDE (vload) (0, luma.at + N + x - start);
+/* Rounds to even, into the low 16 bits. Adding 1.5 * 2^23 is quicker than a
+ * conversion. */
+INLINE intn
+nearest (floatn x)
+{
+  return WIDE (as_int) (x + 12582912.0f);
 }
 
-/* The exact floor of the angle, in degrees or in 256ths of a turn.
+/* The exact phase, in the low 8 bits.
  *
  * The angle is a multiple of 45 degrees, plus or minus a rest of at most 22.5.
  * Only the rest is a float, so its error stays below its distance from any
@@ -37,12 +28,16 @@ load_across_edge (const Picture *p, int x, int y, int border, int value)
 INLINE intn
 phase_of (floatn gx, floatn gy)
 {
-  floatn ax = GREATER (gx, -gx), ay = GREATER (gy, -gy);
+  /* The lower half plane is the upper one, half a turn on. */
+  intn lower = gy < 0.0f, leftwards = (lower ? -gx : gx) < 0.0f;
+  floatn ax = ABSOLUTE (gx), ay = ABSOLUTE (gy);
   floatn low = LESSER (ax, ay), high = GREATER (ax, ay);
-  intn diagonal = low > 0.41421356f * high;
+  intn diagonal = low > 0.41421356f * high, steep = ay > ax;
   floatn above = diagonal ? low - high : low,
          below = diagonal ? low + high : high;
-  floatn t = above / GREATER (below, (floatn) (1.0f)), u = t * t;
+  floatn t = (steep != leftwards ? -above : above) /
+      GREATER (below, (floatn) (1.0f)),
+         u = t * t;
   floatn rest = t *
       (57.2957784f +
           u *
@@ -50,20 +45,15 @@ phase_of (floatn gx, floatn gy)
                   u * (11.4443443f + u * (-7.934941f + u * 4.5710391f))));
 
   const int eighth = SIGNED ? 32 : 45;
-  intn base = diagonal ? (intn) (eighth) : (intn) (0);
-  base = ay > ax ? 2 * eighth - base : base;
-  rest = ay > ax ? -rest : rest;
-  base = gx < 0.0f ? 4 * eighth - base : base;
-  base = gy < 0.0f ? 8 * eighth - base : base;
-  rest = (gx < 0.0f) != (gy < 0.0f) ? -rest : rest;
+  intn base = diagonal ? (intn) (eighth) :
+      steep            ? (intn) (2 * eighth) :
+                         (intn) (0);
+  base = leftwards ? 4 * eighth - base : base;
 
   if (SIGNED)
-    rest = rest * (32.0f / 45.0f) + 0.5f;
-  intn whole = to_int (rest),
-       angle = base + (to_float (whole) > rest ? whole - 1 : whole);
-  if (SIGNED)
-    return angle & 255;
-  return gy < 0.0f ? angle - 180 : angle;
+    return (lower ? base + 128 : base) + nearest (rest * (32.0f / 45.0f));
+  /* The only whole rest is 0, and -0.5 rounds to that. */
+  return base + nearest (rest - 0.5f);
 }
 
 kernel void
@@ -74,38 +64,50 @@ gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second), int border,
   const int width = in.g.width, height = in.g.height;
 
   FOR_EACH_VECTOR (x, y, width, height) {
-    ucharn above = load_luma (&in, x, GREATER (y - 1, 0)),
-           below = load_luma (&in, x, LESSER (y + 1, height - 1));
-    ucharn left, right;
     int inner = x > 0 && x + N < width && y > 0 && y < height - 1;
+    ucharn centre = load_luma (&in, x, y);
+    intn above = to_int (load_luma (&in, x, GREATER (y - 1, 0))),
+         below = to_int (load_luma (&in, x, LESSER (y + 1, height - 1)));
+    intn left, right;
 
-    if (inner) {
-      left = load_luma (&in, x - 1, y);
-      right = load_luma (&in, x + 1, y);
+    /* A CPU loads from any address, and a GPU would rather move lanes. */
+    if (CPU && LIKELY (inner)) {
+      left = to_int (load_luma (&in, x - 1, y));
+      right = to_int (load_luma (&in, x + 1, y));
     } else {
-      left = load_across_edge (&in, x - 1, y, border, border_value);
-      right = load_across_edge (&in, x + 1, y, border, border_value);
-      above = border == CONSTANT && y == 0 ? (ucharn) ((uchar) border_value) :
-                                             above;
-      below = border == CONSTANT && y == height - 1 ?
-          (ucharn) ((uchar) border_value) :
-          below;
+      union {
+        ucharn vector[3];
+        uchar at[3 * N];
+      } row;
+
+      row.vector[1] = centre;
+      row.at[N - 1] = fetch_luma (&in, GREATER (x - 1, 0), y);
+      row.at[2 * N] = fetch_luma (&in, LESSER (x + N, width - 1), y);
+      left = to_int (PICK (ucharn, row.at, N - 1, 1, 0));
+      right = to_int (PICK (ucharn, row.at, N + 1, 1, 0));
     }
 
-    floatn gx = to_float (to_int (right) - to_int (left)),
-           gy = to_float (to_int (below) - to_int (above));
-    if (!inner && border == UNDEFINED) {
-      intn column = x + LANE;
-      intn ring = column == 0 || column == width - 1 || (intn) (y) == 0 ||
-          (intn) (y) == height - 1;
+    intn gx = right - left, gy = below - above;
+    if (!LIKELY (inner)) {
+      const intn column = x + LANE, value = border_value;
+      intn at_left = column == 0, at_right = column == width - 1;
+      intn at_top = (intn) (y) == 0, at_bottom = (intn) (y) == height - 1;
+      intn outside = border == CONSTANT ? value : to_int (centre);
 
-      gx = ring ? (floatn) (0.0f) : gx;
-      gy = ring ? (floatn) (0.0f) : gy;
+      gx = (at_right ? outside : right) - (at_left ? outside : left);
+      gy = (at_bottom ? outside : below) - (at_top ? outside : above);
+      if (border == UNDEFINED) {
+        intn ring = at_left || at_right || at_top || at_bottom;
+
+        gx = ring ? (intn) (0) : gx;
+        gy = ring ? (intn) (0) : gy;
+      }
     }
 
+    floatn fx = to_float (gx), fy = to_float (gy);
     /* No root of a whole number is within OpenCL's 3 ulp of a half. */
-    intn magnitude = to_int (sqrt (gx * gx + gy * gy) + 0.5f);
-    ucharn phase = to_uchar (phase_of (gx, gy));
+    intn magnitude = nearest (sqrt (fx * fx + fy * fy)) & 0xffff;
+    ucharn phase = to_uchar (phase_of (fx, fy));
 
     if (MAGNITUDE == 2)
       store_ushort (to_ushort (magnitude), ROW (first, y) + 2 * x, width - x);

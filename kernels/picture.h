@@ -46,6 +46,8 @@ row_of (const Picture *p, int component, int y)
 {
   if (p->layout >= PACKED_YUV)
     component = 0;
+  if (p->layout == SEMI_PLANAR)
+    component = LESSER (component, 1);
   if (component > 0)
     y >>= p->g.chroma_rows_shift;
   return p->plane[component] + p->g.offset[component] +
@@ -134,15 +136,12 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
   }
 }
 
-INLINE intn
-weigh_luma (const Picture *p, intn r, intn g, intn b)
-{
-  return (r * p->g.luma[0] + g * p->g.luma[1] + b * p->g.luma[2] +
-             p->g.luma[3]) >>
-      16;
-}
+#define WEIGH_LUMA(p, red, green, blue) \
+  (((red) * (p)->g.luma[0] + (green) * (p)->g.luma[1] + \
+       (blue) * (p)->g.luma[2] + (p)->g.luma[3]) >> \
+      16)
 
-/* The luma of N pixels from any @x. Not for GRAY16. */
+/* The luma of N pixels from @x. Not for GRAY16. */
 INLINE ucharn
 load_luma (const Picture *p, int x, int y)
 {
@@ -156,7 +155,16 @@ load_luma (const Picture *p, int x, int y)
         (ushort) (8 * p->g.position[0]));
 
   load_samples (p, x, y, c);
-  return to_uchar (weigh_luma (p, to_int (c[0]), to_int (c[1]), to_int (c[2])));
+  return to_uchar (WEIGH_LUMA (p, to_int (c[0]), to_int (c[1]), to_int (c[2])));
+}
+
+INLINE int
+fetch_luma (const Picture *p, int x, int y)
+{
+  if (p->layout < RGB24)
+    return fetch_sample (p, 0, x, y);
+  return WEIGH_LUMA (p, fetch_sample (p, 0, x, y), fetch_sample (p, 1, x, y),
+      fetch_sample (p, 2, x, y));
 }
 
 /* As load_luma(), for GRAY16 too. */

@@ -5,80 +5,112 @@
 
 #include "picture.h"
 
-INLINE void
-convert (const Picture *p, const ucharn samples[3], floatn c[3])
+/* Four bytes of @row at each of N offsets, moved back where they would pass the
+ * row's @size. The result starts at the bytes that were asked for. */
+INLINE uintn
+gather_words (global const uchar *row, intn offsets, int size)
 {
-  UNROLL
-  for (int i = 0; i < 3; i++)
-    c[i] = to_float (samples[i]);
-  if (CONVERT)
-    apply_matrix (p, c);
-}
-
-/* The pixels of row @y at N columns. */
-INLINE void
-gather (const Picture *p, const int *columns, int y, floatn c[3])
-{
+  typedef struct __attribute__ ((packed)) {
+    uint value;
+  } Word;
   union {
-    ucharn vector[3];
-    uchar at[3][N];
-  } samples;
+    intn vector;
+    int at[N];
+  } starts = { LESSER (offsets, (intn) (size - 4)) };
+  uint words[N];
 
   UNROLL
-  for (int i = 0; i < 3; i++) {
-    UNROLL
-    for (int lane = 0; lane < N; lane++)
-      samples.at[i][lane] =
-          fetch_sample (p, p->layout == GRAY8 ? 0 : i, columns[lane], y);
-  }
-  convert (p, samples.vector, c);
+  for (int lane = 0; lane < N; lane++)
+    words[lane] = ((global const Word *) (row + (uint) starts.at[lane]))->value;
+  return PICK (uintn, words, 0, 1, 0) >>
+      to_uint (8 * (offsets - starts.vector));
 }
 
-/* As Tap in gstcltensor.c. A negative index is padding. */
-typedef struct {
-  int index;
-  float weight;
-} Tap;
-
+/* Stored component @i of the pixels of row @y at N columns, and of those @step
+ * further on, where that is 0 or 1. Gathering is the cost of a resize on a CPU,
+ * so one word serves as many samples as it can. */
 INLINE void
-interpolate (const Picture *p, global const Tap *across, Tap down,
-    const float pad[3], floatn c[3])
+gather (const Picture *p, int i, intn x, intn step, int y, floatn *near,
+    floatn *far)
 {
-  int left[N], right[N], indices[N];
-  float weights[N];
-  floatn rows[2][3];
+#if N == 1
+  *near = fetch_sample (p, i, x, y);
+  *far = fetch_sample (p, i, x + step, y);
+#else
+  global const uchar *row = row_of (p, i, y);
+  int even_width = (p->g.width + 1) & ~1;
+  intn at[2] = { x, x + step };
+  uintn words[2];
+
+  if (p->layout >= PACKED_YUV) {
+    int pixel = p->layout == RGB24 ? 3 : p->layout == RGB32 ? 4 : 2;
+
+    UNROLL
+    for (int k = 0; k < 2; k++) {
+      intn first = p->layout == PACKED_YUV ? at[k] & ~1 : at[k];
+      intn byte =
+          p->g.position[i] + (i == 0 ? 2 * (at[k] - first) : (intn) (0));
+
+      words[k] = gather_words (row, pixel * first,
+                     pixel * (pixel == 2 ? even_width : p->g.width)) >>
+          to_uint (8 * byte);
+    }
+  } else {
+    int pairs = i > 0 && p->layout == SEMI_PLANAR,
+        halved = i > 0 && p->layout == PLANAR_HALF;
+
+    UNROLL
+    for (int k = 0; k < 2; k++)
+      at[k] = pairs ? at[k] & ~1 : at[k] >> halved;
+    words[0] = gather_words (row, at[0],
+                   pairs || halved ? even_width >> halved : p->g.width) >>
+        (pairs ? 8 * p->g.position[i] : 0);
+    words[1] = words[0] >> to_uint (8 * (at[1] - at[0]));
+  }
+  *near = to_float (to_int (words[0] & 255));
+  *far = to_float (to_int (words[1] & 255));
+#endif
+}
+
+/* See fill_taps() in gstcltensor.c: the columns' taps, for a width rounded up
+ * to 16, and then the rows'. */
+INLINE void
+interpolate (const Picture *p, global const int *taps, int x, int y, int width,
+    int height, const float pad[3], floatn c[3])
+{
+  int columns = (width + 15) & ~15, top = taps[2 * columns + y];
+  float down = as_float (taps[2 * columns + height + y]);
+  intn index = *(global const intn *) (taps + x);
+  floatn across = *(global const floatn *) (taps + columns + x), rows[2][3];
 
   UNROLL
   for (int i = 0; i < 3; i++)
     c[i] = pad[i];
-  if (down.index < 0)
+  if (top < 0)
     return;
 
-  UNROLL
-  for (int lane = 0; lane < N; lane++) {
-    indices[lane] = across[lane].index;
-    weights[lane] = across[lane].weight;
-    left[lane] = GREATER (indices[lane], 0);
-    right[lane] = LESSER (left[lane] + 1, p->g.width - 1);
-  }
-
+  intn left = GREATER (index, (intn) (0));
+  intn step = left + 1 < p->g.width ? (intn) (1) : (intn) (0);
   UNROLL
   for (int r = 0; r < 2; r++) {
-    int y = LESSER (down.index + r, p->g.height - 1);
     floatn far[3];
 
-    gather (p, left, y, rows[r]);
-    gather (p, right, y, far);
     UNROLL
     for (int i = 0; i < 3; i++)
-      rows[r][i] += PICK (floatn, weights, 0, 1, 0) * (far[i] - rows[r][i]);
+      gather (p, p->layout == GRAY8 ? 0 : i, left, step,
+          LESSER (top + r, p->g.height - 1), &rows[r][i], &far[i]);
+    if (CONVERT) {
+      apply_matrix (p, rows[r]);
+      apply_matrix (p, far);
+    }
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      rows[r][i] += across * (far[i] - rows[r][i]);
   }
 
   UNROLL
   for (int i = 0; i < 3; i++)
-    c[i] = PICK (intn, indices, 0, 1, 0) < 0 ?
-        c[i] :
-        rows[0][i] + down.weight * (rows[1][i] - rows[0][i]);
+    c[i] = index < 0 ? c[i] : rows[0][i] + down * (rows[1][i] - rows[0][i]);
 }
 
 INLINE void
@@ -94,12 +126,11 @@ store_values (floatn values, global uchar *tensor, long index, int count)
 #endif
 }
 
-/* @taps has @height entries for the rows, and then a whole number of vectors
- * for the columns. The float4s hold a value for each channel, before REVERSE.
+/* The float4s hold a value for each channel, before REVERSE.
  */
 kernel void
 tensor (PICTURE_ARG (in), PLANE_ARG (out), int width, int height,
-    global const Tap *taps, float4 padding, float4 means, float4 scales)
+    global const int *taps, float4 padding, float4 means, float4 scales)
 {
   const Picture in = PICTURE (in, LAYOUT);
   const float pad[3] = { padding.x, padding.y, padding.z };
@@ -111,12 +142,16 @@ tensor (PICTURE_ARG (in), PLANE_ARG (out), int width, int height,
     floatn c[3];
 
     if (RESIZE) {
-      interpolate (&in, taps + height + x, taps[y], pad, c);
+      interpolate (&in, taps, x, y, width, height, pad, c);
     } else {
       ucharn samples[3];
 
       load_samples (&in, x, y, samples);
-      convert (&in, samples, c);
+      UNROLL
+      for (int i = 0; i < 3; i++)
+        c[i] = to_float (samples[i]);
+      if (CONVERT)
+        apply_matrix (&in, c);
     }
 
     union {

@@ -9,6 +9,7 @@
 #define PASTE(a, b) PASTE_ (a, b)
 #define INLINE static inline __attribute__ ((always_inline))
 #define UNROLL _Pragma ("unroll")
+#define NO_UNROLL _Pragma ("unroll 1")
 
 #if N == 1
 #define WIDE(name) name
@@ -65,10 +66,24 @@ constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
   for (int x = CPU ? 0 : get_global_id (0) * N, y = get_global_id (1); \
        x < (width) && y < (height); x = CPU ? x + N : INT_MAX)
 
+/* Set for GPUs by gst_cl_image_is_aligned(). With no branch around them, a
+ * thread's loads are all in flight together. */
+#ifndef ALIGNED
+#define ALIGNED 0
+#endif
+
+#if CPU && defined(__clang__)
+#define LIKELY(condition) __builtin_expect (condition, 1)
+#else
+#define LIKELY(condition) (condition)
+#endif
+
 /* load_T (p, count) and store_T (value, p, count) touch min (count, N) values
  * at any address. Lanes that are not loaded are 0. A GPU splits an access into
- * bytes unless it is known to be aligned. */
-#define IS_ALIGNED(p, type) (!CPU && (size_t) (p) % sizeof (type) == 0)
+ * bytes unless it is known to be aligned. The loops have a fixed length so that
+ * compilers spend no registers on them. */
+#define IS_WHOLE_AND_ALIGNED(p, count, type) \
+  (ALIGNED || (!CPU && (count) >= N && (size_t) (p) % sizeof (type) == 0))
 #define DEFINE_ACCESS(T) \
   typedef struct __attribute__ ((packed)) { \
     T##n value; \
@@ -81,27 +96,31 @@ constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
 \
   INLINE T##n load_##T (global const uchar *p, int count) \
   { \
-    if (count >= N && IS_ALIGNED (p, T##n)) \
+    if (IS_WHOLE_AND_ALIGNED (p, count, T##n)) \
       return *(global const T##n *) p; \
-    if (count >= N) \
+    if (LIKELY (count >= N)) \
       return ((global const Unaligned_##T *) p)->value; \
 \
-    Bytes_##T part = { (T##n) (0) }; \
-    for (int i = 0; i < count * (int) sizeof (T); i++) \
-      part.bytes[i] = p[i]; \
+    Bytes_##T part; \
+    NO_UNROLL \
+    for (int i = 0; i < (int) sizeof part; i++) \
+      part.bytes[i] = i < count * (int) sizeof (T) ? p[i] : 0; \
     return part.value; \
   } \
 \
   INLINE void store_##T (T##n value, global uchar *p, int count) \
   { \
-    if (count >= N && IS_ALIGNED (p, T##n)) { \
+    if (IS_WHOLE_AND_ALIGNED (p, count, T##n)) { \
       *(global T##n *) p = value; \
-    } else if (count >= N) { \
+    } else if (LIKELY (count >= N)) { \
       ((global Unaligned_##T *) p)->value = value; \
     } else { \
       Bytes_##T part = { value }; \
-      for (int i = 0; i < count * (int) sizeof (T); i++) \
-        p[i] = part.bytes[i]; \
+      NO_UNROLL \
+      for (int i = 0; i < (int) sizeof part; i++) { \
+        if (i < count * (int) sizeof (T)) \
+          p[i] = part.bytes[i]; \
+      } \
     } \
   }
 

@@ -18,10 +18,12 @@ struct _GstClContext {
   /* In order, and shared by every stream. */
   cl_command_queue upload, compute, download;
 
-  /* Held while one frame's commands are enqueued, and never while waiting.
-   * Threads that meet inside NVIDIA's driver spin; here they sleep. Taken
-   * before a storage's lock. */
-  GMutex submit_lock;
+  /* Each job holds one of these, picked in turn, while it enqueues a frame, and
+   * never while waiting. Threads that meet inside NVIDIA's driver spin, so only
+   * a few may; but behind a single lock, waking the next thread takes as long
+   * as enqueueing. Taken before a storage's lock. */
+  GMutex submit_locks[3];
+  guint jobs_made;
 
   /* gstclprogram.c's cache, under the object lock. */
   GHashTable *programs;

@@ -25,7 +25,8 @@ gst_cl_context_finalize (GObject *object)
   GST_CL_RELEASE (clReleaseCommandQueue, &self->download);
   GST_CL_RELEASE (clReleaseContext, &self->handle);
   g_clear_pointer (&self->device, gst_cl_device_free);
-  g_mutex_clear (&self->submit_lock);
+  for (guint i = 0; i < G_N_ELEMENTS (self->submit_locks); i++)
+    g_mutex_clear (&self->submit_locks[i]);
 
   G_OBJECT_CLASS (gst_cl_context_parent_class)->finalize (object);
 }
@@ -39,7 +40,8 @@ gst_cl_context_class_init (GstClContextClass *klass)
 static void
 gst_cl_context_init (GstClContext *self)
 {
-  g_mutex_init (&self->submit_lock);
+  for (guint i = 0; i < G_N_ELEMENTS (self->submit_locks); i++)
+    g_mutex_init (&self->submit_locks[i]);
   self->programs = gst_cl_program_cache_new ();
 }
 

@@ -2,56 +2,55 @@
 
 #include "gstclimport.h"
 
+#include <string.h>
+
 #include "gstclcontext-private.h"
 #include "gstclerror.h"
+#include "gstclmemory-private.h"
 
-/* Three planes for each frame in flight. */
-#define MOST_SPARE 9
+/* One thread copies at a tenth of the rate of an upload from pinned memory, and
+ * a driver's own path for ordinary memory is that one thread. */
+#define MOST_THREADS 8
+#define SMALLEST_SHARE (384 * 1024)
 
-typedef struct {
-  cl_mem mem;
-  gsize size;
-  /* The kernels that last read it. */
-  GstClFence *reader;
-} Block;
-
+/* Unified: foreign memory that kernels read in place. */
 typedef struct {
   GstBuffer *buffer;
   GstMapInfo map;
-  /* Unified: wraps the mapping. Discrete: takes the upload. */
-  Block *block;
-  GstClFence *upload;
-} Import;
+  cl_mem mem;
+} Wrapped;
+
+/* Discrete: a copy in pinned memory. It is held until its kernels have ended,
+ * so that the next frame gets another and does not wait. */
+typedef struct {
+  GstMemory *memory;
+  GstClFence *reader;
+} Copy;
 
 struct _GstClImporter {
   GstClContext *context;
-  GArray *imports;
-  /* Discrete: the blocks of earlier frames, oldest first. */
-  GQueue spare;
+  GstAllocator *allocator;
+  GstTaskPool *threads;
+  GArray *wrapped, *copies;
 };
 
 static void
-block_free (Block *block)
+wrapped_clear (gpointer data)
 {
-  g_clear_pointer (&block->reader, gst_cl_fence_unref);
-  GST_CL_RELEASE (clReleaseMemObject, &block->mem);
-  g_free (block);
+  Wrapped *wrapped = data;
+
+  GST_CL_RELEASE (clReleaseMemObject, &wrapped->mem);
+  gst_buffer_unmap (wrapped->buffer, &wrapped->map);
+  gst_buffer_unref (wrapped->buffer);
 }
 
-static Block *
-block_new (GstClContext *context, gpointer host, gsize size, GError **error)
+static void
+copy_clear (gpointer data)
 {
-  Block block = { .size = size };
-  cl_int status;
+  Copy *copy = data;
 
-  if (!gst_cl_device_check_fit (context->device, "A frame", size, size, error))
-    return NULL;
-
-  block.mem = clCreateBuffer (context->handle,
-      CL_MEM_READ_ONLY | (host ? CL_MEM_USE_HOST_PTR : 0), size, host, &status);
-  return gst_cl_check (status, "clCreateBuffer", error) ?
-      g_memdup2 (&block, sizeof block) :
-      NULL;
+  gst_memory_unref (copy->memory);
+  g_clear_pointer (&copy->reader, gst_cl_fence_unref);
 }
 
 GstClImporter *
@@ -60,108 +59,137 @@ gst_cl_importer_new (GstClContext *context)
   GstClImporter *self = g_new0 (GstClImporter, 1);
 
   self->context = context;
-  self->imports = g_array_new (FALSE, FALSE, sizeof (Import));
+  self->allocator = gst_cl_allocator_new (context, NULL);
+  self->threads = gst_shared_task_pool_new ();
+  gst_shared_task_pool_set_max_threads (
+      GST_SHARED_TASK_POOL (self->threads), MOST_THREADS);
+  gst_task_pool_prepare (self->threads, NULL);
+  self->wrapped = g_array_new (FALSE, FALSE, sizeof (Wrapped));
+  g_array_set_clear_func (self->wrapped, wrapped_clear);
+  self->copies = g_array_new (FALSE, FALSE, sizeof (Copy));
+  g_array_set_clear_func (self->copies, copy_clear);
   return self;
 }
 
 void
 gst_cl_importer_free (GstClImporter *self)
 {
-  g_queue_clear_full (&self->spare, (GDestroyNotify) block_free);
-  g_array_unref (self->imports);
+  g_array_unref (self->wrapped);
+  g_array_unref (self->copies);
+  gst_task_pool_cleanup (self->threads);
+  gst_object_unref (self->threads);
+  gst_object_unref (self->allocator);
   g_free (self);
 }
 
-/* An idle block, so that this upload overlaps the last frame's kernels. The
- * job's limit on frames in flight bounds their number. */
-static Block *
-take_block (GstClImporter *self, gsize size, GError **error)
+typedef struct {
+  guint8 *to;
+  const guint8 *from;
+  gsize size;
+  gpointer task;
+} Share;
+
+static void
+copy_share (gpointer data)
 {
-  GList *unsuited = NULL;
+  Share *share = data;
 
-  for (GList *link = self->spare.head; link; link = link->next) {
-    Block *block = link->data;
-
-    if (!gst_cl_fence_is_done (block->reader))
-      break;
-    if (block->size == size) {
-      g_queue_delete_link (&self->spare, link);
-      return block;
-    }
-    unsuited = unsuited ? unsuited : link;
-  }
-
-  /* Planes differ in size, so only a long list holds sizes no longer used. */
-  if (unsuited && self->spare.length > MOST_SPARE) {
-    block_free (unsuited->data);
-    g_queue_delete_link (&self->spare, unsuited);
-  }
-  return block_new (self->context, NULL, size, error);
+  memcpy (share->to, share->from, share->size);
 }
 
-cl_mem
-gst_cl_importer_add (GstClImporter *self, GstBuffer *buffer, guint index,
-    guint count, gsize skip, gsize size, GError **error)
+static void
+copy_in_parallel (
+    GstClImporter *self, guint8 *to, const guint8 *from, gsize size)
 {
-  GstClContext *context = self->context;
-  Import import = { buffer };
-  cl_event event = NULL;
+  gsize count = CLAMP (MIN (size / SMALLEST_SHARE, g_get_num_processors () / 2),
+      1, MOST_THREADS);
+  Share shares[MOST_THREADS];
 
-  /* With a second reference, mapping cannot merge the buffer's own memories
-   * under the planes that are already bound. */
-  if (!gst_buffer_map_range (
-          gst_buffer_ref (buffer), index, count, &import.map, GST_MAP_READ)) {
-    gst_buffer_unref (buffer);
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-        "The input buffer cannot be mapped for reading");
+  for (gsize i = 0; i < count; i++) {
+    gsize start = size * i / count;
+
+    shares[i] =
+        (Share){ to + start, from + start, size * (i + 1) / count - start };
+    if (i + 1 < count)
+      shares[i].task =
+          gst_task_pool_push (self->threads, copy_share, &shares[i], NULL);
+    if (!shares[i].task)
+      copy_share (&shares[i]);
+  }
+  for (gsize i = 0; i < count; i++) {
+    if (shares[i].task)
+      gst_task_pool_join (self->threads, shares[i].task);
+  }
+}
+
+static GstClStorage *
+make_copy (GstClImporter *self, const guint8 *data, gsize size, GError **error)
+{
+  while (self->copies->len > 0) {
+    GstClFence *reader = g_array_index (self->copies, Copy, 0).reader;
+
+    if (!reader || !gst_cl_fence_is_done (reader))
+      break;
+    g_array_remove_index (self->copies, 0);
+  }
+
+  Copy copy = { gst_allocator_alloc (self->allocator, size, NULL) };
+  GstClStorage *storage = ((GstClMemory *) copy.memory)->storage;
+  guint8 *pinned = gst_cl_storage_map (storage, GST_MAP_WRITE, error);
+
+  g_array_append_val (self->copies, copy);
+  if (!pinned)
     return NULL;
-  }
-
-  guint8 *data = import.map.data + skip;
-  import.block = context->unified ? block_new (context, data, size, error) :
-                                    take_block (self, size, error);
-  if (import.block && !context->unified) {
-    cl_int status = clEnqueueWriteBuffer (context->upload, import.block->mem,
-        CL_FALSE, 0, size, data, 0, NULL, &event);
-
-    import.upload = gst_cl_fence_new (
-        context, context->upload, "clEnqueueWriteBuffer", status, event, error);
-  }
-
-  g_array_append_val (self->imports, import);
-  return import.block ? import.block->mem : NULL;
+  copy_in_parallel (self, pinned, data, size);
+  return gst_cl_storage_unmap (storage, error) ? storage : NULL;
 }
 
 void
-gst_cl_importer_add_fences (GstClImporter *self, GPtrArray *fences)
+gst_cl_importer_add (GstClImporter *self, GstBuffer *buffer, guint index,
+    guint count, gsize skip, gsize size, cl_mem *in_place, GstClStorage **copy,
+    GError **error)
 {
-  for (guint i = 0; i < self->imports->len; i++)
-    gst_cl_fences_add (fences, g_array_index (self->imports, Import, i).upload);
+  /* With a second reference, mapping cannot merge the buffer's own memories
+   * under the planes that are already bound. */
+  Wrapped wrapped = { gst_buffer_ref (buffer) };
+  cl_int status;
+
+  if (!gst_buffer_map_range (
+          buffer, index, count, &wrapped.map, GST_MAP_READ)) {
+    gst_buffer_unref (buffer);
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+        "The input buffer cannot be mapped for reading");
+    return;
+  }
+
+  if (!self->context->unified) {
+    *copy = make_copy (self, wrapped.map.data + skip, size, error);
+    wrapped_clear (&wrapped);
+    return;
+  }
+
+  *in_place = wrapped.mem = clCreateBuffer (self->context->handle,
+      CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size, wrapped.map.data + skip,
+      &status);
+  gst_cl_check (status, "clCreateBuffer", error);
+  g_array_append_val (self->wrapped, wrapped);
 }
 
 gboolean
 gst_cl_importer_end (GstClImporter *self, GstClFence *fence, GError **error)
 {
-  gboolean ok = TRUE;
+  gboolean ok =
+      !fence || self->wrapped->len == 0 || gst_cl_fence_wait (fence, error);
 
-  for (guint i = 0; i < self->imports->len; i++) {
-    Import *import = &g_array_index (self->imports, Import, i);
-    GstClFence *reader = self->context->unified ? fence : import->upload;
+  g_array_set_size (self->wrapped, 0);
+  if (!fence)
+    g_array_set_size (self->copies, 0);
 
-    if (reader)
-      ok &= gst_cl_fence_wait (reader, ok ? error : NULL);
+  for (guint i = 0; i < self->copies->len; i++) {
+    Copy *copy = &g_array_index (self->copies, Copy, i);
 
-    if (fence && import->upload) {
-      g_clear_pointer (&import->block->reader, gst_cl_fence_unref);
-      import->block->reader = gst_cl_fence_ref (fence);
-      g_queue_push_tail (&self->spare, g_steal_pointer (&import->block));
-    }
-    g_clear_pointer (&import->block, block_free);
-    g_clear_pointer (&import->upload, gst_cl_fence_unref);
-    gst_buffer_unmap (import->buffer, &import->map);
-    gst_buffer_unref (import->buffer);
+    if (!copy->reader)
+      copy->reader = gst_cl_fence_ref (fence);
   }
-
-  g_array_set_size (self->imports, 0);
   return ok;
 }

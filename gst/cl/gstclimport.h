@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gstclfence.h"
+#include "gstclstorage.h"
 
 /* Brings foreign memory, which is any but the context's own, to one job's
  * kernels. It is done with that memory when the frame is submitted, so that a
@@ -14,12 +14,12 @@ GstClImporter *gst_cl_importer_new (GstClContext *context);
 void gst_cl_importer_free (GstClImporter *importer);
 
 /* Offers @size bytes, from @skip into @count memories of @buffer at @index.
- * They start at the first byte of the result. */
-cl_mem gst_cl_importer_add (GstClImporter *importer, GstBuffer *buffer,
-    guint index, guint count, gsize skip, gsize size, GError **error);
-
-/* Adds what the frame's kernels must wait for. */
-void gst_cl_importer_add_fences (GstClImporter *importer, GPtrArray *fences);
+ * They start at the first byte of what it sets: on the unified path @in_place,
+ * and on the discrete path @copy, to be bound for reading. Both last for the
+ * frame. */
+void gst_cl_importer_add (GstClImporter *importer, GstBuffer *buffer,
+    guint index, guint count, gsize skip, gsize size, cl_mem *in_place,
+    GstClStorage **copy, GError **error);
 
 /* Ends the frame, whose kernels end with @fence unless that is NULL. Blocks
  * until the foreign memory has been read. */

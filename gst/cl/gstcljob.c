@@ -30,6 +30,7 @@ typedef struct {
 
 struct _GstClJob {
   GstClContext *context;
+  GMutex *submit_lock;
   GHashTable *kernels;
   /* The fences of submitted frames, oldest first. */
   GQueue in_flight;
@@ -56,6 +57,9 @@ gst_cl_job_new (GstClContext *context)
   GstClJob *job = g_new0 (GstClJob, 1);
 
   job->context = gst_object_ref (context);
+  job->submit_lock =
+      &context->submit_locks[(guint) g_atomic_int_add (&context->jobs_made, 1) %
+          G_N_ELEMENTS (context->submit_locks)];
   job->kernels =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, kernel_free);
   job->importer = gst_cl_importer_new (context);
@@ -170,9 +174,12 @@ gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
     return NULL;
   }
 
+  GstClStorage *copy = NULL;
+  cl_mem in_place = NULL;
   *offset = 0;
-  return gst_cl_importer_add (
-      job->importer, buffer, index, count, skip, size, &job->error);
+  gst_cl_importer_add (job->importer, buffer, index, count, skip, size,
+      &in_place, &copy, &job->error);
+  return copy ? gst_cl_job_bind_storage (job, copy, GST_MAP_READ) : in_place;
 }
 
 void
@@ -299,14 +306,12 @@ static GstClFence *
 enqueue (GstClJob *job)
 {
   g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
-  g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&job->context->submit_lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (job->submit_lock);
   cl_command_queue queue = job->context->compute;
   cl_event event = NULL;
   cl_int status = CL_SUCCESS;
   cl_uint count;
 
-  gst_cl_importer_add_fences (job->importer, fences);
   for (guint i = 0; i < job->accesses->len; i++) {
     const Access *access = &g_array_index (job->accesses, Access, i);
 

@@ -22,14 +22,18 @@ launch (
   gboolean deep = o->a.layout == GST_CL_LAYOUT_GRAY16 ||
       o->b.layout == GST_CL_LAYOUT_GRAY16;
 
+  gboolean aligned = gst_cl_image_is_aligned (job, &o->a) &&
+      gst_cl_image_is_aligned (job, &o->b) &&
+      gst_cl_image_is_aligned (job, out);
+
   gst_cl_launch_over (job, out, 16, &gst_cl_source_absdiff, "absdiff",
       GST_CL_ARGS (GST_CL_PICTURE (&o->a), GST_CL_PICTURE (&o->b),
           GST_CL_PLANE (out), GST_CL_ARG (o->gain), GST_CL_ARG (o->bias),
           GST_CL_INT (o->has_b)),
       "-DLAYOUT_A=%d -DLAYOUT_B=%d -DSIGNED=%d -DREMAP_B=%d -DKEEP_A=%d "
-      "-DOUT_16=%d",
+      "-DOUT_16=%d -DALIGNED=%d",
       o->a.layout, o->b.layout, deep && is_signed, o->gain != ONE, o->keep_a,
-      out->layout == GST_CL_LAYOUT_GRAY16);
+      out->layout == GST_CL_LAYOUT_GRAY16, aligned);
 }
 
 /* Makes an RGB image's luma the Y that a YUV stream would store. */

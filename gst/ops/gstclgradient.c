@@ -12,12 +12,16 @@ gst_cl_gradient_run (GstClJob *job, const GstClImage *in, const GstClImage *out,
       2 :
       params->output == GST_CL_GRADIENT_MAGNITUDE;
 
-  gst_cl_launch_over (job, in, gst_cl_float_lanes (job, 4),
+  gboolean aligned = gst_cl_image_is_aligned (job, in) &&
+      gst_cl_image_is_aligned (job, out) &&
+      (!phase || gst_cl_image_is_aligned (job, phase));
+
+  gst_cl_launch_over (job, in, gst_cl_lanes (job, 16, 4),
       &gst_cl_source_gradient, "gradient",
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_PLANE (phase ? phase : out), GST_CL_INT (params->border),
           GST_CL_INT (params->border_value)),
-      "-DLAYOUT=%d -DSIGNED=%d -DMAGNITUDE=%d -DSECOND=%d", in->layout,
-      params->phase_type == GST_CL_PHASE_SIGNED, magnitude_bytes,
-      phase != NULL);
+      "-DLAYOUT=%d -DSIGNED=%d -DMAGNITUDE=%d -DSECOND=%d -DALIGNED=%d",
+      in->layout, params->phase_type == GST_CL_PHASE_SIGNED, magnitude_bytes,
+      phase != NULL, aligned);
 }

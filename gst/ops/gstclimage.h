@@ -76,8 +76,15 @@ GstClYuvCoding gst_cl_yuv_coding (const GstVideoColorimetry *colorimetry);
   GST_CL_ARG ((image)->planes[0]), GST_CL_ARG ((image)->geometry.offset[0]), \
       GST_CL_ARG ((image)->geometry.stride[0])
 
+/* A width to suit the device. */
+gint gst_cl_lanes (GstClJob *job, gint on_cpu, gint on_gpu);
+
 /* N for a kernel that computes in floats: a CPU's own width, or @on_gpu. */
 gint gst_cl_float_lanes (GstClJob *job, gint on_gpu);
+
+/* Whether this is a GPU, and every row of @image is whole, aligned vectors. If
+ * so for all its images, a kernel with N <= 16 can be built with ALIGNED. */
+gboolean gst_cl_image_is_aligned (GstClJob *job, const GstClImage *image);
 
 /* The grid for FOR_EACH_VECTOR() with N = @lanes. */
 GstClGrid gst_cl_grid_for_vectors (

@@ -15,9 +15,8 @@ static void
 pass (GstClJob *job, const gchar *name, Fold fold, const GstClImage *in,
     const GstClImage *out, guint radius)
 {
-  gst_cl_launch_over (job, in,
-      gst_cl_device_is_cpu (gst_cl_job_get_device (job)) ? 16 : 4,
-      &gst_cl_source_morph, name,
+  gst_cl_launch_over (job, in, gst_cl_lanes (job, 16, 4), &gst_cl_source_morph,
+      name,
       GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
           GST_CL_ARG (in->geometry.width), GST_CL_ARG (in->geometry.height),
           GST_CL_INT (radius)),

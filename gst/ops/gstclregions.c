@@ -35,8 +35,7 @@ gst_cl_regions_find (GstClJob *job, GstClRegions *state, const GstClImage *mask,
   cl_mem result = gst_cl_job_bind_storage (job, state->result, GST_MAP_WRITE);
   const gchar *options = exclude ? "-DN=16 -DEXCLUDE=1" : "-DN=16 -DEXCLUDE=0";
   GstClGrid grid = gst_cl_grid_for_vectors (job, width, height, WORD_PIXELS);
-  GstClGrid one_group = { { 1, 1 },
-    { gst_cl_device_is_cpu (gst_cl_job_get_device (job)) ? 1 : 256, 1 } };
+  GstClGrid one_group = { { 1, 1 }, { gst_cl_lanes (job, 1, 256), 1 } };
 
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \

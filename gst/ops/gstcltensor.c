@@ -6,12 +6,6 @@
 
 #include "kernels/gstclkernels.h"
 
-/* As in kernels/tensor.cl: blend @weight of pixel @index + 1 into @index. */
-typedef struct {
-  cl_int index;
-  cl_float weight;
-} Tap;
-
 /* Scales by @scale's size over its source, and centres. */
 static GstClPlacement
 place (GstClPlacement axis, const GstClPlacement *scale)
@@ -24,10 +18,14 @@ place (GstClPlacement axis, const GstClPlacement *scale)
   return axis;
 }
 
-/* In integers: floats lose a part in ten thousand at 4K. */
+/* Fills @count indices, then as many weights: blend that much of pixel index +
+ * 1 into pixel index. A negative index is padding. Positions are worked out in
+ * integers, as floats lose a part in ten thousand at 4K. */
 static void
-fill_taps (Tap *taps, gint count, const GstClPlacement *axis)
+fill_taps (gpointer taps, gint count, const GstClPlacement *axis)
 {
+  cl_int *indices = taps;
+  cl_float *weights = (cl_float *) taps + count;
   gint64 unit = 2 * (gint64) axis->scaled;
 
   for (gint i = 0; i < count; i++) {
@@ -35,8 +33,8 @@ fill_taps (Tap *taps, gint count, const GstClPlacement *axis)
            position = (2 * at + 1) * axis->source - axis->scaled;
 
     position = CLAMP (position, 0, (axis->source - 1) * unit);
-    taps[i].index = at < 0 || at >= axis->scaled ? -1 : position / unit;
-    taps[i].weight = (gdouble) (position % unit) / unit;
+    indices[i] = at < 0 || at >= axis->scaled ? -1 : position / unit;
+    weights[i] = (gdouble) (position % unit) / unit;
   }
 }
 
@@ -61,11 +59,11 @@ update_placement (GstClJob *job, GstClTensor *state, const GstClGeometry *in,
     return;
 
   gint columns = GST_ROUND_UP_16 (across.size);
-  g_autofree Tap *taps = g_new (Tap, down.size + columns);
-  fill_taps (taps, down.size, &down);
-  fill_taps (taps + down.size, columns, &across);
-  gst_cl_job_store (
-      job, &state->taps, taps, (down.size + columns) * sizeof (Tap));
+  gsize size = 2 * (columns + down.size) * sizeof (cl_int);
+  g_autofree cl_int *taps = g_malloc (size);
+  fill_taps (taps, columns, &across);
+  fill_taps (taps + 2 * columns, down.size, &down);
+  gst_cl_job_store (job, &state->taps, taps, size);
   state->across = across;
   state->down = down;
 }
@@ -116,8 +114,12 @@ gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
     scale.s[c] = 1 / params->std[reverse ? 2 - c : c];
   }
 
-  gst_cl_launch_over (job, &extent, gst_cl_float_lanes (job, resize ? 1 : 4),
-      &gst_cl_source_tensor, "tensor",
+  /* Vectors resize from whole words, which the narrowest rows do not have. */
+  gint lanes = resize && in->geometry.width < 8 ?
+      1 :
+      gst_cl_float_lanes (job, resize ? 1 : 4);
+
+  gst_cl_launch_over (job, &extent, lanes, &gst_cl_source_tensor, "tensor",
       GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_PLANE (out),
           GST_CL_ARG (state->across.size), GST_CL_ARG (state->down.size),
           GST_CL_ARG (state->taps.mem), GST_CL_ARG (pad), GST_CL_ARG (mean),

@@ -18,5 +18,6 @@ gst_cl_threshold_run (GstClJob *job, const GstClImage *in,
           GST_CL_INT (high - low),
           GST_CL_INT (low <= high ? params->true_value : params->false_value),
           GST_CL_INT (params->false_value)),
-      "-DLAYOUT=%d", in->layout);
+      "-DLAYOUT=%d -DALIGNED=%d", in->layout,
+      gst_cl_image_is_aligned (job, in) && gst_cl_image_is_aligned (job, out));
 }

@@ -63,7 +63,7 @@ class Bench:
 
     def row(self, name: str, ours: Timing, peers: dict[str, Timing], moved: float = 0) -> None:
         """`moved` is the bytes that one frame must read and write."""
-        print(name, file=sys.stderr)
+        print(f"{name}: {ours} µs", file=sys.stderr)
         share = f"{100 * moved / ours.median / self.bandwidth:.0f}%" if moved else ""
         against = [[peer, str(t), f"{t.median / ours.median:.2f}"] for peer, t in peers.items()]
         self.rows += [[name, str(ours), *cells, share] for cells in against or [[""] * 3]]

@@ -258,9 +258,9 @@ note_brightest (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 GST_START_TEST (test_snapshot)
 {
   /* JPEG is lossy, and is given the full range that its decoder will assume. */
-  const gchar *encoder = __i__ ?
-      "video/x-raw,format=Y444,colorimetry=1:3:5:1 ! jpegenc quality=100" :
-      "video/x-raw,format=RGB ! pngenc";
+  const gchar *encoder = __i__ ? "video/x-raw,format=Y444,colorimetry=1:3:5:1 "
+                                 "! jpegenc quality=100 idct-method=islow" :
+                                 "video/x-raw,format=RGB ! pngenc";
   g_autofree gchar *path = NULL;
   gint brightest = -1;
 
@@ -276,7 +276,7 @@ GST_START_TEST (test_snapshot)
   g_autoptr (Pipeline) pipeline =
       pipeline_new (BARS " ! clabsdiff name=d ! " SINK
                          " filesrc location=\"%s\" ! %s ! d.reference",
-          path, __i__ ? "jpegdec" : "pngdec");
+          path, __i__ ? "jpegdec idct-method=islow" : "pngdec");
   gst_pad_add_probe (pipeline_get (pipeline, "sink")->sinkpads->data,
       GST_PAD_PROBE_TYPE_BUFFER, note_brightest, &brightest, NULL);
   pipeline_reach (pipeline, GST_STATE_PAUSED);
