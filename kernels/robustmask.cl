@@ -49,9 +49,12 @@ update_suspicion (global Tile *tiles, const Grid *grid, int x, int y)
   global Tile *tile = &tiles[tile_at (grid, x, y)];
   int votes = 0, changed = 0, lowest = 0;
 
-  for (int v = y - JURY * TILE; v <= y + JURY * TILE; v += TILE) {
+  UNROLL
+  for (int j = -JURY; j <= JURY; j++) {
     UNROLL
-    for (int u = x - JURY * TILE; u <= x + JURY * TILE; u += TILE) {
+    for (int i = -JURY; i <= JURY; i++) {
+      int u = x + i * TILE, v = y + j * TILE;
+
       if (u >= 0 && u < grid->width && v >= 0 && v < grid->height) {
         global const Tile *other = &tiles[tile_at (grid, u, v)];
 
@@ -77,8 +80,11 @@ sum_columns (
 {
   uchar16 sum = 0;
 
-  for (int y = top; y <= bottom; y++)
-    sum += *(global const uchar16 *) (evidence + cell_at (grid, x, y));
+  UNROLL
+  for (int i = 0; i <= 2 * VOTE; i++) {
+    if (top + i <= bottom)
+      sum += *(global const uchar16 *) (evidence + cell_at (grid, x, top + i));
+  }
   if (x < 0 || x + N > grid->width)
     sum = convert_char16 (LANE + x >= 0 && LANE + x < grid->width) ?
         sum :

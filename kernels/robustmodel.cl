@@ -317,8 +317,6 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
   const Model model = MODEL (model);
   const Scene scene = *last_scene;
   const float least_overall = GREATER (2.0f * scene.noise, LEAST_VARIANCE);
-  const float least_hue =
-      CLAMP (2.0f * scene.noise, LEAST_HUE_VARIANCE, 2.0f * LEAST_HUE_VARIANCE);
   /* Light drifts faster than a background changes. */
   const float drift = LESSER (50.0f * pace.alpha, 0.05f);
   float alpha = pace.alpha;
@@ -377,7 +375,8 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     *(global uintn *) (backdrop + cell) = pack (strongest->mean) |
         to_uint (to_int (254.0f * share + 0.999f)) << 24;
 
-    floatn hue_variance = GREATER (HUE_SHARE * least, (floatn) (least_hue));
+    floatn hue_variance =
+        GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
     intn changed = differs (&m, now, least, hue_variance, &rules),
          verdict = UNCHANGED;
     if (ANY (changed)) {

@@ -33,7 +33,7 @@ mean_of_cell (const Picture *in, int c, int x, int y)
             rows = LESSER (in->g.height - y * SIDE, SIDE);
   int sum = 0;
 
-  if (columns == SIDE && rows == SIDE && !CPU) {
+  if (!CPU && columns == SIDE && rows == SIDE) {
     /* A GPU has all of these loads in flight at once. */
     UNROLL_SIDE
     for (int v = 0; v < SIDE; v++) {
@@ -111,7 +111,7 @@ average (PICTURE_ARG (in), Grid grid, global uint *frame)
         LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 1, x, y);
     colour[2] =
         LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 2, x, y);
-    if (LAYOUT >= PLANAR && LAYOUT <= PACKED_YUV)
+    if (in.layout >= PLANAR && in.layout <= PACKED_YUV)
       apply_matrix (&in, colour);
     *(global uintn *) (frame + cell_at (&grid, x, y)) = pack (colour);
   }
@@ -238,11 +238,11 @@ render (PICTURE_ARG (in), PLANE_ARG (out), Grid grid,
     intn label = SIDE > 1 ? (intn) (*own) : to_int (load_uchar (own, N));
     floatn colour[3] = { 0.0f, 0.0f, 0.0f }, mean[3] = { 0.0f, 0.0f, 0.0f };
 
-    if (mixed || OUTPUT != MASK)
+    if (OUTPUT != MASK || mixed)
       load_colour (&in, x, y, colour);
     if (mixed)
       label = refine (labels, frame, backdrop, &grid, x, y, colour);
-    if (OUTPUT == BACKGROUND || OUTPUT == REMOVE_FOREGROUND) {
+    if ((OUTPUT == BACKGROUND) | (OUTPUT == REMOVE_FOREGROUND)) {
       size_t at = (size_t) y * ((in.g.width + N - 1) / N) + x / N;
 
       follow_backdrop (plate + 3 * at, backdrop, &grid, &scene, x, y, colour,
