@@ -200,7 +200,7 @@ contrast_near (
 
   UNROLL
   for (int side = 0; side < 4; side++) {
-    int by = side & 1 ? 2 : -2, dx = side & 2 ? 0 : by;
+    int by = side & 1 ? 4 : -4, dx = side & 2 ? 0 : by;
     floatn learnt[3];
 
     unpack (colours_near (backdrop, p, dx, by - dx), learnt);
