@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* NPP's side of the benchmark. It takes the arguments of `measure op` for GRAY8,
- * and works and reports in the same way: see measure.h. */
+/* NPP's side of the benchmark. It takes the arguments of `measure op` for
+ * GRAY8, and works and reports in the same way: see measure.h. */
 
 #include <chrono>
 #include <cstdio>
@@ -47,10 +47,12 @@ main (int argc, char **argv)
   std::vector<char> host ((size_t) size.width * size.height);
   std::vector<Npp8u *> in, out;
 
-  for (std::ifstream file (argv[6], std::ios::binary); file.read (host.data (), host.size ());) {
+  for (std::ifstream file (argv[6], std::ios::binary);
+       file.read (host.data (), host.size ());) {
     check (cudaMalloc (&in.emplace_back (), host.size ()));
     check (cudaMalloc (&out.emplace_back (), host.size ()));
-    check (cudaMemcpy (in.back (), host.data (), host.size (), cudaMemcpyDefault));
+    check (
+        cudaMemcpy (in.back (), host.data (), host.size (), cudaMemcpyDefault));
   }
 
   int frames = in.size (), batch = frames / BATCHES, step = size.width;
@@ -58,18 +60,23 @@ main (int argc, char **argv)
     auto start = std::chrono::steady_clock::now ();
 
     for (int i = 0; i < batch; i++, frame++) {
-      Npp8u *a = in[frame % frames], *b = in[(frame + frames / 2) % frames], *result = out[frame % frames];
+      Npp8u *a = in[frame % frames], *b = in[(frame + frames / 2) % frames],
+            *result = out[frame % frames];
 
-      check (threshold ? nppiCompareC_8u_C1R_Ctx (a, step, 128, result, step, size, NPP_CMP_GREATER, context) :
-                         nppiAbsDiff_8u_C1R_Ctx (a, step, b, step, result, step, size, context));
+      check (threshold ? nppiCompareC_8u_C1R_Ctx (a, step, 128, result, step,
+                             size, NPP_CMP_GREATER, context) :
+                         nppiAbsDiff_8u_C1R_Ctx (
+                             a, step, b, step, result, step, size, context));
     }
     check (cudaDeviceSynchronize ());
 
-    std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now () - start;
+    std::chrono::duration<double, std::micro> took =
+        std::chrono::steady_clock::now () - start;
     if (frame > WARM_PASSES * frames)
       printf ("sample %f\n", took.count () / batch);
   }
 
-  check (cudaMemcpy (host.data (), out.back (), host.size (), cudaMemcpyDefault));
+  check (
+      cudaMemcpy (host.data (), out.back (), host.size (), cudaMemcpyDefault));
   std::ofstream (argv[7], std::ios::binary).write (host.data (), host.size ());
 }

@@ -35,7 +35,7 @@ foreach name : [
   )
   foreach path : ['unified', 'discrete']
     test(name + '-' + path, program,
-      env: test_env + {'GST_CL_MEMORY': path},
+      env: check_env + {'GST_CL_MEMORY': path},
       suite: path,
       depends: plugin,
       timeout: 900,

@@ -1,0 +1,1 @@
+own_context = executable('own-context', 'own-context.c', dependencies: cl_dep)

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The manual's launch lines run, and its property tables are the plugin's."""
+
+import re
+import select
+import shutil
+import signal
+import subprocess
+import threading
+import time
+
+import pytest
+from running import ROOT, Gst, gi, need, output_of, play
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CAMERA = "rtsp://camera.example/stream"
+ELEMENTS = [f.get_name() for f in Gst.Registry.get().get_feature_list_by_plugin("clvision")]
+
+
+def blocks(language, start=""):
+    return [
+        pytest.param(block, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, block in enumerate(
+            re.findall(f"```{language}\n(.*?)```", page.read_text(), re.S)
+        )
+        if block.startswith(start)
+    ]
+
+
+@pytest.fixture
+def camera(street):
+    """Serves the street on loopback."""
+    try:
+        gi.require_version("GstRtspServer", "1.0")
+    except ValueError:
+        pytest.skip("GStreamer's RTSP server is missing")
+    from gi.repository import GLib, GstRtspServer
+
+    server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+    factory = GstRtspServer.RTSPMediaFactory()
+    factory.set_launch(
+        f"( filesrc location={street} ! qtdemux ! h264parse ! rtph264pay name=pay0 )"
+    )
+    server.get_mount_points().add_factory("/stream", factory)
+    source, loop = server.attach(None), GLib.MainLoop()
+    threading.Thread(target=loop.run, daemon=True).start()
+    yield f"rtsp://127.0.0.1:{server.get_bound_port()}/stream"
+    GLib.source_remove(source)
+    loop.quit()
+
+
+def expect_event(script):
+    with subprocess.Popen(
+        ["bash", "-c", f"exec {script}"], stdout=subprocess.PIPE, bufsize=0
+    ) as run:
+        log, deadline = b"", time.monotonic() + 60
+        while b"motion_begin" not in log and time.monotonic() < deadline and run.poll() is None:
+            if select.select([run.stdout], [], [], 1)[0]:
+                log += run.stdout.read(65536)
+        run.send_signal(signal.SIGINT)
+        run.communicate(timeout=30)
+    assert b"motion_begin" in log
+
+
+def run_script(script, clip, folder):
+    shutil.copy(clip, folder / "camera.mp4")
+    script = script.replace("autovideosink", "fakesink")
+    log = output_of("bash", "-e", "-c", script, cwd=folder)
+    assert log.count("Got EOS") == script.count("gst-launch-1.0")
+    return log
+
+
+def count_frames(path):
+    """It must be 4:2:0."""
+    frames = []
+    line = f"filesrc location={path} ! decodebin ! video/x-raw,format=I420"
+    play(line, each=lambda _: frames.append(None))
+    return len(frames)
+
+
+@pytest.mark.parametrize("script", blocks("sh", "gst-launch-1.0"))
+def test_launch_line(script, street, still, tmp_path, request):
+    need("x264enc", "avdec_h264")
+    if CAMERA in script:
+        expect_event(script.replace(CAMERA, request.getfixturevalue("camera")))
+        return
+
+    log = run_script(script, street, tmp_path)
+    if " -m " in script and "clmotion" in script:
+        assert "motion_begin" in log
+    for name in re.findall(r"filesink location=(\S+\.(?:mp4|mkv))", script):
+        frames = count_frames(tmp_path / name)
+        assert 100 < frames < 250 if "gate=true" in script else frames == 300
+    if "gate=true" in script:
+        run_script(script, still, tmp_path)
+
+
+@pytest.mark.parametrize("script", blocks("python"))
+def test_python(script):
+    norm = Gst.ElementFactory.make("clyuvnorm")
+    exec(script, {"Gst": Gst, "norm": norm})
+    assert list(norm.props.mean) == [123.675, 116.28, 103.53]
+    assert list(norm.props.std) == [255]
+
+
+def describe(element, spec):
+    """Returns a property's default and its values, as the manual writes them."""
+    value = element.get_property(spec.name)
+    if hasattr(spec, "enum_class"):
+        values = spec.enum_class.__enum_values__.values()
+        nicks = [v.value_nick for v in values]
+        return f"`{value.value_nick}`", ", ".join(f"`{nick}`" for nick in nicks)
+    if isinstance(value, bool):
+        return str(value).lower(), "true, false"
+    if isinstance(value, int | float):
+        top = "or more" if spec.maximum >= 2**31 - 1 else f"to {spec.maximum:.10g}"
+        return f"{value:g}", f"{spec.minimum:g} {top}"
+    if value is None:
+        return "unset", "text"
+    return f"`<{value[0]:g}>`", "array"
+
+
+def table(section):
+    manual = (ROOT / "docs" / "elements.md").read_text()
+    text = re.search(f"^## {section}\n(.*?)(?=^## |\\Z)", manual, re.S | re.M)[1]
+    rows = re.search(r"^\| Property .*?\n\n", text, re.S | re.M)[0]
+    return {
+        name: tuple(cells)
+        for name, *cells in re.findall(r"^\| `(.+?)` \| (.+?) \| (.+?) \|", rows, re.M)
+    }
+
+
+@pytest.mark.parametrize("name", ELEMENTS)
+def test_property_table(name):
+    element = Gst.ElementFactory.make(name)
+    ours = [s for s in element.list_properties() if s.owner_type.name.startswith("GstCl")]
+    assert table("Every element") | table(name) == {s.name: describe(element, s) for s in ours}
+
+
+def test_links():
+    assert len(ELEMENTS) == 8
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

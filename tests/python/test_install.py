@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Installs from a release archive and from a clone, and uses what is left."""
+
+import os
+import re
+import shutil
+import sys
+
+import pytest
+from running import ROOT, output_of
+
+pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+
+
+def exports(library):
+    lines = output_of("nm", "-D", "--defined-only", library).splitlines()
+    return {name for _, kind, name in map(str.split, lines) if kind == "T"} - {"_init", "_fini"}
+
+
+@pytest.mark.parametrize("origin", ["archive", "clone"])
+def test_install(origin, tmp_path):
+    work, prefix = tmp_path / "work", tmp_path / "prefix"
+    source, lib = work / "source", prefix / "lib"
+    options = [f"--prefix={prefix}", "--libdir=lib", "-Dtests=disabled", "-Dbuildtype=plain"]
+
+    output_of("git", "clone", ROOT, source)
+    if origin == "archive":
+        output_of("meson", "setup", work / "dist", source, *options)
+        output_of("meson", "dist", "-C", work / "dist", "--no-tests", "--formats=gztar")
+        [archive] = (work / "dist" / "meson-dist").glob("*.tar.gz")
+        shutil.unpack_archive(archive, work / "unpacked")
+        [source] = (work / "unpacked").iterdir()
+    output_of("meson", "setup", work / "build", source, *options)
+    output_of("meson", "install", "-C", work / "build")
+    shutil.copy(source / "tests" / "examples" / "own-context.c", tmp_path)
+    shutil.rmtree(work)
+
+    env = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
+        "GST_PLUGIN_PATH": str(lib / "gstreamer-1.0"),
+        "GST_REGISTRY": str(tmp_path / "registry"),
+        "PKG_CONFIG_PATH": f"{lib / 'pkgconfig'}:{os.environ.get('PKG_CONFIG_PATH', '')}",
+    }
+    about = output_of("gst-inspect-1.0", "clvision", env=env)
+    assert str(prefix) in about
+    assert "8 elements" in about
+    line = "gst-launch-1.0 -m videotestsrc pattern=ball num-buffers=30 ! clmotion ! fakesink"
+    assert "motion_begin" in output_of(*line.split(), env=env)
+
+    flags = output_of("pkg-config", "--cflags", "--libs", "gstreamer-cl-1.0", env=env).split()
+    paths = [f"-Wl,-rpath,{flag[2:]}" for flag in flags if flag.startswith("-L")]
+    output_of("cc", "-Wall", "-Werror", "own-context.c", *flags, *paths, cwd=tmp_path)
+    assert output_of(tmp_path / "a.out", env=env).count("pixels move") == 30
+
+    manual = (ROOT / "docs" / "embedding.md").read_text()
+    assert exports(lib / "libgstcl-1.0.so") == set(re.findall(r"^\| `(gst_\w+)", manual, re.M))
+    assert exports(lib / "gstreamer-1.0" / "libgstclvision.so") == {
+        "gst_plugin_clvision_get_desc",
+        "gst_plugin_clvision_register",
+    }
+
+    if shutil.which("g-ir-scanner") and not os.environ.get("CONDA_PREFIX"):
+        env |= {"GI_TYPELIB_PATH": str(lib / "girepository-1.0"), "LD_LIBRARY_PATH": str(lib)}
+        script = (
+            "import gi; gi.require_version('GstCl', '1.0'); from gi.repository import Gst, GstCl;"
+            "Gst.init(None);"
+            "print(GstCl.context_new_cl_context(GstCl.Context.new(None), True).get_context_type())"
+        )
+        assert output_of(sys.executable, "-c", script, env=env) == "gst.cl.context\n"

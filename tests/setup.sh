@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# shellcheck shell=bash disable=SC2034
+# Installing and building, for the scripts that source this with $root set.
+
+build_packages=(gcc libc6-dev meson ninja-build pkg-config libgstreamer1.0-dev
+  libgstreamer-plugins-base1.0-dev ocl-icd-opencl-dev gstreamer1.0-tools
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-numpy)
+demo_packages=("${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
+  gstreamer1.0-libav python3-gst-1.0)
+bench_packages=("${build_packages[@]}" python3-opencv gstreamer1.0-opencv)
+test_packages=("${demo_packages[@]}" python3-opencv python3-pytest gir1.2-gst-plugins-base-1.0
+  gir1.2-gst-rtsp-server-1.0 gobject-introspection libgirepository1.0-dev git locales)
+
+# The distribution's Python is the one that sees its bindings.
+python=/usr/bin/python3
+
+has_opencl_driver() {
+  [[ -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-} ]] || compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null
+}
+
+install_packages() {
+  local wanted=("$@") missing=() sudo=() package
+
+  has_opencl_driver || wanted+=(pocl-opencl-icd)
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. If something is missing, install your system's equivalents of:"
+    echo "  ${wanted[*]}"
+    return
+  fi
+
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+
+  echo "Installing ${missing[*]}"
+  [[ $EUID -eq 0 ]] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# compile DIR [MESON OPTION...]: quiet unless it fails.
+compile() {
+  local dir=$1 again=() log
+
+  echo "Building in $dir"
+  [[ ! -f $dir/build.ninja ]] || again=(--reconfigure)
+  log=$(meson setup "${again[@]}" "$dir" "${root:?}" "${@:2}" 2>&1 && meson compile -C "$dir" 2>&1) || {
+    echo "$log" >&2
+    return 1
+  }
+}
