@@ -38,10 +38,7 @@ def main() -> None:
 
     # A pipeline each, so that one camera's failure stops no other. They still share the device.
     for uri in sys.argv[1:] or sys.exit(__doc__):
-        pipeline = Gst.parse_launch(
-            "uridecodebin name=camera caps=video/x-raw expose-all-streams=false"
-            " ! videoconvert ! clmotion ! fakesink"
-        )
+        pipeline = Gst.parse_launch("uridecodebin name=camera ! videoconvert ! clmotion ! fakesink")
         pipeline.get_by_name("camera").props.uri = uri
         bus = pipeline.get_bus()
         bus.add_signal_watch()

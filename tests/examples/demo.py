@@ -17,10 +17,11 @@ GENERATED = (
     "appsrc name=source format=time caps=video/x-raw,format=RGB,"
     f"width={scene.WIDTH},height={scene.HEIGHT},framerate={scene.RATE}/1"
 )
-DECODED = "uridecodebin name=source caps=video/x-raw expose-all-streams=false"
+DECODED = "uridecodebin name=source"
 # Ordinary players need 4:2:0, and that needs even sizes.
 ANALYSIS = """
-    ! videoconvert ! videoscale ! video/x-raw,format=I420,width=[2,8192,2],height=[2,8192,2]
+    ! videoconvert ! videoscale
+    ! video/x-raw,format=I420,width=[2,8192,2],height=[2,8192,2],pixel-aspect-ratio=1/1
     ! tee name=split
     split. ! queue ! clmotion name=motion display=true ! both.sink_0
     split. ! queue ! clgmm method=robust ! videoconvert ! video/x-raw,format=I420 ! both.sink_1
@@ -105,15 +106,19 @@ def main() -> None:
         if args.output.exists() and args.output.samefile(args.video):
             sys.exit(f"Error: {args.video} would be overwritten. Name another with --output.")
 
-    pipeline = build(args.video, args.output)
+    # An earlier result stays until this one is whole.
+    partial = args.output.with_name(args.output.name + ".part")
+    pipeline = build(args.video, partial)
     # A camera never ends, and the file is only whole after an end.
     signal.signal(signal.SIGINT, lambda *_: pipeline.send_event(Gst.Event.new_eos()))
     try:
         if pipeline.set_state(Gst.State.PLAYING) != Gst.StateChangeReturn.FAILURE:
             print("Device:", pipeline.get_by_name("motion").props.device_name)
         watch(pipeline)
+        partial.replace(args.output)
     finally:
         pipeline.set_state(Gst.State.NULL)
+        partial.unlink(missing_ok=True)
     print("Wrote", args.output)
 
 

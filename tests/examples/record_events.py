@@ -81,7 +81,7 @@ def main() -> None:
 
     Gst.init(None)
     pipeline = Gst.parse_launch(
-        "uridecodebin name=camera caps=video/x-raw expose-all-streams=false"
+        "uridecodebin name=camera"
         " ! videoconvert ! video/x-raw,format=I420 ! clmotion"
         " ! x264enc tune=zerolatency speed-preset=veryfast key-int-max=25"
         " ! video/x-h264,stream-format=avc ! appsink name=sink emit-signals=true sync=false"

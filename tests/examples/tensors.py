@@ -17,7 +17,7 @@ def main() -> None:
 
     Gst.init(None)
     pipeline = Gst.parse_launch(
-        "uridecodebin name=video caps=video/x-raw expose-all-streams=false ! videoconvert"
+        "uridecodebin name=video ! videoconvert"
         " ! clyuvnorm name=norm color=rgb width=224 height=224 fit=crop"
         " ! appsink name=sink sync=false max-buffers=4"
     )

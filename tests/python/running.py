@@ -28,7 +28,7 @@ def need(*elements):
 
 def output_of(*command, **options):
     done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, timeout=300, check=False, **options
+        list(map(str, command)), capture_output=True, text=True, timeout=120, check=False, **options
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
     return done.stdout

@@ -18,8 +18,12 @@ def detect(street):
             f"filesrc location={street} ! decodebin ! {before} name=before ! clmotion {properties}"
         )
         times = []
-        result = play(line, prepare, lambda sample: times.append(sample.get_buffer().pts))
-        return result.events, times
+
+        def note(sample):
+            pts = sample.get_buffer().pts
+            times.append(sample.get_segment().to_running_time(Gst.Format.TIME, pts))
+
+        return play(line, prepare, note).events, times
 
     return run
 

@@ -19,7 +19,7 @@ CLIPS = {
     "interlaced": "format=I420,width=320,height=240,interlace-mode=interleaved"
     " ! x264enc interlaced=true ! matroskamux",
     "variable frame rate": f"format=I420,{SMALL} ! identity drop-probability=0.3"
-    " ! capssetter caps=video/x-raw,framerate=0/1 ! x264enc ! matroskamux",
+    " ! x264enc ! mp4mux",
     "no timestamps": f"format=I420,{SMALL} ! x264enc ! video/x-h264,stream-format=byte-stream",
     "damaged": f"format=I420,{SMALL} ! x264enc key-int-max=10 ! mpegtsmux",
 }
