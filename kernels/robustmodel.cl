@@ -17,6 +17,8 @@
 #define UNREST_QUANTILE 0.7f
 /* Objects are learnt at this share of the rate. */
 #define SLOW 0.05f
+/* This leaves a ghost's mode in the background, in case it was the true one. */
+#define GHOST_RATE 0.8f
 /* How far to either side an outline is looked at, which clears its blur. */
 #define REACH 3
 /* The change that an object makes ends within this, even with motion blur. */
@@ -345,8 +347,6 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     intn covered = vote_on_outlines (
         tile, labels, frame, previous, old_backdrop, &p, limit);
     load_exposed (&m, &model, at, before, &scene);
-    if (tile->suspicion >= GHOST && alpha > 0.0f)
-      m.count = covered && change < limit ? (intn) (0) : m.count;
 
     intn unused = 0;
     /* Warm-up is for the background alone. */
@@ -354,6 +354,11 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
         (floatn) (pace.alpha) :
         (floatn) (alpha);
     rate = covered ? (floatn) (SLOW * pace.alpha) : rate;
+    if (tile->suspicion >= GHOST && alpha > 0.0f)
+      rate = covered && change < limit &&
+              to_int (load_uchar (evidence + cell, N)) != UNCHANGED ?
+          (floatn) (GHOST_RATE) :
+          rate;
     intn matched = match (&m, before, rate, least, &rules, &unused);
     floatn follow = matched == 0 && !covered ? drift * least_overall / least :
                                                (floatn) (0.0f);
