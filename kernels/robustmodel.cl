@@ -23,6 +23,8 @@
 #define REACH 3
 /* The change that an object makes ends within this, even with motion blur. */
 #define RIM 6
+/* How far from an edge a coarse key frame disturbs the chroma. */
+#define RINGING 4
 
 /* As Pace in gstclrobust.c. */
 typedef struct {
@@ -98,10 +100,9 @@ sum_lanes (intn values, const Place *p)
 }
 
 /* An object's outline is an edge in the frame, and a ghost's is one in the
- * backdrop. The frame's counts 1.5 times, as texture alone gives the backdrop
- * up to sqrt(2) times the step. Outlines that move by more than @still abstain,
- * or traffic would shelter a ghost. Returns which cells are in or beside an
- * object. */
+ * backdrop. The frame's counts a quarter more, since a plain object hides
+ * texture too. Outlines that move by more than @still abstain, or traffic would
+ * shelter a ghost. Returns which cells are in or beside an object. */
 INLINE intn
 vote_on_outlines (global Tile *tile, global const uchar *labels,
     global const uint *frame, global const uint *previous,
@@ -124,8 +125,8 @@ vote_on_outlines (global Tile *tile, global const uchar *labels,
       step_across (backdrop, p, dx, dy, learnt);
       UNROLL
       for (int c = 0; c < 3; c++)
-        vote += 2.0f * GREATER (learnt[c], -learnt[c]) -
-            3.0f * GREATER (seen[c], -seen[c]);
+        vote += 4.0f * GREATER (learnt[c], -learnt[c]) -
+            5.0f * GREATER (seen[c], -seen[c]);
       vote = ahead != behind && squared_distance (now, seen) < still ?
           vote :
           (floatn) (0.0f);
@@ -202,7 +203,7 @@ contrast_near (
 
   UNROLL
   for (int side = 0; side < 4; side++) {
-    int by = side & 1 ? 4 : -4, dx = side & 2 ? 0 : by;
+    int by = side & 1 ? RINGING : -RINGING, dx = side & 2 ? 0 : by;
     floatn learnt[3];
 
     unpack (colours_near (backdrop, p, dx, by - dx), learnt);
@@ -306,9 +307,85 @@ is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
   return rim && change > clear;
 }
 
-/* The backdrop is each cell's strongest mean. Its top byte is the share, in
- * 255ths, by which the cell's pixels should move a picture of the background.
+/* Learns @x at @rate. The strongest mean, if it matches, also moves by @drift.
  */
+INLINE void
+learn_cells (Mixture *m, const floatn x[3], floatn rate, floatn drift,
+    floatn least, const Rules *rules)
+{
+  intn unused = 0, matched = match (m, x, rate, least, rules, &unused);
+
+  drift = matched == 0 ? drift : (floatn) (0.0f);
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    m->mode[0].mean[c] += drift * (x[c] - m->mode[0].mean[c]);
+  settle (m, &matched, x, rate, rules);
+}
+
+/* The backdrop is each cell's strongest mean. Its top byte is the share, in
+ * 255ths, by which the cell's pixels move a picture of the background: none
+ * unless @x is within @limit of the mean, and all if the mean has just jumped.
+ */
+INLINE uintn
+next_backdrop (uintn old, const Gaussian *strongest, const floatn x[3],
+    floatn limit, float rate)
+{
+  floatn old_mean[3];
+
+  unpack (old, old_mean);
+  intn jumped = squared_distance (old_mean, strongest->mean) > limit;
+  intn shown = squared_distance (x, strongest->mean) < limit;
+  uint usual = (uint) (254.0f * rate) + 1;
+  uintn share = jumped ? (uintn) (255) : (uintn) (usual);
+
+  return pack (strongest->mean) |
+      (shown && rate > 0.0f ? share << 24 : (uintn) (0));
+}
+
+/* Returns the evidence of @x, and counts it in @tile. @least is these cells'
+ * least variance, and @noise the squared distance that noise reaches anywhere.
+ */
+INLINE intn
+judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
+    global const uint *backdrop, global Tile *tile, const Place *p,
+    floatn least, float noise, int shadows, const Rules *rules)
+{
+  const Gaussian *strongest = &m->mode[0];
+  floatn hue_variance =
+      GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
+  intn changed = differs (m, x, least, hue_variance, rules);
+
+  if (ANY (changed)) {
+    /* Compression and shake move the cells near an edge by part of its height.
+     */
+    floatn slack = 0.25f * contrast_near (backdrop, p, strongest);
+
+    slack = LESSER (slack, (floatn) (2.0f * noise));
+    changed = changed && squared_distance (x, strongest->mean) > slack;
+  }
+  if (!ANY (changed))
+    return UNCHANGED;
+
+  floatn ratio;
+  floatn hue = hue_distance (x, strongest, &ratio) /
+      (hue_variance * rules->background_threshold);
+  intn sharp, kept,
+      rim = is_rim (frame, backdrop, p, x, strongest, 2.0f * noise);
+
+  compare_texture (
+      frame, backdrop, p, x, strongest, 1.5f * noise, &sharp, &kept);
+  intn tally = kept && hue < 1.0f ? (intn) (1 | 1 << 20) : (intn) (1);
+  tally = rim ? (intn) (1 | 1 << 10) : tally;
+  atomic_add (&tile->tally, sum_lanes (changed ? tally : (intn) (0), p));
+
+  /* With texture to vouch for it, a shadow may be a fifth darker. */
+  intn dimmed = !sharp && hue < 0.4f && ratio < 1.0f &&
+      ratio >= 0.8f * rules->shadow_threshold;
+  intn evidence = shadows && dimmed ? (intn) (DIMMED) : (intn) (CHANGED);
+  return changed ? evidence : (intn) (UNCHANGED);
+}
+
+/* @labels, @evidence and @last_scene come in as the previous frame's. */
 kernel void
 learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     global const uint *frame, global const uint *previous,
@@ -331,8 +408,8 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
 
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
     const Place p = { grid, x, y };
-    const size_t at = (size_t) y * ((grid.width + N - 1) / N) + x / N,
-                 cell = cell_at (&grid, x, y);
+    const size_t at = (size_t) y * ((grid.width + N - 1) / N) + x / N;
+    const size_t cell = cell_at (&grid, x, y);
     global Tile *tile = &tiles[tile_at (&grid, x, y)];
     floatn now[3], before[3];
     Mixture m;
@@ -342,78 +419,32 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     floatn change = squared_distance (now, before);
     floatn least = 0.5f * track_unrest (&unrest[at], change, &pace);
     least = GREATER (least, (floatn) (least_overall));
-
     floatn limit = rules.match_threshold * least;
+
     intn covered = vote_on_outlines (
         tile, labels, frame, previous, old_backdrop, &p, limit);
-    load_exposed (&m, &model, at, before, &scene);
-
-    intn unused = 0;
-    /* Warm-up is for the background alone. */
-    floatn rate = to_int (load_uchar (labels + cell, N)) == SHADOW ?
-        (floatn) (pace.alpha) :
-        (floatn) (alpha);
+    intn shaded = to_int (load_uchar (labels + cell, N)) == SHADOW;
+    floatn rate = shaded ? (floatn) (pace.alpha) : (floatn) (alpha);
     rate = covered ? (floatn) (SLOW * pace.alpha) : rate;
-    if (tile->suspicion >= GHOST && alpha > 0.0f)
-      rate = covered && change < limit &&
-              to_int (load_uchar (evidence + cell, N)) != UNCHANGED ?
-          (floatn) (GHOST_RATE) :
-          rate;
-    intn matched = match (&m, before, rate, least, &rules, &unused);
-    floatn follow = matched == 0 && !covered ? drift * least_overall / least :
-                                               (floatn) (0.0f);
-    UNROLL
-    for (int c = 0; c < 3; c++)
-      m.mode[0].mean[c] += follow * (before[c] - m.mode[0].mean[c]);
-    settle (&m, &matched, before, rate, &rules);
+    if (tile->suspicion >= GHOST && alpha > 0.0f) {
+      intn unexplained = to_int (load_uchar (evidence + cell, N)) != UNCHANGED;
+
+      rate = covered && unexplained && change < limit ? (floatn) (GHOST_RATE) :
+                                                        rate;
+    }
+
+    load_exposed (&m, &model, at, before, &scene);
+    learn_cells (&m, before, rate,
+        covered ? (floatn) (0.0f) : drift * least_overall / least, least,
+        &rules);
     store_whole (&m, &model, at);
 
-    const Gaussian *strongest = &m.mode[0];
-    floatn old[3];
-    unpack (*(global const uintn *) (old_backdrop + cell), old);
-    floatn share = distance_to (old, strongest, 1.0f) > limit ?
-        (floatn) (1.0f) :
-        (floatn) (GREATER (alpha, drift));
-    share = distance_to (now, strongest, 1.0f) < limit && alpha > 0.0f ?
-        share :
-        (floatn) (0.0f);
-    *(global uintn *) (backdrop + cell) = pack (strongest->mean) |
-        to_uint (to_int (254.0f * share + 0.999f)) << 24;
-
-    floatn hue_variance =
-        GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
-    intn changed = differs (&m, now, least, hue_variance, &rules),
-         verdict = UNCHANGED;
-    if (ANY (changed)) {
-      /* Compression and shake move an edge's cells by part of its height. */
-      floatn slack = 0.25f * contrast_near (old_backdrop, &p, strongest);
-      slack = LESSER (
-          slack, (floatn) (2.0f * rules.background_threshold * least_overall));
-      changed = changed && distance_to (now, strongest, 1.0f) > slack;
-    }
-    if (ANY (changed)) {
-      floatn ratio,
-          hue = hue_distance (now, strongest, &ratio) /
-          (hue_variance * rules.background_threshold);
-      intn sharp, kept;
-
-      compare_texture (frame, old_backdrop, &p, now, strongest,
-          1.5f * rules.background_threshold * least_overall, &sharp, &kept);
-      verdict = changed ? (intn) (CHANGED) : verdict;
-      /* With texture to vouch for it, a shadow may be a fifth darker. */
-      if (shadows && scene.colourful)
-        verdict = changed && !sharp && hue < 0.4f && ratio < 1.0f &&
-                ratio >= 0.8f * rules.shadow_threshold ?
-            (intn) (DIMMED) :
-            verdict;
-
-      intn rim = is_rim (frame, old_backdrop, &p, now, strongest,
-          2.0f * rules.background_threshold * least_overall);
-      intn tally = rim       ? (intn) (1 | 1 << 10) :
-          kept && hue < 1.0f ? (intn) (1 | 1 << 20) :
-                               (intn) (1);
-      atomic_add (&tile->tally, sum_lanes (changed ? tally : (intn) (0), &p));
-    }
-    store_uchar (to_uchar (verdict), evidence + cell, N);
+    uintn old = *(global const uintn *) (old_backdrop + cell);
+    *(global uintn *) (backdrop + cell) =
+        next_backdrop (old, &m.mode[0], now, limit, GREATER (alpha, drift));
+    intn found = judge_cells (&m, now, frame, old_backdrop, tile, &p, least,
+        rules.background_threshold * least_overall, shadows && scene.colourful,
+        &rules);
+    store_uchar (to_uchar (found), evidence + cell, N);
   }
 }

@@ -207,9 +207,9 @@ gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 
   gboolean shows_background = params->output == GST_CL_GMM_OUTPUT_BACKGROUND ||
       params->output == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND;
-  reserve (&pass, &robust->plate,
-      3 * sizeof (cl_float) *
-          (shows_background ? GST_ROUND_UP_N (width, lanes) * height : 1));
+  guint64 pixels =
+      shows_background ? (guint64) GST_ROUND_UP_N (width, lanes) * height : 1;
+  reserve (&pass, &robust->plate, pixels * 3 * sizeof (cl_float));
 
   gst_cl_launch_over (job, in, lanes, &gst_cl_source_robustpixels, "render",
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
