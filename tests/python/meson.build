@@ -2,9 +2,11 @@ python = find_program(get_option('python'), required: false)
 
 if python.found()
   foreach name : [
+    'accuracy',
     'docs',
     'events',
     'examples',
+    'false_alarms',
     'inputs',
     'install',
     'no_driver',

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Scores clgmm method=robust on labelled scenes, which are not part of the project."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SCENES = Path(os.environ.get("CLVISION_SCENES", ROOT.parent / "shared" / "scenes"))
+ROBUST = "clgmm method=robust"
+
+# OpenCV 4.6's BackgroundSubtractorGSOC, on the same files.
+GSOC = {
+    "highway": 0.946,
+    "office": 0.637,
+    "traffic": 0.719,
+    "canoe": 0.787,
+    "highway1": 0.629,
+    "hallmonitor": 0.867,
+}
+
+pytestmark = pytest.mark.skipif(
+    not (SCENES / "score").exists(),
+    reason=f"no labelled scenes in {SCENES}: set CLVISION_SCENES",
+)
+
+
+def f_measure(elements: str, scene: str) -> float:
+    command = [SCENES / "score", elements, SCENES / scene]
+    return float(subprocess.check_output(command, text=True, timeout=900).split()[2])
+
+
+def enlarged(scene: str) -> str:
+    """Returns elements that subtract at a width of 1280, and scale the mask back."""
+    _, height, width = np.load(SCENES / scene / "truth.npz")["labels"].shape
+    return (
+        f"videoscale ! video/x-raw,width=1280,height={round(640 * height / width) * 2} ! {ROBUST}"
+        f" ! videoscale method=nearest-neighbour ! video/x-raw,width={width},height={height}"
+        " ! identity"
+    )
+
+
+@pytest.fixture(scope="module")
+def native() -> dict[str, float]:
+    return {scene: f_measure(ROBUST, scene) for scene in GSOC}
+
+
+def test_mean(native):
+    assert np.mean(list(native.values())) >= 0.88, native
+
+
+@pytest.mark.parametrize("scene", GSOC)
+def test_no_scene_is_behind_gsoc(native, scene):
+    assert native[scene] >= GSOC[scene] - 0.02
+
+
+@pytest.mark.full
+def test_size_does_not_matter(native):
+    large = {scene: f_measure(enlarged(scene), scene) for scene in GSOC}
+    print("native", native, "1280 wide", large)
+    assert np.mean(list(large.values())) >= np.mean(list(native.values())) - 0.02, large
