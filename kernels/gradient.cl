@@ -10,50 +10,44 @@
 #define CONSTANT 1
 #define UNDEFINED 2
 
-#define ABSOLUTE(x) WIDE (as_float) (WIDE (as_int) (x) & INT_MAX)
-
-/* Rounds to even, into the low 16 bits. Adding 1.5 * 2^23 is quicker than a
- * conversion. */
-INLINE intn
-nearest (floatn x)
-{
-  return WIDE (as_int) (x + 12582912.0f);
-}
+/* Adding this rounds a float to even, into its low 16 bits, and is quicker than
+ * a conversion. */
+#define ROUNDER 12582912.0f
 
 /* The exact phase, in the low 8 bits.
  *
  * The angle is a multiple of 45 degrees, plus or minus a rest of at most 22.5.
- * Only the rest is a float, so its error stays below its distance from any
- * rounding boundary, for all 511 x 511 gradients. */
+ * Only the rest is inexact, and its error stays below its distance from any
+ * rounding boundary, for all 511 x 511 gradients. Products with 0 and 1 stand
+ * in for selections, of which a GPU does half as many per cycle. */
 INLINE intn
 phase_of (floatn gx, floatn gy)
 {
-  /* The lower half plane is the upper one, half a turn on. */
-  intn lower = gy < 0.0f, leftwards = (lower ? -gx : gx) < 0.0f;
-  floatn ax = ABSOLUTE (gx), ay = ABSOLUTE (gy);
+  const floatn zero = 0.0f, one = 1.0f;
+  const float eighth = SIGNED ? 32.0f : 45.0f;
+  floatn ax = fabs (gx), ay = fabs (gy);
   floatn low = LESSER (ax, ay), high = GREATER (ax, ay);
-  intn diagonal = low > 0.41421356f * high, steep = ay > ax;
-  floatn above = diagonal ? low - high : low,
-         below = diagonal ? low + high : high;
-  floatn t = (steep != leftwards ? -above : above) /
-      GREATER (below, (floatn) (1.0f)),
+  floatn diagonal = low > 0.41421356f * high ? one : zero;
+  floatn flat = 1.0f - 2.0f * (ay > ax ? one : zero);
+  /* The lower half plane is the upper one, half a turn on. */
+  floatn rightwards = 1.0f - 2.0f * (gx * (gy + 0.5f) < 0.0f ? one : zero);
+
+  floatn t = flat * rightwards * (low - diagonal * high) /
+      (high + diagonal * low + 1e-10f),
          u = t * t;
   floatn rest = t *
       (57.2957784f +
           u *
               (-19.0982808f +
                   u * (11.4443443f + u * (-7.934941f + u * 4.5710391f))));
-
-  const int eighth = SIGNED ? 32 : 45;
-  intn base = diagonal ? (intn) (eighth) :
-      steep            ? (intn) (2 * eighth) :
-                         (intn) (0);
-  base = leftwards ? 4 * eighth - base : base;
+  floatn base =
+      eighth * (2.0f - rightwards * (1.0f + flat * (1.0f - diagonal)));
 
   if (SIGNED)
-    return (lower ? base + 128 : base) + nearest (rest * (32.0f / 45.0f));
+    return WIDE (as_int) (
+        rest * (32.0f / 45.0f) + ROUNDER + (gy < 0.0f ? base + 128.0f : base));
   /* The only whole rest is 0, and -0.5 rounds to that. */
-  return base + nearest (rest - 0.5f);
+  return WIDE (as_int) (rest - 0.5f + ROUNDER + base);
 }
 
 kernel void
@@ -106,7 +100,8 @@ gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second), int border,
 
     floatn fx = to_float (gx), fy = to_float (gy);
     /* No root of a whole number is within OpenCL's 3 ulp of a half. */
-    intn magnitude = nearest (sqrt (fx * fx + fy * fy)) & 0xffff;
+    intn magnitude =
+        WIDE (as_int) (sqrt (fx * fx + fy * fy) + ROUNDER) & 0xffff;
     ucharn phase = to_uchar (phase_of (fx, fy));
 
     if (MAGNITUDE == 2)

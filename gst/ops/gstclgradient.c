@@ -16,7 +16,7 @@ gst_cl_gradient_run (GstClJob *job, const GstClImage *in, const GstClImage *out,
       gst_cl_image_is_aligned (job, out) &&
       (!phase || gst_cl_image_is_aligned (job, phase));
 
-  gst_cl_launch_over (job, in, gst_cl_lanes (job, 16, 4),
+  gst_cl_launch_over (job, in, gst_cl_lanes (job, 16, 8),
       &gst_cl_source_gradient, "gradient",
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_PLANE (phase ? phase : out), GST_CL_INT (params->border),
