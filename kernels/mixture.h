@@ -95,9 +95,11 @@ empty_mixture (Mixture *m)
  * it mostly does, the others only lose weight. */
 INLINE void
 load_mixture (Mixture *m, const Model *model, size_t at, const floatn x[C],
-    const Rules *rules)
+    int seed, const Rules *rules)
 {
-  m->count = to_int (model->counts[at]);
+  /* With no branch on @seed, a GPU has these loads in flight with the pixel's.
+   */
+  m->count = to_int (model->counts[at]) & (seed - 1);
   m->weight[0] = model->weights[at];
   m->mode[0] = model->gaussians[at];
 
@@ -245,10 +247,9 @@ settle (Mixture *m, intn *matched, const floatn x[C], floatn alpha,
   return promote (m, *matched);
 }
 
-/* Learns @x in entry @at of @model, which starts empty if @seed. Returns
- * whether
- * @x is background. @m holds the result: whole in the lanes that are not, and
- * at least the strongest mode in the others. */
+/* Learns @x in entry @at of @model, which starts empty if @seed, 0 or 1.
+ * Returns whether @x is background. The result in @m is whole in the lanes that
+ * are not, and has at least the strongest mode in the others. */
 INLINE intn
 learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
     floatn alpha, int seed, const Rules *rules)
@@ -256,8 +257,7 @@ learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
   intn background = 0;
 
   empty_mixture (m);
-  if (!seed)
-    load_mixture (m, model, at, x, rules);
+  load_mixture (m, model, at, x, seed, rules);
 
   intn old_count = m->count;
   intn last = match (m, x, alpha, 0.0f, rules, &background);

@@ -3,9 +3,25 @@ test_env = {
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 }
 
-# The leak tracer fails a program that leaves GStreamer objects behind.
+# The C tests see only the stock plugins that they use, since a sanitized plugin
+# must be scanned in the test's own process, and others leak when they load.
+stock_dir = meson.current_build_dir() / 'stock'
+run_command('mkdir', '-p', stock_dir, check: true)
+foreach name : ['coreelements', 'coretracers', 'jpeg', 'png', 'videoconvertscale',
+  'videofilter', 'videotestsrc']
+  run_command('ln', '-sf', gst_dep.get_variable('pluginsdir') / 'libgst@0@.so'.format(name),
+    stock_dir, check: true)
+endforeach
+
+# The leak tracer fails a program that leaves GStreamer objects behind. It leaks
+# its own factory, so it does not run under the sanitizers.
 check_env = test_env + {
-  'GST_TRACERS': 'leaks',
+  
+  'GST_PLUGIN_SYSTEM_PATH_1_0': stock_dir,
+  'GST_REGISTRY': meson.current_build_dir() / 'check-registry.bin',
+  'GST_REGISTRY_FORK': 'no',
+  'GST_TRACERS': get_option('b_sanitize') == 'none' ? 'leaks' : '',
+  'G_SLICE': 'always-malloc',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'lsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }

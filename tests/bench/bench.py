@@ -14,7 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 from footage import Clip, Footage
-from opencv import OpenCV
+from opencv import OpenCV, blob
 from timing import Timing, time_program
 
 HD, UHD, EIGHT_K = (1920, 1080), (3840, 2160), (7680, 4320)
@@ -118,16 +118,19 @@ class Bench:
         self.row("clhoggradient kernel, both outputs", ours, peers, 4 * clip.width * clip.height)
 
     def tensor(self) -> None:
-        for name, source, count in (("tensor640", HD, FRAMES), ("tensor", EIGHT_K, 8)):
+        for name, source, count in (("tensor640", HD, FRAMES), ("tensor", EIGHT_K, 16)):
             clip = self.footage.clip("NV12", *source, count)
-            size = (640, 640) if name == "tensor640" else source
-            ours, peer = self.op(name, clip), self.cpu_peer.tensor(clip, size)
+            size = source if source == EIGHT_K else (640, 640)
+            ours, wanted = self.op(name, clip), blob(clip.frames[-1], size)
             # OpenCV rounds twice, and takes luma below 16 for 16.
-            error = np.abs(ours.result.view("<f4") - peer.result.ravel()).max() * 255
+            error = np.abs(ours.result.view("<f4") - wanted.ravel()).max() * 255
             require(error < 2, "clyuvnorm differs from OpenCV")
             title = "clyuvnorm kernel, NV12 to {}x{} RGB".format(*size)
-            moved = 13.5 * size[0] * size[1] if size == source else 0
-            self.row(title, ours, {"OpenCV cvtColor, blobFromImage": peer}, moved)
+            if size == source:
+                self.row(title, ours, {}, 13.5 * clip.width * clip.height)
+            else:
+                peer = self.cpu_peer.tensor(clip, size)
+                self.row(title, ours, {"OpenCV cvtColor, blobFromImage": peer})
 
     def motion(self) -> None:
         clip = self.footage.clip("NV12", *HD, FRAMES)

@@ -5,8 +5,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from footage import Clip
+from footage import Clip, Pixels
 from timing import Timing, time_peer
+
+
+def blob(nv12: Pixels, size: tuple[int, int], rgb: Pixels | None = None) -> Any:
+    return cv2.dnn.blobFromImage(cv2.cvtColor(nv12, cv2.COLOR_YUV2RGB_NV12, rgb), 1 / 255, size)
 
 
 class OpenCV:
@@ -59,9 +63,4 @@ class OpenCV:
 
     def tensor(self, clip: Clip, size: tuple[int, int]) -> Timing:
         rgb = np.ones((clip.height, clip.width, 3), np.uint8)
-
-        def step(i: int) -> Any:
-            cv2.cvtColor(clip.frames[i], cv2.COLOR_YUV2RGB_NV12, rgb)
-            return cv2.dnn.blobFromImage(rgb, 1 / 255, size)
-
-        return self.time(step, clip)
+        return self.time(lambda i: blob(clip.frames[i], size, rgb), clip)
