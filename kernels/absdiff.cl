@@ -34,6 +34,9 @@ absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
     global uchar *kept = (global uchar *) row_of (&b, 0, y);
     int count = a.g.width - x;
 
+    READ_AHEAD (row_of (&a, 0, y) + x);
+    READ_AHEAD (kept + x);
+
 #if LAYOUT_A == GRAY16 || LAYOUT_B == GRAY16
     ushortn p = load_ordered (&a, x, y), q = load_ordered (&b, x, y);
     ushortn difference = DISTANCE (p, q) & (ushort) -valid;
@@ -51,7 +54,8 @@ absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
     if (OUT_16)
       store_ushort (to_ushort (difference), ROW (out, y) + 2 * x, count);
     else
-      store_uchar (difference, ROW (out, y) + x, count);
+      stream_uchar (
+          difference, ROW (out, y) + x, count, a.g.width * a.g.height);
 #endif
   }
 }

@@ -50,9 +50,47 @@ phase_of (floatn gx, floatn gy)
   return WIDE (as_int) (rest - 0.5f + ROUNDER + base);
 }
 
+/* The magnitude in the low 16 bits, and the phase in the next 8. */
+INLINE intn
+work_out (intn gx, intn gy)
+{
+  floatn x = to_float (gx), y = to_float (gy);
+
+  /* No root of a whole number is within OpenCL's 3 ulp of a half. */
+  return (WIDE (as_int) (sqrt (x * x + y * y) + ROUNDER) & 0xffff) |
+      phase_of (x, y) << 16;
+}
+
+/* As in gstclgradient.c. The stride keeps the rows' middles, which real
+ * pictures use most, out of each other's cache sets. */
+#define TABLE_STRIDE 528
+
+/* The arithmetic is one long chain, so a CPU does better with a table of it. */
 kernel void
-gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second), int border,
-    int border_value)
+fill_table (global intn *table)
+{
+  FOR_EACH_VECTOR (x, y, 511, 511)
+    table[(y * TABLE_STRIDE + x) / N] = work_out (x + LANE - 255, y - 255);
+}
+
+INLINE intn
+look_up (global const int *table, intn gx, intn gy)
+{
+  union {
+    intn vector;
+    uint at[N];
+  } index = { gy * TABLE_STRIDE + gx + 255 * (TABLE_STRIDE + 1) };
+  int found[N];
+
+  UNROLL
+  for (int lane = 0; lane < N; lane++)
+    found[lane] = table[index.at[lane]];
+  return PICK (intn, found, 0, 1, 0);
+}
+
+kernel void
+gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second),
+    global const int *table, int border, int border_value)
 {
   const Picture in = PICTURE (in, LAYOUT);
   const int width = in.g.width, height = in.g.height;
@@ -98,11 +136,9 @@ gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second), int border,
       }
     }
 
-    floatn fx = to_float (gx), fy = to_float (gy);
-    /* No root of a whole number is within OpenCL's 3 ulp of a half. */
-    intn magnitude =
-        WIDE (as_int) (sqrt (fx * fx + fy * fy) + ROUNDER) & 0xffff;
-    ucharn phase = to_uchar (phase_of (fx, fy));
+    intn both = CPU ? look_up (table, gx, gy) : work_out (gx, gy);
+    intn magnitude = both & 0xffff;
+    ucharn phase = to_uchar (both >> 16);
 
     if (MAGNITUDE == 2)
       store_ushort (to_ushort (magnitude), ROW (first, y) + 2 * x, width - x);

@@ -9,6 +9,13 @@
 
 #include "vector.h"
 
+/* Guards work that changes nothing unless some lane needs it. Where a kernel
+ * knows that most of it is needed, branches cost a CPU more than they save. */
+#ifndef BRANCHLESS
+#define BRANCHLESS 0
+#endif
+#define NEEDED(mask) (BRANCHLESS || ANY (mask))
+
 /* As GstClMixtureRules. */
 typedef struct {
   float background_threshold, background_ratio, match_threshold;
@@ -91,6 +98,36 @@ empty_mixture (Mixture *m)
   }
 }
 
+/* Whether the strongest @mode, at the squared distance @d, both matches and
+ * makes the pixel background. */
+INLINE intn
+explains (const Gaussian *mode, floatn d, const Rules *rules)
+{
+  float strictest =
+      LESSER (rules->match_threshold, rules->background_threshold);
+
+  return d <
+      (rules->background_ratio > 0.0f ? strictest : 0.0f) * mode->variance;
+}
+
+/* @mode after it has matched @x, at the squared distance @d, and gained @alpha
+ * to reach @weight. */
+INLINE Gaussian
+approach (Gaussian mode, const floatn x[C], floatn d, floatn alpha,
+    floatn weight, const Rules *rules)
+{
+#pragma OPENCL FP_CONTRACT OFF
+  floatn rate = alpha / GREATER (weight, (floatn) (FLT_MIN));
+
+  UNROLL
+  for (int c = 0; c < C; c++)
+    mode.mean[c] += rate * (x[c] - mode.mean[c]);
+  mode.variance += rate * (d - mode.variance);
+  mode.variance = GREATER (mode.variance, (floatn) (rules->variance_min));
+  mode.variance = LESSER (mode.variance, (floatn) (rules->variance_max));
+  return mode;
+}
+
 /* Reads as much as learning @x needs. When the strongest mode explains it, as
  * it mostly does, the others only lose weight. */
 INLINE void
@@ -103,18 +140,14 @@ load_mixture (Mixture *m, const Model *model, size_t at, const floatn x[C],
   m->weight[0] = model->weights[at];
   m->mode[0] = model->gaussians[at];
 
-  float strictest =
-      LESSER (rules->match_threshold, rules->background_threshold);
   intn unexplained =
-      !(distance_to (x, &m->mode[0], 1.0f) < strictest * m->mode[0].variance);
-  if (rules->background_ratio == 0.0f)
-    unexplained = m->count > 0;
+      !explains (&m->mode[0], distance_to (x, &m->mode[0], 1.0f), rules);
 
   UNROLL
   for (int k = 1; k < K; k++) {
-    if (ANY (m->count > k))
+    if (NEEDED (m->count > k))
       m->weight[k] = model->weights[k * model->vectors + at];
-    if (ANY (m->count > k) && ANY (unexplained))
+    if (NEEDED (m->count > k) && NEEDED (unexplained))
       m->mode[k] = model->gaussians[k * model->vectors + at];
   }
 }
@@ -144,11 +177,11 @@ match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
   for (int k = 0; k < K; k++) {
     intn live = m->count > k, open = live && matched == K;
 
-    if (!ANY (live))
+    if (!NEEDED (live))
       continue;
 
     floatn weight = (1.0f - alpha) * m->weight[k] - decay;
-    if (ANY (open)) {
+    if (NEEDED (open)) {
       Gaussian mode = m->mode[k];
       floatn d = distance_to (x, &mode, 1.0f);
       intn hit =
@@ -160,14 +193,8 @@ match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
       matched = hit ? (intn) (k) : matched;
       weight = hit ? weight + alpha : weight;
 
-      floatn rate = alpha / GREATER (weight, (floatn) (FLT_MIN));
-      UNROLL
-      for (int c = 0; c < C; c++)
-        mode.mean[c] += rate * (x[c] - mode.mean[c]);
-      mode.variance += rate * (d - mode.variance);
-      mode.variance = CLAMP (mode.variance, (floatn) (rules->variance_min),
-          (floatn) (rules->variance_max));
-      replace_where (hit, &m->mode[k], mode);
+      replace_where (
+          hit, &m->mode[k], approach (mode, x, d, alpha, weight, rules));
     }
 
     /* Weights fall with k, so once sorted the pruned modes are the last. */
@@ -216,7 +243,7 @@ promote (Mixture *m, intn from)
   for (int k = K - 1; k > 0; k--) {
     intn up = from == k && m->weight[k] >= m->weight[k - 1];
 
-    if (ANY (up)) {
+    if (NEEDED (up)) {
       Gaussian ahead = m->mode[k - 1];
       floatn weight = m->weight[k - 1];
 
@@ -236,11 +263,11 @@ INLINE intn
 settle (Mixture *m, intn *matched, const floatn x[C], floatn alpha,
     const Rules *rules)
 {
-  if (!ANY (*matched > 0))
+  if (!NEEDED (*matched > 0))
     return 0;
 
   intn add = *matched == K && (alpha > 0.0f || m->count == 0);
-  if (ANY (add)) {
+  if (NEEDED (add)) {
     add_mode (m, add, x, alpha, rules);
     *matched = add ? m->count - 1 : *matched;
   }
@@ -263,17 +290,68 @@ learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
   intn last = match (m, x, alpha, 0.0f, rules, &background);
   intn first = settle (m, &last, x, alpha, rules);
 
-  if (ANY (m->count != old_count))
+  if (NEEDED (m->count != old_count))
     model->counts[at] = to_uchar (m->count);
   UNROLL
   for (int k = 0; k < K; k++) {
     /* A lone mode's weight stays 1. */
-    if (ANY (m->count > k && (m->count > 1 || old_count != 1)))
+    if (NEEDED (m->count > k && (m->count > 1 || old_count != 1)))
       model->weights[k * model->vectors + at] = m->weight[k];
-    if (ANY (first <= k && last >= k && m->count > k))
+    if (NEEDED (first <= k && last >= k && m->count > k))
       model->gaussians[k * model->vectors + at] = m->mode[k];
   }
   return seed ? m->count > 0 : background;
+}
+
+/* learn() for when the strongest mode explains every lane, so that the others
+ * only lose weight. Then it sets @strongest, and otherwise returns false and
+ * changes nothing. */
+INLINE int
+learn_if_explained (Gaussian *strongest, const Model *model, size_t at,
+    const floatn x[C], floatn alpha, const Rules *rules)
+{
+#pragma OPENCL FP_CONTRACT OFF
+  intn count = to_int (model->counts[at]), kept = 1;
+  Gaussian mode = model->gaussians[at];
+  floatn d = distance_to (x, &mode, 1.0f),
+         decay = alpha * rules->complexity_reduction;
+  floatn total = (1.0f - alpha) * model->weights[at] - decay + alpha,
+         weight[K] = { total };
+
+  if (ANY (!explains (&mode, d, rules) || count == 0 || total < decay))
+    return false;
+
+  model->gaussians[at] = *strongest =
+      approach (mode, x, d, alpha, total, rules);
+  if (!ANY (count > 1))
+    return true;
+
+  UNROLL
+  for (int k = 1; k < K; k++) {
+    weight[k] =
+        (1.0f - alpha) * model->weights[k * model->vectors + at] - decay;
+
+    intn keep = count > k && weight[k] >= decay;
+    weight[k] = keep ? weight[k] : (floatn) (0.0f);
+    total += weight[k];
+    kept = keep ? kept + 1 : kept;
+  }
+
+  floatn scale = reciprocal (GREATER (total, (floatn) (FLT_MIN)));
+  model->counts[at] = to_uchar (kept);
+  UNROLL
+  for (int k = 0; k < K; k++)
+    model->weights[k * model->vectors + at] = weight[k] * scale;
+  return true;
+}
+
+INLINE void
+prefetch_mode (const Model *model, size_t at, int k)
+{
+  UNROLL
+  for (int line = 0; line < (int) sizeof (Gaussian); line += 64)
+    PREFETCH (
+        (global char *) &model->gaussians[k * model->vectors + at] + line);
 }
 
 /* Whether @x is a darker copy of a background mode, in the lanes that are

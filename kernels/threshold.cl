@@ -13,12 +13,15 @@ threshold (PICTURE_ARG (in), PLANE_ARG (out), int low, int span, int inside,
   const ucharn yes = (uchar) inside, no = (uchar) outside;
 
   FOR_EACH_VECTOR (x, y, in.g.width, in.g.height) {
+    READ_AHEAD (row_of (&in, 0, y) + x);
+
 #if LAYOUT == GRAY16
     charn holds = WIDE (convert_char) (
         load_level (&in, x, y) - (ushort) low <= (ushort) span);
 #else
     charn holds = load_luma (&in, x, y) - (uchar) low <= (uchar) span;
 #endif
-    store_uchar (holds ? yes : no, ROW (out, y) + x, in.g.width - x);
+    stream_uchar (holds ? yes : no, ROW (out, y) + x, in.g.width - x,
+        in.g.width * in.g.height);
   }
 }

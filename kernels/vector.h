@@ -74,9 +74,16 @@ constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
 
 #if CPU && defined(__clang__)
 #define LIKELY(condition) __builtin_expect (condition, 1)
+/* PoCL's prefetch() does nothing. Any address will do. */
+#define PREFETCH(p) __builtin_prefetch (p)
 #else
 #define LIKELY(condition) (condition)
+#define PREFETCH(p)
 #endif
+
+/* For a kernel that is bound by memory, at byte @p of a row. A CPU's own
+ * prefetcher stops at the end of each page. */
+#define READ_AHEAD(p) PREFETCH ((p) + 2048)
 
 /* load_T (p, count) and store_T (value, p, count) touch min (count, N) values
  * at any address. Lanes that are not loaded are 0. A GPU splits an access into
@@ -127,6 +134,21 @@ constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
 DEFINE_ACCESS (uchar)
 DEFINE_ACCESS (ushort)
 DEFINE_ACCESS (uint)
+
+/* store_uchar() for a kernel that is bound by memory. A picture of this many
+ * @pixels would not stay in a CPU's cache, so it is written past it, which
+ * saves reading each line first. */
+INLINE void
+stream_uchar (ucharn value, global uchar *p, int count, int pixels)
+{
+#if CPU && defined(__clang__)
+  if (pixels > 4 << 20 && count >= N && (size_t) p % N == 0) {
+    __builtin_nontemporal_store (value, (global ucharn *) p);
+    return;
+  }
+#endif
+  store_uchar (value, p, count);
+}
 
 /* Rows of bytes, passed with GST_CL_PLANE(). */
 #define PLANE_ARG(name) \

@@ -26,6 +26,7 @@ struct _GstClHogGradient {
   GstClTransform parent;
 
   GstClGradientParams params;
+  GstClGradient gradient;
   GstPadChainFunction parent_chain;
 
   /* The streaming thread's, for the length of one frame. */
@@ -69,7 +70,8 @@ gst_cl_hog_gradient_record (GstClTransform *trans, GstClJob *job,
   if (self->phase)
     phase = gst_cl_image_bind (
         job, self->phase, &self->phase_info, GST_CL_IMAGE_WRITE);
-  gst_cl_gradient_run (job, in, out, self->phase ? &phase : NULL, &params);
+  gst_cl_gradient_run (
+      job, &self->gradient, in, out, self->phase ? &phase : NULL, &params);
 }
 
 static GstFlowReturn
@@ -124,6 +126,13 @@ gst_cl_hog_gradient_sink_event (GstBaseTransform *trans, GstEvent *event)
   if (pad && (ok || GST_EVENT_TYPE (kept) != GST_EVENT_CAPS))
     ok |= gst_cl_side_pad_forward (pad, GST_CL_TRANSFORM (trans), kept);
   return ok;
+}
+
+static gboolean
+gst_cl_hog_gradient_stop (GstBaseTransform *trans)
+{
+  gst_cl_scratch_clear (&GST_CL_HOG_GRADIENT (trans)->gradient.table);
+  return TRUE;
 }
 
 static GstPad *
@@ -192,6 +201,7 @@ gst_cl_hog_gradient_class_init (GstClHogGradientClass *klass)
 
   element_class->request_new_pad = gst_cl_hog_gradient_request_new_pad;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_hog_gradient_sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_hog_gradient_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_LUMA;
   cl_class->get_formats = gst_cl_hog_gradient_get_formats;
   cl_class->record = gst_cl_hog_gradient_record;

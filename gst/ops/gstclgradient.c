@@ -4,24 +4,41 @@
 
 #include "kernels/gstclkernels.h"
 
+/* As in kernels/gradient.cl. */
+#define TABLE_ROWS 511
+#define TABLE_STRIDE 528
+
 void
-gst_cl_gradient_run (GstClJob *job, const GstClImage *in, const GstClImage *out,
-    const GstClImage *phase, const GstClGradientParams *params)
+gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
+    const GstClImage *out, const GstClImage *phase,
+    const GstClGradientParams *params)
 {
+  gint lanes = gst_cl_lanes (job, 16, 8);
   gint magnitude_bytes = out->layout == GST_CL_LAYOUT_GRAY16 ?
       2 :
       params->output == GST_CL_GRADIENT_MAGNITUDE;
-
   gboolean aligned = gst_cl_image_is_aligned (job, in) &&
       gst_cl_image_is_aligned (job, out) &&
       (!phase || gst_cl_image_is_aligned (job, phase));
+  g_autofree gchar *options = g_strdup_printf (
+      "-DN=%d -DLAYOUT=%d -DSIGNED=%d -DMAGNITUDE=%d -DSECOND=%d -DALIGNED=%d",
+      lanes, in->layout, params->phase_type == GST_CL_PHASE_SIGNED,
+      magnitude_bytes, phase != NULL, aligned);
 
-  gst_cl_launch_over (job, in, gst_cl_lanes (job, 16, 8),
-      &gst_cl_source_gradient, "gradient",
+  if (gst_cl_device_is_cpu (gst_cl_job_get_device (job)) &&
+      (gst_cl_job_reserve (job, &state->table,
+           TABLE_ROWS * TABLE_STRIDE * sizeof (cl_int), "A table") ||
+          state->phase_type != params->phase_type)) {
+    state->phase_type = params->phase_type;
+    gst_cl_job_launch (job, &gst_cl_source_gradient, options, "fill_table",
+        gst_cl_grid_for_vectors (job, TABLE_ROWS, TABLE_ROWS, lanes),
+        GST_CL_ARGS (GST_CL_ARG (state->table.mem)));
+  }
+
+  gst_cl_job_launch (job, &gst_cl_source_gradient, options, "gradient",
+      gst_cl_grid_for_vectors (
+          job, in->geometry.width, in->geometry.height, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
-          GST_CL_PLANE (phase ? phase : out), GST_CL_INT (params->border),
-          GST_CL_INT (params->border_value)),
-      "-DLAYOUT=%d -DSIGNED=%d -DMAGNITUDE=%d -DSECOND=%d -DALIGNED=%d",
-      in->layout, params->phase_type == GST_CL_PHASE_SIGNED, magnitude_bytes,
-      phase != NULL, aligned);
+          GST_CL_PLANE (phase ? phase : out), GST_CL_ARG (state->table.mem),
+          GST_CL_INT (params->border), GST_CL_INT (params->border_value)));
 }

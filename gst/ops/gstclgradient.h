@@ -29,8 +29,14 @@ typedef struct {
   guint border_value;
 } GstClGradientParams;
 
+/* It starts as { 0 }. */
+typedef struct {
+  GstClScratch table;
+  GstClPhaseType phase_type;
+} GstClGradient;
+
 /* The gradient of @in's luma. @out is GRAY8, or GRAY16 for a magnitude. @phase,
  * unless NULL, takes the phase as well. */
-void gst_cl_gradient_run (GstClJob *job, const GstClImage *in,
-    const GstClImage *out, const GstClImage *phase,
+void gst_cl_gradient_run (GstClJob *job, GstClGradient *state,
+    const GstClImage *in, const GstClImage *out, const GstClImage *phase,
     const GstClGradientParams *params);

@@ -22,6 +22,7 @@ typedef struct {
   GstClMixture mixture;
   GstClRobust robust;
   GstClTensor tensor;
+  GstClGradient gradient;
 } Bench;
 
 static GstClImage
@@ -57,7 +58,7 @@ record (Bench *b, const gchar *name, guint frame)
         bind (b, b->phases, frame, &b->phase_info, GST_CL_IMAGE_WRITE);
 
     gst_cl_gradient_run (
-        b->job, &in, &out, &phase, &(GstClGradientParams){ 0 });
+        b->job, &b->gradient, &in, &out, &phase, &(GstClGradientParams){ 0 });
   } else {
     guint side = g_str_equal (name, "tensor640") ? 640 : 0;
 

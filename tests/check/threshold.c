@@ -64,6 +64,16 @@ GST_START_TEST (test_formats)
 }
 GST_END_TEST;
 
+/* Large outputs are written past the cache, where their rows are aligned. */
+GST_START_TEST (test_4k)
+{
+  g_autoptr (Rig) rig = rig_new (ELEMENT);
+
+  rig_set_input (rig, "GRAY8", 3839, 2160);
+  check (rig, FALSE, 100, 0, paint_noise);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_defaults_drop_shadows)
 {
   g_autoptr (Rig) rig = rig_new ("clthreshold");
@@ -93,6 +103,7 @@ threshold_suite (void)
   tcase_add_test (tcase, test_every_value);
   tcase_add_test (tcase, test_16_bits);
   tcase_add_test (tcase, test_formats);
+  tcase_add_test (tcase, test_4k);
   tcase_add_test (tcase, test_defaults_drop_shadows);
   tcase_add_test (tcase, test_empty_range);
   return suite;
