@@ -72,11 +72,14 @@ constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
 #define ALIGNED 0
 #endif
 
-#if CPU && defined(__clang__)
+/* Clang's hints, where it compiles straight for a CPU. */
+#if CPU && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define CPU_HINTS 1
 #define LIKELY(condition) __builtin_expect (condition, 1)
 /* PoCL's prefetch() does nothing. Any address will do. */
 #define PREFETCH(p) __builtin_prefetch (p)
 #else
+#define CPU_HINTS 0
 #define LIKELY(condition) (condition)
 #define PREFETCH(p)
 #endif
@@ -141,7 +144,7 @@ DEFINE_ACCESS (uint)
 INLINE void
 stream_uchar (ucharn value, global uchar *p, int count, int pixels)
 {
-#if CPU && defined(__clang__)
+#if CPU_HINTS
   if (pixels > 4 << 20 && count >= N && (size_t) p % N == 0) {
     __builtin_nontemporal_store (value, (global ucharn *) p);
     return;

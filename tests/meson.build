@@ -28,8 +28,8 @@ check_env = test_env + {
 
 add_test_setup('quick', is_default: true, exclude_suites: 'oclgrind',
   env: {'PYTEST_ADDOPTS': '-m "not full"'})
-add_test_setup('full', exclude_suites: 'oclgrind', env: {'CLVISION_FULL': '1'})
-add_test_setup('oclgrind', exe_wrapper: find_program('oclgrind.sh'))
+add_test_setup('full', env: {'CLVISION_FULL': '1'})
+
 
 subdir('reference')
 subdir('check')

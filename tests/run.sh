@@ -51,7 +51,6 @@ compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \
 if [[ $full ]]; then
   suite "$build" --setup full
   suite "$root/build-sanitized" --no-suite python
-  suite "$build" --setup oclgrind --suite oclgrind
   on_gstreamer_1_28
 else
   suite "$build"

@@ -102,8 +102,8 @@ rank (const GstClDevice *device)
 static gboolean
 matches (const GstClDevice *device, guint index, const gchar *selector)
 {
-  g_autofree gchar *wanted = g_strstrip (g_utf8_casefold (selector, -1));
-  g_autofree gchar *name = g_utf8_casefold (device->name, -1);
+  g_autofree gchar *wanted = g_strstrip (g_ascii_strdown (selector, -1));
+  g_autofree gchar *name = g_ascii_strdown (device->name, -1);
 
   if (g_str_equal (wanted, "gpu"))
     return (device->type & CL_DEVICE_TYPE_GPU) != 0;

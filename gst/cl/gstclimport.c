@@ -2,16 +2,10 @@
 
 #include "gstclimport.h"
 
-#include <string.h>
-
 #include "gstclcontext-private.h"
+#include "gstclcopy.h"
 #include "gstclerror.h"
 #include "gstclmemory-private.h"
-
-/* One thread copies at a tenth of the rate of an upload from pinned memory, and
- * a driver's own path for ordinary memory is that one thread. */
-#define MOST_THREADS 8
-#define SMALLEST_SHARE (384 * 1024)
 
 /* Unified: foreign memory that kernels read in place. */
 typedef struct {
@@ -30,7 +24,7 @@ typedef struct {
 struct _GstClImporter {
   GstClContext *context;
   GstAllocator *allocator;
-  GstTaskPool *threads;
+  GThreadPool *threads;
   GArray *wrapped, *copies;
 };
 
@@ -60,10 +54,7 @@ gst_cl_importer_new (GstClContext *context)
 
   self->context = context;
   self->allocator = gst_cl_allocator_new (context, NULL);
-  self->threads = gst_shared_task_pool_new ();
-  gst_shared_task_pool_set_max_threads (
-      GST_SHARED_TASK_POOL (self->threads), MOST_THREADS);
-  gst_task_pool_prepare (self->threads, NULL);
+  self->threads = gst_cl_copy_pool_new ();
   self->wrapped = g_array_new (FALSE, FALSE, sizeof (Wrapped));
   g_array_set_clear_func (self->wrapped, wrapped_clear);
   self->copies = g_array_new (FALSE, FALSE, sizeof (Copy));
@@ -76,50 +67,9 @@ gst_cl_importer_free (GstClImporter *self)
 {
   g_array_unref (self->wrapped);
   g_array_unref (self->copies);
-  gst_task_pool_cleanup (self->threads);
-  gst_object_unref (self->threads);
+  g_thread_pool_free (self->threads, FALSE, TRUE);
   gst_object_unref (self->allocator);
   g_free (self);
-}
-
-typedef struct {
-  guint8 *to;
-  const guint8 *from;
-  gsize size;
-  gpointer task;
-} Share;
-
-static void
-copy_share (gpointer data)
-{
-  Share *share = data;
-
-  memcpy (share->to, share->from, share->size);
-}
-
-static void
-copy_in_parallel (
-    GstClImporter *self, guint8 *to, const guint8 *from, gsize size)
-{
-  gsize count = CLAMP (MIN (size / SMALLEST_SHARE, g_get_num_processors () / 2),
-      1, MOST_THREADS);
-  Share shares[MOST_THREADS];
-
-  for (gsize i = 0; i < count; i++) {
-    gsize start = size * i / count;
-
-    shares[i] =
-        (Share){ to + start, from + start, size * (i + 1) / count - start };
-    if (i + 1 < count)
-      shares[i].task =
-          gst_task_pool_push (self->threads, copy_share, &shares[i], NULL);
-    if (!shares[i].task)
-      copy_share (&shares[i]);
-  }
-  for (gsize i = 0; i < count; i++) {
-    if (shares[i].task)
-      gst_task_pool_join (self->threads, shares[i].task);
-  }
 }
 
 static GstClStorage *
@@ -140,7 +90,7 @@ make_copy (GstClImporter *self, const guint8 *data, gsize size, GError **error)
   g_array_append_val (self->copies, copy);
   if (!pinned)
     return NULL;
-  copy_in_parallel (self, pinned, data, size);
+  gst_cl_copy (self->threads, pinned, data, size);
   return gst_cl_storage_unmap (storage, error) ? storage : NULL;
 }
 

@@ -3,6 +3,7 @@ cl_deps = [gst_dep, opencl_dep]
 # Code with no GType and no shared state. The library and the plugin each link
 # it, so that the library exports nothing but its documented functions.
 cl_private = static_library('gstclprivate',
+  'gstclcopy.c',
   'gstcldevice.c',
   'gstclerror.c',
   'gstclfence.c',

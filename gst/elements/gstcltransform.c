@@ -99,25 +99,6 @@ gst_cl_transform_query (
       ->query (trans, direction, query);
 }
 
-GstCaps *
-gst_cl_caps_with_format (GstCaps *caps, const gchar *format)
-{
-  g_autofree gchar *text = g_strdup_printf (
-      "video/x-raw%s%s", format ? ", format=" : "", format ? format : "");
-  g_autoptr (GstCaps) formats = gst_caps_from_string (text);
-  g_autoptr (GstCaps) rest = gst_caps_new_empty ();
-
-  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    GstStructure *structure =
-        gst_structure_copy (gst_caps_get_structure (caps, i));
-
-    gst_structure_remove_fields (structure, "format", "colorimetry",
-        "chroma-site", "mastering-display-info", "content-light-level", NULL);
-    rest = gst_caps_merge_structure (rest, structure);
-  }
-  return gst_caps_intersect_full (formats, rest, GST_CAPS_INTERSECT_FIRST);
-}
-
 static const gchar *
 get_formats (GstClTransform *self)
 {
@@ -148,7 +129,6 @@ gst_cl_transform_transform_caps (GstBaseTransform *trans,
       g_steal_pointer (&allowed);
 }
 
-/* Our order of formats decides, and not downstream's. */
 static GstCaps *
 gst_cl_transform_fixate_caps (GstBaseTransform *trans,
     GstPadDirection direction, GstCaps *caps, GstCaps *othercaps)
@@ -158,22 +138,7 @@ gst_cl_transform_fixate_caps (GstBaseTransform *trans,
           trans, direction, caps, NULL);
   g_autoptr (GstCaps) accepted = othercaps;
 
-  ours = gst_caps_normalize (ours);
-  for (guint i = 0; i < gst_caps_get_size (ours); i++) {
-    g_autoptr (GstCaps) one = gst_caps_copy_nth (ours, i);
-
-    if (gst_caps_can_intersect (one, accepted)) {
-      GstCaps *both = gst_caps_make_writable (
-          gst_caps_truncate (gst_caps_intersect (one, accepted)));
-      GstStructure *structure = gst_caps_get_structure (both, 0);
-
-      if (gst_structure_has_field (structure, "pixel-aspect-ratio"))
-        gst_structure_fixate_field_nearest_fraction (
-            structure, "pixel-aspect-ratio", 1, 1);
-      return gst_caps_fixate (both);
-    }
-  }
-  return gst_caps_new_empty ();
+  return gst_cl_caps_choose (ours, accepted);
 }
 
 static gboolean

@@ -5,15 +5,9 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "gst/ops/gstclimage.h"
+#include "gstclcaps.h"
 #include "gstclsettings.h"
 
-#define GST_CL_PICTURE_FORMATS \
-  "NV12, NV21, I420, YV12, Y42B, Y444, YUY2, UYVY, GRAY8, RGB, BGR, RGBx, " \
-  "BGRx, xRGB, xBGR, RGBA, BGRA, ARGB, ABGR"
-#define GST_CL_VIDEO_CAPS(formats) \
-  "video/x-raw, format = (string) { " formats \
-  " }, width = (int) [ 1, 16384 ], " \
-  "height = (int) [ 1, 16384 ], framerate = (fraction) [ 0, max ]"
 #define GST_CL_AUTHOR "The gst-clvision developers"
 
 #define GST_TYPE_CL_TRANSFORM (gst_cl_transform_get_type ())
@@ -78,10 +72,6 @@ GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
 /* Copies timestamps, flags and the metas that still hold from @from to @to. */
 void gst_cl_transform_copy_metadata (
     GstClTransform *self, GstBuffer *from, GstBuffer *to);
-
-/* @caps with another @format, such as "GRAY8" or "{ RGBA, BGRA }". NULL is any.
- */
-GstCaps *gst_cl_caps_with_format (GstCaps *caps, const gchar *format);
 
 /* Copies the struct @field of @element under its object lock. */
 #define GST_CL_SNAPSHOT(element, field, copy) \

@@ -12,7 +12,7 @@ shim_lib = shared_library('shim', 'shim.c',
   dependencies: [gst_dep, opencl_dep, cc.find_library('dl', required: false)],
 )
 
-foreach name : [
+names = [
   'absdiff',
   'blobs',
   'context',
@@ -29,12 +29,19 @@ foreach name : [
   'threshold',
   'transform',
 ]
-  program = executable(name, name + '.c',
+
+programs = {}
+foreach name : names + 'kernels'
+  programs += {name: executable(name, name + '.c',
     link_with: [shim_lib, rig_lib],
     dependencies: check_deps,
-  )
-  foreach path : ['unified', 'discrete']
-    test(name + '-' + path, program,
+  )}
+endforeach
+
+# One path after the other, so that the second finds its kernels compiled.
+foreach path : ['unified', 'discrete']
+  foreach name : names
+    test(name + '-' + path, programs[name],
       env: check_env + {'GST_CL_MEMORY': path},
       suite: path,
       depends: plugin,
@@ -42,3 +49,11 @@ foreach name : [
     )
   endforeach
 endforeach
+
+test('kernels', find_program('oclgrind.sh'),
+  args: programs['kernels'],
+  env: check_env + {'GST_CL_MEMORY': 'discrete'},
+  suite: 'oclgrind',
+  depends: plugin,
+  timeout: 1800,
+)

@@ -29,6 +29,7 @@ static gboolean fired;
 static gint objects;
 static gsize bytes;
 static cl_ulong allocation_limit;
+static cl_device_type pretended_type;
 static GSList *write_mapped;
 
 static guint *
@@ -92,6 +93,12 @@ void
 shim_limit_allocation (cl_ulong limit)
 {
   allocation_limit = limit;
+}
+
+void
+shim_pretend (cl_device_type type)
+{
+  pretended_type = type;
 }
 
 /* These return a status. @gained is how many objects success adds. */
@@ -184,6 +191,8 @@ clGetDeviceInfo (cl_device_id id, cl_device_info key, QUERY)
 
   if (key == CL_DEVICE_MAX_MEM_ALLOC_SIZE && allocation_limit)
     *(cl_ulong *) value = allocation_limit;
+  if (key == CL_DEVICE_TYPE && pretended_type)
+    *(cl_device_type *) value = pretended_type;
   return status;
 }
 

@@ -28,3 +28,6 @@ gsize shim_bytes (void);
 
 /* Makes devices report this largest allocation, unless it is 0. */
 void shim_limit_allocation (cl_ulong bytes);
+
+/* Makes devices report this type, unless it is 0. */
+void shim_pretend (cl_device_type type);
