@@ -216,14 +216,17 @@ kernel void
 choose (global const Node *nodes, global const uint *roots, int words,
     int min_area, int most, global uint *result)
 {
-  local uint bins[256], wanted, written;
+  local uint bins[256], searching, written;
   local ulong cut;
   const uint first = get_local_id (0), step = get_local_size (0),
              count = roots[0];
   const ulong least = (ulong) min_area << 32;
 
+  /* The first work-item's count of regions still to keep. */
+  uint wanted = most;
+
   if (first == 0) {
-    wanted = most;
+    searching = count > wanted;
     written = 0;
     cut = 0;
   }
@@ -233,8 +236,7 @@ choose (global const Node *nodes, global const uint *roots, int words,
       bins[i] = 0;
     barrier (CLK_LOCAL_MEM_FENCE);
 
-    for (uint i = first; wanted && count > (uint) most && i < count;
-         i += step) {
+    for (uint i = first; searching && i < count; i += step) {
       ulong key = key_of (nodes, roots[1 + i]);
 
       if (key >= least && key >> shift >> 8 == cut >> shift >> 8)
@@ -242,8 +244,8 @@ choose (global const Node *nodes, global const uint *roots, int words,
     }
     barrier (CLK_LOCAL_MEM_FENCE);
 
-    if (first == 0 && wanted) {
-      int bin = count > (uint) most ? 255 : -1;
+    if (first == 0 && wanted && count > (uint) most) {
+      int bin = 255;
 
       for (; bin >= 0 && bins[bin] <= wanted; bin--)
         wanted -= bins[bin];
@@ -252,6 +254,7 @@ choose (global const Node *nodes, global const uint *roots, int words,
         wanted = 0;
       else
         cut += (ulong) (wanted ? bin : bin + 1) << shift;
+      searching = wanted;
     }
     barrier (CLK_LOCAL_MEM_FENCE);
   }

@@ -33,7 +33,8 @@ on_gstreamer_1_28() {
     gstreamer=1.28 gst-plugins-{base,good,bad,ugly} gst-libav gst-python pygobject glib expat zlib \
     numpy pytest
 
-  # Meson and the compiler stay the system's, and so do OpenCL and its driver.
+  # Meson, the compiler and the OpenCL driver stay the system's.
+  local -x OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
   local -x CONDA_PREFIX=$conda PATH=$conda/bin:$PATH PKG_CONFIG_PATH=$conda/lib/pkgconfig:$conda/share/pkgconfig
   local -x PKG_CONFIG=/usr/bin/pkg-config LDFLAGS=-Wl,-rpath,$conda/lib
   compile "$root/build-conda/build" -Danalytics=enabled -Dintrospection=disabled -Dpython="$conda/bin/python"
@@ -53,8 +54,8 @@ if [[ $full ]]; then
   suite "$root/build-sanitized" --no-suite python
   on_gstreamer_1_28
 else
-  suite "$build"
-  suite "$root/build-sanitized" --no-suite python
+  suite "$build" --no-suite discrete
+  suite "$root/build-sanitized" --suite discrete
 fi
 
 echo "$passed passed, $failed failed"

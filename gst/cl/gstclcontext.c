@@ -204,7 +204,7 @@ gst_cl_context_get_device (GstClContext *context)
 }
 
 /**
- * gst_context_new_cl_context:
+ * gst_cl_context_to_gst_context:
  * @context: a #GstClContext
  * @persistent: whether elements keep it when they go back to %GST_STATE_NULL.
  *     Applications usually want %TRUE.
@@ -212,7 +212,7 @@ gst_cl_context_get_device (GstClContext *context)
  * Returns: (transfer full): a #GstContext for gst_element_set_context()
  */
 GstContext *
-gst_context_new_cl_context (GstClContext *context, gboolean persistent)
+gst_cl_context_to_gst_context (GstClContext *context, gboolean persistent)
 {
   g_return_val_if_fail (GST_IS_CL_CONTEXT (context), NULL);
 
@@ -223,13 +223,13 @@ gst_context_new_cl_context (GstClContext *context, gboolean persistent)
 }
 
 /**
- * gst_context_get_cl_context:
+ * gst_cl_context_from_gst_context:
  * @context: a #GstContext
  *
  * Returns: (transfer full) (nullable): the #GstClContext in @context, if any
  */
 GstClContext *
-gst_context_get_cl_context (GstContext *context)
+gst_cl_context_from_gst_context (GstContext *context)
 {
   GstClContext *found = NULL;
 

@@ -37,10 +37,10 @@ GST_CL_API
 cl_device_id gst_cl_context_get_device (GstClContext *context);
 
 GST_CL_API
-GstContext *gst_context_new_cl_context (
+GstContext *gst_cl_context_to_gst_context (
     GstClContext *context, gboolean persistent);
 
 GST_CL_API
-GstClContext *gst_context_get_cl_context (GstContext *context);
+GstClContext *gst_cl_context_from_gst_context (GstContext *context);
 
 G_END_DECLS

@@ -46,7 +46,7 @@ if gir_scanner.found() and gir_dep.found()
     namespace: 'GstCl',
     nsversion: api_version,
     identifier_prefix: 'GstCl',
-    symbol_prefix: ['gst_cl', 'gst'],
+    symbol_prefix: 'gst_cl',
     includes: 'Gst-1.0',
     header: 'gst/cl/gstcl.h',
     export_packages: 'gstreamer-cl-' + api_version,

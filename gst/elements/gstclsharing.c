@@ -7,7 +7,8 @@
 static GstClContext *
 take_if_suitable (GstContext *shared, const GstClDevice *wanted)
 {
-  GstClContext *context = shared ? gst_context_get_cl_context (shared) : NULL;
+  GstClContext *context =
+      shared ? gst_cl_context_from_gst_context (shared) : NULL;
 
   if (context && wanted && context->device->id != wanted->id)
     gst_clear_object (&context);
@@ -59,8 +60,8 @@ gst_cl_sharing_obtain (GstElement *element, const gchar *device, GError **error)
   context = gst_cl_context_new (device, error);
   if (context && !wanted) {
     gst_element_post_message (element,
-        gst_message_new_have_context (
-            GST_OBJECT (element), gst_context_new_cl_context (context, FALSE)));
+        gst_message_new_have_context (GST_OBJECT (element),
+            gst_cl_context_to_gst_context (context, FALSE)));
   }
   return context;
 }
@@ -74,7 +75,8 @@ gst_cl_sharing_answer (GstQuery *query, GstClContext *context)
       !g_str_equal (type, GST_CL_CONTEXT_TYPE))
     return FALSE;
 
-  g_autoptr (GstContext) shared = gst_context_new_cl_context (context, FALSE);
+  g_autoptr (GstContext) shared =
+      gst_cl_context_to_gst_context (context, FALSE);
   gst_query_set_context (query, shared);
   return TRUE;
 }

@@ -172,5 +172,5 @@ measure_op (const Footage *footage, const gchar *name)
   report ("model",
       b.mixture.counts.size + b.mixture.weights.size +
           b.mixture.gaussians.size);
-  footage_save_result (footage, b.outputs->pdata[(frame - 1) % outputs]);
+  footage_save_result (footage, b.outputs->pdata[(frame - 1) % b.outputs->len]);
 }

@@ -83,7 +83,7 @@ make_own_context (cl_context *handle)
   g_autoptr (GstClContext) wrapped =
       gst_cl_context_new_wrapped (*handle, device, NULL);
   clReleaseContext (*handle);
-  return gst_context_new_cl_context (wrapped, TRUE);
+  return gst_cl_context_to_gst_context (wrapped, TRUE);
 }
 
 static GstBusSyncReply

@@ -116,7 +116,8 @@ main (int argc, char **argv)
   g_autoptr (GstClContext) wrapped =
       gst_cl_context_new_wrapped (app.context, app.device, &error);
   check_error (error);
-  g_autoptr (GstContext) context = gst_context_new_cl_context (wrapped, TRUE);
+  g_autoptr (GstContext) context =
+      gst_cl_context_to_gst_context (wrapped, TRUE);
   gst_element_set_context (pipeline, context);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Clips that several tests share."""
+"""What several test files share."""
 
 import pytest
 
@@ -28,3 +28,9 @@ def still(tmp_path_factory):
         f" ! x264enc ! mp4mux ! filesink location={path}"
     )
     return path
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Tells Meson that a file which skipped itself whole was skipped."""
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+        session.exitstatus = 77

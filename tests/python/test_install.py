@@ -63,6 +63,6 @@ def test_install(origin, tmp_path):
         script = (
             "import gi; gi.require_version('GstCl', '1.0'); from gi.repository import Gst, GstCl;"
             "Gst.init(None);"
-            "print(GstCl.context_new_cl_context(GstCl.Context.new(None), True).get_context_type())"
+            "print(GstCl.Context.new(None).to_gst_context(True).get_context_type())"
         )
         assert output_of(sys.executable, "-c", script, env=env) == "gst.cl.context\n"

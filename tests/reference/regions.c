@@ -15,6 +15,7 @@ flood (guint8 *on, gint width, gint height, gint start, gint *stack)
 {
   gint left = width, right = 0, bottom = 0, area = 0, depth = 0;
 
+  g_assert (width > 0);
   on[start] = FALSE;
   stack[depth++] = start;
   while (depth > 0) {
@@ -43,9 +44,10 @@ ref_regions (const GstVideoFrame *mask)
 {
   gint width = mask->info.width, height = mask->info.height;
   GArray *regions = g_array_new (FALSE, FALSE, sizeof (RefRegion));
-  g_autofree guint8 *on = g_malloc (width * height);
+  g_autofree guint8 *on = g_malloc0 (width * height);
   g_autofree gint *stack = g_new (gint, width * height);
 
+  g_assert (width > 0);
   for (gint i = 0; i < width * height; i++)
     on[i] = ref_sample (mask, 0, i % width, i / width) > 128;
 
