@@ -40,9 +40,13 @@ endforeach
 
 # One path after the other, so that the second finds its kernels compiled.
 foreach path : ['unified', 'discrete']
+  env = environment(check_env + {'GST_CL_MEMORY': path})
+  # A linked plugin's $ORIGIN no longer leads to its libraries.
+  env.append('LD_LIBRARY_PATH', gst_dep.get_variable('libdir'))
+
   foreach name : names
     test(name + '-' + path, programs[name],
-      env: check_env + {'GST_CL_MEMORY': path},
+      env: env,
       suite: path,
       depends: plugin,
       timeout: 900,
