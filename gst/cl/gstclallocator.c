@@ -18,10 +18,16 @@ report (GstMemory *memory, const GError *error)
 {
   GstClAllocator *self = GST_CL_ALLOCATOR (memory->allocator);
   g_autoptr (GstElement) owner = g_weak_ref_get (&self->owner);
+  g_autoptr (GstPad) sinkpad =
+      owner ? gst_element_get_static_pad (owner, "sink") : NULL;
 
   if (owner)
     gst_cl_post_error (owner, error);
   g_atomic_int_set (&self->failed, TRUE);
+  if (sinkpad)
+    gst_pad_send_event (sinkpad,
+        gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM_OOB,
+            gst_structure_new_empty (GST_CL_FAILURE_EVENT)));
 }
 
 static gpointer

@@ -5,6 +5,11 @@
 #include "gstclmemory.h"
 #include "gstclstorage.h"
 
+/* An out-of-band event from an allocator's owner, when a map has failed. A
+ * GstVideoFilter then pushes on a frame that it never filled, and the elements
+ * behind it must not take that for a picture. */
+#define GST_CL_FAILURE_EVENT "GstClFailure"
+
 typedef struct {
   GstMemory parent;
   /* Owned by the root of a family of shared memories. */

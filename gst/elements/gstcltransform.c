@@ -287,6 +287,10 @@ gst_cl_transform_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   g_autoptr (GError) error = NULL;
 
+  if (gst_event_has_name (event, GST_CL_FAILURE_EVENT))
+    g_atomic_int_set (
+        &GST_CL_ALLOCATOR (GST_CL_TRANSFORM (trans)->allocator)->failed, TRUE);
+
   /* No later frame will bring the last ones' failures to light. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS &&
       !gst_cl_job_finish (GST_CL_TRANSFORM (trans)->job, &error))

@@ -143,6 +143,23 @@ GST_START_TEST (test_application_calls)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_an_unfilled_frame_goes_no_further)
+{
+  g_autoptr (Rig) rig = rig_new ("clthreshold");
+  g_autoptr (GstAllocator) allocator = NULL;
+  GstMapInfo map;
+
+  rig_set_input (rig, "GRAY8", 8, 8);
+  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
+  allocator = gst_cl_allocator_new (context, rig->element);
+  g_autoptr (GstMemory) memory = gst_allocator_alloc (allocator, 64, NULL);
+
+  shim_arm ("clCreateBuffer", 1);
+  fail_if (gst_memory_map (memory, &map, GST_MAP_READ));
+  rig_expect_error (rig, NULL, "clCreateBuffer failed*");
+}
+GST_END_TEST;
+
 GST_START_TEST (test_too_large)
 {
   static const gchar *const rows[][2] = {
@@ -173,6 +190,7 @@ faults_suite (void)
 
   tcase_add_loop_test (tcase, test_every_call, 0, G_N_ELEMENTS (pipelines));
   tcase_add_loop_test (tcase, test_application_calls, 0, 3);
+  tcase_add_test (tcase, test_an_unfilled_frame_goes_no_further);
   tcase_add_loop_test (tcase, test_too_large, 0, 2);
   return suite;
 }

@@ -137,6 +137,30 @@ GST_START_TEST (test_model_size)
 }
 GST_END_TEST;
 
+/* The largest tensor has 3 GB. */
+GST_START_TEST (test_a_huge_block)
+{
+  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
+  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context, NULL);
+  g_autoptr (GstMemory) memory =
+      gst_allocator_alloc (allocator, (gsize) 16384 * 16384 * 12, NULL);
+  cl_int status;
+  cl_command_queue queue =
+      clCreateCommandQueue (gst_cl_context_get_handle (context),
+          gst_cl_context_get_device (context), 0, &status);
+  guint8 last = GUARD;
+  gsize offset;
+
+  cl_mem mem =
+      gst_cl_memory_begin_access (memory, queue, GST_MAP_READ, &offset, NULL);
+  clEnqueueReadBuffer (
+      queue, mem, CL_TRUE, memory->size - 1, 1, &last, 0, NULL, NULL);
+  fail_unless (gst_cl_memory_end_access (memory, queue, GST_MAP_READ, NULL));
+  fail_unless_equals_int (last, 0);
+  clReleaseCommandQueue (queue);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_a_buffer_outlives_its_pipeline)
 {
   gint objects = shim_objects ();
@@ -298,6 +322,8 @@ memory_suite (void)
   tcase_add_test (tcase, test_only_regions_come_back);
   tcase_add_test (tcase, test_a_steady_stream_allocates_nothing);
   tcase_add_test (tcase, test_model_size);
+  if (g_getenv ("CLVISION_FULL"))
+    tcase_add_test (tcase, test_a_huge_block);
   tcase_add_test (tcase, test_a_buffer_outlives_its_pipeline);
   tcase_add_test (tcase, test_foreign_input_is_let_go);
   tcase_add_test (tcase, test_input_that_is_mapped_for_writing);
