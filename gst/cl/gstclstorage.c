@@ -7,9 +7,6 @@
 
 #define GST_CAT_DEFAULT gst_cl_debug_category ()
 
-/* NVIDIA's driver hangs in a fill of 3 GB. */
-#define LARGEST_FILL (1u << 30)
-
 struct _GstClStorage {
   GstClContext *context;
   gsize size;
@@ -257,17 +254,14 @@ gst_cl_storage_get_device_side (GstClStorage *self, GError **error)
 
   self->device =
       create_buffer (self, context->unified ? CL_MEM_ALLOC_HOST_PTR : 0, error);
-  if (!self->device || self->device_stale)
+  /* NVIDIA's driver cannot fill past 2 GB. Only tensors, which have no padding,
+   * are that large. */
+  if (!self->device || self->device_stale || self->size > G_MAXINT32)
     return self->device;
 
   /* Kernels leave row padding alone, and it must not show old device memory. */
-  cl_int status = CL_SUCCESS;
-  for (gsize at = 0; at < self->size && status == CL_SUCCESS;
-       at += LARGEST_FILL) {
-    status = clEnqueueFillBuffer (context->compute, self->device, &zero, 1, at,
-        MIN (self->size - at, LARGEST_FILL), 0, NULL,
-        self->size - at <= LARGEST_FILL ? &event : NULL);
-  }
+  cl_int status = clEnqueueFillBuffer (
+      context->compute, self->device, &zero, 1, 0, self->size, 0, NULL, &event);
   if (!set_writer (self,
           gst_cl_fence_new (context, context->compute, "clEnqueueFillBuffer",
               status, event, error)))

@@ -140,24 +140,14 @@ GST_END_TEST;
 /* The largest tensor has 3 GB. */
 GST_START_TEST (test_a_huge_block)
 {
-  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
-  g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context, NULL);
-  g_autoptr (GstMemory) memory =
-      gst_allocator_alloc (allocator, (gsize) 16384 * 16384 * 12, NULL);
-  cl_int status;
-  cl_command_queue queue =
-      clCreateCommandQueue (gst_cl_context_get_handle (context),
-          gst_cl_context_get_device (context), 0, &status);
-  guint8 last = GUARD;
-  gsize offset;
+  g_autoptr (Rig) rig = rig_new ("clyuvnorm width=16384 height=16384");
+  gfloat last = 0;
 
-  cl_mem mem =
-      gst_cl_memory_begin_access (memory, queue, GST_MAP_READ, &offset, NULL);
-  clEnqueueReadBuffer (
-      queue, mem, CL_TRUE, memory->size - 1, 1, &last, 0, NULL, NULL);
-  fail_unless (gst_cl_memory_end_access (memory, queue, GST_MAP_READ, NULL));
-  fail_unless_equals_int (last, 0);
-  clReleaseCommandQueue (queue);
+  rig_set_input (rig, "I420", 8, 8);
+  rig_paint (rig, paint_flat, GUINT_TO_POINTER (42));
+  gst_buffer_extract (rig->output, (gsize) 16384 * 16384 * 12 - sizeof last,
+      &last, sizeof last);
+  fail_unless_equals_float (last, 42);
 }
 GST_END_TEST;
 

@@ -89,7 +89,7 @@ def test_launch_line(script, street, still, tmp_path, request):
     log = run_script(script, street, tmp_path)
     if " -m " in script and "clmotion" in script:
         assert "motion_begin" in log
-    for name in re.findall(r"filesink location=(\S+\.(?:mp4|mkv))", script):
+    for name in re.findall(r"filesink location=(\S+\.(?:mp4|ts))", script):
         frames = count_frames(tmp_path / name)
         assert 100 < frames < 250 if "gate=true" in script else frames == 300
     if "gate=true" in script:
