@@ -28,8 +28,8 @@ tile_at (const Grid *grid, int x, int y)
   return y / TILE * (grid->stride / TILE) + x / TILE;
 }
 
-/* A cell's evidence, before its neighbours have their say. Seven of them add
- * up to two counts in one byte. */
+/* A cell's evidence, before its neighbours have their say. Seven of them add up
+ * to two counts in one byte. */
 #define UNCHANGED 0
 #define CHANGED 1
 #define DIMMED 16

@@ -12,8 +12,8 @@
 /* Hue is steadier than brightness, even on water and leaves. */
 #define LEAST_HUE_VARIANCE 20.0f
 #define HUE_SHARE 0.05f
-/* Unrest is this quantile of a cell's squared change between frames. It is
- * low enough to ignore what passes by. */
+/* Unrest is this quantile of a cell's squared change between frames. It is low
+ * enough to ignore what passes by. */
 #define UNREST_QUANTILE 0.7f
 /* Objects are learnt at this share of the rate. */
 #define SLOW 0.05f
@@ -277,8 +277,8 @@ compare_texture (global const uint *frame, global const uint *backdrop,
   *kept = !*sharp && energy > 2.0f * tolerance;
 }
 
-/* Whether a clear change ends within RIM, as an object's does and a lamp's
- * does not. Light changes a dark cell less, and cannot raise a clipped one. */
+/* Whether a clear change ends within RIM, as an object's does and a lamp's does
+ * not. Light changes a dark cell less, and cannot raise a clipped one. */
 INLINE intn
 is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
     const floatn x[3], const Gaussian *strongest, floatn clear)
@@ -324,8 +324,8 @@ learn_cells (Mixture *m, const floatn x[3], floatn rate, floatn drift,
 
 /* The backdrop is each cell's strongest mean. Its top byte is the share, in
  * 255ths, by which the cell's pixels move a picture of the background: none
- * unless @x is within @limit of the mean, and all if the mean has just jumped.
- */
+ * unless @x is within @limit of the mean, and all if the mean has just
+ * jumped. */
 INLINE uintn
 next_backdrop (uintn old, const Gaussian *strongest, const floatn x[3],
     floatn limit, float rate)
@@ -343,8 +343,8 @@ next_backdrop (uintn old, const Gaussian *strongest, const floatn x[3],
 }
 
 /* Returns the evidence of @x, and counts it in @tile. @least is these cells'
- * least variance, and @noise the squared distance that noise reaches anywhere.
- */
+ * least variance, and @noise the squared distance that noise reaches
+ * anywhere. */
 INLINE intn
 judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
     global const uint *backdrop, global Tile *tile, const Place *p,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The robust method's way from pixels to cells, and back.
- * Options: LAYOUT, SIDE (a cell's, in pixels), OUTPUT, BLUE_FIRST. */
+/* The robust method's way from pixels to cells, and back. Options: LAYOUT, SIDE
+ * (a cell's, in pixels), OUTPUT, BLUE_FIRST. */
 
 #define C 3
 

@@ -80,8 +80,8 @@ light_changed (local const int *count, const Grid *grid)
       backdrop > SAMPLES / 4;
 }
 
-/* Runs as one work-group. @labels are still the previous frame's. On the
- * @first frame there is only @frame. */
+/* Runs as one work-group. @labels are still the previous frame's. On the @first
+ * frame there is only @frame. */
 kernel void
 survey (Grid grid, global const uint *frame, global const uint *backdrop,
     global const uchar *evidence, global const uchar *labels,

@@ -33,8 +33,8 @@ typedef WIDE (float) floatn;
 #define to_float WIDE (convert_float)
 
 /* clang-format off */
-/* PICK (type, array, first, step, hold) is a vector whose lane i is
- * array[first + step * (i >> hold)]. Compilers make shuffles of it. */
+/* PICK (type, array, first, step, hold) is a vector whose lane i is array[first
+ * + step * (i >> hold)]. Compilers make shuffles of it. */
 #define PICK_1(a, f, s, h, i) (a)[(f) + (s) * ((i) >> (h))]
 #define PICK_2(a, f, s, h, i) PICK_1 (a, f, s, h, i), PICK_1 (a, f, s, h, i + 1)
 #define PICK_4(a, f, s, h, i) PICK_2 (a, f, s, h, i), PICK_2 (a, f, s, h, i + 2)

@@ -15,8 +15,8 @@ struct _GstClFence {
   cl_command_queue queue;
   gboolean driver_sleeps;
 
-  /* Under the lock. @status is positive until the command ends, and negative
-   * if @call failed. */
+  /* Under the lock. @status is positive until the command ends, and negative if
+   * @call failed. */
   GMutex lock;
   const gchar *call;
   cl_int status;

@@ -35,8 +35,8 @@ gboolean gst_cl_job_finish (GstClJob *job, GError **error);
 GError **gst_cl_job_error (GstClJob *job);
 
 /* Gives this frame's launches @size bytes of @buffer from @offset, and moves
- * @offset to where they lie in the result. Any memory can be read, but only
- * the context's own can be written. @buffer must hold them, and live until the
+ * @offset to where they lie in the result. Any memory can be read, but only the
+ * context's own can be written. @buffer must hold them, and live until the
  * submit. */
 cl_mem gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset,
     gsize size, GstMapFlags flags);

@@ -9,8 +9,9 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 v4l2src ! videoconvert ! clabsdiff name=diff ! videoconvert !
- * autovideosink \ filesrc location=empty.png ! pngdec ! diff.reference
+ * gst-launch-1.0 v4l2src ! videoconvert ! clabsdiff name=diff \
+ *     ! videoconvert ! autovideosink \
+ *     filesrc location=empty.png ! pngdec ! diff.reference
  * ]|
  */
 

@@ -9,8 +9,8 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc pattern=ball ! clgmm ! clmorph ! clblobs
- * min-area=50 ! fakesink
+ * gst-launch-1.0 videotestsrc pattern=ball ! clgmm ! clmorph \
+ *     ! clblobs min-area=50 ! fakesink
  * ]|
  */
 

@@ -10,8 +10,8 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc pattern=ball ! clgmm ! videoconvert !
- * autovideosink
+ * gst-launch-1.0 videotestsrc pattern=ball ! clgmm ! videoconvert \
+ *     ! autovideosink
  * ]|
  */
 

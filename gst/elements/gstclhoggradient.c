@@ -10,8 +10,8 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc ! clhoggradient ! video/x-raw,format=GRAY8 !
- * videoconvert ! autovideosink
+ * gst-launch-1.0 videotestsrc ! clhoggradient ! video/x-raw,format=GRAY8 \
+ *     ! videoconvert ! autovideosink
  * ]|
  */
 

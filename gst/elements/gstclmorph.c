@@ -8,8 +8,8 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc pattern=ball ! clgmm ! clmorph operation=close
- * radius=3 ! videoconvert ! autovideosink
+ * gst-launch-1.0 videotestsrc pattern=ball ! clgmm \
+ *     ! clmorph operation=close radius=3 ! videoconvert ! autovideosink
  * ]|
  */
 

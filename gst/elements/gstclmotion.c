@@ -10,8 +10,8 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 -m v4l2src ! videoconvert ! clmotion display=true !
- * videoconvert ! autovideosink
+ * gst-launch-1.0 -m v4l2src ! videoconvert ! clmotion display=true \
+ *     ! videoconvert ! autovideosink
  * ]|
  */
 

@@ -8,8 +8,8 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc ! clthreshold threshold=100 ! videoconvert !
- * autovideosink
+ * gst-launch-1.0 videotestsrc ! clthreshold threshold=100 ! videoconvert \
+ *     ! autovideosink
  * ]|
  */
 

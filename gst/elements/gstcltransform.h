@@ -51,8 +51,8 @@ typedef struct {
   void (*record) (GstClTransform *self, GstClJob *job, const GstClImage *in,
       const GstClImage *out);
 
-  /* Optional: finishes the output @buffer after the submit. Sets @error to
-   * have it posted. */
+  /* Optional: finishes the output @buffer after the submit. Sets @error to have
+   * it posted. */
   GstFlowReturn (*complete) (
       GstClTransform *self, GstBuffer *buffer, GError **error);
 } GstClTransformClass;

@@ -10,8 +10,9 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc ! clyuvnorm color=rgb std="<255>" width=640
- * height=640 fit=letterbox ! fakesink
+ * gst-launch-1.0 videotestsrc \
+ *     ! clyuvnorm color=rgb std="<255>" width=640 height=640 fit=letterbox \
+ *     ! fakesink
  * ]|
  */
 

@@ -59,8 +59,8 @@ GstClImage gst_cl_image_bind (GstClJob *job, GstBuffer *buffer,
 GstClImage gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch,
     GstClLayout layout, gint width, gint height);
 
-/* How R'G'B' from 0 to 255 is stored as YUV:
- * Y = y_offset + y_scale (kr R + kg G + kb B), and chroma spans 255 c_scale. */
+/* How R'G'B' from 0 to 255 is stored as YUV: Y = y_offset + y_scale (kr R + kg
+ * G + kb B), and chroma spans 255 c_scale. */
 typedef struct {
   gdouble kr, kg, kb;
   gdouble y_offset, y_scale, c_scale;

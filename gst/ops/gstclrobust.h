@@ -20,8 +20,8 @@ typedef struct {
 } GstClRobust;
 
 /* Learns @in, in six launches. @out is GRAY8 for a mask, and otherwise RGBA or
- * BGRA. Cells grow with the frame, so that results do not depend on its size.
- */
+ * BGRA. Cells grow with the frame, so that results do not depend on its
+ * size. */
 void gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     const GstClImage *out, const GstClGmmParams *params);
 

@@ -2,11 +2,10 @@
 
 /* The timed half of the benchmark. bench.py runs it once for each figure:
  *
- *   measure op|pipeline|cameras WHAT FORMAT WIDTH HEIGHT FRAMES_FILE
- * RESULT_FILE
+ *   measure op|pipeline|cameras WHAT FORMAT WIDTH HEIGHT FRAMES RESULT
  *
  * It prints a line of `name value` for each finding. `sample` repeats, and is
- * microseconds per frame. The last frame's output goes to RESULT_FILE. */
+ * microseconds per frame. The last frame's output goes to the file RESULT. */
 
 #pragma once
 
