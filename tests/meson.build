@@ -21,7 +21,9 @@ check_env = test_env + {
   'GST_REGISTRY': meson.current_build_dir() / 'check-registry.bin',
   'GST_REGISTRY_FORK': 'no',
   'GST_TRACERS': get_option('b_sanitize') == 'none' ? 'leaks' : '',
+  # The allocators' caches for each thread would pass for leaks.
   'G_SLICE': 'always-malloc',
+  'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'lsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
