@@ -10,4 +10,6 @@ trap 'cat "$log"; rm "$log"' EXIT
 runtime=$(oclgrind printenv LD_LIBRARY_PATH)
 OCL_ICD_VENDORS=${runtime%%:*}/liboclgrind-rt-icd.so OCLGRIND_DATA_RACES=1 OCLGRIND_UNIFORM_WRITES=1 \
   OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=5 "$@" 2>"$log"
-[[ ! -s $log ]]
+
+# Its compiler counts warnings aloud even when told to show none.
+[[ $(grep -cvE '^[0-9]+ warnings? generated\.$' "$log") -eq 0 ]]
