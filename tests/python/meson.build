@@ -16,6 +16,8 @@ if python.found()
       args: ['-B', '-m', 'pytest', '-q', files('test_@0@.py'.format(name))],
       env: test_env + {'CLVISION_BUILD': meson.project_build_root()},
       suite: 'python',
+      # The longest goes first, so that no core idles at the end.
+      priority: name == 'opencv' ? 1 : 0,
       depends: [plugin, own_context],
       timeout: 1800,
     )

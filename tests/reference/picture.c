@@ -11,7 +11,7 @@ ref_sample (const GstVideoFrame *frame, gint component, gint x, gint y)
           GST_VIDEO_FRAME_COMP_STRIDE (frame, component) +
       (x >> format->w_sub[component]) * format->pixel_stride[component];
 
-  return format->bits > 8 ? GST_READ_UINT16_LE (sample) : *sample;
+  return format->bits > 8 ? sample[0] | sample[1] << 8 : *sample;
 }
 
 gint
