@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from running import need
 
 ROOT = Path(__file__).resolve().parents[2]
 SCENES = Path(os.environ.get("CLVISION_SCENES", ROOT.parent / "shared" / "scenes"))
@@ -62,3 +63,8 @@ def test_size_does_not_matter(native):
     large = {scene: f_measure(enlarged(scene), scene) for scene in GSOC}
     print("native", native, "1280 wide", large)
     assert np.mean(list(large.values())) >= np.mean(list(native.values())) - 0.02, large
+
+
+@pytest.fixture(scope="module", autouse=True)
+def h264():
+    need("x264enc", "avdec_h264")
