@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from running import need
 from running import encode, play
 
 cv2 = pytest.importorskip("cv2", reason="OpenCV is missing")
@@ -155,8 +154,3 @@ def test_ghost_of_the_first_frame_goes(events):
     [(first, last)] = events("textured", box((40, 60, 130), start=-CUE, speed=0))
     assert first == 0
     assert last < RATE // 2
-
-
-@pytest.fixture(scope="module", autouse=True)
-def h264():
-    need("x264enc", "avdec_h264")
