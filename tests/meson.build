@@ -24,6 +24,8 @@ check_env = test_env + {
   # The allocators' caches for each thread would pass for leaks.
   'G_SLICE': 'always-malloc',
   'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0',
+  # The leak checker can crash on its guess at a loaded library's thread storage.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'lsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
