@@ -133,9 +133,9 @@ gst_cl_motion_complete (
   if (!regions)
     return GST_FLOW_ERROR;
 
-  /* Rounded up, so that whole seconds of frames are not a little short. */
   GstClMoment now =
       locate (self, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
+  /* Rounded up, so that whole seconds of frames are not a little short. */
   self->expected = now.running_time +
       (info->fps_n > 0 ? gst_util_uint64_scale_int_ceil (
                              GST_SECOND, info->fps_d, info->fps_n) :

@@ -142,12 +142,12 @@ learn_and_judge (Pass *pass)
 }
 
 static void
-survey (Pass *pass, gboolean cpu)
+survey (Pass *pass)
 {
   GstClRobust *self = pass->robust;
 
   gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "-DN=1", "survey",
-      (GstClGrid){ { 1, 1 }, { cpu ? 1 : 512, 1 } },
+      (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, 512), 1 } },
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->tiles.mem),
@@ -156,11 +156,11 @@ survey (Pass *pass, gboolean cpu)
 }
 
 static void
-clean (Pass *pass, gboolean cpu)
+clean (Pass *pass)
 {
   GstClRobust *self = pass->robust;
   /* More rows to a work-item share more work, and fewer keep a GPU busy. */
-  gint rows = cpu ? 8 : 2;
+  gint rows = gst_cl_lanes (pass->job, 8, 2);
   g_autofree gchar *options = g_strdup_printf ("-DN=%d -DROWS=%d", TILE, rows);
 
   gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, options, "vote",
@@ -181,14 +181,12 @@ clean (Pass *pass, gboolean cpu)
 static void
 label (Pass *pass)
 {
-  gboolean cpu = gst_cl_device_is_cpu (gst_cl_job_get_device (pass->job));
-
   prepare (pass);
   average (pass);
   if (pass->robust->mixture.frame > 1)
     learn_and_judge (pass);
-  survey (pass, cpu);
-  clean (pass, cpu);
+  survey (pass);
+  clean (pass);
   pass->robust->learning_rate = pass->params->learning_rate;
 }
 

@@ -18,6 +18,7 @@ Gst.init(None)
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CLVISION_BUILD", ROOT / "build"))
+SCENES = Path(os.environ.get("CLVISION_SCENES", ROOT.parent / "shared" / "scenes"))
 
 
 def need(*elements):

@@ -1,16 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Scores clgmm method=robust on labelled scenes, which are not part of the project."""
 
-import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from running import need
+from running import SCENES, need
 
-ROOT = Path(__file__).resolve().parents[2]
-SCENES = Path(os.environ.get("CLVISION_SCENES", ROOT.parent / "shared" / "scenes"))
 ROBUST = "clgmm method=robust"
 
 # OpenCV 4.6's BackgroundSubtractorGSOC, on the same files.

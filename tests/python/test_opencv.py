@@ -1,19 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Results that must equal OpenCV's."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
-from running import ROOT, data, gi, need, pixels, play, process
+from running import SCENES, data, gi, need, pixels, play, process
 
 gi.require_version("GstVideo", "1.0")
 from gi.repository import GstVideo
 
 cv2 = pytest.importorskip("cv2", reason="OpenCV is missing")
 
-SCENES = Path(os.environ.get("CLVISION_SCENES", ROOT.parent / "shared" / "scenes"))
 OPENCV_DEFAULTS = "mixtures=5 learning-rate=0.002 variance-init=15 variance-max=75 shadow-value=127"
 
 
