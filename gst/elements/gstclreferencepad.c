@@ -3,7 +3,6 @@
 #include "gstclreferencepad.h"
 
 #include "gst/cl/gstclmemory.h"
-#include "gstclpools.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_reference_pad_debug);
 #define GST_CAT_DEFAULT gst_cl_reference_pad_debug
@@ -351,8 +350,7 @@ handle_query (GstPad *pad, GstObject *parent, GstQuery *query)
 {
   if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION) {
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
-    gst_cl_pool_propose (GST_CL_TRANSFORM (parent)->allocator, query);
-    return TRUE;
+    return gst_cl_transform_propose_pool (GST_CL_TRANSFORM (parent), query);
   }
   /* A serialized query would cut into the main stream downstream. */
   return !GST_QUERY_IS_SERIALIZED (query) &&

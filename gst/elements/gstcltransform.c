@@ -59,6 +59,27 @@ close_context (GstClTransform *self)
   GST_OBJECT_UNLOCK (self);
 }
 
+/* For queries and out-of-band events, which a change of state does not wait
+ * for. NULL in the NULL state. */
+static GstAllocator *
+ref_allocator (GstClTransform *self)
+{
+  GST_OBJECT_LOCK (self);
+  GstAllocator *allocator =
+      self->allocator ? gst_object_ref (self->allocator) : NULL;
+  GST_OBJECT_UNLOCK (self);
+  return allocator;
+}
+
+static void
+set_failed (GstClTransform *self, gboolean failed)
+{
+  g_autoptr (GstAllocator) allocator = ref_allocator (self);
+
+  if (allocator)
+    g_atomic_int_set (&GST_CL_ALLOCATOR (allocator)->failed, failed);
+}
+
 static GstStateChangeReturn
 gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
 {
@@ -66,16 +87,16 @@ gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
 
   if (transition == GST_STATE_CHANGE_NULL_TO_READY && !open_context (self))
     return GST_STATE_CHANGE_FAILURE;
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
+    set_failed (self, FALSE);
 
   GstStateChangeReturn ret =
       GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
 
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
     gst_cl_job_finish (self->job, NULL);
-    g_atomic_int_set (&GST_CL_ALLOCATOR (self->allocator)->failed, FALSE);
-  } else if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
+  else if (transition == GST_STATE_CHANGE_READY_TO_NULL)
     close_context (self);
-  }
   return ret;
 }
 
@@ -165,6 +186,16 @@ gst_cl_transform_set_caps (
   return TRUE;
 }
 
+gboolean
+gst_cl_transform_propose_pool (GstClTransform *self, GstQuery *query)
+{
+  g_autoptr (GstAllocator) allocator = ref_allocator (self);
+
+  if (allocator)
+    gst_cl_pool_propose (allocator, query);
+  return allocator != NULL;
+}
+
 static gboolean
 gst_cl_transform_propose_allocation (
     GstBaseTransform *trans, GstQuery *decide_query, GstQuery *query)
@@ -182,8 +213,7 @@ gst_cl_transform_propose_allocation (
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   }
 
-  gst_cl_pool_propose (GST_CL_TRANSFORM (trans)->allocator, query);
-  return TRUE;
+  return gst_cl_transform_propose_pool (GST_CL_TRANSFORM (trans), query);
 }
 
 static gboolean
@@ -288,8 +318,7 @@ gst_cl_transform_sink_event (GstBaseTransform *trans, GstEvent *event)
   g_autoptr (GError) error = NULL;
 
   if (gst_event_has_name (event, GST_CL_FAILURE_EVENT))
-    g_atomic_int_set (
-        &GST_CL_ALLOCATOR (GST_CL_TRANSFORM (trans)->allocator)->failed, TRUE);
+    set_failed (GST_CL_TRANSFORM (trans), TRUE);
 
   /* No later frame will bring the last ones' failures to light. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS &&

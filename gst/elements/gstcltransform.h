@@ -26,7 +26,8 @@ typedef struct {
   /* Under the object lock. The name is the context's. */
   gchar *device, *device_name;
 
-  /* From READY on. Set under the object lock. */
+  /* From READY on. Set under the object lock, which only streaming threads can
+   * do without. */
   GstClContext *context;
   GstAllocator *allocator;
 
@@ -68,6 +69,10 @@ void gst_cl_transform_class_add_pads (
 /* For request_new_pad(): adds the floating @pad, or drops it and returns NULL
  * if there is one of its name already. The base class releases it. */
 GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
+
+/* Answers an allocation @query on a sink pad. FALSE in the NULL state, in which
+ * upstream may still be streaming after an error. */
+gboolean gst_cl_transform_propose_pool (GstClTransform *self, GstQuery *query);
 
 /* Copies timestamps, flags and the metas that still hold from @from to @to. */
 void gst_cl_transform_copy_metadata (

@@ -160,6 +160,28 @@ GST_START_TEST (test_an_unfilled_frame_goes_no_further)
 }
 GST_END_TEST;
 
+/* The failure of a map from an earlier run is not this one's. */
+GST_START_TEST (test_a_failure_while_stopped)
+{
+  g_autoptr (Pipeline) pipeline =
+      pipeline_new (SOURCE "clthreshold name=a ! " SINK);
+
+  g_autoptr (GstAllocator) allocator = NULL;
+  GstMapInfo map;
+
+  pipeline_play (pipeline);
+  gst_base_transform_get_allocator (
+      GST_BASE_TRANSFORM (pipeline_get (pipeline, "a")), &allocator, NULL);
+  pipeline_reach (pipeline, GST_STATE_READY);
+
+  g_autoptr (GstMemory) memory = gst_allocator_alloc (allocator, 64, NULL);
+  shim_arm ("clCreateBuffer", 1);
+  fail_if (gst_memory_map (memory, &map, GST_MAP_READ));
+  expect_error (pipeline->bus, "clCreateBuffer failed*");
+  pipeline_play (pipeline);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_too_large)
 {
   static const gchar *const rows[][2] = {
@@ -191,6 +213,7 @@ faults_suite (void)
   tcase_add_loop_test (tcase, test_every_call, 0, G_N_ELEMENTS (pipelines));
   tcase_add_loop_test (tcase, test_application_calls, 0, 3);
   tcase_add_test (tcase, test_an_unfilled_frame_goes_no_further);
+  tcase_add_test (tcase, test_a_failure_while_stopped);
   tcase_add_loop_test (tcase, test_too_large, 0, 2);
   return suite;
 }

@@ -119,6 +119,29 @@ GST_START_TEST (test_allocation_query)
 }
 GST_END_TEST;
 
+/* After an error, a pipeline goes to NULL one element at a time, so upstream
+ * still streams. Unlike buffers, queries pass a pad that is not active. */
+GST_START_TEST (test_queries_after_stopping)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+
+  if (g_str_equal (elements[__i__], "clabsdiff"))
+    rig_request_pad (rig, "reference");
+  rig_set_input (rig, "GRAY8", 8, 8);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->in_info);
+
+  gst_element_set_state (rig->element, GST_STATE_NULL);
+  for (GList *pad = rig->element->sinkpads; pad; pad = pad->next) {
+    g_autoptr (GstQuery) allocation = gst_query_new_allocation (caps, TRUE);
+    g_autoptr (GstQuery) context = gst_query_new_context (GST_CL_CONTEXT_TYPE);
+
+    fail_if (gst_pad_query (pad->data, allocation));
+    fail_if (gst_pad_query (pad->data, context));
+    fail_unless (gst_pad_query_accept_caps (pad->data, caps));
+  }
+}
+GST_END_TEST;
+
 GST_START_TEST (test_controlled_property)
 {
   g_autoptr (Rig) rig = rig_new ("clthreshold");
@@ -175,6 +198,8 @@ transform_suite (void)
   tcase_add_loop_test (tcase, test_longest_sides, 0, G_N_ELEMENTS (elements));
   tcase_add_loop_test (
       tcase, test_allocation_query, 0, G_N_ELEMENTS (elements));
+  tcase_add_loop_test (
+      tcase, test_queries_after_stopping, 0, G_N_ELEMENTS (elements));
   tcase_add_test (tcase, test_controlled_property);
   tcase_add_test (tcase, test_properties_that_come_too_late);
   return suite;
