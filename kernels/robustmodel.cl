@@ -5,13 +5,10 @@
  * Options: K, and C = 3. */
 
 #include "mixture.h"
-#include "robust.h"
+#include "robustjudge.h"
 
 /* Compression alone moves a still cell by about this variance. */
 #define LEAST_VARIANCE 30.0f
-/* Hue is steadier than brightness, even on water and leaves. */
-#define LEAST_HUE_VARIANCE 20.0f
-#define HUE_SHARE 0.05f
 /* Unrest is this quantile of a cell's squared change between frames. It is low
  * enough to ignore what passes by. */
 #define UNREST_QUANTILE 0.7f
@@ -21,10 +18,6 @@
 #define GHOST_RATE 0.8f
 /* How far to either side an outline is looked at, which clears its blur. */
 #define REACH 3
-/* The change that an object makes ends within this, even with motion blur. */
-#define RIM 6
-/* How far from an edge a coarse key frame disturbs the chroma. */
-#define RINGING 4
 
 /* As Pace in gstclrobust.c. */
 typedef struct {
@@ -34,70 +27,6 @@ typedef struct {
   float unrest_step;
   int first;
 } Pace;
-
-/* The N cells in hand. */
-typedef struct {
-  Grid grid;
-  int x, y;
-} Place;
-
-/* Cells beyond the grid's sides read as the cell in hand. */
-INLINE uintn
-colours_near (global const uint *plane, const Place *p, int dx, int dy)
-{
-  int y = CLAMP (p->y + dy, 0, p->grid.height - 1);
-  global const uint *here = plane + cell_at (&p->grid, p->x, y);
-  intn x = LANE + p->x + dx;
-
-#if N == 1
-  return here[x >= 0 && x < p->grid.width ? dx : 0];
-#else
-  uintn there = load_uint ((global const uchar *) (here + dx), N);
-  return !dx || (x >= 0 && x < p->grid.width) ? there :
-                                                *(global const uintn *) here;
-#endif
-}
-
-INLINE intn
-covered_near (global const uchar *labels, const Place *p, int dx, int dy)
-{
-  int y = CLAMP (p->y + dy, 0, p->grid.height - 1);
-  global const uchar *here = labels + cell_at (&p->grid, p->x, y);
-  intn x = LANE + p->x + dx;
-  intn there = to_int (load_uchar (here + dx, N));
-
-  return (x >= 0 && x < p->grid.width ?
-                 there :
-                 to_int (load_uchar (here, N))) == OBJECT;
-}
-
-/* The colour step across the cells in hand. */
-INLINE void
-step_across (
-    global const uint *plane, const Place *p, int dx, int dy, floatn step[3])
-{
-  uintn ahead = colours_near (plane, p, dx, dy),
-        behind = colours_near (plane, p, -dx, -dy);
-
-  UNROLL
-  for (int c = 0; c < 3; c++)
-    step[c] = channel_of (ahead, c) - channel_of (behind, c);
-}
-
-INLINE int
-sum_lanes (intn values, const Place *p)
-{
-  union {
-    intn vector;
-    int at[N];
-  } lanes = { LANE + p->x < p->grid.width ? values : (intn) (0) };
-  int sum = 0;
-
-  UNROLL
-  for (int i = 0; i < N; i++)
-    sum += lanes.at[i];
-  return sum;
-}
 
 /* An object's outline is an edge in the frame, and a ghost's is one in the
  * backdrop. The frame's counts a quarter more, since a plain object hides
@@ -184,129 +113,6 @@ store_whole (const Mixture *m, const Model *model, size_t at)
   }
 }
 
-/* The squared distance from @x to the nearest brighter or darker @mode, whose
- * brightness beside @mode's is @ratio. */
-INLINE floatn
-hue_distance (const floatn x[3], const Gaussian *mode, floatn *ratio)
-{
-  *ratio = dot_product (x, mode->mean) /
-      (dot_product (mode->mean, mode->mean) + 1.0f);
-  return distance_to (x, mode, *ratio);
-}
-
-/* The greatest squared step from @strongest to the backdrop nearby. */
-INLINE floatn
-contrast_near (
-    global const uint *backdrop, const Place *p, const Gaussian *strongest)
-{
-  floatn most = 0.0f;
-
-  UNROLL
-  for (int side = 0; side < 4; side++) {
-    int by = side & 1 ? RINGING : -RINGING, dx = side & 2 ? 0 : by;
-    floatn learnt[3];
-
-    unpack (colours_near (backdrop, p, dx, by - dx), learnt);
-    floatn step = distance_to (learnt, strongest, 1.0f);
-    most = GREATER (most, step);
-  }
-  return most;
-}
-
-/* Whether no background mode explains @x. */
-INLINE intn
-differs (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
-    const Rules *rules)
-{
-  floatn total = 0.0f, ratio;
-  intn unexplained = m->count > 0;
-
-  UNROLL
-  for (int k = 0; k < K; k++) {
-    const Gaussian *mode = &m->mode[k];
-    intn open = unexplained && m->count > k && total < rules->background_ratio;
-
-    if (!ANY (open))
-      continue;
-
-    /* Light multiplies a colour, and glare adds grey to it. */
-    floatn whole = distance_to (x, mode, 1.0f),
-           scaled = hue_distance (x, mode, &ratio);
-    floatn grey =
-        x[0] + x[1] + x[2] - mode->mean[0] - mode->mean[1] - mode->mean[2];
-    floatn shifted = whole - grey * grey * (1.0f / 3.0f);
-    floatn distance = whole / GREATER (mode->variance, least) +
-        LESSER (scaled, shifted) / hue_variance;
-
-    unexplained =
-        unexplained && !(open && distance < rules->background_threshold);
-    total += m->weight[k];
-  }
-  return unexplained;
-}
-
-/* Compares the frame's gradients with the backdrop's, lit alike. They are
- * @sharp where they disagree, and @kept where they agree and are not flat. */
-INLINE void
-compare_texture (global const uint *frame, global const uint *backdrop,
-    const Place *p, const floatn x[3], const Gaussian *strongest,
-    floatn tolerance, intn *sharp, intn *kept)
-{
-  floatn error = 0.0f, energy = 0.0f, light[3];
-
-  UNROLL
-  for (int c = 0; c < 3; c++) {
-    light[c] = (x[c] + PEDESTAL) / (strongest->mean[c] + PEDESTAL);
-    light[c] = LESSER (light[c], (floatn) (2.0f));
-  }
-  UNROLL
-  for (int axis = 0; axis < 2; axis++) {
-    floatn seen[3], learnt[3];
-
-    step_across (frame, p, !axis, axis, seen);
-    step_across (backdrop, p, !axis, axis, learnt);
-    UNROLL
-    for (int c = 0; c < 3; c++) {
-      floatn lit = light[c] * learnt[c];
-
-      error += (seen[c] - lit) * (seen[c] - lit);
-      energy += seen[c] * seen[c] + lit * lit;
-    }
-  }
-  *sharp = error > tolerance + 0.1f * energy;
-  *kept = !*sharp && energy > 2.0f * tolerance;
-}
-
-/* Whether a clear change ends within RIM, as an object's does and a lamp's does
- * not. Light changes a dark cell less, and cannot raise a clipped one. */
-INLINE intn
-is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
-    const floatn x[3], const Gaussian *strongest, floatn clear)
-{
-  const floatn change = distance_to (x, strongest, 1.0f);
-  const floatn level =
-      dot_product (strongest->mean, strongest->mean) + PEDESTAL * PEDESTAL;
-  const intn brighter = dot_product (x, x) > level;
-  intn rim = 0;
-
-  UNROLL
-  for (int side = 0; side < 4; side++) {
-    int by = side & 1 ? RIM : -RIM, dx = side & 2 ? 0 : by, dy = by - dx;
-    floatn seen[3], learnt[3];
-
-    unpack (colours_near (frame, p, dx, dy), seen);
-    unpack (colours_near (backdrop, p, dx, dy), learnt);
-    floatn its_level = dot_product (learnt, learnt) + PEDESTAL * PEDESTAL;
-    intn clipped =
-        brighter && GREATER (GREATER (seen[0], seen[1]), seen[2]) > CLIPPED;
-    rim = rim ||
-        (!clipped &&
-            9.0f * squared_distance (seen, learnt) * level <=
-                change * LESSER (its_level, level));
-  }
-  return rim && change > clear;
-}
-
 /* Learns @x at @rate. The strongest mean, if it matches, also moves by @drift.
  */
 INLINE void
@@ -340,49 +146,6 @@ next_backdrop (uintn old, const Gaussian *strongest, const floatn x[3],
 
   return pack (strongest->mean) |
       (shown && rate > 0.0f ? share << 24 : (uintn) (0));
-}
-
-/* Returns the evidence of @x, and counts it in @tile. @least is these cells'
- * least variance, and @noise the squared distance that noise reaches
- * anywhere. */
-INLINE intn
-judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
-    global const uint *backdrop, global Tile *tile, const Place *p,
-    floatn least, float noise, int shadows, const Rules *rules)
-{
-  const Gaussian *strongest = &m->mode[0];
-  floatn hue_variance =
-      GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
-  intn changed = differs (m, x, least, hue_variance, rules);
-
-  if (ANY (changed)) {
-    /* Compression and shake move the cells near an edge by part of its height.
-     */
-    floatn slack = 0.25f * contrast_near (backdrop, p, strongest);
-
-    slack = LESSER (slack, (floatn) (2.0f * noise));
-    changed = changed && squared_distance (x, strongest->mean) > slack;
-  }
-  if (!ANY (changed))
-    return UNCHANGED;
-
-  floatn ratio;
-  floatn hue = hue_distance (x, strongest, &ratio) /
-      (hue_variance * rules->background_threshold);
-  intn sharp, kept,
-      rim = is_rim (frame, backdrop, p, x, strongest, 2.0f * noise);
-
-  compare_texture (
-      frame, backdrop, p, x, strongest, 1.5f * noise, &sharp, &kept);
-  intn tally = kept && hue < 1.0f ? (intn) (1 | 1 << 20) : (intn) (1);
-  tally = rim ? (intn) (1 | 1 << 10) : tally;
-  atomic_add (&tile->tally, sum_lanes (changed ? tally : (intn) (0), p));
-
-  /* With texture to vouch for it, a shadow may be a fifth darker. */
-  intn dimmed = !sharp && hue < 0.4f && ratio < 1.0f &&
-      ratio >= 0.8f * rules->shadow_threshold;
-  intn evidence = shadows && dimmed ? (intn) (DIMMED) : (intn) (CHANGED);
-  return changed ? evidence : (intn) (UNCHANGED);
 }
 
 /* @labels, @evidence and @last_scene come in as the previous frame's. */

@@ -1,121 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The robust method's way from pixels to cells, and back. Options: LAYOUT, SIDE
- * (a cell's, in pixels), OUTPUT, BLUE_FIRST. */
+/* The robust method's way from cells back to pixels. Options: LAYOUT, SIDE (a
+ * cell's, in pixels), OUTPUT, BLUE_FIRST. */
 
 #define C 3
 
 #include "gmmoutput.h"
 #include "picture.h"
 #include "robust.h"
-
-/* Unrolled, the sums across a cell become shuffles. */
-#if SIDE <= 8
-#define UNROLL_SIDE UNROLL
-#else
-#define UNROLL_SIDE
-#endif
-
-/* Whether two pixels share component @c, and the bytes between its samples. */
-#define IS_HALF(c) ((c) > 0 && LAYOUT >= PLANAR_HALF && LAYOUT <= PACKED_YUV)
-#define PITCH(c) \
-  (LAYOUT == RGB32              ? 4 : \
-          LAYOUT == RGB24       ? 3 : \
-          LAYOUT == PACKED_YUV  ? 2 << IS_HALF (c) : \
-          LAYOUT == SEMI_PLANAR ? 1 << IS_HALF (c) : \
-                                  1)
-
-/* The mean of one stored component in one cell, which may be cut short. */
-INLINE float
-mean_of_cell (const Picture *in, int c, int x, int y)
-{
-  const int columns = LESSER (in->g.width - x * SIDE, SIDE),
-            rows = LESSER (in->g.height - y * SIDE, SIDE);
-  int sum = 0;
-
-  if (!CPU && columns == SIDE && rows == SIDE) {
-    /* A GPU has all of these loads in flight at once. */
-    UNROLL_SIDE
-    for (int v = 0; v < SIDE; v++) {
-      UNROLL_SIDE
-      for (int u = 0; u < SIDE; u++)
-        sum += fetch_sample (in, c, x * SIDE + u, y * SIDE + v);
-    }
-  } else {
-    for (int v = 0; v < rows; v++) {
-      for (int u = 0; u < columns; u++)
-        sum += fetch_sample (in, c, x * SIDE + u, y * SIDE + v);
-    }
-  }
-  return sum * (1.0f / (columns * rows));
-}
-
-/* The same for N whole cells, after which the row has N more pixels. Bytes are
- * summed down the rows as they lie, and sorted out only once. */
-INLINE floatn
-mean_of_cells (const Picture *in, int c, int x, int y)
-{
-  const int vectors = (SIDE * PITCH (c) + IS_HALF (c)) >> IS_HALF (c);
-  const int start = (x * SIDE >> IS_HALF (c)) * PITCH (c) + in->g.position[c];
-  union {
-    intn vector[4 * SIDE];
-    int at[4 * SIDE * N];
-  } bytes;
-  intn sum = 0;
-
-  UNROLL_SIDE
-  for (int v = 0; v < SIDE; v++) {
-    global const uchar *row = row_of (in, c, y * SIDE + v) + start;
-
-    UNROLL_SIDE
-    for (int i = 0; i < vectors; i++)
-      bytes.vector[i] =
-          (v ? bytes.vector[i] : 0) + to_int (load_uchar (row + i * N, N));
-  }
-  UNROLL_SIDE
-  for (int u = 0; u < SIDE; u++) {
-    int column[N];
-
-    UNROLL
-    for (int i = 0; i < N; i++)
-      column[i] = bytes.at[((i * SIDE + u) >> IS_HALF (c)) * PITCH (c)];
-    sum += PICK (intn, column, 0, 1, 0);
-  }
-  return to_float (sum) * (1.0f / (SIDE * SIDE));
-}
-
-INLINE floatn
-mean_of_component (const Picture *in, const Grid *grid, int c, int x, int y)
-{
-  float means[N];
-
-  if (CPU && (x + N) * SIDE + N <= in->g.width &&
-      (y + 1) * SIDE <= in->g.height)
-    return mean_of_cells (in, c, x, y);
-  for (int i = 0; i < N; i++)
-    means[i] = mean_of_cell (in, c, LESSER (x + i, grid->width - 1), y);
-  return PICK (floatn, means, 0, 1, 0);
-}
-
-/* Gives each cell the mean colour of its pixels. */
-kernel void
-average (PICTURE_ARG (in), Grid grid, global uint *frame)
-{
-  const Picture in = PICTURE (in, LAYOUT);
-
-  FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
-    floatn colour[3];
-
-    colour[0] = mean_of_component (&in, &grid, 0, x, y);
-    colour[1] =
-        LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 1, x, y);
-    colour[2] =
-        LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 2, x, y);
-    if (in.layout >= PLANAR && in.layout <= PACKED_YUV)
-      apply_matrix (&in, colour);
-    *(global uintn *) (frame + cell_at (&grid, x, y)) = pack (colour);
-  }
-}
 
 /* The cell of pixel @at, or the nearest one, along an axis with @cells. */
 INLINE int

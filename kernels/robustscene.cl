@@ -119,7 +119,6 @@ survey (Grid grid, global const uint *frame, global const uint *backdrop,
 
     UNROLL
     for (int c = 0; c < 3; c++) {
-
       /* Levels at the ends of the range say nothing about the exposure. */
       if (!different && learnt[c] > PEDESTAL && learnt[c] < CLIPPED)
         add_to (histograms[c],

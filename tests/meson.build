@@ -16,7 +16,6 @@ endforeach
 # The leak tracer fails a program that leaves GStreamer objects behind. It leaks
 # its own factory, so it does not run under the sanitizers.
 check_env = test_env + {
-  
   'GST_PLUGIN_SYSTEM_PATH_1_0': stock_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'check-registry.bin',
   'GST_REGISTRY_FORK': 'no',
@@ -33,7 +32,6 @@ check_env = test_env + {
 add_test_setup('quick', is_default: true, exclude_suites: 'oclgrind',
   env: {'PYTEST_ADDOPTS': '-m "not full"'})
 add_test_setup('full', env: {'CLVISION_FULL': '1'})
-
 
 subdir('reference')
 subdir('check')

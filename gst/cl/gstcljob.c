@@ -100,6 +100,12 @@ gst_cl_job_error (GstClJob *job)
   return job->error ? NULL : &job->error;
 }
 
+gboolean
+gst_cl_job_has_failed (GstClJob *job)
+{
+  return job->error != NULL;
+}
+
 static gboolean
 take_error (GstClJob *job, GError **error)
 {
@@ -263,12 +269,17 @@ fit_grid (GstClGrid grid, gsize largest_group)
 }
 
 void
-gst_cl_job_launch (GstClJob *job, const GstClSource *source,
-    const gchar *options, const gchar *name, GstClGrid grid,
-    const GstClArg *args)
+gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
+    GstClGrid grid, const GstClArg *args, const gchar *options, ...)
 {
+  va_list values;
+
+  va_start (values, options);
+  g_autofree gchar *printed = g_strdup_vprintf (options, values);
+  va_end (values);
+
   const Kernel *kernel =
-      job->error ? NULL : get_kernel (job, source, options, name);
+      job->error ? NULL : get_kernel (job, source, printed, name);
 
   if (!kernel)
     return;

@@ -33,6 +33,7 @@ gboolean gst_cl_job_finish (GstClJob *job, GError **error);
 
 /* Where a failing call puts its error: NULL if the frame has already failed. */
 GError **gst_cl_job_error (GstClJob *job);
+gboolean gst_cl_job_has_failed (GstClJob *job);
 
 /* Gives this frame's launches @size bytes of @buffer from @offset, and moves
  * @offset to where they lie in the result. Any memory can be read, but only the
@@ -81,7 +82,8 @@ typedef struct {
 #define GST_CL_ARGS(...) ((const GstClArg[]) { __VA_ARGS__, { 0, NULL } })
 /* clang-format on */
 
-/* @options carry integers only: a printed float follows the locale. */
+/* @options is a printf format, for integers only: a printed float follows the
+ * locale. */
 void gst_cl_job_launch (GstClJob *job, const GstClSource *source,
-    const gchar *options, const gchar *name, GstClGrid grid,
-    const GstClArg *args);
+    const gchar *name, GstClGrid grid, const GstClArg *args,
+    const gchar *options, ...) G_GNUC_PRINTF (6, 7);

@@ -43,12 +43,6 @@ gst_cl_storage_new (GstClContext *context, gsize size)
   return self;
 }
 
-GstClContext *
-gst_cl_storage_get_context (GstClStorage *self)
-{
-  return self->context;
-}
-
 gsize
 gst_cl_storage_get_size (GstClStorage *self)
 {

@@ -17,7 +17,6 @@ GstClStorage *gst_cl_storage_new (GstClContext *context, gsize size);
 /* Waits for the commands that use it. */
 void gst_cl_storage_free (GstClStorage *storage);
 
-GstClContext *gst_cl_storage_get_context (GstClStorage *storage);
 gsize gst_cl_storage_get_size (GstClStorage *storage);
 
 /* Forgets the contents, so that a new owner pays for no transfer. */

@@ -126,7 +126,7 @@ gst_cl_abs_diff_record (GstClTransform *trans, GstClJob *job,
     return;
   }
 
-  self->previous.width = 0;
+  gst_cl_previous_reset (&self->previous);
   if (!self->reference.buffer) {
     gst_cl_absdiff_run (job, in, info, NULL, NULL, out, is_signed);
   } else if (other->width != info->width || other->height != info->height) {
@@ -151,7 +151,7 @@ gst_cl_abs_diff_sink_event (GstBaseTransform *trans, GstEvent *event)
   if (pad)
     gst_cl_reference_pad_observe (pad, event);
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
-    GST_CL_ABS_DIFF (trans)->previous.width = 0;
+    gst_cl_previous_reset (&GST_CL_ABS_DIFF (trans)->previous);
   return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
 }
 
@@ -199,8 +199,7 @@ gst_cl_abs_diff_stop (GstBaseTransform *trans)
   GstClAbsDiff *self = GST_CL_ABS_DIFF (trans);
 
   gst_clear_buffer (&self->reference.buffer);
-  gst_cl_scratch_clear (&self->previous.scratch);
-  self->previous.width = 0;
+  gst_cl_previous_clear (&self->previous);
   GST_OBJECT_LOCK (self);
   self->deep_reference = FALSE;
   GST_OBJECT_UNLOCK (self);

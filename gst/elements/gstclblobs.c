@@ -43,7 +43,7 @@ gst_cl_blobs_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
   Settings settings;
 
   GST_CL_SNAPSHOT (self, settings, settings);
-  gst_cl_regions_find (
+  gst_cl_regions_run (
       job, &self->regions, in, NULL, settings.min_area, settings.max_blobs);
 }
 

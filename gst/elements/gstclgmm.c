@@ -73,15 +73,17 @@ gst_cl_gmm_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
     return;
   }
 
-  if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE))
-    self->mixture.frame = self->robust.mixture.frame = 0;
+  if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE)) {
+    gst_cl_mixture_reset (&self->mixture);
+    gst_cl_robust_reset (&self->robust);
+  }
 
   if (settings.method == METHOD_ROBUST) {
     gst_cl_mixture_clear (&self->mixture);
-    gst_cl_robust (job, &self->robust, in, out, params);
+    gst_cl_robust_run (job, &self->robust, in, out, params);
   } else {
     gst_cl_robust_clear (&self->robust);
-    gst_cl_mog2 (job, &self->mixture, in, out, params);
+    gst_cl_mog2_run (job, &self->mixture, in, out, params);
   }
 }
 

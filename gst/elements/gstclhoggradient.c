@@ -131,7 +131,7 @@ gst_cl_hog_gradient_sink_event (GstBaseTransform *trans, GstEvent *event)
 static gboolean
 gst_cl_hog_gradient_stop (GstBaseTransform *trans)
 {
-  gst_cl_scratch_clear (&GST_CL_HOG_GRADIENT (trans)->gradient.table);
+  gst_cl_gradient_clear (&GST_CL_HOG_GRADIENT (trans)->gradient);
   return TRUE;
 }
 

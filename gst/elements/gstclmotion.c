@@ -68,7 +68,6 @@ gst_cl_motion_record (GstClTransform *trans, GstClJob *job,
     g_clear_pointer (&self->corners, g_array_unref);
     self->parsed = g_strdup (self->ignore);
     self->corners = gst_cl_zones_parse (self->parsed, gst_cl_job_error (job));
-    self->detector.zones.width = 0;
   }
   GST_OBJECT_UNLOCK (self);
   if (!self->corners)

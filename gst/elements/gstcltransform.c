@@ -293,7 +293,7 @@ gst_cl_transform_transform (
   in = gst_cl_image_bind (self->job, inbuf, &self->in_info, klass->input_use);
   if (outbuf != inbuf)
     out = bind_output (self, outbuf);
-  if (gst_cl_job_error (self->job))
+  if (!gst_cl_job_has_failed (self->job))
     klass->record (self, self->job, &in, outbuf != inbuf ? &out : NULL);
 
   if (gst_cl_job_submit (self->job, &error) && klass->complete)

@@ -169,7 +169,7 @@ gst_cl_yuv_norm_record (GstClTransform *trans, GstClJob *job,
     refuse_channels (job, "std", &self->std, "finite numbers other than 0");
   GST_OBJECT_UNLOCK (self);
 
-  if (gst_cl_job_error (job))
+  if (!gst_cl_job_has_failed (job))
     gst_cl_tensor_run (job, &self->tensor, in, out, &params);
 }
 
@@ -192,7 +192,7 @@ gst_cl_yuv_norm_complete (
 static gboolean
 gst_cl_yuv_norm_stop (GstBaseTransform *trans)
 {
-  gst_cl_scratch_clear (&GST_CL_YUV_NORM (trans)->tensor.taps);
+  gst_cl_tensor_clear (&GST_CL_YUV_NORM (trans)->tensor);
   return TRUE;
 }
 

@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
 
+#define LANES 16
 #define ONE 65536
 
 typedef struct {
@@ -21,19 +22,19 @@ launch (
 {
   gboolean deep = o->a.layout == GST_CL_LAYOUT_GRAY16 ||
       o->b.layout == GST_CL_LAYOUT_GRAY16;
-
   gboolean aligned = gst_cl_image_is_aligned (job, &o->a) &&
       gst_cl_image_is_aligned (job, &o->b) &&
       gst_cl_image_is_aligned (job, out);
 
-  gst_cl_launch_over (job, out, 16, &gst_cl_source_absdiff, "absdiff",
+  gst_cl_job_launch (job, &gst_cl_source_absdiff, "absdiff",
+      gst_cl_grid_over (job, out, LANES),
       GST_CL_ARGS (GST_CL_PICTURE (&o->a), GST_CL_PICTURE (&o->b),
           GST_CL_PLANE (out), GST_CL_ARG (o->gain), GST_CL_ARG (o->bias),
           GST_CL_INT (o->has_b)),
-      "-DLAYOUT_A=%d -DLAYOUT_B=%d -DSIGNED=%d -DREMAP_B=%d -DKEEP_A=%d "
-      "-DOUT_16=%d -DALIGNED=%d",
-      o->a.layout, o->b.layout, deep && is_signed, o->gain != ONE, o->keep_a,
-      out->layout == GST_CL_LAYOUT_GRAY16, aligned);
+      "-DN=%d -DLAYOUT_A=%d -DLAYOUT_B=%d -DSIGNED=%d -DREMAP_B=%d "
+      "-DKEEP_A=%d -DOUT_16=%d -DALIGNED=%d",
+      LANES, o->a.layout, o->b.layout, deep && is_signed, o->gain != ONE,
+      o->keep_a, out->layout == GST_CL_LAYOUT_GRAY16, aligned);
 }
 
 /* Makes an RGB image's luma the Y that a YUV stream would store. */
@@ -93,4 +94,17 @@ gst_cl_absdiff_run_previous (GstClJob *job, const GstClImage *a,
   previous->width = width;
   previous->height = height;
   launch (job, &o, out, is_signed);
+}
+
+void
+gst_cl_previous_reset (GstClPrevious *previous)
+{
+  previous->width = previous->height = 0;
+}
+
+void
+gst_cl_previous_clear (GstClPrevious *previous)
+{
+  gst_cl_scratch_clear (&previous->scratch);
+  gst_cl_previous_reset (previous);
 }

@@ -15,11 +15,13 @@ void gst_cl_absdiff_run (GstClJob *job, const GstClImage *a,
 typedef struct {
   GstClScratch scratch;
   GstClLayout layout;
-  /* Set it to 0 to forget the frame. */
-  gint width;
-  gint height;
+  gint width, height;
 } GstClPrevious;
 
 /* The same with @previous for b, which @a then replaces. */
 void gst_cl_absdiff_run_previous (GstClJob *job, const GstClImage *a,
     GstClPrevious *previous, const GstClImage *out, gboolean is_signed);
+
+/* Forgets the frame, and keeps the memory. */
+void gst_cl_previous_reset (GstClPrevious *previous);
+void gst_cl_previous_clear (GstClPrevious *previous);

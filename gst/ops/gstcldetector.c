@@ -28,23 +28,20 @@ subtract (GstClJob *job, GstClDetector *self, const GstClImage *in,
 
 void
 gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
-    const GArray *ignore, const GstClDetectorParams *params)
+    GArray *ignore, const GstClDetectorParams *params)
 {
+  const GstClGeometry *frame = &in->geometry;
   GstClImage zones;
 
-  self->width = in->geometry.width;
-  self->height = in->geometry.height;
-  self->factor = choose_factor (self->width, params->analysis_width);
-
+  self->factor = choose_factor (frame->width, params->analysis_width);
   GstClImage mask = subtract (job, self, in, params);
-  gint width = mask.geometry.width, height = mask.geometry.height;
-
   if (ignore->len > 0)
     zones = gst_cl_zones_run (
-        job, &self->zones, ignore, self->width, self->height, self->factor);
-  gst_cl_regions_find (job, &self->regions, &mask,
+        job, &self->zones, ignore, frame->width, frame->height, self->factor);
+  gst_cl_regions_run (job, &self->regions, &mask,
       ignore->len > 0 ? &zones : NULL,
-      ceil (params->min_area_ratio * width * height),
+      ceil (
+          params->min_area_ratio * mask.geometry.width * mask.geometry.height),
       GST_CL_DEFAULT_MAX_REGIONS);
 }
 
@@ -59,8 +56,8 @@ gst_cl_detector_collect (GstClDetector *self, GError **error)
 
     r->x *= factor;
     r->y *= factor;
-    r->width = MIN (r->width * factor, self->width - r->x);
-    r->height = MIN (r->height * factor, self->height - r->y);
+    r->width = MIN (r->width * factor, self->robust.width - r->x);
+    r->height = MIN (r->height * factor, self->robust.height - r->y);
     r->area = MIN (r->area * factor * factor, r->width * r->height);
   }
   return regions;
@@ -69,7 +66,7 @@ gst_cl_detector_collect (GstClDetector *self, GError **error)
 void
 gst_cl_detector_reset (GstClDetector *self)
 {
-  self->robust.mixture.frame = 0;
+  gst_cl_robust_reset (&self->robust);
 }
 
 void

@@ -22,14 +22,13 @@ typedef struct {
   GstClRobust robust;
   GstClZones zones;
   GstClRegions regions;
-  /* Of the last frame. */
-  gint width, height, factor;
+  /* By which the last frame was reduced. */
+  gint factor;
 } GstClDetector;
 
-/* @ignore is an array of GstClCorner. */
+/* @ignore is as for gst_cl_zones_run(), or empty. */
 void gst_cl_detector_run (GstClJob *job, GstClDetector *state,
-    const GstClImage *in, const GArray *ignore,
-    const GstClDetectorParams *params);
+    const GstClImage *in, GArray *ignore, const GstClDetectorParams *params);
 
 /* After the submit: waits for an array of GstClRegion, in the frame's pixels.
  */

@@ -2,7 +2,7 @@
 
 #include "gstclgradient.h"
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
 
 /* As in kernels/gradient.cl. */
 #define TABLE_ROWS 511
@@ -30,15 +30,21 @@ gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
            TABLE_ROWS * TABLE_STRIDE * sizeof (cl_int), "A table") ||
           state->phase_type != params->phase_type)) {
     state->phase_type = params->phase_type;
-    gst_cl_job_launch (job, &gst_cl_source_gradient, options, "fill_table",
+    gst_cl_job_launch (job, &gst_cl_source_gradient, "fill_table",
         gst_cl_grid_for_vectors (job, TABLE_ROWS, TABLE_ROWS, lanes),
-        GST_CL_ARGS (GST_CL_ARG (state->table.mem)));
+        GST_CL_ARGS (GST_CL_ARG (state->table.mem)), "%s", options);
   }
 
-  gst_cl_job_launch (job, &gst_cl_source_gradient, options, "gradient",
-      gst_cl_grid_for_vectors (
-          job, in->geometry.width, in->geometry.height, lanes),
+  gst_cl_job_launch (job, &gst_cl_source_gradient, "gradient",
+      gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_PLANE (phase ? phase : out), GST_CL_ARG (state->table.mem),
-          GST_CL_INT (params->border), GST_CL_INT (params->border_value)));
+          GST_CL_INT (params->border), GST_CL_INT (params->border_value)),
+      "%s", options);
+}
+
+void
+gst_cl_gradient_clear (GstClGradient *state)
+{
+  gst_cl_scratch_clear (&state->table);
 }

@@ -40,3 +40,5 @@ typedef struct {
 void gst_cl_gradient_run (GstClJob *job, GstClGradient *state,
     const GstClImage *in, const GstClImage *out, const GstClImage *phase,
     const GstClGradientParams *params);
+
+void gst_cl_gradient_clear (GstClGradient *state);

@@ -2,8 +2,6 @@
 
 #include "gstclimage.h"
 
-#include "gst/cl/gstclcontext-private.h"
-
 G_STATIC_ASSERT (sizeof (GstClGeometry) == 128);
 
 GstClYuvCoding
@@ -148,7 +146,7 @@ gst_cl_image_bind (GstClJob *job, GstBuffer *buffer, const GstVideoInfo *info,
         gst_buffer_get_size (buffer), meta ? "GstVideoMeta needs" : "caps need",
         all.end);
   }
-  if (!gst_cl_job_error (job))
+  if (gst_cl_job_has_failed (job))
     return image;
 
   /* Planes that share a memory go to the device in one transfer. */
@@ -200,59 +198,4 @@ gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch, GstClLayout layout,
     image.geometry.matrix[c][c] = 1;
   }
   return image;
-}
-
-gint
-gst_cl_lanes (GstClJob *job, gint on_cpu, gint on_gpu)
-{
-  return gst_cl_device_is_cpu (gst_cl_job_get_device (job)) ? on_cpu : on_gpu;
-}
-
-gint
-gst_cl_float_lanes (GstClJob *job, gint on_gpu)
-{
-  return gst_cl_lanes (
-      job, gst_cl_job_get_device (job)->native_floats >= 16 ? 16 : 8, on_gpu);
-}
-
-gboolean
-gst_cl_image_is_aligned (GstClJob *job, const GstClImage *image)
-{
-  const GstClGeometry *g = &image->geometry;
-
-  /* On the unified path, foreign memory starts at any address. */
-  return !gst_cl_device_is_cpu (gst_cl_job_get_device (job)) &&
-      !gst_cl_job_get_context (job)->unified &&
-      image->layout <= GST_CL_LAYOUT_GRAY16 && g->width % 16 == 0 &&
-      (g->offset[0] | g->stride[0]) %
-          (image->layout == GST_CL_LAYOUT_GRAY16 ? 32 : 16) ==
-      0;
-}
-
-GstClGrid
-gst_cl_grid_for_vectors (GstClJob *job, gint width, gint height, gint lanes)
-{
-  /* One group size for every frame: PoCL compiles anew for each. */
-  if (gst_cl_device_is_cpu (gst_cl_job_get_device (job)))
-    return (GstClGrid){ { 1, height }, { 1, 1 } };
-  return (GstClGrid){ { (width + lanes - 1) / lanes, height }, { 32, 4 } };
-}
-
-void
-gst_cl_launch_over (GstClJob *job, const GstClImage *image, gint lanes,
-    const GstClSource *source, const gchar *name, const GstClArg *args,
-    const gchar *options, ...)
-{
-  g_autoptr (GString) all = g_string_new (NULL);
-  va_list values;
-
-  g_string_printf (all, "-DN=%d ", lanes);
-  va_start (values, options);
-  g_string_append_vprintf (all, options, values);
-  va_end (values);
-
-  gst_cl_job_launch (job, source, all->str, name,
-      gst_cl_grid_for_vectors (
-          job, image->geometry.width, image->geometry.height, lanes),
-      args);
 }

@@ -67,30 +67,3 @@ typedef struct {
 } GstClYuvCoding;
 
 GstClYuvCoding gst_cl_yuv_coding (const GstVideoColorimetry *colorimetry);
-
-/* Kernel arguments, for PICTURE_ARG() and PLANE_ARG(). */
-#define GST_CL_PICTURE(image) \
-  GST_CL_ARG ((image)->planes[0]), GST_CL_ARG ((image)->planes[1]), \
-      GST_CL_ARG ((image)->planes[2]), GST_CL_ARG ((image)->geometry)
-#define GST_CL_PLANE(image) \
-  GST_CL_ARG ((image)->planes[0]), GST_CL_ARG ((image)->geometry.offset[0]), \
-      GST_CL_ARG ((image)->geometry.stride[0])
-
-/* A width to suit the device. */
-gint gst_cl_lanes (GstClJob *job, gint on_cpu, gint on_gpu);
-
-/* N for a kernel that computes in floats: a CPU's own width, or @on_gpu. */
-gint gst_cl_float_lanes (GstClJob *job, gint on_gpu);
-
-/* Whether this is a GPU, and every row of @image is whole, aligned vectors. If
- * so for all its images, a kernel with N <= 16 can be built with ALIGNED. */
-gboolean gst_cl_image_is_aligned (GstClJob *job, const GstClImage *image);
-
-/* The grid for FOR_EACH_VECTOR() with N = @lanes. */
-GstClGrid gst_cl_grid_for_vectors (
-    GstClJob *job, gint width, gint height, gint lanes);
-
-/* The same, over @image. N is added to @options, which is a printf format. */
-void gst_cl_launch_over (GstClJob *job, const GstClImage *image, gint lanes,
-    const GstClSource *source, const gchar *name, const GstClArg *args,
-    const gchar *options, ...) G_GNUC_PRINTF (7, 8);

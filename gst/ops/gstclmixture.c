@@ -2,6 +2,8 @@
 
 #include "gstclmixture.h"
 
+#include "gstcllaunch.h"
+
 const GstClGmmParams gst_cl_gmm_defaults = {
   .mixtures = 4,
   .learning_rate = 0.001,
@@ -37,7 +39,7 @@ reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
   gst_cl_job_reserve (job, &self->counts, pixels, "The background model");
   gst_cl_job_reserve (job, &self->weights, weights, "The background model");
   gst_cl_job_reserve (job, &self->gaussians, gaussians, "The background model");
-  if (!gst_cl_job_error (job))
+  if (gst_cl_job_has_failed (job))
     return;
 
   self->modes = modes;
@@ -73,6 +75,12 @@ gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, gint width,
     params->complexity_reduction,
     params->shadow_threshold,
   };
+}
+
+void
+gst_cl_mixture_reset (GstClMixture *self)
+{
+  self->frame = 0;
 }
 
 void

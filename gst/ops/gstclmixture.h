@@ -42,7 +42,7 @@ typedef struct {
   gint modes, channels, lanes;
   gint width, height;
   cl_int vectors;
-  /* Counted from 1. Set it to 0 to start again. */
+  /* Counted from 1. */
   guint64 frame;
 
   /* For the present frame. */
@@ -60,4 +60,6 @@ typedef struct {
 void gst_cl_mixture_advance (GstClMixture *mixture, GstClJob *job, gint width,
     gint height, gint channels, const GstClGmmParams *params);
 
+/* Makes the next frame the first, and keeps the memory. */
+void gst_cl_mixture_reset (GstClMixture *mixture);
 void gst_cl_mixture_clear (GstClMixture *mixture);

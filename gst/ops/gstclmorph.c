@@ -2,7 +2,7 @@
 
 #include "gstclmorph.h"
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
 
 /* As the same names in kernels/morph.cl. */
 typedef enum {
@@ -15,12 +15,14 @@ static void
 pass (GstClJob *job, const gchar *name, Fold fold, const GstClImage *in,
     const GstClImage *out, guint radius)
 {
-  gst_cl_launch_over (job, in, gst_cl_lanes (job, 16, 4), &gst_cl_source_morph,
-      name,
+  gint lanes = gst_cl_lanes (job, 16, 4);
+
+  gst_cl_job_launch (job, &gst_cl_source_morph, name,
+      gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
           GST_CL_ARG (in->geometry.width), GST_CL_ARG (in->geometry.height),
           GST_CL_INT (radius)),
-      "-DFOLD=%d", fold);
+      "-DN=%d -DFOLD=%d", lanes, fold);
 }
 
 void

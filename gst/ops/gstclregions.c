@@ -2,7 +2,7 @@
 
 #include "gstclregions.h"
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
 
 /* As in kernels/regions.cl. */
 #define WORD_PIXELS 32
@@ -10,7 +10,7 @@
 #define NODE_SIZE (5 * sizeof (cl_uint))
 
 void
-gst_cl_regions_find (GstClJob *job, GstClRegions *state, const GstClImage *mask,
+gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
     const GstClImage *exclude, guint min_area, guint most)
 {
   cl_int width = mask->geometry.width, height = mask->geometry.height;
@@ -33,25 +33,29 @@ gst_cl_regions_find (GstClJob *job, GstClRegions *state, const GstClImage *mask,
         gst_cl_storage_new (gst_cl_job_get_context (job), result_size);
 
   cl_mem result = gst_cl_job_bind_storage (job, state->result, GST_MAP_WRITE);
-  const gchar *options = exclude ? "-DN=16 -DEXCLUDE=1" : "-DN=16 -DEXCLUDE=0";
-  GstClGrid grid = gst_cl_grid_for_vectors (job, width, height, WORD_PIXELS);
+
+  GstClGrid grid = gst_cl_grid_over (job, mask, WORD_PIXELS);
   GstClGrid one_group = { { 1, 1 }, { gst_cl_lanes (job, 1, 256), 1 } };
 
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
       GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
-  gst_cl_job_launch (job, &gst_cl_source_regions, options, "pack", grid,
+#define OPTIONS "-DN=16 -DEXCLUDE=%d", exclude != NULL
+  gst_cl_job_launch (job, &gst_cl_source_regions, "pack", grid,
       GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
-          GST_CL_ARG (width), FOREST));
+          GST_CL_ARG (width), FOREST),
+      OPTIONS);
   gst_cl_job_launch (
-      job, &gst_cl_source_regions, options, "join", grid, GST_CL_ARGS (FOREST));
-  gst_cl_job_launch (job, &gst_cl_source_regions, options, "measure", grid,
-      GST_CL_ARGS (FOREST));
-#undef FOREST
-  gst_cl_job_launch (job, &gst_cl_source_regions, options, "choose", one_group,
+      job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
+  gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,
+      GST_CL_ARGS (FOREST), OPTIONS);
+  gst_cl_job_launch (job, &gst_cl_source_regions, "choose", one_group,
       GST_CL_ARGS (GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem),
           GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most),
-          GST_CL_ARG (result)));
+          GST_CL_ARG (result)),
+      OPTIONS);
+#undef OPTIONS
+#undef FOREST
 }
 
 static gint

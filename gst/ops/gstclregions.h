@@ -22,7 +22,7 @@ typedef struct {
 /* Finds the @most largest 8-connected regions above 128 in @mask that have at
  * least @min_area pixels. Pixels set in @exclude, unless it is NULL, are
  * off. */
-void gst_cl_regions_find (GstClJob *job, GstClRegions *state,
+void gst_cl_regions_run (GstClJob *job, GstClRegions *state,
     const GstClImage *mask, const GstClImage *exclude, guint min_area,
     guint most);
 

@@ -2,7 +2,7 @@
 
 #include "gstclrobust.h"
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
 
 /* As the same names in kernels/robust.h. */
 #define TILE 16
@@ -59,7 +59,7 @@ prepare (Pass *pass)
   Grid *grid = &pass->grid;
 
   if (width != self->width || height != self->height || grey != self->grey)
-    self->mixture.frame = 0;
+    gst_cl_robust_reset (self);
   self->width = width;
   self->height = height;
   self->grey = grey;
@@ -90,29 +90,23 @@ prepare (Pass *pass)
   pass->old_backdrop = self->backdrops[!turn].mem;
 }
 
-static void
-launch_over_cells (Pass *pass, gint lanes, const GstClSource *source,
-    const gchar *name, const GstClArg *args, const gchar *options)
+static GstClGrid
+over_cells (Pass *pass, gint lanes)
 {
-  GstClImage cells = { .geometry = { .width = pass->grid.width,
-                           .height = pass->grid.height } };
-
-  gst_cl_launch_over (
-      pass->job, &cells, lanes, source, name, args, "%s", options);
+  return gst_cl_grid_for_vectors (
+      pass->job, pass->grid.width, pass->grid.height, lanes);
 }
 
 static void
 average (Pass *pass)
 {
-  g_autofree gchar *options =
-      g_strdup_printf ("-DLAYOUT=%d -DSIDE=%d -DOUTPUT=0 -DBLUE_FIRST=0",
-          pass->in->layout, pass->side);
+  gint lanes = pass->robust->mixture.lanes;
 
-  launch_over_cells (pass, pass->robust->mixture.lanes,
-      &gst_cl_source_robustpixels, "average",
+  gst_cl_job_launch (pass->job, &gst_cl_source_robustcells, "average",
+      over_cells (pass, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (pass->in), GST_CL_ARG (pass->grid),
           GST_CL_ARG (pass->frame)),
-      options);
+      "-DN=%d -DLAYOUT=%d -DSIDE=%d", lanes, pass->in->layout, pass->side);
 }
 
 static void
@@ -120,7 +114,6 @@ learn_and_judge (Pass *pass)
 {
   GstClRobust *self = pass->robust;
   const GstClMixture *mixture = &self->mixture;
-  g_autofree gchar *options = g_strdup_printf ("-DK=%d -DC=3", mixture->modes);
   Pace pace = { self->learning_rate, pass->params->warm_up,
     .first = mixture->frame == 2 };
 
@@ -129,8 +122,8 @@ learn_and_judge (Pass *pass)
     pace.unrest_step =
         MAX (0.02, pace.warm_up ? 2.0 / (mixture->frame + 1) : 0);
 
-  launch_over_cells (pass, mixture->lanes, &gst_cl_source_robustmodel,
-      "learn_and_judge",
+  gst_cl_job_launch (pass->job, &gst_cl_source_robustmodel, "learn_and_judge",
+      over_cells (pass, mixture->lanes),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (mixture),
           GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->previous), GST_CL_ARG (pass->backdrop),
@@ -138,7 +131,7 @@ learn_and_judge (Pass *pass)
           GST_CL_ARG (self->evidence.mem), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem), GST_CL_ARG (mixture->rules),
           GST_CL_ARG (pace), GST_CL_INT (pass->params->detect_shadows)),
-      options);
+      "-DN=%d -DK=%d -DC=3", mixture->lanes, mixture->modes);
 }
 
 static void
@@ -146,13 +139,14 @@ survey (Pass *pass)
 {
   GstClRobust *self = pass->robust;
 
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "-DN=1", "survey",
+  gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "survey",
       (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, 512), 1 } },
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem), GST_CL_INT (self->mixture.frame == 1),
-          GST_CL_INT (pass->params->learning_rate == 0)));
+          GST_CL_INT (pass->params->learning_rate == 0)),
+      "-DN=1");
 }
 
 static void
@@ -161,21 +155,20 @@ clean (Pass *pass)
   GstClRobust *self = pass->robust;
   /* More rows to a work-item share more work, and fewer keep a GPU busy. */
   gint rows = gst_cl_lanes (pass->job, 8, 2);
-  g_autofree gchar *options = g_strdup_printf ("-DN=%d -DROWS=%d", TILE, rows);
 
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, options, "vote",
-      gst_cl_grid_for_vectors (
-          pass->job, pass->grid.width, pass->grid.height, TILE),
+  gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote",
+      over_cells (pass, TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->bits.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem)));
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, options,
-      "close_gaps",
+          GST_CL_ARG (self->scene.mem)),
+      "-DN=%d -DROWS=%d", TILE, rows);
+  gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
       gst_cl_grid_for_vectors (pass->job, pass->grid.width,
           divide_up (pass->grid.height, rows), 2 * TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->bits.mem),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem)));
+          GST_CL_ARG (self->scene.mem)),
+      "-DN=%d -DROWS=%d", TILE, rows);
 }
 
 static void
@@ -191,7 +184,7 @@ label (Pass *pass)
 }
 
 void
-gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
+gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     const GstClImage *out, const GstClGmmParams *params)
 {
   gint width = in->geometry.width, height = in->geometry.height,
@@ -209,14 +202,15 @@ gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
       shows_background ? (guint64) GST_ROUND_UP_N (width, lanes) * height : 1;
   reserve (&pass, &robust->plate, pixels * 3 * sizeof (cl_float));
 
-  gst_cl_launch_over (job, in, lanes, &gst_cl_source_robustpixels, "render",
+  gst_cl_job_launch (job, &gst_cl_source_robustpixels, "render",
+      gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_ARG (pass.grid), GST_CL_ARG (robust->labels.mem),
           GST_CL_ARG (pass.frame), GST_CL_ARG (pass.backdrop),
           GST_CL_ARG (robust->plate.mem), GST_CL_ARG (robust->scene.mem),
           GST_CL_INT (params->shadow_value)),
-      "-DLAYOUT=%d -DSIDE=%d -DOUTPUT=%d -DBLUE_FIRST=%d", in->layout,
-      pass.side, params->output, out->geometry.position[0] != 0);
+      "-DN=%d -DLAYOUT=%d -DSIDE=%d -DOUTPUT=%d -DBLUE_FIRST=%d", lanes,
+      in->layout, pass.side, params->output, out->geometry.position[0] != 0);
 }
 
 GstClImage
@@ -235,6 +229,12 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     mask.geometry.stride[c] = pass.grid.stride;
   }
   return mask;
+}
+
+void
+gst_cl_robust_reset (GstClRobust *robust)
+{
+  gst_cl_mixture_reset (&robust->mixture);
 }
 
 void

@@ -7,12 +7,13 @@
 /* Background subtraction with spatial context and feedback, which
  * docs/accuracy.md describes. It starts as { 0 }. */
 typedef struct {
-  /* Of the cells. Set its frame to 0 to start again. */
+  /* Of the cells. */
   GstClMixture mixture;
 
   /* Even and odd frames take turns. */
   GstClScratch frames[2], backdrops[2];
   GstClScratch unrest, evidence, bits, labels, tiles, scene, plate;
+  /* Of the last frame. */
   gint width, height;
   gboolean grey;
   /* A frame is learnt during the next, but at its own rate. */
@@ -22,8 +23,8 @@ typedef struct {
 /* Learns @in, in six launches. @out is GRAY8 for a mask, and otherwise RGBA or
  * BGRA. Cells grow with the frame, so that results do not depend on its
  * size. */
-void gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
-    const GstClImage *out, const GstClGmmParams *params);
+void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
+    const GstClImage *in, const GstClImage *out, const GstClGmmParams *params);
 
 /* A work-item keeps a row of its cells' pixels in private memory. */
 #define GST_CL_ROBUST_LARGEST_SIDE 128
@@ -33,4 +34,6 @@ void gst_cl_robust (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,
     const GstClImage *in, gint side, const GstClGmmParams *params);
 
+/* Forgets the background, and keeps the memory. */
+void gst_cl_robust_reset (GstClRobust *robust);
 void gst_cl_robust_clear (GstClRobust *robust);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
 
 /* Scales by @scale's size over its source, and centres. */
 static GstClPlacement
@@ -95,12 +95,10 @@ gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
 {
   gboolean reverse = params->color == GST_CL_TENSOR_BGR;
   cl_float4 pad = { 0 }, mean = { 0 }, scale = { 0 };
-  GstClImage picture = *in, extent = *out;
+  GstClImage picture = *in;
   gboolean convert = choose_matrix (&picture, params->color), resize = FALSE;
 
   update_placement (job, state, &in->geometry, params);
-  extent.geometry.width = state->across.size;
-  extent.geometry.height = state->down.size;
   for (guint i = 0; i < 2; i++) {
     const GstClPlacement *axis = i ? &state->down : &state->across;
 
@@ -119,14 +117,22 @@ gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
       1 :
       gst_cl_float_lanes (job, resize ? 1 : 4);
 
-  gst_cl_launch_over (job, &extent, lanes, &gst_cl_source_tensor, "tensor",
+  gst_cl_job_launch (job, &gst_cl_source_tensor, "tensor",
+      gst_cl_grid_for_vectors (
+          job, state->across.size, state->down.size, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_PLANE (out),
           GST_CL_ARG (state->across.size), GST_CL_ARG (state->down.size),
           GST_CL_ARG (state->taps.mem), GST_CL_ARG (pad), GST_CL_ARG (mean),
           GST_CL_ARG (scale)),
-      "-DLAYOUT=%d -DCONVERT=%d -DRESIZE=%d -DREVERSE=%d -DINTERLEAVE=%d "
-      "-DHALF=%d",
-      in->layout, convert, resize, reverse,
+      "-DN=%d -DLAYOUT=%d -DCONVERT=%d -DRESIZE=%d -DREVERSE=%d "
+      "-DINTERLEAVE=%d -DHALF=%d",
+      lanes, in->layout, convert, resize, reverse,
       params->layout == GST_CL_TENSOR_NHWC,
       params->type == GST_CL_TENSOR_FLOAT16);
+}
+
+void
+gst_cl_tensor_clear (GstClTensor *state)
+{
+  gst_cl_scratch_clear (&state->taps);
 }

@@ -53,3 +53,5 @@ typedef struct {
 /* Writes packed values to the first plane of @out. */
 void gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
     const GstClImage *out, const GstClTensorParams *params);
+
+void gst_cl_tensor_clear (GstClTensor *state);

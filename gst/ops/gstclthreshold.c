@@ -2,7 +2,9 @@
 
 #include "gstclthreshold.h"
 
-#include "kernels/gstclkernels.h"
+#include "gstcllaunch.h"
+
+#define LANES 16
 
 void
 gst_cl_threshold_run (GstClJob *job, const GstClImage *in,
@@ -13,11 +15,12 @@ gst_cl_threshold_run (GstClJob *job, const GstClImage *in,
   guint low = params->threshold + binary,
         high = binary ? top : MIN (params->upper, top);
 
-  gst_cl_launch_over (job, in, 16, &gst_cl_source_threshold, "threshold",
+  gst_cl_job_launch (job, &gst_cl_source_threshold, "threshold",
+      gst_cl_grid_over (job, in, LANES),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out), GST_CL_INT (low),
           GST_CL_INT (high - low),
           GST_CL_INT (low <= high ? params->true_value : params->false_value),
           GST_CL_INT (params->false_value)),
-      "-DLAYOUT=%d -DALIGNED=%d", in->layout,
+      "-DN=%d -DLAYOUT=%d -DALIGNED=%d", LANES, in->layout,
       gst_cl_image_is_aligned (job, in) && gst_cl_image_is_aligned (job, out));
 }

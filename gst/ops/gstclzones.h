@@ -13,14 +13,16 @@ typedef struct {
 
 /* It starts as { 0 }. */
 typedef struct {
-  GstClScratch corners, pixels;
-  /* What is drawn. Set @width to 0 when the corners change. */
+  /* What is drawn: an array of GstClCorner, and the frame it is drawn for. */
+  GArray *corners;
   gint width, height, factor;
+  GstClScratch table, pixels;
 } GstClZones;
 
 /* A GRAY8 mask of the polygons in @corners, for a frame of @width x @height
- * reduced by @factor. It is drawn again only after a change. */
-GstClImage gst_cl_zones_run (GstClJob *job, GstClZones *state,
-    const GArray *corners, gint width, gint height, gint factor);
+ * reduced by @factor. It keeps a reference to @corners, which must not change,
+ * and draws again only for another array or size. */
+GstClImage gst_cl_zones_run (GstClJob *job, GstClZones *state, GArray *corners,
+    gint width, gint height, gint factor);
 
 void gst_cl_zones_clear (GstClZones *state);

@@ -42,9 +42,9 @@ record (Bench *b, const gchar *name, guint frame)
       bind (b, b->outputs, frame, &b->out_info, GST_CL_IMAGE_WRITE);
 
   if (g_str_equal (name, "mog2")) {
-    gst_cl_mog2 (b->job, &b->mixture, &in, &out, &gst_cl_gmm_defaults);
+    gst_cl_mog2_run (b->job, &b->mixture, &in, &out, &gst_cl_gmm_defaults);
   } else if (g_str_equal (name, "robust")) {
-    gst_cl_robust (b->job, &b->robust, &in, &out, &gst_cl_gmm_defaults);
+    gst_cl_robust_run (b->job, &b->robust, &in, &out, &gst_cl_gmm_defaults);
   } else if (g_str_equal (name, "threshold")) {
     gst_cl_threshold_run (b->job, &in, &out,
         &(GstClThresholdParams){ .threshold = 128, .true_value = 255 });
@@ -87,9 +87,9 @@ measure_copy (const Footage *footage)
   GstClJob *job = gst_cl_job_new (context);
   GstClScratch from = { 0 }, to = { 0 };
   static const GstClSource source = { "copy",
-    "kernel void copy (global const uint4 *a, global uint4 *b, int run) {"
-    "  size_t at = get_global_id (0) * run;"
-    "  for (int i = 0; i < run; i++) b[at + i] = a[at + i]; }" };
+    "kernel void copy (global const uint4 *a, global uint4 *b) {"
+    "  size_t at = get_global_id (0) * RUN;"
+    "  for (int i = 0; i < RUN; i++) b[at + i] = a[at + i]; }" };
   gint run = gst_cl_device_is_cpu (context->device) ? 256 : 1;
   GError *error = NULL;
 
@@ -100,10 +100,10 @@ measure_copy (const Footage *footage)
     gint64 start = g_get_monotonic_time ();
 
     for (guint i = 0; i < 4; i++) {
-      gst_cl_job_launch (job, &source, "", "copy",
+      gst_cl_job_launch (job, &source, "copy",
           (GstClGrid){ { size / 16 / run, 1 }, { 256 / run, 1 } },
-          GST_CL_ARGS (
-              GST_CL_ARG (from.mem), GST_CL_ARG (to.mem), GST_CL_ARG (run)));
+          GST_CL_ARGS (GST_CL_ARG (from.mem), GST_CL_ARG (to.mem)), "-DRUN=%d",
+          run);
     }
     gst_cl_job_submit (job, &error);
     check (error);
