@@ -150,3 +150,10 @@ frame_guards_intact (const GstVideoFrame *frame)
   }
   return TRUE;
 }
+
+gboolean
+box_holds (const Box *box, gint x, gint y, gint margin)
+{
+  return x >= box->x - margin && x < box->x + box->width + margin &&
+      y >= box->y - margin && y < box->y + box->height + margin;
+}

@@ -51,3 +51,10 @@ guint32 noise (guint32 seed, gint component, gint x, gint y);
 /* Painters whose data is GUINT_TO_POINTER() of a seed, and of a value. */
 guint paint_noise (gint component, gint x, gint y, gconstpointer seed);
 guint paint_flat (gint component, gint x, gint y, gconstpointer value);
+
+typedef struct {
+  gint x, y, width, height;
+} Box;
+
+/* Whether a pixel is in @box, grown by @margin on every side. */
+gboolean box_holds (const Box *box, gint x, gint y, gint margin);

@@ -1,7 +1,8 @@
 check_deps = [cl_dep, gst_analytics_dep, gst_check_dep, gst_video_dep, math_dep,
   dependency('gstreamer-controller-1.0')]
 
-rig_lib = static_library('rig', 'frames.c', 'pipeline.c', 'rig.c',
+rig_lib = static_library('rig',
+  'frames.c', 'guardpool.c', 'pipeline.c', 'rig.c', 'suite.c',
   link_with: reference_lib,
   dependencies: check_deps,
 )

@@ -5,10 +5,6 @@
 #include "rig.h"
 
 typedef struct {
-  gint x, y, width, height;
-} Box;
-
-typedef struct {
   const GstVideoInfo *info;
   Box box;
 } Scene;
@@ -18,12 +14,10 @@ static guint
 paint_scene (gint component, gint x, gint y, gconstpointer data)
 {
   const Scene *scene = data;
-  const Box *box = &scene->box;
 
   x <<= scene->info->finfo->w_sub[component];
   y <<= scene->info->finfo->h_sub[component];
-  if (x >= box->x && x < box->x + box->width && y >= box->y &&
-      y < box->y + box->height)
+  if (box_holds (&scene->box, x, y, 0))
     return component ? 40 + 90 * component : 230;
   return component ? 110 : 70 + noise (1, 0, x / 6, y / 6) % 40;
 }

@@ -2,35 +2,7 @@
 
 #include "rig.h"
 
-G_DECLARE_FINAL_TYPE (GuardPool, guard_pool, GUARD, POOL, GstBufferPool)
-
-struct _GuardPool {
-  GstBufferPool parent;
-  GstVideoInfo info;
-  GstAllocator *allocator;
-};
-
-G_DEFINE_TYPE (GuardPool, guard_pool, GST_TYPE_BUFFER_POOL);
-
-static GstFlowReturn
-guard_pool_alloc_buffer (
-    GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
-{
-  *buffer = frame_new (&GUARD_POOL (pool)->info, PACKING_PADDED,
-      GUARD_POOL (pool)->allocator, NULL, NULL);
-  return GST_FLOW_OK;
-}
-
-static void
-guard_pool_class_init (GuardPoolClass *klass)
-{
-  GST_BUFFER_POOL_CLASS (klass)->alloc_buffer = guard_pool_alloc_buffer;
-}
-
-static void
-guard_pool_init (GuardPool *self)
-{
-}
+#include "guardpool.h"
 
 static gboolean
 parse_video (GstCaps *caps, GstVideoInfo *info)
@@ -54,18 +26,7 @@ offer_guard_pool (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   if (!parse_video (caps, &info))
     return GST_PAD_PROBE_OK;
 
-  g_autoptr (GstBufferPool) pool =
-      gst_object_ref_sink (g_object_new (guard_pool_get_type (), NULL));
-  GstStructure *config = gst_buffer_pool_get_config (pool);
-  GUARD_POOL (pool)->info = info;
-  GUARD_POOL (pool)->allocator = rig->allocator;
-  g_autoptr (GstBuffer) sample =
-      frame_new (&info, PACKING_PADDED, NULL, NULL, NULL);
-  gst_buffer_pool_config_set_params (
-      config, caps, gst_buffer_get_size (sample), 0, 0);
-  gst_buffer_pool_config_set_allocator (config, rig->allocator, NULL);
-  gst_buffer_pool_set_config (pool, config);
-
+  g_autoptr (GstBufferPool) pool = guard_pool_new (caps, rig->allocator);
   gst_query_add_allocation_pool (query, pool, info.size, 0, 0);
   gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   return GST_PAD_PROBE_HANDLED;
@@ -218,50 +179,4 @@ rig_expect_error (Rig *rig, GstBuffer *buffer, const gchar *pattern)
       gst_harness_push (rig->harness, buffer) <= GST_FLOW_NOT_NEGOTIATED);
   fail_unless_equals_int (gst_harness_buffers_in_queue (rig->harness), 0);
   expect_error (rig->bus, pattern);
-}
-
-static GstClContext *held;
-
-static void
-hold_context (void)
-{
-  held = gst_cl_context_new (NULL, NULL);
-}
-
-static void
-release_context (void)
-{
-  gst_clear_object (&held);
-}
-
-TCase *
-suite_without_context (Suite **suite, const gchar *name)
-{
-  TCase *tcase = tcase_create ("general");
-
-  *suite = suite_create (name);
-  suite_add_tcase (*suite, tcase);
-  tcase_set_timeout (tcase, 600);
-  return tcase;
-}
-
-TCase *
-suite_with_context (Suite **suite, const gchar *name)
-{
-  TCase *tcase = suite_without_context (suite, name);
-
-  tcase_add_checked_fixture (tcase, hold_context, release_context);
-  return tcase;
-}
-
-guint
-count_devices (void)
-{
-  for (guint count = 0;; count++) {
-    g_autofree gchar *index = g_strdup_printf ("%u", count);
-    g_autoptr (GstClContext) context = gst_cl_context_new (index, NULL);
-
-    if (!context)
-      return count;
-  }
 }

@@ -4,10 +4,8 @@
 
 #pragma once
 
-#include <gst/check/check.h>
-#include <gst/cl/gstcl.h>
-
 #include "frames.h"
+#include "suite.h"
 #include "tests/reference/reference.h"
 
 typedef struct {
@@ -77,11 +75,3 @@ guint rig_set_awkward_input (Rig *rig, const gchar *format, guint index);
           (frame)->info.height, got_, wanted_); \
   } \
   G_STMT_END
-
-/* A suite with one case, whose tests keep the context and its programs alive
- * from one element to the next. */
-TCase *suite_with_context (Suite **suite, const gchar *name);
-TCase *suite_without_context (Suite **suite, const gchar *name);
-
-/* How many OpenCL devices there are. */
-guint count_devices (void);

@@ -4,10 +4,6 @@
 
 #include "rig.h"
 
-typedef struct {
-  gint x, y, width, height;
-} Box;
-
 /* A textured background with a box on it. */
 typedef struct {
   Box box;
@@ -24,13 +20,6 @@ typedef struct {
 static const Scene empty = { 0 };
 static const Scene visited = { { 32, 24, 40, 32 }, { 220, 40, 200 } };
 
-static gboolean
-is_in (const Box *box, gint x, gint y, gint margin)
-{
-  return x >= box->x - margin && x < box->x + box->width + margin &&
-      y >= box->y - margin && y < box->y + box->height + margin;
-}
-
 static guint
 paint_scene (gint component, gint x, gint y, gconstpointer data)
 {
@@ -45,7 +34,7 @@ paint_scene (gint component, gint x, gint y, gconstpointer data)
 
   x <<= scene->format->w_sub[component];
   y <<= scene->format->h_sub[component];
-  gboolean inside = is_in (&scene->box, x, y, 0);
+  gboolean inside = box_holds (&scene->box, x, y, 0);
   guint light =
       inside && scene->light_in_box ? scene->light_in_box : scene->light;
   guint value = 80 + 25 * c + noise (1, 0, x / 4, y / 4) % 24;
@@ -80,7 +69,7 @@ watch (const gchar *properties)
 static gboolean
 is_corner (const Box *box, gint x, gint y, gint size)
 {
-  return is_in (box, x, y, 0) &&
+  return box_holds (box, x, y, 0) &&
       MIN (x - box->x, box->x + box->width - 1 - x) < size &&
       MIN (y - box->y, box->y + box->height - 1 - y) < size;
 }
@@ -90,7 +79,7 @@ expect_box (Rig *rig, Box box, gint value)
 {
   FOR_EACH_PIXEL (x, y, &rig->out) {
     if (!is_corner (&box, x, y, ROUNDING))
-      expect_pixel (&rig->out, x, y, is_in (&box, x, y, 0) ? value : 0);
+      expect_pixel (&rig->out, x, y, box_holds (&box, x, y, 0) ? value : 0);
   }
 }
 
@@ -176,9 +165,9 @@ GST_START_TEST (test_large_frames)
   show (rig, (Scene){ .grey = TRUE }, 2);
   show (rig, scene, 1);
   FOR_EACH_PIXEL (x, y, &rig->out) {
-    if (!is_in (&scene.box, x, y, 1))
+    if (!box_holds (&scene.box, x, y, 1))
       expect_pixel (&rig->out, x, y, 0);
-    else if (is_in (&scene.box, x, y, -1) &&
+    else if (box_holds (&scene.box, x, y, -1) &&
         !is_corner (&scene.box, x, y, (ROUNDING + 1) * side))
       expect_pixel (&rig->out, x, y, 255);
   }
@@ -204,7 +193,7 @@ GST_START_TEST (test_outputs)
         fail ("Component %d of (%d, %d) is wrong", c, x, y);
     }
     if (ref_sample (&rig->out, 3, x, y) !=
-        (cutout && !is_in (&visited.box, x, y, 0) ? 0 : 255))
+        (cutout && !box_holds (&visited.box, x, y, 0) ? 0 : 255))
       fail ("The alpha of (%d, %d) is wrong", x, y);
   }
 }
@@ -219,9 +208,9 @@ GST_START_TEST (test_shadows)
   FOR_EACH_PIXEL (x, y, &rig->out) {
     gint value = ref_sample (&rig->out, 0, x, y);
 
-    if (is_in (&shaded.box, x, y, -ROUNDING))
+    if (box_holds (&shaded.box, x, y, -ROUNDING))
       expect_pixel (&rig->out, x, y, 77);
-    else if (value != 0 && (value != 77 || !is_in (&shaded.box, x, y, 0)))
+    else if (value != 0 && (value != 77 || !box_holds (&shaded.box, x, y, 0)))
       fail ("(%d, %d) is %d", x, y, value);
   }
 }

@@ -18,9 +18,11 @@ CLIPS = {
     "full-range MJPEG": f"format=I420,{SMALL},colorimetry=1:4:0:0 ! jpegenc ! avimux",
     "interlaced": "format=I420,width=320,height=240,interlace-mode=interleaved"
     " ! x264enc interlaced=true ! matroskamux",
-    "variable frame rate": f"format=I420,{SMALL} ! identity drop-probability=0.3"
-    " ! x264enc ! mp4mux",
-    "no timestamps": f"format=I420,{SMALL} ! x264enc ! video/x-h264,stream-format=byte-stream",
+    "variable frame rate": f"format=I420,{SMALL} ! both."
+    f" {BALL} ! video/x-raw,format=I420,{SMALL},framerate=7/1 ! both."
+    " concat name=both ! capssetter caps=video/x-raw,framerate=0/1 ! x264enc ! mp4mux",
+    "no timestamps": f"format=I420,{SMALL} ! jpegenc",
+    "no container": f"format=I420,{SMALL} ! x264enc ! video/x-h264,stream-format=byte-stream",
     "damaged": f"format=I420,{SMALL} ! x264enc key-int-max=10 ! mpegtsmux",
 }
 
@@ -68,6 +70,12 @@ def test_everyday_input(kind, tmp_path):
     source = f"filesrc location={clip} ! decodebin ! videoconvert"
     frames = play(f"{source} ! clmotion min-area-ratio=0.0002", one_thread)
     masks = play(f"{source} ! clgmm", one_thread).samples
+    times = [sample.get_buffer().pts for sample in frames.samples]
+    assert [mask.get_buffer().pts for mask in masks] == times
+    if kind == "variable frame rate":
+        assert max(np.diff(times)) > 1.5 * min(np.diff(times))
+    if kind == "no timestamps":
+        assert Gst.CLOCK_TIME_NONE in times
     assert len(frames.events) == 1
     assert len(masks) == len(frames.samples) >= 15
     assert any((pixels(mask) == 255).any() for mask in masks)
