@@ -77,6 +77,17 @@ fetch_sample (const Picture *p, int component, int x, int y)
   }
 }
 
+/* The lanes in which bytes are sorted. A CPU's compiler takes eight bytes for
+ * one integer, and moves them singly. */
+#if CPU && N == 8
+#define SORT ushort
+#define to_sort to_ushort
+#else
+#define SORT uchar
+#define to_sort to_uchar
+#endif
+typedef WIDE (SORT) sortn;
+
 /* The stored components of N pixels from @x, which is a multiple of N. Lanes
  * past the row's end are undefined. */
 INLINE void
@@ -85,8 +96,8 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
   int count = p->g.width - x, even_count = (count + 1) & ~1;
   global const uchar *row = row_of (p, 0, y);
   union {
-    ucharn vector[3];
-    uchar at[3 * N];
+    sortn vector[3];
+    SORT at[3 * N];
   } bytes;
 
   if (p->layout == GRAY8) {
@@ -103,30 +114,32 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
     c[0] = load_uchar (row + x, count);
     UNROLL
     for (int i = 1; i < 3; i++) {
-      bytes.vector[0] = load_uchar (row_of (p, i, y) + x / 2, even_count / 2);
-      c[i] = PICK (ucharn, bytes.at, 0, 1, 1);
+      bytes.vector[0] =
+          to_sort (load_uchar (row_of (p, i, y) + x / 2, even_count / 2));
+      c[i] = to_uchar (PICK (sortn, bytes.at, 0, 1, 1));
     }
   } else if (p->layout == SEMI_PLANAR) {
     c[0] = load_uchar (row + x, count);
-    bytes.vector[0] = load_uchar (row_of (p, 1, y) + x, even_count);
-    ucharn even = PICK (ucharn, bytes.at, 0, 2, 1),
-           odd = PICK (ucharn, bytes.at, 1, 2, 1);
+    bytes.vector[0] = to_sort (load_uchar (row_of (p, 1, y) + x, even_count));
+    ucharn even = to_uchar (PICK (sortn, bytes.at, 0, 2, 1)),
+           odd = to_uchar (PICK (sortn, bytes.at, 1, 2, 1));
     c[1] = p->g.position[1] ? odd : even;
     c[2] = p->g.position[1] ? even : odd;
   } else if (p->layout == PACKED_YUV) {
     ushortn pairs = load_ushort (row + 2 * x, even_count);
     c[0] = to_uchar (pairs >> (ushort) (8 * p->g.position[0]));
-    bytes.vector[0] = to_uchar (pairs >> (ushort) (8 * p->g.position[1]));
-    c[1] = PICK (ucharn, bytes.at, 0, 2, 1);
-    c[2] = PICK (ucharn, bytes.at, 1, 2, 1);
+    bytes.vector[0] = to_sort (pairs >> (ushort) (8 * p->g.position[1]));
+    c[1] = to_uchar (PICK (sortn, bytes.at, 0, 2, 1));
+    c[2] = to_uchar (PICK (sortn, bytes.at, 1, 2, 1));
   } else if (p->layout == RGB24) {
     UNROLL
     for (int i = 0; i < 3; i++)
-      bytes.vector[i] = load_uchar (row + 3 * x + i * N, 3 * count - i * N);
-    ucharn first = PICK (ucharn, bytes.at, 0, 3, 0),
-           last = PICK (ucharn, bytes.at, 2, 3, 0);
+      bytes.vector[i] =
+          to_sort (load_uchar (row + 3 * x + i * N, 3 * count - i * N));
+    ucharn first = to_uchar (PICK (sortn, bytes.at, 0, 3, 0)),
+           last = to_uchar (PICK (sortn, bytes.at, 2, 3, 0));
     c[0] = p->g.position[0] ? last : first;
-    c[1] = PICK (ucharn, bytes.at, 1, 3, 0);
+    c[1] = to_uchar (PICK (sortn, bytes.at, 1, 3, 0));
     c[2] = p->g.position[0] ? first : last;
   } else {
     uintn words = load_uint (row + 4 * x, count);
