@@ -78,8 +78,9 @@ def watch(pipeline: Gst.Pipeline) -> None:
     while True:
         message = pipeline.get_bus().timed_pop_filtered(Gst.SECOND // 2, kinds)
         if message is None:
-            known, position = pipeline.get_by_name("both").query_position(Gst.Format.TIME)
-            show_progress(pipeline.get_by_name("motion"), position if known else 0)
+            # The position is -1 until there is a frame.
+            _, position = pipeline.get_by_name("both").query_position(Gst.Format.TIME)
+            show_progress(pipeline.get_by_name("motion"), max(position, 0))
         elif message.type == Gst.MessageType.EOS:
             return
         elif message.type == Gst.MessageType.ERROR:

@@ -54,6 +54,17 @@ def test_demo_on_an_odd_file(tmp_path):
     assert len(decode(tmp_path / "demo.mp4")) == 30
 
 
+def test_demo_progress_before_the_first_frame(tmp_path):
+    need("x264enc")
+    command = [sys.executable, "-u", EXAMPLES / "demo.py", "fd://0"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as demo:
+        _device, progress = demo.stdout.readline(), demo.stdout.readline()
+        demo.kill()
+    assert progress == "0.0 s\n"
+
+
 @pytest.mark.parametrize(
     ("name", "error"),
     [("absent", "no file"), ("text", "Error: "), ("demo.mp4", "would be overwritten")],
