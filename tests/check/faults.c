@@ -95,8 +95,9 @@ GST_START_TEST (test_every_call)
   pipeline_reach (clean, GST_STATE_NULL);
 
   for (guint f = 0; shim_functions[f]; f++) {
-    /* Arguments are set in one loop, and a fault there needs no second look. */
-    guint step = g_str_equal (shim_functions[f], "clSetKernelArg") ? 17 : 1;
+    /* Arguments are many and set in one loop, so a quick run samples them. */
+    gboolean sampled = g_str_equal (shim_functions[f], "clSetKernelArg") &&
+        !g_getenv ("CLVISION_FULL");
     /* A GPU is polled for as long as it works. */
     guint last =
         g_str_equal (shim_functions[f], "clGetEventInfo") ? 150 : G_MAXUINT;
@@ -107,7 +108,7 @@ GST_START_TEST (test_every_call)
       continue;
     for (guint nth = 1; nth < last &&
          fail_once (pipelines[__i__], clean->digests, shim_functions[f], nth);
-         nth += step)
+         nth += sampled ? 17 : 1)
       faults++;
   }
   fail_unless (faults > 30, "only %u faults", faults);
