@@ -32,7 +32,10 @@ root_inc = include_directories('.')
 subdir('kernels')
 subdir('gst/cl')
 subdir('gst/ops')
+subdir('gst/analytics')
+subdir('gst/base')
 subdir('gst/elements')
+subdir('gst/tool')
 
 gst_check_dep = dependency('gstreamer-check-1.0', version: gst_req,
   required: get_option('tests'))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Options: LAYOUT_A, LAYOUT_B, SIGNED, REMAP_B, KEEP_A, OUT_16. */
+/* Options: DEEP (either has 16 bits), LAYOUT_A, LAYOUT_B, SIGNED, REMAP_B,
+ * KEEP_A, OUT_16. */
 
 #include "picture.h"
 
@@ -37,7 +38,7 @@ absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
     READ_AHEAD (row_of (&a, 0, y) + x);
     READ_AHEAD (kept + x);
 
-#if LAYOUT_A == GRAY16 || LAYOUT_B == GRAY16
+#if DEEP
     ushortn p = load_ordered (&a, x, y), q = load_ordered (&b, x, y);
     ushortn difference = DISTANCE (p, q) & (ushort) -valid;
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Turns kernels into C: embed.py OUTPUT.c OUTPUT.h KERNEL.cl..."""
+"""Turns kernels into C: embed.py OUTPUT.c OUTPUT.h DEPFILE KERNEL.cl..."""
 
 import re
 import sys
@@ -13,24 +13,29 @@ def expand(path: Path, seen: set[Path]) -> str:
         return ""
     seen.add(path)
     return re.sub(
-        r'^#include "(.+)"$',
-        lambda match: expand(path.parent / match[1], seen),
+        r'^#include "(.+)"$|^#pragma once$',
+        lambda match: expand(path.parent / match[1], seen) if match[1] else "",
         path.read_text(encoding="ascii"),
         flags=re.MULTILINE,
     )
 
 
 def main() -> None:
-    source, header, *kernels = map(Path, sys.argv[1:])
+    source, header, depfile, *kernels = map(Path, sys.argv[1:])
     definitions = [f'#include "{header.name}"']
     declarations = ["#pragma once", '#include "gst/cl/gstclprogram.h"']
+    read: set[Path] = set()
     for kernel in kernels:
+        seen: set[Path] = set()
         name = f"const GstClSource gst_cl_source_{kernel.stem}"
-        text = ",".join(map(str, expand(kernel, set()).encode()))
+        text = ",".join(map(str, expand(kernel, seen).encode()))
+        read |= seen
         definitions.append(f'{name} = {{ "{kernel.name}", (const gchar[]) {{ {text}, 0 }} }};')
         declarations.append(f"extern {name};")
     source.write_text("\n".join(definitions) + "\n")
     header.write_text("\n".join(declarations) + "\n")
+    paths = (str(path).replace(" ", "\\ ") for path in sorted(read))
+    depfile.write_text(f"{source}: {' '.join(paths)}\n")
 
 
 if __name__ == "__main__":

@@ -2,13 +2,8 @@
 
 /* Writes what either method found. Options: C, OUTPUT, BLUE_FIRST. */
 
+#include "mixture-shared.h"
 #include "vector.h"
-
-/* As GstClGmmOutput. */
-#define MASK 0
-#define BACKGROUND 1
-#define REMOVE_FOREGROUND 2
-#define CUTOUT 3
 
 INLINE uintn
 pack_colour (const floatn colour[C])
@@ -30,12 +25,12 @@ store_result (global uchar *row, int x, int count, const floatn colour[C],
 {
   const uintn opaque = 0xff000000;
 
-  if (OUTPUT == MASK) {
+  if (OUTPUT == GST_CL_GMM_OUTPUT_MASK) {
     intn label = shadow ? (intn) (shadow_value) : (intn) (255);
     store_uchar (to_uchar (background ? (intn) (0) : label), row + x, count);
-  } else if (OUTPUT == BACKGROUND) {
+  } else if (OUTPUT == GST_CL_GMM_OUTPUT_BACKGROUND) {
     store_uint (pack_colour (mean) | opaque, row + 4 * x, count);
-  } else if (OUTPUT == REMOVE_FOREGROUND) {
+  } else if (OUTPUT == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND) {
     store_uint (
         (background ? pack_colour (colour) : pack_colour (mean)) | opaque,
         row + 4 * x, count);

@@ -3,12 +3,8 @@
 /* Options: LAYOUT, SIGNED, MAGNITUDE (its bytes per pixel in the first output,
  * or 0 for the phase) and SECOND (whether a second output takes the phase). */
 
+#include "gradient-shared.h"
 #include "picture.h"
-
-/* As GstClBorder. */
-#define REPLICATE 0
-#define CONSTANT 1
-#define UNDEFINED 2
 
 /* Adding this rounds a float to even, into its low 16 bits, and is quicker than
  * a conversion. */
@@ -61,16 +57,13 @@ work_out (intn gx, intn gy)
       phase_of (x, y) << 16;
 }
 
-/* As in gstclgradient.c. The stride keeps the rows' middles, which real
- * pictures use most, out of each other's cache sets. */
-#define TABLE_STRIDE 528
-
 /* The arithmetic is one long chain, so a CPU does better with a table of it. */
 kernel void
 fill_table (global intn *table)
 {
-  FOR_EACH_VECTOR (x, y, 511, 511)
-    table[(y * TABLE_STRIDE + x) / N] = work_out (x + LANE - 255, y - 255);
+  FOR_EACH_VECTOR (x, y, GST_CL_GRADIENT_TABLE_ROWS, GST_CL_GRADIENT_TABLE_ROWS)
+    table[(y * GST_CL_GRADIENT_TABLE_STRIDE + x) / N] =
+        work_out (x + LANE - 255, y - 255);
 }
 
 INLINE intn
@@ -79,7 +72,8 @@ look_up (global const int *table, intn gx, intn gy)
   union {
     intn vector;
     uint at[N];
-  } index = { gy * TABLE_STRIDE + gx + 255 * (TABLE_STRIDE + 1) };
+  } index = { gy * GST_CL_GRADIENT_TABLE_STRIDE + gx +
+    255 * (GST_CL_GRADIENT_TABLE_STRIDE + 1) };
   int found[N];
 
   UNROLL
@@ -124,11 +118,11 @@ gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second),
       const intn column = x + LANE, value = border_value;
       intn at_left = column == 0, at_right = column == width - 1;
       intn at_top = (intn) (y) == 0, at_bottom = (intn) (y) == height - 1;
-      intn outside = border == CONSTANT ? value : to_int (centre);
+      intn outside = border == GST_CL_BORDER_CONSTANT ? value : to_int (centre);
 
       gx = (at_right ? outside : right) - (at_left ? outside : left);
       gy = (at_bottom ? outside : below) - (at_top ? outside : above);
-      if (border == UNDEFINED) {
+      if (border == GST_CL_BORDER_UNDEFINED) {
         intn ring = at_left || at_right || at_top || at_bottom;
 
         gx = ring ? (intn) (0) : gx;

@@ -7,6 +7,7 @@
  * stay in registers, and what is dead, unneeded or unchanged in all N lanes is
  * neither read nor written. */
 
+#include "mixture-shared.h"
 #include "vector.h"
 
 /* Guards work that changes nothing unless some lane needs it. Where a kernel
@@ -15,13 +16,6 @@
 #define BRANCHLESS 0
 #endif
 #define NEEDED(mask) (BRANCHLESS || ANY (mask))
-
-/* As GstClMixtureRules. */
-typedef struct {
-  float background_threshold, background_ratio, match_threshold;
-  float variance_init, variance_min, variance_max;
-  float complexity_reduction, shadow_threshold;
-} Rules;
 
 /* A GPU thread moves one of these in a single access. */
 typedef struct __attribute__ ((aligned (4 * (C + 1)))) {
@@ -101,7 +95,7 @@ empty_mixture (Mixture *m)
 /* Whether the strongest @mode, at the squared distance @d, both matches and
  * makes the pixel background. */
 INLINE intn
-explains (const Gaussian *mode, floatn d, const Rules *rules)
+explains (const Gaussian *mode, floatn d, const GstClMixtureRules *rules)
 {
   float strictest =
       LESSER (rules->match_threshold, rules->background_threshold);
@@ -114,7 +108,7 @@ explains (const Gaussian *mode, floatn d, const Rules *rules)
  * to reach @weight. */
 INLINE Gaussian
 approach (Gaussian mode, const floatn x[C], floatn d, floatn alpha,
-    floatn weight, const Rules *rules)
+    floatn weight, const GstClMixtureRules *rules)
 {
 #pragma OPENCL FP_CONTRACT OFF
   floatn rate = alpha / GREATER (weight, (floatn) (FLT_MIN));
@@ -132,7 +126,7 @@ approach (Gaussian mode, const floatn x[C], floatn d, floatn alpha,
  * it mostly does, the others only lose weight. */
 INLINE void
 load_mixture (Mixture *m, const Model *model, size_t at, const floatn x[C],
-    int seed, const Rules *rules)
+    int seed, const GstClMixtureRules *rules)
 {
   /* With no branch on @seed, a GPU has these loads in flight with the pixel's.
    */
@@ -165,7 +159,7 @@ reciprocal (floatn x)
  * Returns that mode's index, or K. A variance below @least matches as that. */
 INLINE intn
 match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
-    const Rules *rules, intn *background)
+    const GstClMixtureRules *rules, intn *background)
 {
   /* On the fifth frame of warm-up, the old modes' weights add up to exactly the
    * default background ratio. Rounding each step keeps OpenCV's side of it. */
@@ -214,8 +208,8 @@ match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
 
 /* Gives @x a mode of its own, in the last place, where @add is true. */
 INLINE void
-add_mode (
-    Mixture *m, intn add, const floatn x[C], floatn alpha, const Rules *rules)
+add_mode (Mixture *m, intn add, const floatn x[C], floatn alpha,
+    const GstClMixtureRules *rules)
 {
   Gaussian fresh;
 
@@ -261,7 +255,7 @@ promote (Mixture *m, intn from)
  * are those from the result up to @matched. */
 INLINE intn
 settle (Mixture *m, intn *matched, const floatn x[C], floatn alpha,
-    const Rules *rules)
+    const GstClMixtureRules *rules)
 {
   if (!NEEDED (*matched > 0))
     return 0;
@@ -279,7 +273,7 @@ settle (Mixture *m, intn *matched, const floatn x[C], floatn alpha,
  * are not, and has at least the strongest mode in the others. */
 INLINE intn
 learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
-    floatn alpha, int seed, const Rules *rules)
+    floatn alpha, int seed, const GstClMixtureRules *rules)
 {
   intn background = 0;
 
@@ -308,7 +302,7 @@ learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
  * changes nothing. */
 INLINE int
 learn_if_explained (Gaussian *strongest, const Model *model, size_t at,
-    const floatn x[C], floatn alpha, const Rules *rules)
+    const floatn x[C], floatn alpha, const GstClMixtureRules *rules)
 {
 #pragma OPENCL FP_CONTRACT OFF
   intn count = to_int (model->counts[at]), kept = 1;
@@ -357,7 +351,8 @@ prefetch_mode (const Model *model, size_t at, int k)
 /* Whether @x is a darker copy of a background mode, in the lanes that are
  * @open. */
 INLINE intn
-is_shadow (const Mixture *m, intn open, const floatn x[C], const Rules *rules)
+is_shadow (const Mixture *m, intn open, const floatn x[C],
+    const GstClMixtureRules *rules)
 {
   floatn total = 0.0f;
   intn shadow = 0;

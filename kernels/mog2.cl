@@ -13,8 +13,9 @@
 /* With @upwards alternating, each frame starts on the part of the model that
  * the last one left in the cache. */
 kernel void
-mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model), Rules rules,
-    float alpha, int seed, int shadow_value, int upwards)
+mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model),
+    GstClMixtureRules rules, float alpha, int seed, int shadow_value,
+    int upwards)
 {
   const Picture in = PICTURE (in, LAYOUT);
   const Model model = MODEL (model);
@@ -26,7 +27,7 @@ mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model), Rules rules,
 #if CPU
   /* Most vectors need only their strongest modes. The others wait for a second
    * pass along the row, by when the rest of their modes are in the cache. */
-  short waiting[16384 / N];
+  short waiting[GST_CL_LONGEST_SIDE / N];
   int count = 0;
 
   for (int x = 0; x < width; x += N) {

@@ -3,17 +3,13 @@
 /* A square window as a pass along rows and a pass down columns, so that it
  * costs its side and not its area. Options: FOLD. */
 
+#include "morph-shared.h"
 #include "vector.h"
 
-/* As Fold in gstclmorph.c. */
-#define MINIMUM 0
-#define MAXIMUM 1
-#define COUNT 2
-
-#if FOLD == MINIMUM
+#if FOLD == GST_CL_FOLD_MINIMUM
 #define START 255
 #define COMBINE(total, value) LESSER (total, value)
-#elif FOLD == MAXIMUM
+#elif FOLD == GST_CL_FOLD_MAXIMUM
 #define START 0
 #define COMBINE(total, value) GREATER (total, value)
 #else
@@ -21,8 +17,6 @@
 #define COMBINE(total, value) \
   ((value) > (uchar) 128 ? (total) + (uchar) 1 : (total))
 #endif
-
-#define LARGEST_RADIUS 15
 
 kernel void
 along_rows (PLANE_ARG (in), PLANE_ARG (out), int width, int height, int radius)
@@ -38,7 +32,7 @@ along_rows (PLANE_ARG (in), PLANE_ARG (out), int width, int height, int radius)
         total = COMBINE (total, value);
       }
     } else {
-      uchar window[N + 2 * LARGEST_RADIUS];
+      uchar window[N + 2 * GST_CL_MORPH_LARGEST_RADIUS];
 
       for (int i = 0; i < N + 2 * radius; i++)
         window[i] = row[CLAMP (x + i - radius, 0, width - 1)];
@@ -69,7 +63,7 @@ down_columns (
       total = COMBINE (total, value);
       count += to_ushort (value);
     }
-    if (FOLD == COUNT)
+    if (FOLD == GST_CL_FOLD_COUNT)
       total = to_uchar (count > half_window);
     store_uchar (total, ROW (out, y) + x, width - x);
   }

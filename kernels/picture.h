@@ -2,41 +2,21 @@
 
 /* Reads luma or colour, in place, from every picture format. */
 
+#include "picture-shared.h"
 #include "vector.h"
 
-/* As GstClLayout. Pass a build option, so that the other layouts fold away. */
-#define GRAY8 0
-#define GRAY16 1
-#define PLANAR 2
-#define PLANAR_HALF 3
-#define SEMI_PLANAR 4
-#define PACKED_YUV 5
-#define RGB24 6
-#define RGB32 7
-
-/* As GstClGeometry, which explains the fields. */
 typedef struct {
-  long offset[3];
-  int stride[3];
-  int position[3];
-  int width, height;
-  int chroma_rows_shift;
-  int luma[4];
-  float matrix[3][4];
-  int unused;
-} Geometry;
-
-typedef struct {
+  /* A GstClLayout. Pass a build option, so that the other layouts fold away. */
   int layout;
   global const uchar *plane[3];
-  Geometry g;
+  GstClGeometry g;
 } Picture;
 
 /* clang-format off */
 /* Passed with GST_CL_PICTURE(). */
 #define PICTURE_ARG(name) \
   global const uchar *name##_0, global const uchar *name##_1, \
-  global const uchar *name##_2, Geometry name##_geometry
+  global const uchar *name##_2, GstClGeometry name##_geometry
 #define PICTURE(name, layout) \
   { layout, { name##_0, name##_1, name##_2 }, name##_geometry }
 /* clang-format on */
@@ -44,9 +24,9 @@ typedef struct {
 INLINE global const uchar *
 row_of (const Picture *p, int component, int y)
 {
-  if (p->layout >= PACKED_YUV)
+  if (p->layout >= GST_CL_LAYOUT_PACKED_YUV)
     component = 0;
-  if (p->layout == SEMI_PLANAR)
+  if (p->layout == GST_CL_LAYOUT_SEMI_PLANAR)
     component = LESSER (component, 1);
   if (component > 0)
     y >>= p->g.chroma_rows_shift;
@@ -62,15 +42,15 @@ fetch_sample (const Picture *p, int component, int x, int y)
   int position = p->g.position[component];
 
   switch (p->layout) {
-    case PLANAR_HALF:
+    case GST_CL_LAYOUT_PLANAR_HALF:
       return row[component ? x >> 1 : x];
-    case SEMI_PLANAR:
+    case GST_CL_LAYOUT_SEMI_PLANAR:
       return row[component ? (x & ~1) + position : x];
-    case PACKED_YUV:
+    case GST_CL_LAYOUT_PACKED_YUV:
       return row[2 * (component ? x & ~1 : x) + position];
-    case RGB24:
+    case GST_CL_LAYOUT_RGB24:
       return row[3 * x + position];
-    case RGB32:
+    case GST_CL_LAYOUT_RGB32:
       return row[4 * x + position];
     default:
       return row[x];
@@ -100,17 +80,17 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
     SORT at[3 * N];
   } bytes;
 
-  if (p->layout == GRAY8) {
+  if (p->layout == GST_CL_LAYOUT_GRAY8) {
     c[0] = c[1] = c[2] = load_uchar (row + x, count);
   } else if (N == 1) {
     UNROLL
     for (int i = 0; i < 3; i++)
       c[i] = fetch_sample (p, i, x, y);
-  } else if (p->layout == PLANAR) {
+  } else if (p->layout == GST_CL_LAYOUT_PLANAR) {
     UNROLL
     for (int i = 0; i < 3; i++)
       c[i] = load_uchar (row_of (p, i, y) + x, count);
-  } else if (p->layout == PLANAR_HALF) {
+  } else if (p->layout == GST_CL_LAYOUT_PLANAR_HALF) {
     c[0] = load_uchar (row + x, count);
     UNROLL
     for (int i = 1; i < 3; i++) {
@@ -118,20 +98,20 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
           to_sort (load_uchar (row_of (p, i, y) + x / 2, even_count / 2));
       c[i] = to_uchar (PICK (sortn, bytes.at, 0, 1, 1));
     }
-  } else if (p->layout == SEMI_PLANAR) {
+  } else if (p->layout == GST_CL_LAYOUT_SEMI_PLANAR) {
     c[0] = load_uchar (row + x, count);
     bytes.vector[0] = to_sort (load_uchar (row_of (p, 1, y) + x, even_count));
     ucharn even = to_uchar (PICK (sortn, bytes.at, 0, 2, 1)),
            odd = to_uchar (PICK (sortn, bytes.at, 1, 2, 1));
     c[1] = p->g.position[1] ? odd : even;
     c[2] = p->g.position[1] ? even : odd;
-  } else if (p->layout == PACKED_YUV) {
+  } else if (p->layout == GST_CL_LAYOUT_PACKED_YUV) {
     ushortn pairs = load_ushort (row + 2 * x, even_count);
     c[0] = to_uchar (pairs >> (ushort) (8 * p->g.position[0]));
     bytes.vector[0] = to_sort (pairs >> (ushort) (8 * p->g.position[1]));
     c[1] = to_uchar (PICK (sortn, bytes.at, 0, 2, 1));
     c[2] = to_uchar (PICK (sortn, bytes.at, 1, 2, 1));
-  } else if (p->layout == RGB24) {
+  } else if (p->layout == GST_CL_LAYOUT_RGB24) {
     UNROLL
     for (int i = 0; i < 3; i++)
       bytes.vector[i] =
@@ -161,9 +141,9 @@ load_luma (const Picture *p, int x, int y)
   global const uchar *row = row_of (p, 0, y);
   ucharn c[3];
 
-  if (p->layout < PACKED_YUV)
+  if (p->layout < GST_CL_LAYOUT_PACKED_YUV)
     return load_uchar (row + x, p->g.width - x);
-  if (p->layout == PACKED_YUV)
+  if (p->layout == GST_CL_LAYOUT_PACKED_YUV)
     return to_uchar (load_ushort (row + 2 * x, p->g.width - x) >>
         (ushort) (8 * p->g.position[0]));
 
@@ -174,7 +154,7 @@ load_luma (const Picture *p, int x, int y)
 INLINE int
 fetch_luma (const Picture *p, int x, int y)
 {
-  if (p->layout < RGB24)
+  if (p->layout < GST_CL_LAYOUT_RGB24)
     return fetch_sample (p, 0, x, y);
   return WEIGH_LUMA (p, fetch_sample (p, 0, x, y), fetch_sample (p, 1, x, y),
       fetch_sample (p, 2, x, y));
@@ -184,7 +164,7 @@ fetch_luma (const Picture *p, int x, int y)
 INLINE ushortn
 load_level (const Picture *p, int x, int y)
 {
-  if (p->layout == GRAY16)
+  if (p->layout == GST_CL_LAYOUT_GRAY16)
     return load_ushort (row_of (p, 0, y) + 2 * x, p->g.width - x);
   return to_ushort (load_luma (p, x, y));
 }
@@ -197,8 +177,9 @@ apply_matrix (const Picture *p, floatn c[3])
 
   UNROLL
   for (int i = 0; i < 3; i++) {
-    floatn value = c0 * p->g.matrix[i][0] +
-        (c1 * p->g.matrix[i][1] + (c2 * p->g.matrix[i][2] + p->g.matrix[i][3]));
+    floatn value = c0 * p->g.matrix[4 * i] +
+        (c1 * p->g.matrix[4 * i + 1] +
+            (c2 * p->g.matrix[4 * i + 2] + p->g.matrix[4 * i + 3]));
     value = GREATER (value, (floatn) (0.0f));
     c[i] = LESSER (value, (floatn) (255.0f));
   }
@@ -214,6 +195,7 @@ load_colour (const Picture *p, int x, int y, floatn colour[3])
   UNROLL
   for (int i = 0; i < 3; i++)
     colour[i] = to_float (c[i]);
-  if (p->layout >= PLANAR && p->layout <= PACKED_YUV)
+  if (p->layout >= GST_CL_LAYOUT_PLANAR &&
+      p->layout <= GST_CL_LAYOUT_PACKED_YUV)
     apply_matrix (p, colour);
 }

@@ -8,21 +8,8 @@
  *
  * Options: EXCLUDE. N is 16. */
 
+#include "regions-shared.h"
 #include "vector.h"
-
-/* Runs start at least two pixels apart. */
-#define NODES_PER_WORD 16
-
-typedef struct {
-  uint parent;
-  /* Of the whole region, in its root. */
-  uint area, left, right, bottom;
-} Node;
-
-/* As GstClRegion. */
-typedef struct {
-  uint x, y, width, height, area, order;
-} Region;
 
 /* One word at a time, where @word indexes the packed mask. */
 #define FOR_EACH_WORD(column, y, word) \
@@ -49,7 +36,7 @@ node_at (int word, uint bits, uint bit)
 {
   uint starts = bits & ~(bits << 1) & (0xffffffffu >> (31 - bit));
 
-  return word * NODES_PER_WORD + (31 - clz (starts)) / 2;
+  return word * GST_CL_NODES_PER_WORD + (31 - clz (starts)) / 2;
 }
 
 INLINE uint
@@ -74,10 +61,10 @@ pack_word (global const uchar *p, int count)
 /* roots[0] counts the entries after it. */
 kernel void
 pack (PLANE_ARG (mask), PLANE_ARG (exclude), int width, global uint *packed,
-    global Node *nodes, global uint *roots, int words, int height)
+    global GstClNode *nodes, global uint *roots, int words, int height)
 {
   FOR_EACH_WORD (column, y, word) {
-    int x = 32 * column;
+    int x = GST_CL_WORD_PIXELS * column;
     uint bits = pack_word (ROW (mask, y) + x, width - x);
 
     if (EXCLUDE && bits)
@@ -85,9 +72,9 @@ pack (PLANE_ARG (mask), PLANE_ARG (exclude), int width, global uint *packed,
     packed[word] = bits;
 
     for (; bits; bits &= ~lowest_run (bits)) {
-      uint node = word * NODES_PER_WORD + lowest_bit (bits) / 2;
+      uint node = word * GST_CL_NODES_PER_WORD + lowest_bit (bits) / 2;
 
-      nodes[node] = (Node){ node, 0, UINT_MAX, 0, 0 };
+      nodes[node] = (GstClNode){ node, 0, UINT_MAX, 0, 0 };
     }
     if (word == 0)
       roots[0] = 0;
@@ -97,7 +84,7 @@ pack (PLANE_ARG (mask), PLANE_ARG (exclude), int width, global uint *packed,
 /* Parents change meanwhile, so they are read atomically. Halving the path keeps
  * a spiral from making a long chain. */
 INLINE uint
-find_root (global Node *nodes, uint node)
+find_root (global GstClNode *nodes, uint node)
 {
   uint parent = atomic_or (&nodes[node].parent, 0);
 
@@ -114,7 +101,7 @@ find_root (global Node *nodes, uint node)
 }
 
 INLINE void
-unite (global Node *nodes, uint a, uint b)
+unite (global GstClNode *nodes, uint a, uint b)
 {
   for (;;) {
     a = find_root (nodes, a);
@@ -128,7 +115,7 @@ unite (global Node *nodes, uint a, uint b)
 }
 
 kernel void
-join (global const uint *packed, global Node *nodes, global uint *roots,
+join (global const uint *packed, global GstClNode *nodes, global uint *roots,
     int words, int height)
 {
   FOR_EACH_WORD (column, y, word) {
@@ -145,7 +132,7 @@ join (global const uint *packed, global Node *nodes, global uint *roots,
 
     for (; bits; bits &= ~lowest_run (bits)) {
       uint run = lowest_run (bits),
-           node = word * NODES_PER_WORD + lowest_bit (run) / 2;
+           node = word * GST_CL_NODES_PER_WORD + lowest_bit (run) / 2;
 
       for (uint near = above & (run | run << 1 | run >> 1); near;
            near &= ~lowest_run (near))
@@ -157,15 +144,15 @@ join (global const uint *packed, global Node *nodes, global uint *roots,
       else if (run & ~above & (above_left >> 31))
         unite (nodes, node, node_at (up - 1, above_left, 31));
       if ((run & ~above) >> 31 & above_right)
-        unite (nodes, node, (up + 1) * NODES_PER_WORD);
+        unite (nodes, node, (up + 1) * GST_CL_NODES_PER_WORD);
     }
   }
 }
 
 INLINE void
-add_to_root (global Node *nodes, const Node *part)
+add_to_root (global GstClNode *nodes, const GstClNode *part)
 {
-  global Node *root = &nodes[part->parent];
+  global GstClNode *root = &nodes[part->parent];
 
   if (part->area) {
     atomic_add (&root->area, part->area);
@@ -177,23 +164,23 @@ add_to_root (global Node *nodes, const Node *part)
 
 /* Neighbouring runs of one region are summed before they go to its root. */
 kernel void
-measure (global const uint *packed, global Node *nodes, global uint *roots,
+measure (global const uint *packed, global GstClNode *nodes, global uint *roots,
     int words, int height)
 {
-  Node part = { 0 };
+  GstClNode part = { 0 };
 
   FOR_EACH_WORD (column, y, word) {
     for (uint bits = packed[word]; bits; bits &= ~lowest_run (bits)) {
       uint length = popcount (lowest_run (bits)),
-           x = 32 * column + lowest_bit (bits);
-      uint node = word * NODES_PER_WORD + lowest_bit (bits) / 2,
+           x = GST_CL_WORD_PIXELS * column + lowest_bit (bits);
+      uint node = word * GST_CL_NODES_PER_WORD + lowest_bit (bits) / 2,
            root = find_root (nodes, node);
 
       if (root == node)
         roots[1 + atomic_inc (roots)] = node;
       if (!part.area || root != part.parent) {
         add_to_root (nodes, &part);
-        part = (Node){ root, 0, x, 0, y };
+        part = (GstClNode){ root, 0, x, 0, y };
       }
       part.area += length;
       part.right = x + length - 1;
@@ -204,7 +191,7 @@ measure (global const uint *packed, global Node *nodes, global uint *roots,
 
 /* Larger regions, and then earlier ones, have greater keys. */
 INLINE ulong
-key_of (global const Node *nodes, uint root)
+key_of (global const GstClNode *nodes, uint root)
 {
   return (ulong) nodes[root].area << 32 | ~root;
 }
@@ -213,7 +200,7 @@ key_of (global const Node *nodes, uint root)
  * @result. When there are more, it finds the least key to keep a byte at a
  * time. */
 kernel void
-choose (global const Node *nodes, global const uint *roots, int words,
+choose (global const GstClNode *nodes, global const uint *roots, int words,
     int min_area, int most, global uint *result)
 {
   local uint bins[256], searching, written;
@@ -260,12 +247,12 @@ choose (global const Node *nodes, global const uint *roots, int words,
   }
 
   for (uint i = first; i < count; i += step) {
-    uint root = roots[1 + i], top = root / NODES_PER_WORD / words;
-    Node node = nodes[root];
+    uint root = roots[1 + i], top = root / GST_CL_NODES_PER_WORD / words;
+    GstClNode node = nodes[root];
 
     if (key_of (nodes, root) >= GREATER (cut, least)) {
-      ((global Region *) (result + 1))[atomic_inc (&written)] =
-          (Region){ node.left, top, node.right - node.left + 1,
+      ((global GstClRegion *) (result + 1))[atomic_inc (&written)] =
+          (GstClRegion){ node.left, top, node.right - node.left + 1,
             node.bottom - top + 1, node.area, root };
     }
   }

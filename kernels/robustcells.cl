@@ -14,13 +14,15 @@
 #endif
 
 /* Whether two pixels share component @c, and the bytes between its samples. */
-#define IS_HALF(c) ((c) > 0 && LAYOUT >= PLANAR_HALF && LAYOUT <= PACKED_YUV)
+#define IS_HALF(c) \
+  ((c) > 0 && LAYOUT >= GST_CL_LAYOUT_PLANAR_HALF && \
+      LAYOUT <= GST_CL_LAYOUT_PACKED_YUV)
 #define PITCH(c) \
-  (LAYOUT == RGB32              ? 4 : \
-          LAYOUT == RGB24       ? 3 : \
-          LAYOUT == PACKED_YUV  ? 2 << IS_HALF (c) : \
-          LAYOUT == SEMI_PLANAR ? 1 << IS_HALF (c) : \
-                                  1)
+  (LAYOUT == GST_CL_LAYOUT_RGB32              ? 4 : \
+          LAYOUT == GST_CL_LAYOUT_RGB24       ? 3 : \
+          LAYOUT == GST_CL_LAYOUT_PACKED_YUV  ? 2 << IS_HALF (c) : \
+          LAYOUT == GST_CL_LAYOUT_SEMI_PLANAR ? 1 << IS_HALF (c) : \
+                                                1)
 
 /* The mean of one stored component in one cell, which may be cut short. */
 INLINE float
@@ -104,11 +106,14 @@ average (PICTURE_ARG (in), Grid grid, global uint *frame)
     floatn colour[3];
 
     colour[0] = mean_of_component (&in, &grid, 0, x, y);
-    colour[1] =
-        LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 1, x, y);
-    colour[2] =
-        LAYOUT == GRAY8 ? colour[0] : mean_of_component (&in, &grid, 2, x, y);
-    if (in.layout >= PLANAR && in.layout <= PACKED_YUV)
+    colour[1] = LAYOUT == GST_CL_LAYOUT_GRAY8 ?
+        colour[0] :
+        mean_of_component (&in, &grid, 1, x, y);
+    colour[2] = LAYOUT == GST_CL_LAYOUT_GRAY8 ?
+        colour[0] :
+        mean_of_component (&in, &grid, 2, x, y);
+    if (in.layout >= GST_CL_LAYOUT_PLANAR &&
+        in.layout <= GST_CL_LAYOUT_PACKED_YUV)
       apply_matrix (&in, colour);
     *(global uintn *) (frame + cell_at (&grid, x, y)) = pack (colour);
   }

@@ -46,7 +46,7 @@ contrast_near (
 /* Whether no background mode explains @x. */
 INLINE intn
 differs (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
-    const Rules *rules)
+    const GstClMixtureRules *rules)
 {
   floatn total = 0.0f, ratio;
   intn unexplained = m->count > 0;
@@ -143,7 +143,7 @@ is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
 INLINE intn
 judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
     global const uint *backdrop, global Tile *tile, const Place *p,
-    floatn least, float noise, int shadows, const Rules *rules)
+    floatn least, float noise, int shadows, const GstClMixtureRules *rules)
 {
   const Gaussian *strongest = &m->mode[0];
   floatn hue_variance =

@@ -117,7 +117,7 @@ store_whole (const Mixture *m, const Model *model, size_t at)
  */
 INLINE void
 learn_cells (Mixture *m, const floatn x[3], floatn rate, floatn drift,
-    floatn least, const Rules *rules)
+    floatn least, const GstClMixtureRules *rules)
 {
   intn unused = 0, matched = match (m, x, rate, least, rules, &unused);
 
@@ -154,7 +154,8 @@ learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
     global const uint *frame, global const uint *previous,
     global uint *backdrop, global const uint *old_backdrop,
     global const uchar *labels, global uchar *evidence, global Tile *tiles,
-    global const Scene *last_scene, Rules rules, Pace pace, int shadows)
+    global const Scene *last_scene, GstClMixtureRules rules, Pace pace,
+    int shadows)
 {
   const Model model = MODEL (model);
   const Scene scene = *last_scene;

@@ -130,11 +130,12 @@ render (PICTURE_ARG (in), PLANE_ARG (out), Grid grid,
     intn label = SIDE > 1 ? (intn) (*own) : to_int (load_uchar (own, N));
     floatn colour[3] = { 0.0f, 0.0f, 0.0f }, mean[3] = { 0.0f, 0.0f, 0.0f };
 
-    if (OUTPUT != MASK || mixed)
+    if (OUTPUT != GST_CL_GMM_OUTPUT_MASK || mixed)
       load_colour (&in, x, y, colour);
     if (mixed)
       label = refine (labels, frame, backdrop, &grid, x, y, colour);
-    if ((OUTPUT == BACKGROUND) | (OUTPUT == REMOVE_FOREGROUND)) {
+    if ((OUTPUT == GST_CL_GMM_OUTPUT_BACKGROUND) |
+        (OUTPUT == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND)) {
       size_t at = (size_t) y * ((in.g.width + N - 1) / N) + x / N;
 
       follow_backdrop (plate + 3 * at, backdrop, &grid, &scene, x, y, colour,

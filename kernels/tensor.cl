@@ -42,12 +42,14 @@ gather (const Picture *p, int i, intn x, intn step, int y, floatn *near,
   intn at[2] = { x, x + step };
   uintn words[2];
 
-  if (p->layout >= PACKED_YUV) {
-    int pixel = p->layout == RGB24 ? 3 : p->layout == RGB32 ? 4 : 2;
+  if (p->layout >= GST_CL_LAYOUT_PACKED_YUV) {
+    int pixel = p->layout == GST_CL_LAYOUT_RGB24 ? 3 :
+        p->layout == GST_CL_LAYOUT_RGB32         ? 4 :
+                                                   2;
 
     UNROLL
     for (int k = 0; k < 2; k++) {
-      intn first = p->layout == PACKED_YUV ? at[k] & ~1 : at[k];
+      intn first = p->layout == GST_CL_LAYOUT_PACKED_YUV ? at[k] & ~1 : at[k];
       intn byte =
           p->g.position[i] + (i == 0 ? 2 * (at[k] - first) : (intn) (0));
 
@@ -56,8 +58,8 @@ gather (const Picture *p, int i, intn x, intn step, int y, floatn *near,
           to_uint (8 * byte);
     }
   } else {
-    int pairs = i > 0 && p->layout == SEMI_PLANAR,
-        halved = i > 0 && p->layout == PLANAR_HALF;
+    int pairs = i > 0 && p->layout == GST_CL_LAYOUT_SEMI_PLANAR,
+        halved = i > 0 && p->layout == GST_CL_LAYOUT_PLANAR_HALF;
 
     UNROLL
     for (int k = 0; k < 2; k++)
@@ -97,7 +99,7 @@ interpolate (const Picture *p, global const int *taps, int x, int y, int width,
 
     UNROLL
     for (int i = 0; i < 3; i++)
-      gather (p, p->layout == GRAY8 ? 0 : i, left, step,
+      gather (p, p->layout == GST_CL_LAYOUT_GRAY8 ? 0 : i, left, step,
           LESSER (top + r, p->g.height - 1), &rows[r][i], &far[i]);
     if (CONVERT) {
       apply_matrix (p, rows[r]);
@@ -129,7 +131,7 @@ store_values (floatn values, global uchar *tensor, long index, int count)
 /* The float4s hold a value for each channel, before REVERSE.
  */
 kernel void
-tensor (PICTURE_ARG (in), PLANE_ARG (out), int width, int height,
+tensor (PICTURE_ARG (in), global uchar *out, long offset, int width, int height,
     global const int *taps, float4 padding, float4 means, float4 scales)
 {
   const Picture in = PICTURE (in, LAYOUT);
@@ -170,10 +172,10 @@ tensor (PICTURE_ARG (in), PLANE_ARG (out), int width, int height,
     UNROLL
     for (int i = 0; i < 3; i++) {
       if (INTERLEAVE)
-        store_values (PICK (floatn, mixed, i * N, 1, 0), ROW (out, 0),
+        store_values (PICK (floatn, mixed, i * N, 1, 0), out + offset,
             3 * pixel + i * N, 3 * (width - x) - i * N);
       else
-        store_values (planar.vector[i], ROW (out, 0),
+        store_values (planar.vector[i], out + offset,
             (long) i * width * height + pixel, width - x);
     }
   }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Options: LAYOUT. */
+/* Options: LAYOUT, DEEP (it has 16 bits). */
 
 #include "picture.h"
 
@@ -15,7 +15,7 @@ threshold (PICTURE_ARG (in), PLANE_ARG (out), int low, int span, int inside,
   FOR_EACH_VECTOR (x, y, in.g.width, in.g.height) {
     READ_AHEAD (row_of (&in, 0, y) + x);
 
-#if LAYOUT == GRAY16
+#if DEEP
     charn holds = WIDE (convert_char) (
         load_level (&in, x, y) - (ushort) low <= (ushort) span);
 #else

@@ -3,17 +3,12 @@
 /* Marks the pixels whose centres lie inside any polygon. N is 1. */
 
 #include "vector.h"
-
-/* As GstClCorner. */
-typedef struct {
-  float x, y;
-  int next;
-} Corner;
+#include "zones-shared.h"
 
 /* @scale takes pixels to the corners' coordinates. */
 kernel void
-zones (PLANE_ARG (out), int width, int height, global const Corner *corners,
-    int count, float scale_x, float scale_y)
+zones (PLANE_ARG (out), int width, int height,
+    global const GstClCorner *corners, int count, float scale_x, float scale_y)
 {
   FOR_EACH_VECTOR (x, y, width, height) {
     /* A short block at the edge has its centre outside the frame. */
@@ -22,7 +17,7 @@ zones (PLANE_ARG (out), int width, int height, global const Corner *corners,
     bool inside = false;
 
     for (int i = 0; i < count; i++) {
-      Corner a = corners[i], b = corners[a.next];
+      GstClCorner a = corners[i], b = corners[a.next];
 
       if ((a.y > py) != (b.y > py) &&
           px < a.x + (py - a.y) / (b.y - a.y) * (b.x - a.x))

@@ -10,7 +10,27 @@
  * allocate frames outside any pool. */
 #define MOST_SPARE 16
 
+struct _GstClAllocator {
+  GstAllocator parent;
+
+  GstClContext *context;
+  GWeakRef owner;
+  /* Atomic: a map failed, so no storage is trusted for a second use. */
+  gint failed;
+  /* Storage to use again, newest first, under the object lock. */
+  GQueue spare;
+};
+
 G_DEFINE_TYPE (GstClAllocator, gst_cl_allocator, GST_TYPE_ALLOCATOR);
+
+static gboolean
+send_failure (GstElement *owner, GstPad *pad, gpointer unused)
+{
+  gst_pad_send_event (pad,
+      gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM_OOB,
+          gst_structure_new_empty (GST_CL_FAILURE_EVENT)));
+  return TRUE;
+}
 
 /* Whoever maps gets only FALSE, so the cause goes to the bus from here. */
 static void
@@ -18,16 +38,20 @@ report (GstMemory *memory, const GError *error)
 {
   GstClAllocator *self = GST_CL_ALLOCATOR (memory->allocator);
   g_autoptr (GstElement) owner = g_weak_ref_get (&self->owner);
-  g_autoptr (GstPad) sinkpad =
-      owner ? gst_element_get_static_pad (owner, "sink") : NULL;
 
-  if (owner)
-    gst_cl_post_error (owner, error);
   g_atomic_int_set (&self->failed, TRUE);
-  if (sinkpad)
-    gst_pad_send_event (sinkpad,
-        gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM_OOB,
-            gst_structure_new_empty (GST_CL_FAILURE_EVENT)));
+  if (owner) {
+    _gst_cl_post_error (owner, error);
+    gst_element_foreach_sink_pad (owner, send_failure, NULL);
+  }
+}
+
+GstClContext *
+_gst_cl_allocator_get_context (GstAllocator *allocator)
+{
+  return GST_IS_CL_ALLOCATOR (allocator) ?
+      GST_CL_ALLOCATOR (allocator)->context :
+      NULL;
 }
 
 static gpointer
@@ -35,7 +59,7 @@ memory_map (GstMemory *memory, gsize maxsize, GstMapFlags flags)
 {
   g_autoptr (GError) error = NULL;
   gpointer data =
-      gst_cl_storage_map (((GstClMemory *) memory)->storage, flags, &error);
+      _gst_cl_storage_map (((GstClMemory *) memory)->storage, flags, &error);
 
   if (!data)
     report (memory, error);
@@ -47,7 +71,7 @@ memory_unmap (GstMemory *memory)
 {
   g_autoptr (GError) error = NULL;
 
-  if (!gst_cl_storage_unmap (((GstClMemory *) memory)->storage, &error))
+  if (!_gst_cl_storage_unmap (((GstClMemory *) memory)->storage, &error))
     report (memory, error);
 }
 
@@ -93,7 +117,7 @@ memory_copy (GstMemory *memory, gssize offset, gssize size)
 static gint
 compare_size (gconstpointer storage, gconstpointer size)
 {
-  return gst_cl_storage_get_size ((GstClStorage *) storage) !=
+  return _gst_cl_storage_get_size ((GstClStorage *) storage) !=
       *(const gsize *) size;
 }
 
@@ -113,8 +137,8 @@ take_storage (GstClAllocator *self, gsize size)
   }
 
   /* Each miss retires one block, so sizes that are no longer used drain. */
-  g_clear_pointer (&storage, gst_cl_storage_free);
-  return gst_cl_storage_new (self->context, size);
+  g_clear_pointer (&storage, _gst_cl_storage_free);
+  return _gst_cl_storage_new (self->context, size);
 }
 
 static GstMemory *
@@ -158,7 +182,7 @@ gst_cl_allocator_free (GstAllocator *allocator, GstMemory *memory)
     GST_OBJECT_UNLOCK (self);
   }
 
-  g_clear_pointer (&storage, gst_cl_storage_free);
+  g_clear_pointer (&storage, _gst_cl_storage_free);
   g_free (memory);
 }
 
@@ -167,7 +191,7 @@ gst_cl_allocator_finalize (GObject *object)
 {
   GstClAllocator *self = GST_CL_ALLOCATOR (object);
 
-  g_queue_clear_full (&self->spare, (GDestroyNotify) gst_cl_storage_free);
+  g_queue_clear_full (&self->spare, (GDestroyNotify) _gst_cl_storage_free);
   g_weak_ref_clear (&self->owner);
   gst_clear_object (&self->context);
 

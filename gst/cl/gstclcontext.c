@@ -24,7 +24,7 @@ gst_cl_context_finalize (GObject *object)
   GST_CL_RELEASE (clReleaseCommandQueue, &self->compute);
   GST_CL_RELEASE (clReleaseCommandQueue, &self->download);
   GST_CL_RELEASE (clReleaseContext, &self->handle);
-  g_clear_pointer (&self->device, gst_cl_device_free);
+  g_clear_pointer (&self->device, _gst_cl_device_free);
   for (guint i = 0; i < G_N_ELEMENTS (self->submit_locks); i++)
     g_mutex_clear (&self->submit_locks[i]);
 
@@ -155,7 +155,7 @@ obtain (GstClDevice *device, cl_context wrapped, GError **error)
 GstClContext *
 gst_cl_context_new (const gchar *device, GError **error)
 {
-  return obtain (gst_cl_device_find (device, error), NULL, error);
+  return obtain (_gst_cl_device_find (device, error), NULL, error);
 }
 
 /**

@@ -38,7 +38,7 @@ gst_cl_device_new (cl_device_id id, GError **error)
 }
 
 void
-gst_cl_device_free (GstClDevice *device)
+_gst_cl_device_free (GstClDevice *device)
 {
   g_free (device->name);
   g_free (device);
@@ -115,23 +115,23 @@ matches (const GstClDevice *device, guint index, const gchar *selector)
 }
 
 gboolean
-gst_cl_device_selector_is_blank (const gchar *selector)
+_gst_cl_device_selector_is_blank (const gchar *selector)
 {
   return !selector || selector[strspn (selector, " \t\r\n")] == '\0';
 }
 
 GstClDevice *
-gst_cl_device_find (const gchar *selector, GError **error)
+_gst_cl_device_find (const gchar *selector, GError **error)
 {
   G_LOCK_DEFINE_STATIC (listing);
   g_autoptr (GPtrArray) devices =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) gst_cl_device_free);
+      g_ptr_array_new_with_free_func ((GDestroyNotify) _gst_cl_device_free);
   g_autoptr (GString) listed = g_string_new (NULL);
   g_autoptr (GError) broken = NULL;
   const gchar *origin = "device";
   gint best = -1;
 
-  if (gst_cl_device_selector_is_blank (selector)) {
+  if (_gst_cl_device_selector_is_blank (selector)) {
     origin = "GST_CL_DEVICE";
     selector = g_getenv (origin) ? g_getenv (origin) : "";
   }
@@ -177,7 +177,7 @@ gst_cl_device_find (const gchar *selector, GError **error)
 }
 
 gboolean
-gst_cl_device_check_fit (const GstClDevice *device, const gchar *what,
+_gst_cl_device_check_fit (const GstClDevice *device, const gchar *what,
     guint64 total, guint64 largest, GError **error)
 {
   gboolean in_all = total > device->memory_size;

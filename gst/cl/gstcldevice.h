@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gstcl-prelude.h"
+#include "gstcl-private.h"
 
 typedef struct {
   cl_device_id id;
@@ -20,12 +20,15 @@ GstClDevice *gst_cl_device_new (cl_device_id id, GError **error);
 
 /* Picks a device as the elements' `device` property describes. A blank
  * @selector means $GST_CL_DEVICE, or else the best device. */
-GstClDevice *gst_cl_device_find (const gchar *selector, GError **error);
+GST_CL_PRIVATE_API
+GstClDevice *_gst_cl_device_find (const gchar *selector, GError **error);
 
-void gst_cl_device_free (GstClDevice *device);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClDevice, gst_cl_device_free)
+GST_CL_PRIVATE_API
+void _gst_cl_device_free (GstClDevice *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClDevice, _gst_cl_device_free)
 
-gboolean gst_cl_device_selector_is_blank (const gchar *selector);
+GST_CL_PRIVATE_API
+gboolean _gst_cl_device_selector_is_blank (const gchar *selector);
 
 /* Whether kernels should loop over rows in wide vectors. */
 static inline gboolean
@@ -37,5 +40,6 @@ gst_cl_device_is_cpu (const GstClDevice *device)
 
 /* Refuses @what, which takes @total bytes in blocks of up to @largest, if the
  * device cannot hold it. */
-gboolean gst_cl_device_check_fit (const GstClDevice *device, const gchar *what,
+GST_CL_PRIVATE_API
+gboolean _gst_cl_device_check_fit (const GstClDevice *device, const gchar *what,
     guint64 total, guint64 largest, GError **error);

@@ -72,7 +72,7 @@ gst_cl_check (cl_int status, const gchar *call, GError **error)
 }
 
 void
-gst_cl_post_error (GstElement *element, const GError *error)
+_gst_cl_post_error (GstElement *element, const GError *error)
 {
   gst_element_message_full (element, GST_MESSAGE_ERROR, error->domain,
       error->code, g_strdup (error->message), NULL, __FILE__, GST_FUNCTION,

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gstcl-prelude.h"
+#include "gstcl-private.h"
 
 /* TRUE for CL_SUCCESS. Otherwise sets an error that names @call and @status. */
 gboolean gst_cl_check (cl_int status, const gchar *call, GError **error);
@@ -22,7 +22,8 @@ gboolean gst_cl_check (cl_int status, const gchar *call, GError **error);
   G_STMT_END
 
 /* Posts @error on @element's bus, with its text as the main message. */
-void gst_cl_post_error (GstElement *element, const GError *error);
+GST_CL_PRIVATE_API
+void _gst_cl_post_error (GstElement *element, const GError *error);
 
 /* The debug category of this library, made on first use. */
 GstDebugCategory *gst_cl_debug_category (void);

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "gstcl-private.h"
 #include "gstclcontext.h"
 
 /* The end of one enqueued command: a reference-counted cl_event that remembers

@@ -85,13 +85,13 @@ make_copy (GstClImporter *self, const guint8 *data, gsize size, GError **error)
 
   Copy copy = { gst_allocator_alloc (self->allocator, size, NULL) };
   GstClStorage *storage = ((GstClMemory *) copy.memory)->storage;
-  guint8 *pinned = gst_cl_storage_map (storage, GST_MAP_WRITE, error);
+  guint8 *pinned = _gst_cl_storage_map (storage, GST_MAP_WRITE, error);
 
   g_array_append_val (self->copies, copy);
   if (!pinned)
     return NULL;
   gst_cl_copy (self->threads, pinned, data, size);
-  return gst_cl_storage_unmap (storage, error) ? storage : NULL;
+  return _gst_cl_storage_unmap (storage, error) ? storage : NULL;
 }
 
 void

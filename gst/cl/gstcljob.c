@@ -52,7 +52,7 @@ kernel_free (gpointer data)
 }
 
 GstClJob *
-gst_cl_job_new (GstClContext *context)
+_gst_cl_job_new (GstClContext *context)
 {
   GstClJob *job = g_new0 (GstClJob, 1);
 
@@ -70,9 +70,9 @@ gst_cl_job_new (GstClContext *context)
 }
 
 void
-gst_cl_job_free (GstClJob *job)
+_gst_cl_job_free (GstClJob *job)
 {
-  gst_cl_job_finish (job, NULL);
+  _gst_cl_job_finish (job, NULL);
   gst_cl_importer_free (job->importer);
   g_hash_table_unref (job->kernels);
   g_array_unref (job->launches);
@@ -83,25 +83,25 @@ gst_cl_job_free (GstClJob *job)
 }
 
 GstClContext *
-gst_cl_job_get_context (GstClJob *job)
+_gst_cl_job_get_context (GstClJob *job)
 {
   return job->context;
 }
 
 const GstClDevice *
-gst_cl_job_get_device (GstClJob *job)
+_gst_cl_job_get_device (GstClJob *job)
 {
   return job->context->device;
 }
 
 GError **
-gst_cl_job_error (GstClJob *job)
+_gst_cl_job_error (GstClJob *job)
 {
   return job->error ? NULL : &job->error;
 }
 
 gboolean
-gst_cl_job_has_failed (GstClJob *job)
+_gst_cl_job_has_failed (GstClJob *job)
 {
   return job->error != NULL;
 }
@@ -124,25 +124,25 @@ retire (GstClJob *job, guint most)
           gst_cl_fence_is_done (job->in_flight.head->data))) {
     g_autoptr (GstClFence) fence = g_queue_pop_head (&job->in_flight);
 
-    gst_cl_fence_wait (fence, gst_cl_job_error (job));
+    gst_cl_fence_wait (fence, _gst_cl_job_error (job));
   }
 }
 
 void
-gst_cl_job_begin (GstClJob *job)
+_gst_cl_job_begin (GstClJob *job)
 {
   retire (job, FRAMES_IN_FLIGHT - 1);
 }
 
 gboolean
-gst_cl_job_finish (GstClJob *job, GError **error)
+_gst_cl_job_finish (GstClJob *job, GError **error)
 {
   retire (job, 0);
   return take_error (job, error);
 }
 
 cl_mem
-gst_cl_job_bind_storage (
+_gst_cl_job_bind_storage (
     GstClJob *job, GstClStorage *storage, GstMapFlags flags)
 {
   Access access = { storage, flags };
@@ -154,7 +154,7 @@ gst_cl_job_bind_storage (
 }
 
 cl_mem
-gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
+_gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
     GstMapFlags flags)
 {
   guint index, count;
@@ -170,7 +170,7 @@ gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
   if (count == 1 && gst_cl_memory_get_context (memory) == job->context &&
       gst_cl_storage_is_available (((GstClMemory *) memory)->storage, flags)) {
     *offset = memory->offset + skip;
-    return gst_cl_job_bind_storage (
+    return _gst_cl_job_bind_storage (
         job, ((GstClMemory *) memory)->storage, flags);
   }
 
@@ -185,11 +185,11 @@ gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
   *offset = 0;
   gst_cl_importer_add (job->importer, buffer, index, count, skip, size,
       &in_place, &copy, &job->error);
-  return copy ? gst_cl_job_bind_storage (job, copy, GST_MAP_READ) : in_place;
+  return copy ? _gst_cl_job_bind_storage (job, copy, GST_MAP_READ) : in_place;
 }
 
 void
-gst_cl_scratch_clear (GstClScratch *scratch)
+_gst_cl_scratch_clear (GstClScratch *scratch)
 {
   GST_CL_RELEASE (clReleaseMemObject, &scratch->mem);
   scratch->size = 0;
@@ -201,9 +201,9 @@ allocate (GstClJob *job, GstClScratch *scratch, cl_mem_flags flags,
 {
   cl_int status;
 
-  gst_cl_scratch_clear (scratch);
+  _gst_cl_scratch_clear (scratch);
   if (job->error ||
-      !gst_cl_device_check_fit (
+      !_gst_cl_device_check_fit (
           job->context->device, what, size, size, &job->error))
     return;
 
@@ -214,7 +214,7 @@ allocate (GstClJob *job, GstClScratch *scratch, cl_mem_flags flags,
 }
 
 gboolean
-gst_cl_job_reserve (
+_gst_cl_job_reserve (
     GstClJob *job, GstClScratch *scratch, guint64 size, const gchar *what)
 {
   if (scratch->size == size)
@@ -224,7 +224,7 @@ gst_cl_job_reserve (
 }
 
 void
-gst_cl_job_store (
+_gst_cl_job_store (
     GstClJob *job, GstClScratch *scratch, gconstpointer data, gsize size)
 {
   allocate (job, scratch, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, data, size,
@@ -269,7 +269,7 @@ fit_grid (GstClGrid grid, gsize largest_group)
 }
 
 void
-gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
+_gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
     GstClGrid grid, const GstClArg *args, const gchar *options, ...)
 {
   va_list values;
@@ -349,13 +349,13 @@ enqueue (GstClJob *job)
     const Access *access = &g_array_index (job->accesses, Access, i);
 
     gst_cl_storage_end (
-        access->storage, access->flags, fence, gst_cl_job_error (job));
+        access->storage, access->flags, fence, _gst_cl_job_error (job));
   }
   return fence;
 }
 
 gboolean
-gst_cl_job_submit (GstClJob *job, GError **error)
+_gst_cl_job_submit (GstClJob *job, GError **error)
 {
   GstClFence *fence = NULL;
 
@@ -368,7 +368,7 @@ gst_cl_job_submit (GstClJob *job, GError **error)
       clFinish (job->context->compute);
   }
 
-  gst_cl_importer_end (job->importer, fence, gst_cl_job_error (job));
+  gst_cl_importer_end (job->importer, fence, _gst_cl_job_error (job));
   g_array_set_size (job->launches, 0);
   g_array_set_size (job->accesses, 0);
   g_byte_array_set_size (job->args, 0);

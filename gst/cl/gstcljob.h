@@ -8,40 +8,51 @@
 
 /* One stream's work on the device, a frame at a time:
  *
- *   gst_cl_job_begin(), then bind buffers and record launches, then
- *   gst_cl_job_submit().
+ *   _gst_cl_job_begin(), then bind buffers and record launches, then
+ *   _gst_cl_job_submit().
  *
  * No kernel runs before the submit. The first error sticks, makes the calls
  * after it do nothing, and comes out of the submit, so recording code checks
  * nothing. A job owns its kernels, and belongs to one thread at a time. */
 typedef struct _GstClJob GstClJob;
 
-GstClJob *gst_cl_job_new (GstClContext *context);
-void gst_cl_job_free (GstClJob *job);
+GST_CL_PRIVATE_API
+GstClJob *_gst_cl_job_new (GstClContext *context);
+GST_CL_PRIVATE_API
+void _gst_cl_job_free (GstClJob *job);
 
-GstClContext *gst_cl_job_get_context (GstClJob *job);
-const GstClDevice *gst_cl_job_get_device (GstClJob *job);
+GST_CL_PRIVATE_API
+GstClContext *_gst_cl_job_get_context (GstClJob *job);
+GST_CL_PRIVATE_API
+const GstClDevice *_gst_cl_job_get_device (GstClJob *job);
 
 /* Blocks while three frames are in flight. */
-void gst_cl_job_begin (GstClJob *job);
+GST_CL_PRIVATE_API
+void _gst_cl_job_begin (GstClJob *job);
 
 /* Enqueues the launches in order. Blocks only until foreign memory is read. */
-gboolean gst_cl_job_submit (GstClJob *job, GError **error);
+GST_CL_PRIVATE_API
+gboolean _gst_cl_job_submit (GstClJob *job, GError **error);
 
 /* Waits for every frame in flight. */
-gboolean gst_cl_job_finish (GstClJob *job, GError **error);
+GST_CL_PRIVATE_API
+gboolean _gst_cl_job_finish (GstClJob *job, GError **error);
 
 /* Where a failing call puts its error: NULL if the frame has already failed. */
-GError **gst_cl_job_error (GstClJob *job);
-gboolean gst_cl_job_has_failed (GstClJob *job);
+GST_CL_PRIVATE_API
+GError **_gst_cl_job_error (GstClJob *job);
+GST_CL_PRIVATE_API
+gboolean _gst_cl_job_has_failed (GstClJob *job);
 
 /* Gives this frame's launches @size bytes of @buffer from @offset, and moves
  * @offset to where they lie in the result. Any memory can be read, but only the
  * context's own can be written. @buffer must hold them, and live until the
  * submit. */
-cl_mem gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset,
+GST_CL_PRIVATE_API
+cl_mem _gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset,
     gsize size, GstMapFlags flags);
-cl_mem gst_cl_job_bind_storage (
+GST_CL_PRIVATE_API
+cl_mem _gst_cl_job_bind_storage (
     GstClJob *job, GstClStorage *storage, GstMapFlags flags);
 
 /* Device memory that only one job's kernels see. It starts as { 0 }. */
@@ -52,15 +63,18 @@ typedef struct {
 
 /* Reallocates @scratch, with undefined contents, unless it has @size already.
  * @what starts the message if it does not fit. TRUE if it changed. */
-gboolean gst_cl_job_reserve (
+GST_CL_PRIVATE_API
+gboolean _gst_cl_job_reserve (
     GstClJob *job, GstClScratch *scratch, guint64 size, const gchar *what);
 
 /* Replaces @scratch by a copy of @data, for kernels to read. */
-void gst_cl_job_store (
+GST_CL_PRIVATE_API
+void _gst_cl_job_store (
     GstClJob *job, GstClScratch *scratch, gconstpointer data, gsize size);
 
 /* Safe while submitted launches use it, but not recorded ones. */
-void gst_cl_scratch_clear (GstClScratch *scratch);
+GST_CL_PRIVATE_API
+void _gst_cl_scratch_clear (GstClScratch *scratch);
 
 /* Work-items in two dimensions. @group is halved where the device needs it, and
  * then @size is rounded up to whole groups: a size of 1 means one group. */
@@ -84,6 +98,7 @@ typedef struct {
 
 /* @options is a printf format, for integers only: a printed float follows the
  * locale. */
-void gst_cl_job_launch (GstClJob *job, const GstClSource *source,
+GST_CL_PRIVATE_API
+void _gst_cl_job_launch (GstClJob *job, const GstClSource *source,
     const gchar *name, GstClGrid grid, const GstClArg *args,
     const gchar *options, ...) G_GNUC_PRINTF (6, 7);

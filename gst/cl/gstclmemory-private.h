@@ -16,13 +16,6 @@ typedef struct {
   GstClStorage *storage;
 } GstClMemory;
 
-struct _GstClAllocator {
-  GstAllocator parent;
-
-  GstClContext *context;
-  GWeakRef owner;
-  /* Atomic: a map failed, and the owner's bus has been told. */
-  gint failed;
-  /* Storage to use again, newest first, under the object lock. */
-  GQueue spare;
-};
+/* NULL unless @allocator, which may be NULL, is a GstClAllocator. */
+GST_CL_PRIVATE_API
+GstClContext *_gst_cl_allocator_get_context (GstAllocator *allocator);

@@ -16,9 +16,7 @@ gst_cl_memory_get_context (GstMemory *memory)
 {
   g_return_val_if_fail (memory != NULL, NULL);
 
-  if (!GST_IS_CL_ALLOCATOR (memory->allocator))
-    return NULL;
-  return GST_CL_ALLOCATOR (memory->allocator)->context;
+  return _gst_cl_allocator_get_context (memory->allocator);
 }
 
 /**

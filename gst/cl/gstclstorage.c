@@ -32,7 +32,7 @@ struct _GstClStorage {
 };
 
 GstClStorage *
-gst_cl_storage_new (GstClContext *context, gsize size)
+_gst_cl_storage_new (GstClContext *context, gsize size)
 {
   GstClStorage *self = g_new0 (GstClStorage, 1);
 
@@ -44,7 +44,7 @@ gst_cl_storage_new (GstClContext *context, gsize size)
 }
 
 gsize
-gst_cl_storage_get_size (GstClStorage *self)
+_gst_cl_storage_get_size (GstClStorage *self)
 {
   return self->size;
 }
@@ -80,7 +80,7 @@ create_buffer (GstClStorage *self, cl_mem_flags flags, GError **error)
 {
   cl_int status;
 
-  if (!gst_cl_device_check_fit (
+  if (!_gst_cl_device_check_fit (
           self->context->device, "A frame", self->size, self->size, error))
     return NULL;
 
@@ -193,7 +193,7 @@ wait_unlocked (GstClStorage *self, GstMapFlags flags, GError **error)
 }
 
 gpointer
-gst_cl_storage_map (GstClStorage *self, GstMapFlags flags, GError **error)
+_gst_cl_storage_map (GstClStorage *self, GstMapFlags flags, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   gboolean starts_writing = (flags & GST_MAP_WRITE) && !self->host_writing;
@@ -215,7 +215,7 @@ gst_cl_storage_map (GstClStorage *self, GstMapFlags flags, GError **error)
 }
 
 gboolean
-gst_cl_storage_unmap (GstClStorage *self, GError **error)
+_gst_cl_storage_unmap (GstClStorage *self, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
@@ -310,7 +310,7 @@ gst_cl_storage_discard (GstClStorage *self)
 }
 
 void
-gst_cl_storage_free (GstClStorage *self)
+_gst_cl_storage_free (GstClStorage *self)
 {
   g_mutex_lock (&self->lock);
   wait_unlocked (self, GST_MAP_WRITE, NULL);

@@ -12,20 +12,25 @@ typedef struct _GstClStorage GstClStorage;
 /* Every host pointer is aligned to this, as OpenCL's long16 is. */
 #define GST_CL_STORAGE_ALIGNMENT 128
 
-GstClStorage *gst_cl_storage_new (GstClContext *context, gsize size);
+GST_CL_PRIVATE_API
+GstClStorage *_gst_cl_storage_new (GstClContext *context, gsize size);
 
 /* Waits for the commands that use it. */
-void gst_cl_storage_free (GstClStorage *storage);
+GST_CL_PRIVATE_API
+void _gst_cl_storage_free (GstClStorage *storage);
 
-gsize gst_cl_storage_get_size (GstClStorage *storage);
+GST_CL_PRIVATE_API
+gsize _gst_cl_storage_get_size (GstClStorage *storage);
 
 /* Forgets the contents, so that a new owner pays for no transfer. */
 void gst_cl_storage_discard (GstClStorage *storage);
 
 /* Host access. Reading waits for the last writer, and writing for all. */
-gpointer gst_cl_storage_map (
+GST_CL_PRIVATE_API
+gpointer _gst_cl_storage_map (
     GstClStorage *storage, GstMapFlags flags, GError **error);
-gboolean gst_cl_storage_unmap (GstClStorage *storage, GError **error);
+GST_CL_PRIVATE_API
+gboolean _gst_cl_storage_unmap (GstClStorage *storage, GError **error);
 
 /* Whether the host's mappings leave the device free for @flags. */
 gboolean gst_cl_storage_is_available (GstClStorage *storage, GstMapFlags flags);

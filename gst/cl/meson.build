@@ -1,8 +1,7 @@
 cl_deps = [gst_dep, opencl_dep]
 
-# Code with no GType and no shared state. The library and the plugin each link
-# it, so that the library exports nothing but its documented functions.
-cl_private = static_library('gstclprivate',
+cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclmemory.c')
+cl_private_sources = files(
   'gstclcopy.c',
   'gstcldevice.c',
   'gstclerror.c',
@@ -11,19 +10,13 @@ cl_private = static_library('gstclprivate',
   'gstcljob.c',
   'gstclprogram.c',
   'gstclstorage.c',
-  include_directories: root_inc,
-  dependencies: cl_deps,
-  gnu_symbol_visibility: 'hidden',
 )
-
-cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclmemory.c')
 cl_headers = files('gstcl.h', 'gstcl-prelude.h', 'gstclcontext.h', 'gstclmemory.h')
 
-cl_lib = shared_library('gstcl-' + api_version, cl_sources,
+cl_lib = shared_library('gstcl-' + api_version, cl_sources + cl_private_sources,
   c_args: '-DBUILDING_GST_CL',
   include_directories: root_inc,
   dependencies: cl_deps,
-  link_with: cl_private,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,
@@ -59,4 +52,3 @@ endif
 
 cl_dep = declare_dependency(link_with: cl_lib, include_directories: root_inc,
   dependencies: cl_deps)
-cl_private_dep = declare_dependency(link_with: cl_private, dependencies: cl_dep)

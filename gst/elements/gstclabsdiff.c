@@ -15,9 +15,9 @@
  * ]|
  */
 
-#include "gst/ops/gstclabsdiff.h"
+#include "gst/base/gstclreferencepad.h"
+#include "gst/ops/gstcldifference.h"
 #include "gstclelements.h"
-#include "gstclreferencepad.h"
 
 #define INPUT_CAPS GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS ", GRAY16_LE")
 
@@ -113,24 +113,27 @@ gst_cl_abs_diff_submit_input_buffer (
 }
 
 static void
-gst_cl_abs_diff_record (GstClTransform *trans, GstClJob *job,
-    const GstClImage *in, const GstClImage *out)
+gst_cl_abs_diff_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClAbsDiff *self = GST_CL_ABS_DIFF (trans);
-  const GstVideoInfo *info = &trans->in_info, *other = &self->reference.info;
+  const GstVideoInfo *info = &trans->input.video,
+                     *other = &self->reference.info;
   gboolean is_signed;
 
   GST_CL_SNAPSHOT (self, is_signed, is_signed);
   if (!self->paired) {
-    gst_cl_absdiff_run_previous (job, in, &self->previous, out, is_signed);
+    gst_cl_absdiff_run_previous (
+        job, frame->in, &self->previous, frame->out, is_signed);
     return;
   }
 
   gst_cl_previous_reset (&self->previous);
   if (!self->reference.buffer) {
-    gst_cl_absdiff_run (job, in, info, NULL, NULL, out, is_signed);
+    gst_cl_absdiff_run (
+        job, frame->in, info, NULL, NULL, frame->out, is_signed);
   } else if (other->width != info->width || other->height != info->height) {
-    g_set_error (gst_cl_job_error (job), GST_STREAM_ERROR,
+    g_set_error (_gst_cl_job_error (job), GST_STREAM_ERROR,
         GST_STREAM_ERROR_FORMAT,
         "The reference is %dx%d, but the input is %dx%d: their sizes must be "
         "equal",
@@ -139,7 +142,7 @@ gst_cl_abs_diff_record (GstClTransform *trans, GstClJob *job,
     GstClImage b = gst_cl_image_bind (
         job, self->reference.buffer, other, GST_CL_IMAGE_READ_LUMA);
 
-    gst_cl_absdiff_run (job, in, info, &b, other, out, is_signed);
+    gst_cl_absdiff_run (job, frame->in, info, &b, other, frame->out, is_signed);
   }
 }
 
@@ -230,7 +233,7 @@ gst_cl_abs_diff_class_init (GstClAbsDiffClass *klass)
   gst_element_class_add_static_pad_template (
       element_class, &reference_template);
 
-  gst_cl_settings_install (klass, offsetof (GstClAbsDiff, is_signed),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClAbsDiff, is_signed),
       g_param_spec_boolean ("signed", "Signed",
           "GRAY16_LE holds two's-complement values", FALSE,
           GST_CL_PARAM_NUMBER));
@@ -251,4 +254,5 @@ gst_cl_abs_diff_class_init (GstClAbsDiffClass *klass)
 static void
 gst_cl_abs_diff_init (GstClAbsDiff *self)
 {
+  gst_cl_settings_init (self);
 }

@@ -14,9 +14,9 @@
  * ]|
  */
 
+#include "gst/base/gstclregionmeta.h"
+#include "gst/base/gstcltransform.h"
 #include "gstclelements.h"
-#include "gstclregionmeta.h"
-#include "gstcltransform.h"
 
 typedef struct {
   guint min_area, max_blobs;
@@ -36,15 +36,15 @@ GST_ELEMENT_REGISTER_DEFINE (
     clblobs, "clblobs", GST_RANK_NONE, gst_cl_blobs_get_type ());
 
 static void
-gst_cl_blobs_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
-    const GstClImage *out)
+gst_cl_blobs_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClBlobs *self = GST_CL_BLOBS (trans);
   Settings settings;
 
   GST_CL_SNAPSHOT (self, settings, settings);
-  gst_cl_regions_run (
-      job, &self->regions, in, NULL, settings.min_area, settings.max_blobs);
+  gst_cl_regions_run (job, &self->regions, frame->in, NULL, settings.min_area,
+      settings.max_blobs);
 }
 
 static GstFlowReturn
@@ -55,7 +55,7 @@ gst_cl_blobs_complete (GstClTransform *trans, GstBuffer *buffer, GError **error)
 
   if (!regions)
     return GST_FLOW_ERROR;
-  gst_cl_regions_attach (buffer, &trans->in_info, regions);
+  gst_cl_regions_attach (buffer, &trans->input.video, regions);
   return GST_FLOW_OK;
 }
 
@@ -76,11 +76,11 @@ gst_cl_blobs_class_init (GstClBlobsClass *klass)
       "Finds the regions of a mask and attaches their boxes", GST_CL_AUTHOR);
   gst_cl_transform_class_add_pads (klass, GST_CL_VIDEO_CAPS ("GRAY8"), NULL);
 
-  gst_cl_settings_install (klass, offsetof (GstClBlobs, settings.min_area),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClBlobs, settings.min_area),
       g_param_spec_uint ("min-area", "Minimum area",
           "The fewest pixels in a region", 0, G_MAXINT, 16,
           GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, offsetof (GstClBlobs, settings.max_blobs),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClBlobs, settings.max_blobs),
       g_param_spec_uint ("max-blobs", "Maximum blobs",
           "The most regions to report", 1, 1 << 20, GST_CL_DEFAULT_MAX_REGIONS,
           GST_CL_PARAM_NUMBER));
@@ -94,4 +94,5 @@ gst_cl_blobs_class_init (GstClBlobsClass *klass)
 static void
 gst_cl_blobs_init (GstClBlobs *self)
 {
+  gst_cl_settings_init (self);
 }

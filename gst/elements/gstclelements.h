@@ -4,6 +4,8 @@
 
 #include <gst/gst.h>
 
+#define GST_CL_AUTHOR "The gst-clvision developers"
+
 GST_ELEMENT_REGISTER_DECLARE (clabsdiff);
 GST_ELEMENT_REGISTER_DECLARE (clblobs);
 GST_ELEMENT_REGISTER_DECLARE (clgmm);

@@ -15,10 +15,10 @@
  * ]|
  */
 
+#include "gst/base/gstcltransform.h"
 #include "gst/ops/gstclmog2.h"
 #include "gst/ops/gstclrobust.h"
 #include "gstclelements.h"
-#include "gstcltransform.h"
 
 typedef enum {
   METHOD_MOG2,
@@ -57,8 +57,8 @@ gst_cl_gmm_get_formats (GstClTransform *trans)
 }
 
 static void
-gst_cl_gmm_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
-    const GstClImage *out)
+gst_cl_gmm_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClGmm *self = GST_CL_GMM (trans);
   Settings settings;
@@ -66,7 +66,7 @@ gst_cl_gmm_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
 
   GST_CL_SNAPSHOT (self, settings, settings);
   if (params->variance_min > params->variance_max) {
-    gst_cl_settings_error (gst_cl_job_error (job),
+    gst_cl_settings_error (_gst_cl_job_error (job),
         "variance-min=%s is above variance-max=%s",
         GST_CL_NUMBER (params->variance_min),
         GST_CL_NUMBER (params->variance_max));
@@ -80,10 +80,10 @@ gst_cl_gmm_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
 
   if (settings.method == METHOD_ROBUST) {
     gst_cl_mixture_clear (&self->mixture);
-    gst_cl_robust_run (job, &self->robust, in, out, params);
+    gst_cl_robust_run (job, &self->robust, frame->in, frame->out, params);
   } else {
     gst_cl_robust_clear (&self->robust);
-    gst_cl_mog2_run (job, &self->mixture, in, out, params);
+    gst_cl_mog2_run (job, &self->mixture, frame->in, frame->out, params);
   }
 }
 
@@ -101,7 +101,7 @@ gst_cl_gmm_reset (GstClGmm *self)
   g_atomic_int_set (&self->reset, TRUE);
 }
 
-#define PARAM(field) offsetof (GstClGmm, settings.params.field)
+#define PARAM(field) GST_CL_FIELD (GstClGmm, settings.params.field)
 
 static void
 install_properties (GstClGmmClass *klass)
@@ -126,7 +126,7 @@ install_properties (GstClGmmClass *klass)
   };
   const GstClGmmParams *defaults = &gst_cl_gmm_defaults;
 
-  gst_cl_settings_install (klass, offsetof (GstClGmm, settings.method),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClGmm, settings.method),
       g_param_spec_enum ("method", "Method",
           "How to tell foreground from background",
           gst_cl_settings_enum ("GstClGmmMethod", methods), METHOD_MOG2,
@@ -222,4 +222,5 @@ gst_cl_gmm_class_init (GstClGmmClass *klass)
 static void
 gst_cl_gmm_init (GstClGmm *self)
 {
+  gst_cl_settings_init (self);
 }

@@ -13,9 +13,9 @@
  * ]|
  */
 
-#include "gst/ops/gstclmorph.h"
+#include "gst/base/gstcltransform.h"
+#include "gst/ops/gstclmorphology.h"
 #include "gstclelements.h"
-#include "gstcltransform.h"
 
 G_DECLARE_FINAL_TYPE (GstClMorph, gst_cl_morph, GST, CL_MORPH, GstClTransform)
 
@@ -31,20 +31,20 @@ GST_ELEMENT_REGISTER_DEFINE (
     clmorph, "clmorph", GST_RANK_NONE, gst_cl_morph_get_type ());
 
 static void
-gst_cl_morph_record (GstClTransform *trans, GstClJob *job, const GstClImage *in,
-    const GstClImage *out)
+gst_cl_morph_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClMorph *self = GST_CL_MORPH (trans);
   GstClMorphParams params;
 
   GST_CL_SNAPSHOT (self, params, params);
-  gst_cl_morph_run (job, &self->scratch, in, out, &params);
+  gst_cl_morph_run (job, &self->scratch, frame->in, frame->out, &params);
 }
 
 static gboolean
 gst_cl_morph_stop (GstBaseTransform *trans)
 {
-  gst_cl_scratch_clear (&GST_CL_MORPH (trans)->scratch);
+  _gst_cl_scratch_clear (&GST_CL_MORPH (trans)->scratch);
   return TRUE;
 }
 
@@ -67,12 +67,12 @@ gst_cl_morph_class_init (GstClMorphClass *klass)
   gst_cl_transform_class_add_pads (
       klass, GST_CL_VIDEO_CAPS ("GRAY8"), GST_CL_VIDEO_CAPS ("GRAY8"));
 
-  gst_cl_settings_install (klass, offsetof (GstClMorph, params.operation),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMorph, params.operation),
       g_param_spec_enum ("operation", "Operation",
           "What to do with each window",
           gst_cl_settings_enum ("GstClMorphOperation", operations),
           GST_CL_MORPH_OPEN, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, offsetof (GstClMorph, params.radius),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMorph, params.radius),
       g_param_spec_uint ("radius", "Radius",
           "The window's side is twice this, plus 1", 1,
           GST_CL_MORPH_LARGEST_RADIUS, 1, GST_CL_PARAM_NUMBER));
@@ -85,4 +85,5 @@ gst_cl_morph_class_init (GstClMorphClass *klass)
 static void
 gst_cl_morph_init (GstClMorph *self)
 {
+  gst_cl_settings_init (self);
 }

@@ -15,13 +15,13 @@
  * ]|
  */
 
+#include "gst/analytics/gstclevents.h"
+#include "gst/analytics/gstclzoneparser.h"
+#include "gst/base/gstclboxes.h"
+#include "gst/base/gstclregionmeta.h"
+#include "gst/base/gstcltransform.h"
 #include "gst/ops/gstcldetector.h"
-#include "gstclboxes.h"
 #include "gstclelements.h"
-#include "gstclevents.h"
-#include "gstclregionmeta.h"
-#include "gstcltransform.h"
-#include "gstclzoneparser.h"
 
 typedef struct {
   GstClDetectorParams detector;
@@ -56,8 +56,8 @@ GST_ELEMENT_REGISTER_DEFINE (
     clmotion, "clmotion", GST_RANK_NONE, gst_cl_motion_get_type ());
 
 static void
-gst_cl_motion_record (GstClTransform *trans, GstClJob *job,
-    const GstClImage *in, const GstClImage *out)
+gst_cl_motion_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
 
@@ -67,7 +67,7 @@ gst_cl_motion_record (GstClTransform *trans, GstClJob *job,
     g_free (self->parsed);
     g_clear_pointer (&self->corners, g_array_unref);
     self->parsed = g_strdup (self->ignore);
-    self->corners = gst_cl_zones_parse (self->parsed, gst_cl_job_error (job));
+    self->corners = gst_cl_zones_parse (self->parsed, _gst_cl_job_error (job));
   }
   GST_OBJECT_UNLOCK (self);
   if (!self->corners)
@@ -75,7 +75,7 @@ gst_cl_motion_record (GstClTransform *trans, GstClJob *job,
 
   if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE))
     gst_cl_detector_reset (&self->detector);
-  gst_cl_detector_run (job, &self->detector, in, self->corners, &params);
+  gst_cl_detector_run (job, &self->detector, frame->in, self->corners, &params);
 }
 
 static GstClMoment
@@ -125,7 +125,7 @@ gst_cl_motion_complete (
     GstClTransform *trans, GstBuffer *buffer, GError **error)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
-  const GstVideoInfo *info = &trans->in_info;
+  const GstVideoInfo *info = &trans->input.video;
   g_autoptr (GArray) regions = gst_cl_detector_collect (&self->detector, error);
   Settings settings;
 
@@ -218,13 +218,12 @@ gst_cl_motion_reset (GstClMotion *self)
 static void
 gst_cl_motion_finalize (GObject *object)
 {
-  g_free (GST_CL_MOTION (object)->ignore);
   gst_cl_events_clear (&GST_CL_MOTION (object)->events);
 
   G_OBJECT_CLASS (parent_class)->finalize (object);
 }
 
-#define SETTING(field) offsetof (GstClMotion, settings.field)
+#define SETTING(field) GST_CL_FIELD (GstClMotion, settings.field)
 
 static void
 install_properties (GstClMotionClass *klass)
@@ -245,7 +244,7 @@ install_properties (GstClMotionClass *klass)
       g_param_spec_double ("min-area-ratio", "Minimum area ratio",
           "The smallest region, as a share of the frame", 0, 1, 0.0005,
           GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, offsetof (GstClMotion, ignore),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, ignore),
       g_param_spec_string ("ignore", "Ignore",
           "Zones where nothing counts, from 0 to 1: x1,y1,x2,y2 or a polygon's "
           "corners, separated by ;",
@@ -302,5 +301,6 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
 static void
 gst_cl_motion_init (GstClMotion *self)
 {
+  gst_cl_settings_init (self);
   gst_cl_events_init (&self->events, GST_ELEMENT (self));
 }

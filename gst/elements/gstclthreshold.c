@@ -13,9 +13,9 @@
  * ]|
  */
 
-#include "gst/ops/gstclthreshold.h"
+#include "gst/base/gstcltransform.h"
+#include "gst/ops/gstclthresholding.h"
 #include "gstclelements.h"
-#include "gstcltransform.h"
 
 G_DECLARE_FINAL_TYPE (
     GstClThreshold, gst_cl_threshold, GST, CL_THRESHOLD, GstClTransform)
@@ -31,22 +31,22 @@ GST_ELEMENT_REGISTER_DEFINE (
     clthreshold, "clthreshold", GST_RANK_NONE, gst_cl_threshold_get_type ());
 
 static void
-gst_cl_threshold_record (GstClTransform *trans, GstClJob *job,
-    const GstClImage *in, const GstClImage *out)
+gst_cl_threshold_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClThresholdParams params;
 
   GST_CL_SNAPSHOT (GST_CL_THRESHOLD (trans), params, params);
   if (params.type == GST_CL_THRESHOLD_RANGE &&
       params.threshold > params.upper) {
-    gst_cl_settings_error (gst_cl_job_error (job),
+    gst_cl_settings_error (_gst_cl_job_error (job),
         "threshold=%u is above upper=%u", params.threshold, params.upper);
     return;
   }
-  gst_cl_threshold_run (job, in, out, &params);
+  gst_cl_threshold_run (job, frame->in, frame->out, &params);
 }
 
-#define PARAM(field) offsetof (GstClThreshold, params.field)
+#define PARAM(field) GST_CL_FIELD (GstClThreshold, params.field)
 
 static void
 gst_cl_threshold_class_init (GstClThresholdClass *klass)
@@ -89,4 +89,5 @@ gst_cl_threshold_class_init (GstClThresholdClass *klass)
 static void
 gst_cl_threshold_init (GstClThreshold *self)
 {
+  gst_cl_settings_init (self);
 }

@@ -18,9 +18,9 @@
 
 #include <math.h>
 
+#include "gst/base/gstcltransform.h"
 #include "gst/ops/gstcltensor.h"
 #include "gstclelements.h"
-#include "gstcltransform.h"
 
 #define TENSOR_META "GstClTensorMeta"
 #define TENSOR_CAPS \
@@ -39,7 +39,6 @@ struct _GstClYuvNorm {
   GstClTensor tensor;
 };
 
-#define parent_class gst_cl_yuv_norm_parent_class
 G_DEFINE_TYPE (GstClYuvNorm, gst_cl_yuv_norm, GST_TYPE_CL_TRANSFORM);
 GST_ELEMENT_REGISTER_DEFINE (
     clyuvnorm, "clyuvnorm", GST_RANK_NONE, gst_cl_yuv_norm_get_type ());
@@ -96,22 +95,21 @@ gst_cl_yuv_norm_transform_caps (GstBaseTransform *trans,
 }
 
 static gboolean
-gst_cl_yuv_norm_set_caps (
-    GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+gst_cl_yuv_norm_get_unit_size (
+    GstBaseTransform *trans, GstCaps *caps, gsize *size)
 {
-  GstClTensorParams params;
-  GstVideoInfo info;
+  const GstStructure *tensor = gst_caps_get_structure (caps, 0);
+  const gchar *text = gst_structure_get_string (tensor, "dimensions");
 
-  if (!gst_video_info_from_caps (&info, incaps))
+  if (!text)
     return FALSE;
 
-  GST_CL_SNAPSHOT (GST_CL_YUV_NORM (trans), params, params);
-  GST_CL_TRANSFORM (trans)->out_info.size =
-      (gsize) (params.width ? params.width : (guint) info.width) *
-      (params.height ? params.height : (guint) info.height) * 3 *
-      (params.type == GST_CL_TENSOR_FLOAT16 ? 2 : 4);
-  return GST_BASE_TRANSFORM_CLASS (parent_class)
-      ->set_caps (trans, incaps, outcaps);
+  g_auto (GStrv) dimensions = g_strsplit (text, ":", -1);
+  *size =
+      g_strcmp0 (gst_structure_get_string (tensor, "types"), "float16") ? 4 : 2;
+  for (guint i = 0; dimensions[i]; i++)
+    *size *= g_ascii_strtoull (dimensions[i], NULL, 10);
+  return TRUE;
 }
 
 static gboolean
@@ -151,13 +149,13 @@ refuse_channels (
             GST_CL_NUMBER (g_value_get_double (item)) :
             GST_STR_NULL (other));
   }
-  gst_cl_settings_error (gst_cl_job_error (job),
+  gst_cl_settings_error (_gst_cl_job_error (job),
       "%s=<%s> is not one or three %s", name, text->str, wanted);
 }
 
 static void
-gst_cl_yuv_norm_record (GstClTransform *trans, GstClJob *job,
-    const GstClImage *in, const GstClImage *out)
+gst_cl_yuv_norm_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
 
@@ -169,8 +167,11 @@ gst_cl_yuv_norm_record (GstClTransform *trans, GstClJob *job,
     refuse_channels (job, "std", &self->std, "finite numbers other than 0");
   GST_OBJECT_UNLOCK (self);
 
-  if (!gst_cl_job_has_failed (job))
-    gst_cl_tensor_run (job, &self->tensor, in, out, &params);
+  GstClBytes out = { 0 };
+  out.mem = _gst_cl_job_bind (
+      job, frame->output, &out.offset, trans->output.size, GST_MAP_WRITE);
+  if (!_gst_cl_job_has_failed (job))
+    gst_cl_tensor_run (job, &self->tensor, frame->in, &out, &params);
 }
 
 static GstFlowReturn
@@ -196,24 +197,14 @@ gst_cl_yuv_norm_stop (GstBaseTransform *trans)
   return TRUE;
 }
 
-static void
-gst_cl_yuv_norm_finalize (GObject *object)
-{
-  g_value_unset (&GST_CL_YUV_NORM (object)->mean);
-  g_value_unset (&GST_CL_YUV_NORM (object)->std);
-
-  G_OBJECT_CLASS (parent_class)->finalize (object);
-}
-
 /* With no type for the items, ints from a launch line or Python pass too. */
 static GParamSpec *
 channels_spec (const gchar *name, const gchar *nick, const gchar *blurb)
 {
-  return gst_param_spec_array (
-      name, nick, blurb, NULL, GST_CL_PARAM_LIVE & ~G_PARAM_CONSTRUCT);
+  return gst_param_spec_array (name, nick, blurb, NULL, GST_CL_PARAM_LIVE);
 }
 
-#define PARAM(field) offsetof (GstClYuvNorm, params.field)
+#define PARAM(field) GST_CL_FIELD (GstClYuvNorm, params.field)
 
 static void
 install_properties (GstClYuvNormClass *klass)
@@ -241,10 +232,10 @@ install_properties (GstClYuvNormClass *klass)
     { 0 },
   };
 
-  gst_cl_settings_install (klass, offsetof (GstClYuvNorm, mean),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClYuvNorm, mean),
       channels_spec ("mean", "Mean",
           "Subtracted from values of 0 to 255: <all> or <first,second,third>"));
-  gst_cl_settings_install (klass, offsetof (GstClYuvNorm, std),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClYuvNorm, std),
       channels_spec ("std", "Standard deviation",
           "Divides the result: <all> or <first,second,third>"));
   gst_cl_settings_install (klass, PARAM (color),
@@ -294,9 +285,8 @@ gst_cl_yuv_norm_class_init (GstClYuvNormClass *klass)
   install_properties (klass);
   gst_meta_register_custom (TENSOR_META, tags, NULL, NULL, NULL);
 
-  G_OBJECT_CLASS (klass)->finalize = gst_cl_yuv_norm_finalize;
   trans_class->transform_caps = gst_cl_yuv_norm_transform_caps;
-  trans_class->set_caps = gst_cl_yuv_norm_set_caps;
+  trans_class->get_unit_size = gst_cl_yuv_norm_get_unit_size;
   trans_class->stop = gst_cl_yuv_norm_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
   cl_class->record = gst_cl_yuv_norm_record;
@@ -306,6 +296,7 @@ gst_cl_yuv_norm_class_init (GstClYuvNormClass *klass)
 static void
 gst_cl_yuv_norm_init (GstClYuvNorm *self)
 {
-  gst_value_deserialize (g_value_init (&self->mean, GST_TYPE_ARRAY), "<0.0>");
-  gst_value_deserialize (g_value_init (&self->std, GST_TYPE_ARRAY), "<1.0>");
+  gst_cl_settings_init (self);
+  gst_value_deserialize (&self->mean, "<0.0>");
+  gst_value_deserialize (&self->std, "<1.0>");
 }

@@ -4,10 +4,6 @@
 
 #include "gstcllaunch.h"
 
-/* As in kernels/gradient.cl. */
-#define TABLE_ROWS 511
-#define TABLE_STRIDE 528
-
 void
 gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
     const GstClImage *out, const GstClImage *phase,
@@ -25,17 +21,20 @@ gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
       lanes, in->layout, params->phase_type == GST_CL_PHASE_SIGNED,
       magnitude_bytes, phase != NULL, aligned);
 
-  if (gst_cl_device_is_cpu (gst_cl_job_get_device (job)) &&
-      (gst_cl_job_reserve (job, &state->table,
-           TABLE_ROWS * TABLE_STRIDE * sizeof (cl_int), "A table") ||
+  if (gst_cl_device_is_cpu (_gst_cl_job_get_device (job)) &&
+      (_gst_cl_job_reserve (job, &state->table,
+           GST_CL_GRADIENT_TABLE_ROWS * GST_CL_GRADIENT_TABLE_STRIDE *
+               sizeof (cl_int),
+           "A table") ||
           state->phase_type != params->phase_type)) {
     state->phase_type = params->phase_type;
-    gst_cl_job_launch (job, &gst_cl_source_gradient, "fill_table",
-        gst_cl_grid_for_vectors (job, TABLE_ROWS, TABLE_ROWS, lanes),
+    _gst_cl_job_launch (job, &gst_cl_source_gradient, "fill_table",
+        gst_cl_grid_for_vectors (
+            job, GST_CL_GRADIENT_TABLE_ROWS, GST_CL_GRADIENT_TABLE_ROWS, lanes),
         GST_CL_ARGS (GST_CL_ARG (state->table.mem)), "%s", options);
   }
 
-  gst_cl_job_launch (job, &gst_cl_source_gradient, "gradient",
+  _gst_cl_job_launch (job, &gst_cl_source_gradient, "gradient",
       gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_PLANE (phase ? phase : out), GST_CL_ARG (state->table.mem),
@@ -46,5 +45,5 @@ gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
 void
 gst_cl_gradient_clear (GstClGradient *state)
 {
-  gst_cl_scratch_clear (&state->table);
+  _gst_cl_scratch_clear (&state->table);
 }

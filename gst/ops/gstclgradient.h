@@ -3,13 +3,7 @@
 #pragma once
 
 #include "gstclimage.h"
-
-/* As the same names in kernels/gradient.cl. */
-typedef enum {
-  GST_CL_BORDER_REPLICATE,
-  GST_CL_BORDER_CONSTANT,
-  GST_CL_BORDER_UNDEFINED,
-} GstClBorder;
+#include "kernels/gradient-shared.h"
 
 typedef enum {
   GST_CL_GRADIENT_MAGNITUDE,

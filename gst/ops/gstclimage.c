@@ -32,10 +32,10 @@ set_yuv_matrix (GstClGeometry *geometry, const GstVideoColorimetry *colorimetry)
     { -b * k.kb / k.kg, -r * k.kr / k.kg }, { b, 0 } };
 
   for (guint i = 0; i < 3; i++) {
-    geometry->matrix[i][0] = y;
-    geometry->matrix[i][1] = chroma[i][0];
-    geometry->matrix[i][2] = chroma[i][1];
-    geometry->matrix[i][3] =
+    geometry->matrix[4 * i] = y;
+    geometry->matrix[4 * i + 1] = chroma[i][0];
+    geometry->matrix[4 * i + 2] = chroma[i][1];
+    geometry->matrix[4 * i + 3] =
         -y * k.y_offset - 128 * (chroma[i][0] + chroma[i][1]);
   }
 }
@@ -89,7 +89,7 @@ measure_plane (GstClJob *job, const GstVideoInfo *info,
   span.start = MIN (span.first, last);
   span.end = MAX (span.first, last) + row_size;
   if (span.start < 0 || (rows > 1 && ABS ((gint64) span.stride) < row_size)) {
-    g_set_error (gst_cl_job_error (job), GST_STREAM_ERROR,
+    g_set_error (_gst_cl_job_error (job), GST_STREAM_ERROR,
         GST_STREAM_ERROR_FORMAT,
         "The buffer's GstVideoMeta gives plane %u a stride of %d, which cannot "
         "hold its rows of %" G_GINT64_FORMAT " bytes",
@@ -125,7 +125,7 @@ gst_cl_image_bind (GstClJob *job, GstBuffer *buffer, const GstVideoInfo *info,
   if (meta &&
       (meta->format != format->format || meta->width < (guint) info->width ||
           meta->height < (guint) info->height)) {
-    g_set_error (gst_cl_job_error (job), GST_STREAM_ERROR,
+    g_set_error (_gst_cl_job_error (job), GST_STREAM_ERROR,
         GST_STREAM_ERROR_FORMAT,
         "The buffer's GstVideoMeta says %s %ux%u, but its caps say %s %dx%d",
         gst_video_format_to_string (meta->format), meta->width, meta->height,
@@ -139,14 +139,14 @@ gst_cl_image_bind (GstClJob *job, GstBuffer *buffer, const GstVideoInfo *info,
     all.end = MAX (all.end, spans[p].end);
   }
   if ((guint64) all.end > gst_buffer_get_size (buffer)) {
-    g_set_error (gst_cl_job_error (job), GST_STREAM_ERROR,
+    g_set_error (_gst_cl_job_error (job), GST_STREAM_ERROR,
         GST_STREAM_ERROR_FORMAT,
         "The buffer is too short: it has %" G_GSIZE_FORMAT
         " bytes, and its %s %" G_GINT64_FORMAT,
         gst_buffer_get_size (buffer), meta ? "GstVideoMeta needs" : "caps need",
         all.end);
   }
-  if (gst_cl_job_has_failed (job))
+  if (_gst_cl_job_has_failed (job))
     return image;
 
   /* Planes that share a memory go to the device in one transfer. */
@@ -160,7 +160,7 @@ gst_cl_image_bind (GstClJob *job, GstBuffer *buffer, const GstVideoInfo *info,
 
     if (p == 0 || !together) {
       start = bound->start;
-      planes[p] = gst_cl_job_bind (
+      planes[p] = _gst_cl_job_bind (
           job, buffer, &start, bound->end - bound->start, flags);
     } else {
       planes[p] = planes[0];
@@ -189,13 +189,13 @@ gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch, GstClLayout layout,
       GST_ROUND_UP_32 (width) * (layout == GST_CL_LAYOUT_GRAY16 ? 2 : 1);
   gint planes = layout == GST_CL_LAYOUT_PLANAR ? 3 : 1;
 
-  gst_cl_job_reserve (
+  _gst_cl_job_reserve (
       job, scratch, (guint64) stride * height * planes, "A working image");
   for (gint c = 0; c < 3; c++) {
     image.planes[c] = scratch->mem;
     image.geometry.offset[c] = (cl_long) stride * height * (c % planes);
     image.geometry.stride[c] = stride;
-    image.geometry.matrix[c][c] = 1;
+    image.geometry.matrix[4 * c + c] = 1;
   }
   return image;
 }

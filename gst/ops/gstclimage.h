@@ -5,35 +5,7 @@
 #include <gst/video/video.h>
 
 #include "gst/cl/gstcljob.h"
-
-/* How pixels are stored, as in kernels/picture.h. Formats that differ only in
- * their GstClGeometry share a layout, and so a compiled program. */
-typedef enum {
-  GST_CL_LAYOUT_GRAY8,
-  GST_CL_LAYOUT_GRAY16,
-  GST_CL_LAYOUT_PLANAR,
-  GST_CL_LAYOUT_PLANAR_HALF,
-  GST_CL_LAYOUT_SEMI_PLANAR,
-  GST_CL_LAYOUT_PACKED_YUV,
-  GST_CL_LAYOUT_RGB24,
-  GST_CL_LAYOUT_RGB32,
-} GstClLayout;
-
-/* As Geometry in kernels/picture.h. Components are Y, U, V or R, G, B. */
-typedef struct {
-  /* Of the plane that holds each component. */
-  cl_long offset[3];
-  cl_int stride[3];
-  /* Each component's byte within a pixel, or a pair of pixels. */
-  cl_int position[3];
-  cl_int width, height;
-  cl_int chroma_rows_shift;
-  /* Luma from R, G, B and 1, in units of 1/65536. */
-  cl_int luma[4];
-  /* R, G and B from Y, U, V and 1. */
-  cl_float matrix[3][4];
-  cl_int unused;
-} GstClGeometry;
+#include "kernels/picture-shared.h"
 
 /* A frame as one job's kernels see it. It owns nothing, and is valid until the
  * job is submitted. */

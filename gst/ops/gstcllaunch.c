@@ -7,14 +7,14 @@
 gint
 gst_cl_lanes (GstClJob *job, gint on_cpu, gint on_gpu)
 {
-  return gst_cl_device_is_cpu (gst_cl_job_get_device (job)) ? on_cpu : on_gpu;
+  return gst_cl_device_is_cpu (_gst_cl_job_get_device (job)) ? on_cpu : on_gpu;
 }
 
 gint
 gst_cl_float_lanes (GstClJob *job, gint on_gpu)
 {
   return gst_cl_lanes (
-      job, gst_cl_job_get_device (job)->native_floats >= 16 ? 16 : 8, on_gpu);
+      job, _gst_cl_job_get_device (job)->native_floats >= 16 ? 16 : 8, on_gpu);
 }
 
 gboolean
@@ -23,8 +23,8 @@ gst_cl_image_is_aligned (GstClJob *job, const GstClImage *image)
   const GstClGeometry *g = &image->geometry;
 
   /* On the unified path, foreign memory starts at any address. */
-  return !gst_cl_device_is_cpu (gst_cl_job_get_device (job)) &&
-      !gst_cl_job_get_context (job)->unified &&
+  return !gst_cl_device_is_cpu (_gst_cl_job_get_device (job)) &&
+      !_gst_cl_job_get_context (job)->unified &&
       image->layout <= GST_CL_LAYOUT_GRAY16 && g->width % 16 == 0 &&
       (g->offset[0] | g->stride[0]) %
           (image->layout == GST_CL_LAYOUT_GRAY16 ? 32 : 16) ==
@@ -35,7 +35,7 @@ GstClGrid
 gst_cl_grid_for_vectors (GstClJob *job, gint width, gint height, gint lanes)
 {
   /* One group size for every frame: PoCL compiles anew for each. */
-  if (gst_cl_device_is_cpu (gst_cl_job_get_device (job)))
+  if (gst_cl_device_is_cpu (_gst_cl_job_get_device (job)))
     return (GstClGrid){ { 1, height }, { 1, 1 } };
   return (GstClGrid){ { (width + lanes - 1) / lanes, height }, { 32, 4 } };
 }

@@ -31,15 +31,16 @@ reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
           gaussians = weights * (channels + 1);
 
   gst_cl_mixture_clear (self);
-  if (!gst_cl_device_check_fit (gst_cl_job_get_device (job),
+  if (!_gst_cl_device_check_fit (_gst_cl_job_get_device (job),
           "The background model", pixels + weights + gaussians, gaussians,
-          gst_cl_job_error (job)))
+          _gst_cl_job_error (job)))
     return;
 
-  gst_cl_job_reserve (job, &self->counts, pixels, "The background model");
-  gst_cl_job_reserve (job, &self->weights, weights, "The background model");
-  gst_cl_job_reserve (job, &self->gaussians, gaussians, "The background model");
-  if (gst_cl_job_has_failed (job))
+  _gst_cl_job_reserve (job, &self->counts, pixels, "The background model");
+  _gst_cl_job_reserve (job, &self->weights, weights, "The background model");
+  _gst_cl_job_reserve (
+      job, &self->gaussians, gaussians, "The background model");
+  if (_gst_cl_job_has_failed (job))
     return;
 
   self->modes = modes;
@@ -86,8 +87,8 @@ gst_cl_mixture_reset (GstClMixture *self)
 void
 gst_cl_mixture_clear (GstClMixture *self)
 {
-  gst_cl_scratch_clear (&self->counts);
-  gst_cl_scratch_clear (&self->weights);
-  gst_cl_scratch_clear (&self->gaussians);
+  _gst_cl_scratch_clear (&self->counts);
+  _gst_cl_scratch_clear (&self->weights);
+  _gst_cl_scratch_clear (&self->gaussians);
   *self = (GstClMixture){ .lanes = 1 };
 }

@@ -3,14 +3,7 @@
 #pragma once
 
 #include "gstclimage.h"
-
-/* As the same names in kernels/gmmoutput.h. */
-typedef enum {
-  GST_CL_GMM_OUTPUT_MASK,
-  GST_CL_GMM_OUTPUT_BACKGROUND,
-  GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND,
-  GST_CL_GMM_OUTPUT_CUTOUT,
-} GstClGmmOutput;
+#include "kernels/mixture-shared.h"
 
 /* clgmm's properties of the same names. */
 typedef struct {
@@ -27,13 +20,6 @@ typedef struct {
 } GstClGmmParams;
 
 extern const GstClGmmParams gst_cl_gmm_defaults;
-
-/* As Rules in kernels/mixture.h. */
-typedef struct {
-  cl_float background_threshold, background_ratio, match_threshold;
-  cl_float variance_init, variance_min, variance_max;
-  cl_float complexity_reduction, shadow_threshold;
-} GstClMixtureRules;
 
 /* The Gaussian mixtures of a picture's pixels. It starts as { 0 }. */
 typedef struct {

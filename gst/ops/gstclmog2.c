@@ -14,7 +14,7 @@ gst_cl_mog2_run (GstClJob *job, GstClMixture *mixture, const GstClImage *in,
   /* In grey, every darker object would pass for a shadow. */
   gboolean shadows = params->detect_shadows && mixture->channels > 1;
 
-  gst_cl_job_launch (job, &gst_cl_source_mog2, "mog2",
+  _gst_cl_job_launch (job, &gst_cl_source_mog2, "mog2",
       gst_cl_grid_over (job, in, mixture->lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_MODEL (mixture), GST_CL_ARG (mixture->rules),

@@ -4,52 +4,48 @@
 
 #include "gstcllaunch.h"
 
-/* As in kernels/regions.cl. */
-#define WORD_PIXELS 32
-#define NODES_PER_WORD 16
-#define NODE_SIZE (5 * sizeof (cl_uint))
-
 void
 gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
     const GstClImage *exclude, guint min_area, guint most)
 {
   cl_int width = mask->geometry.width, height = mask->geometry.height;
-  cl_int words = (width + WORD_PIXELS - 1) / WORD_PIXELS;
+  cl_int words = (width + GST_CL_WORD_PIXELS - 1) / GST_CL_WORD_PIXELS;
   guint64 all_words = (guint64) words * height;
   /* Each block of 2 x 2 pixels touches at most one region. */
   guint64 most_roots = (guint64) ((width + 1) / 2) * ((height + 1) / 2);
   gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion);
 
-  gst_cl_job_reserve (job, &state->nodes,
-      all_words * NODES_PER_WORD * NODE_SIZE, "The table of regions");
-  gst_cl_job_reserve (
+  _gst_cl_job_reserve (job, &state->nodes,
+      all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode),
+      "The table of regions");
+  _gst_cl_job_reserve (
       job, &state->packed, all_words * sizeof (cl_uint), "The packed mask");
-  gst_cl_job_reserve (job, &state->roots, (1 + most_roots) * sizeof (cl_uint),
+  _gst_cl_job_reserve (job, &state->roots, (1 + most_roots) * sizeof (cl_uint),
       "The list of regions");
-  if (state->result && gst_cl_storage_get_size (state->result) != result_size)
-    g_clear_pointer (&state->result, gst_cl_storage_free);
+  if (state->result && _gst_cl_storage_get_size (state->result) != result_size)
+    g_clear_pointer (&state->result, _gst_cl_storage_free);
   if (!state->result)
     state->result =
-        gst_cl_storage_new (gst_cl_job_get_context (job), result_size);
+        _gst_cl_storage_new (_gst_cl_job_get_context (job), result_size);
 
-  cl_mem result = gst_cl_job_bind_storage (job, state->result, GST_MAP_WRITE);
+  cl_mem result = _gst_cl_job_bind_storage (job, state->result, GST_MAP_WRITE);
 
-  GstClGrid grid = gst_cl_grid_over (job, mask, WORD_PIXELS);
+  GstClGrid grid = gst_cl_grid_over (job, mask, GST_CL_WORD_PIXELS);
   GstClGrid one_group = { { 1, 1 }, { gst_cl_lanes (job, 1, 256), 1 } };
 
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
       GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
 #define OPTIONS "-DN=16 -DEXCLUDE=%d", exclude != NULL
-  gst_cl_job_launch (job, &gst_cl_source_regions, "pack", grid,
+  _gst_cl_job_launch (job, &gst_cl_source_regions, "pack", grid,
       GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
           GST_CL_ARG (width), FOREST),
       OPTIONS);
-  gst_cl_job_launch (
+  _gst_cl_job_launch (
       job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
-  gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,
+  _gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,
       GST_CL_ARGS (FOREST), OPTIONS);
-  gst_cl_job_launch (job, &gst_cl_source_regions, "choose", one_group,
+  _gst_cl_job_launch (job, &gst_cl_source_regions, "choose", one_group,
       GST_CL_ARGS (GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem),
           GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most),
           GST_CL_ARG (result)),
@@ -72,14 +68,14 @@ GArray *
 gst_cl_regions_collect (GstClRegions *state, GError **error)
 {
   const cl_uint *result =
-      gst_cl_storage_map (state->result, GST_MAP_READ, error);
+      _gst_cl_storage_map (state->result, GST_MAP_READ, error);
 
   if (!result)
     return NULL;
 
   GArray *regions = g_array_new (FALSE, FALSE, sizeof (GstClRegion));
   g_array_append_vals (regions, result + 1, result[0]);
-  gst_cl_storage_unmap (state->result, NULL);
+  _gst_cl_storage_unmap (state->result, NULL);
   g_array_sort (regions, larger_first);
   return regions;
 }
@@ -87,8 +83,8 @@ gst_cl_regions_collect (GstClRegions *state, GError **error)
 void
 gst_cl_regions_clear (GstClRegions *state)
 {
-  gst_cl_scratch_clear (&state->packed);
-  gst_cl_scratch_clear (&state->nodes);
-  gst_cl_scratch_clear (&state->roots);
-  g_clear_pointer (&state->result, gst_cl_storage_free);
+  _gst_cl_scratch_clear (&state->packed);
+  _gst_cl_scratch_clear (&state->nodes);
+  _gst_cl_scratch_clear (&state->roots);
+  g_clear_pointer (&state->result, _gst_cl_storage_free);
 }

@@ -3,13 +3,7 @@
 #pragma once
 
 #include "gstclimage.h"
-
-/* As Region in kernels/regions.cl. */
-typedef struct {
-  cl_uint x, y, width, height, area;
-  /* Rises with the raster position of the first pixel. */
-  cl_uint order;
-} GstClRegion;
+#include "kernels/regions-shared.h"
 
 #define GST_CL_DEFAULT_MAX_REGIONS 64
 

@@ -47,7 +47,7 @@ divide_up (gint a, gint b)
 static void
 reserve (Pass *pass, GstClScratch *scratch, guint64 size)
 {
-  gst_cl_job_reserve (pass->job, scratch, size, "The background model");
+  _gst_cl_job_reserve (pass->job, scratch, size, "The background model");
 }
 
 static void
@@ -102,7 +102,7 @@ average (Pass *pass)
 {
   gint lanes = pass->robust->mixture.lanes;
 
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustcells, "average",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustcells, "average",
       over_cells (pass, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (pass->in), GST_CL_ARG (pass->grid),
           GST_CL_ARG (pass->frame)),
@@ -122,7 +122,7 @@ learn_and_judge (Pass *pass)
     pace.unrest_step =
         MAX (0.02, pace.warm_up ? 2.0 / (mixture->frame + 1) : 0);
 
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustmodel, "learn_and_judge",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmodel, "learn_and_judge",
       over_cells (pass, mixture->lanes),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (mixture),
           GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
@@ -139,7 +139,7 @@ survey (Pass *pass)
 {
   GstClRobust *self = pass->robust;
 
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "survey",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "survey",
       (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, 512), 1 } },
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
@@ -156,13 +156,13 @@ clean (Pass *pass)
   /* More rows to a work-item share more work, and fewer keep a GPU busy. */
   gint rows = gst_cl_lanes (pass->job, 8, 2);
 
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote",
       over_cells (pass, TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->bits.mem), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem)),
       "-DN=%d -DROWS=%d", TILE, rows);
-  gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
       gst_cl_grid_for_vectors (pass->job, pass->grid.width,
           divide_up (pass->grid.height, rows), 2 * TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->bits.mem),
@@ -202,7 +202,7 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
       shows_background ? (guint64) GST_ROUND_UP_N (width, lanes) * height : 1;
   reserve (&pass, &robust->plate, pixels * 3 * sizeof (cl_float));
 
-  gst_cl_job_launch (job, &gst_cl_source_robustpixels, "render",
+  _gst_cl_job_launch (job, &gst_cl_source_robustpixels, "render",
       gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_ARG (pass.grid), GST_CL_ARG (robust->labels.mem),
@@ -246,6 +246,6 @@ gst_cl_robust_clear (GstClRobust *robust)
     &robust->scene, &robust->plate };
 
   for (guint i = 0; i < G_N_ELEMENTS (scratches); i++)
-    gst_cl_scratch_clear (scratches[i]);
+    _gst_cl_scratch_clear (scratches[i]);
   gst_cl_mixture_clear (&robust->mixture);
 }

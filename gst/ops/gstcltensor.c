@@ -63,7 +63,7 @@ update_placement (GstClJob *job, GstClTensor *state, const GstClGeometry *in,
   g_autofree cl_int *taps = g_malloc (size);
   fill_taps (taps, columns, &across);
   fill_taps (taps + 2 * columns, down.size, &down);
-  gst_cl_job_store (job, &state->taps, taps, size);
+  _gst_cl_job_store (job, &state->taps, taps, size);
   state->across = across;
   state->down = down;
 }
@@ -91,7 +91,7 @@ choose_matrix (GstClImage *in, GstClTensorColor color)
 
 void
 gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
-    const GstClImage *out, const GstClTensorParams *params)
+    const GstClBytes *out, const GstClTensorParams *params)
 {
   gboolean reverse = params->color == GST_CL_TENSOR_BGR;
   cl_float4 pad = { 0 }, mean = { 0 }, scale = { 0 };
@@ -117,10 +117,11 @@ gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
       1 :
       gst_cl_float_lanes (job, resize ? 1 : 4);
 
-  gst_cl_job_launch (job, &gst_cl_source_tensor, "tensor",
+  _gst_cl_job_launch (job, &gst_cl_source_tensor, "tensor",
       gst_cl_grid_for_vectors (
           job, state->across.size, state->down.size, lanes),
-      GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_PLANE (out),
+      GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
+          GST_CL_ARG ((cl_long){ out->offset }),
           GST_CL_ARG (state->across.size), GST_CL_ARG (state->down.size),
           GST_CL_ARG (state->taps.mem), GST_CL_ARG (pad), GST_CL_ARG (mean),
           GST_CL_ARG (scale)),
@@ -134,5 +135,5 @@ gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
 void
 gst_cl_tensor_clear (GstClTensor *state)
 {
-  gst_cl_scratch_clear (&state->taps);
+  _gst_cl_scratch_clear (&state->taps);
 }

@@ -50,8 +50,13 @@ typedef struct {
   GstClScratch taps;
 } GstClTensor;
 
-/* Writes packed values to the first plane of @out. */
+/* Packed values, from @offset bytes into @mem. */
+typedef struct {
+  cl_mem mem;
+  gsize offset;
+} GstClBytes;
+
 void gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
-    const GstClImage *out, const GstClTensorParams *params);
+    const GstClBytes *out, const GstClTensorParams *params);
 
 void gst_cl_tensor_clear (GstClTensor *state);

@@ -21,9 +21,9 @@ gst_cl_zones_run (GstClJob *job, GstClZones *state, GArray *corners, gint width,
   state->width = width;
   state->height = height;
   state->factor = factor;
-  gst_cl_job_store (
+  _gst_cl_job_store (
       job, &state->table, corners->data, corners->len * sizeof (GstClCorner));
-  gst_cl_job_launch (job, &gst_cl_source_zones, "zones",
+  _gst_cl_job_launch (job, &gst_cl_source_zones, "zones",
       gst_cl_grid_over (job, &mask, 1),
       GST_CL_ARGS (GST_CL_PLANE (&mask), GST_CL_ARG (mask.geometry.width),
           GST_CL_ARG (mask.geometry.height), GST_CL_ARG (state->table.mem),
@@ -37,6 +37,6 @@ void
 gst_cl_zones_clear (GstClZones *state)
 {
   g_clear_pointer (&state->corners, g_array_unref);
-  gst_cl_scratch_clear (&state->table);
-  gst_cl_scratch_clear (&state->pixels);
+  _gst_cl_scratch_clear (&state->table);
+  _gst_cl_scratch_clear (&state->pixels);
 }

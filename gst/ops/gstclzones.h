@@ -3,13 +3,7 @@
 #pragma once
 
 #include "gstclimage.h"
-
-/* A polygon's corner, from 0 to 1, as in kernels/zones.cl. A polygon's corners
- * are consecutive, and @next is the index of the one that follows. */
-typedef struct {
-  cl_float x, y;
-  cl_int next;
-} GstClCorner;
+#include "kernels/zones-shared.h"
 
 /* It starts as { 0 }. */
 typedef struct {

@@ -1,21 +1,21 @@
 ops_lib = static_library('gstclops',
-  'gstclabsdiff.c',
+  'gstcldifference.c',
   'gstcldetector.c',
   'gstclgradient.c',
   'gstclimage.c',
   'gstcllaunch.c',
   'gstclmixture.c',
   'gstclmog2.c',
-  'gstclmorph.c',
+  'gstclmorphology.c',
   'gstclregions.c',
   'gstclrobust.c',
   'gstcltensor.c',
-  'gstclthreshold.c',
+  'gstclthresholding.c',
   'gstclzones.c',
   kernel_sources,
-  dependencies: [cl_private_dep, gst_video_dep, math_dep],
+  dependencies: [cl_dep, gst_video_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
 )
 
 ops_dep = declare_dependency(link_with: ops_lib,
-  dependencies: [cl_private_dep, gst_video_dep, math_dep])
+  dependencies: [cl_dep, gst_video_dep, math_dep])

@@ -1,3 +1,3 @@
-executable('measure', 'cameras.c', 'feed.c', 'measure.c', 'ops.c', 'pipeline.c',
+executable('measure', 'cameras.c', 'chain.c', 'feed.c', 'measure.c', 'ops.c',
   dependencies: ops_dep,
 )

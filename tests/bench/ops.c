@@ -4,12 +4,12 @@
 
 #include "gst/cl/gstclcontext-private.h"
 #include "gst/cl/gstclmemory.h"
-#include "gst/ops/gstclabsdiff.h"
+#include "gst/ops/gstcldifference.h"
 #include "gst/ops/gstclgradient.h"
 #include "gst/ops/gstclmog2.h"
 #include "gst/ops/gstclrobust.h"
 #include "gst/ops/gstcltensor.h"
-#include "gst/ops/gstclthreshold.h"
+#include "gst/ops/gstclthresholding.h"
 
 /* Outputs take turns too, over far more than any cache. */
 #define OUTPUT_BYTES (400 << 20)
@@ -62,7 +62,8 @@ record (Bench *b, const gchar *name, guint frame)
   } else {
     guint side = g_str_equal (name, "tensor640") ? 640 : 0;
 
-    gst_cl_tensor_run (b->job, &b->tensor, &in, &out,
+    gst_cl_tensor_run (b->job, &b->tensor, &in,
+        &(GstClBytes){ out.planes[0], out.geometry.offset[0] },
         &(GstClTensorParams){ GST_CL_TENSOR_RGB, .width = side, .height = side,
             .std = { 255, 255, 255 } });
   }
@@ -84,7 +85,7 @@ measure_copy (const Footage *footage)
 {
   GstClContext *context = footage->context;
   gsize size = MIN (g_mapped_file_get_length (footage->file), OUTPUT_BYTES);
-  GstClJob *job = gst_cl_job_new (context);
+  GstClJob *job = _gst_cl_job_new (context);
   GstClScratch from = { 0 }, to = { 0 };
   static const GstClSource source = { "copy",
     "kernel void copy (global const uint4 *a, global uint4 *b) {"
@@ -94,18 +95,18 @@ measure_copy (const Footage *footage)
   GError *error = NULL;
 
   size &= ~(gsize) 4095;
-  gst_cl_job_store (job, &from, footage_frame (footage, 0), size);
-  gst_cl_job_reserve (job, &to, size, "A copy");
+  _gst_cl_job_store (job, &from, footage_frame (footage, 0), size);
+  _gst_cl_job_reserve (job, &to, size, "A copy");
   for (guint pass = 0; pass < 12; pass++) {
     gint64 start = g_get_monotonic_time ();
 
     for (guint i = 0; i < 4; i++) {
-      gst_cl_job_launch (job, &source, "copy",
+      _gst_cl_job_launch (job, &source, "copy",
           (GstClGrid){ { size / 16 / run, 1 }, { 256 / run, 1 } },
           GST_CL_ARGS (GST_CL_ARG (from.mem), GST_CL_ARG (to.mem)), "-DRUN=%d",
           run);
     }
-    gst_cl_job_submit (job, &error);
+    _gst_cl_job_submit (job, &error);
     check (error);
     clFinish (context->compute);
     if (pass >= WARM_PASSES)
@@ -139,7 +140,7 @@ void
 measure_op (const Footage *footage, const gchar *name)
 {
   GstAllocator *allocator = gst_cl_allocator_new (footage->context, NULL);
-  Bench b = { footage, gst_cl_job_new (footage->context) };
+  Bench b = { footage, _gst_cl_job_new (footage->context) };
   guint batch = footage->frames / BATCHES, frame = 0;
   GError *error = NULL;
 
@@ -162,7 +163,7 @@ measure_op (const Footage *footage, const gchar *name)
       record (&b, name, frame++);
 
     gint64 start = g_get_monotonic_time ();
-    gst_cl_job_submit (b.job, &error);
+    _gst_cl_job_submit (b.job, &error);
     check (error);
     clFinish (footage->context->compute);
     if (frame > WARM_PASSES * footage->frames)

@@ -12,6 +12,9 @@
   " }, width = (int) [ 1, 16384 ], " \
   "height = (int) [ 1, 16384 ], framerate = (fraction) [ 0, max ]"
 
+/* Whether the first structure is raw video, and not a tensor. */
+gboolean gst_cl_caps_are_video (const GstCaps *caps);
+
 /* @caps with another @format, such as "GRAY8" or "{ RGBA, BGRA }". NULL is any.
  */
 GstCaps *gst_cl_caps_with_format (GstCaps *caps, const gchar *format);

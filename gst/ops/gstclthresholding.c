@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "gstclthreshold.h"
+#include "gstclthresholding.h"
 
 #include "gstcllaunch.h"
 
@@ -15,12 +15,13 @@ gst_cl_threshold_run (GstClJob *job, const GstClImage *in,
   guint low = params->threshold + binary,
         high = binary ? top : MIN (params->upper, top);
 
-  gst_cl_job_launch (job, &gst_cl_source_threshold, "threshold",
+  _gst_cl_job_launch (job, &gst_cl_source_threshold, "threshold",
       gst_cl_grid_over (job, in, LANES),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out), GST_CL_INT (low),
           GST_CL_INT (high - low),
           GST_CL_INT (low <= high ? params->true_value : params->false_value),
           GST_CL_INT (params->false_value)),
-      "-DN=%d -DLAYOUT=%d -DALIGNED=%d", LANES, in->layout,
+      "-DN=%d -DLAYOUT=%d -DDEEP=%d -DALIGNED=%d", LANES, in->layout,
+      top > G_MAXUINT8,
       gst_cl_image_is_aligned (job, in) && gst_cl_image_is_aligned (job, out));
 }

@@ -2,12 +2,32 @@
 
 #include "gstclsettings.h"
 
-void
-gst_cl_settings_install (gpointer klass, gsize offset, GParamSpec *pspec)
+/* The GstClField of a GParamSpec. */
+#define FIELD_KEY g_quark_from_static_string ("gst-cl-field")
+
+static GType
+field_type_for (GType property)
 {
+  if (property == G_TYPE_BOOLEAN)
+    return G_TYPE_INT;
+  if (G_TYPE_IS_ENUM (property))
+    return G_TYPE_UINT;
+  return property == GST_TYPE_ARRAY ? G_TYPE_BOXED : property;
+}
+
+void
+gst_cl_settings_install (gpointer klass, GstClField field, GParamSpec *pspec)
+{
+  if (field.type != field_type_for (pspec->value_type))
+    g_error ("%s:%s is a %s, but its field is a %s",
+        G_OBJECT_CLASS_NAME (klass), pspec->name,
+        g_type_name (pspec->value_type), g_type_name (field.type));
+
   G_OBJECT_CLASS (klass)->set_property = gst_cl_settings_set;
   G_OBJECT_CLASS (klass)->get_property = gst_cl_settings_get;
-  g_object_class_install_property (klass, offset, pspec);
+  g_param_spec_set_qdata_full (
+      pspec, FIELD_KEY, g_memdup2 (&field, sizeof field), g_free);
+  g_object_class_install_property (klass, field.offset, pspec);
 }
 
 /* The highest state in which a property may change. */
@@ -25,6 +45,8 @@ store (gpointer field, const GValue *value)
 {
   if (G_VALUE_HOLDS_BOOLEAN (value)) {
     *(gboolean *) field = g_value_get_boolean (value);
+  } else if (G_VALUE_HOLDS_INT (value)) {
+    *(gint *) field = g_value_get_int (value);
   } else if (G_VALUE_HOLDS_UINT (value)) {
     *(guint *) field = g_value_get_uint (value);
   } else if (G_VALUE_HOLDS_DOUBLE (value)) {
@@ -40,15 +62,55 @@ store (gpointer field, const GValue *value)
   }
 }
 
+/* Stores the default of each writable field, or with @clear frees it. */
+static void
+reset_fields (gpointer element, gboolean clear)
+{
+  guint count;
+  g_autofree GParamSpec **pspecs =
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &count);
+
+  for (guint i = 0; i < count; i++) {
+    const GstClField *field = g_param_spec_get_qdata (pspecs[i], FIELD_KEY);
+
+    if (!field || !(pspecs[i]->flags & G_PARAM_WRITABLE))
+      continue;
+
+    gpointer place = G_STRUCT_MEMBER_P (element, field->offset);
+    if (!clear)
+      store (place, g_param_spec_get_default_value (pspecs[i]));
+    else if (field->type == G_TYPE_STRING)
+      g_clear_pointer ((gchar **) place, g_free);
+    else if (field->type == G_TYPE_BOXED)
+      g_value_unset (place);
+  }
+}
+
+void
+gst_cl_settings_init (gpointer element)
+{
+  reset_fields (element, FALSE);
+}
+
+void
+gst_cl_settings_clear (gpointer element)
+{
+  reset_fields (element, TRUE);
+}
+
 void
 gst_cl_settings_set (
     GObject *object, guint offset, const GValue *value, GParamSpec *pspec)
 {
+  const GstClField *field = g_param_spec_get_qdata (pspec, FIELD_KEY);
+
   GST_OBJECT_LOCK (object);
   gboolean allowed = MAX (GST_STATE (object), GST_STATE_NEXT (object)) <=
       mutable_until (pspec);
   if (allowed)
     store (G_STRUCT_MEMBER_P (object, offset), value);
+  if (allowed && field->is_set_offset)
+    G_STRUCT_MEMBER (gboolean, object, field->is_set_offset) = TRUE;
   GST_OBJECT_UNLOCK (object);
 
   if (!allowed) {
@@ -69,6 +131,8 @@ gst_cl_settings_get (
   GST_OBJECT_LOCK (object);
   if (G_VALUE_HOLDS_BOOLEAN (value))
     g_value_set_boolean (value, *(const gboolean *) field);
+  else if (G_VALUE_HOLDS_INT (value))
+    g_value_set_int (value, *(const gint *) field);
   else if (G_VALUE_HOLDS_UINT (value))
     g_value_set_uint (value, *(const guint *) field);
   else if (G_VALUE_HOLDS_DOUBLE (value))

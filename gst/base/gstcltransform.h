@@ -8,8 +8,6 @@
 #include "gstclcaps.h"
 #include "gstclsettings.h"
 
-#define GST_CL_AUTHOR "The gst-clvision developers"
-
 #define GST_TYPE_CL_TRANSFORM (gst_cl_transform_get_type ())
 #define GST_CL_TRANSFORM(object) \
   G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_CL_TRANSFORM, GstClTransform)
@@ -18,8 +16,27 @@
 #define GST_CL_TRANSFORM_GET_CLASS(object) \
   G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CL_TRANSFORM, GstClTransformClass)
 
-/* The base of every element. It owns the context, allocation, access to the
- * buffers, errors and controlled properties. */
+/* What the buffers on one pad hold. */
+typedef struct {
+  /* In bytes. For other caps than video, GstBaseTransform's get_unit_size()
+   * gives it. */
+  gsize size;
+  gboolean is_video;
+  /* Only if @is_video. */
+  GstVideoInfo video;
+} GstClFormat;
+
+/* One frame, as record() sees it. It is valid until record() returns. */
+typedef struct {
+  /* With their metas. In place, they are one buffer. */
+  GstBuffer *input, *output;
+  /* The buffers, bound to the job. One that is not video is NULL here, for the
+   * element to bind. So is @out in place, and @side with no side pad. */
+  const GstClImage *in, *out, *side;
+} GstClFrame;
+
+/* The base of every element that uses a device. It owns the context,
+ * allocation, access to the buffers, errors and controlled properties. */
 typedef struct {
   GstBaseTransform parent;
 
@@ -31,9 +48,16 @@ typedef struct {
   GstClContext *context;
   GstAllocator *allocator;
 
+  /* Atomic: a map failed here or upstream, so frames may be unfilled. */
+  gint failed;
+
   /* The streaming thread's. */
   GstClJob *job;
-  GstVideoInfo in_info, out_info;
+  GstClFormat input, output, side;
+  /* The side pad's buffer, for the length of one frame. */
+  GstBuffer *side_buffer;
+  /* The last frame went to the side pad alone. */
+  gboolean dropped;
 } GstClTransform;
 
 typedef struct {
@@ -47,10 +71,14 @@ typedef struct {
    * with the object lock held. */
   const gchar *(*get_formats) (GstClTransform *self);
 
-  /* Records one frame's ops in @job, or fails it. @out is NULL in place, and
-   * just a plane of bytes if the output is not video. */
-  void (*record) (GstClTransform *self, GstClJob *job, const GstClImage *in,
-      const GstClImage *out);
+  /* Set by gst_cl_transform_class_add_side_pad(). */
+  const gchar *side_pad_name;
+
+  /* Optional: changes the input's size to that of the side pad's frames. */
+  void (*size_side) (GstClTransform *self, gint *width, gint *height);
+
+  /* Records one frame's ops in @job, or fails it. */
+  void (*record) (GstClTransform *self, GstClJob *job, const GstClFrame *frame);
 
   /* Optional: finishes the output @buffer after the submit. Sets @error to have
    * it posted. */
@@ -66,6 +94,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClTransform, gst_object_unref)
 void gst_cl_transform_class_add_pads (
     gpointer klass, const gchar *sink_caps, const gchar *src_caps);
 
+/* Adds a request pad with the static @name, for a second output in GRAY8. */
+void gst_cl_transform_class_add_side_pad (gpointer klass, const gchar *name);
+
 /* For request_new_pad(): adds the floating @pad, or drops it and returns NULL
  * if there is one of its name already. The base class releases it. */
 GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
@@ -73,17 +104,3 @@ GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
 /* Answers an allocation @query on a sink pad. FALSE in the NULL state, in which
  * upstream may still be streaming after an error. */
 gboolean gst_cl_transform_propose_pool (GstClTransform *self, GstQuery *query);
-
-/* Copies timestamps, flags and the metas that still hold from @from to @to. */
-void gst_cl_transform_copy_metadata (
-    GstClTransform *self, GstBuffer *from, GstBuffer *to);
-
-/* Copies the struct @field of @element under its object lock. */
-#define GST_CL_SNAPSHOT(element, field, copy) \
-  G_STMT_START \
-  { \
-    GST_OBJECT_LOCK (element); \
-    (copy) = (element)->field; \
-    GST_OBJECT_UNLOCK (element); \
-  } \
-  G_STMT_END

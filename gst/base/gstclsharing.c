@@ -43,8 +43,8 @@ gst_cl_sharing_obtain (GstElement *element, const gchar *device, GError **error)
   g_autoptr (GstClDevice) wanted = NULL;
   GstClContext *context;
 
-  if (!gst_cl_device_selector_is_blank (device) &&
-      !(wanted = gst_cl_device_find (device, error)))
+  if (!_gst_cl_device_selector_is_blank (device) &&
+      !(wanted = _gst_cl_device_find (device, error)))
     return NULL;
 
   if ((context = from_element (element, wanted)) ||

@@ -7,6 +7,7 @@
 #include "gst/cl/gstclmemory-private.h"
 #include "gstclpools.h"
 #include "gstclsharing.h"
+#include "gstclsidepad.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_transform_debug);
 #define GST_CAT_DEFAULT gst_cl_transform_debug
@@ -31,13 +32,13 @@ open_context (GstClTransform *self)
   GstClContext *context =
       gst_cl_sharing_obtain (GST_ELEMENT (self), device, &error);
   if (!context) {
-    gst_cl_post_error (GST_ELEMENT (self), error);
+    _gst_cl_post_error (GST_ELEMENT (self), error);
     return FALSE;
   }
 
   GST_INFO_OBJECT (
       self, "using %s in %" GST_PTR_FORMAT, context->device->name, context);
-  self->job = gst_cl_job_new (context);
+  self->job = _gst_cl_job_new (context);
   GST_OBJECT_LOCK (self);
   self->context = context;
   self->allocator = gst_cl_allocator_new (context, GST_ELEMENT (self));
@@ -50,7 +51,7 @@ open_context (GstClTransform *self)
 static void
 close_context (GstClTransform *self)
 {
-  g_clear_pointer (&self->job, gst_cl_job_free);
+  g_clear_pointer (&self->job, _gst_cl_job_free);
 
   GST_OBJECT_LOCK (self);
   g_autoptr (GstClContext) context = g_steal_pointer (&self->context);
@@ -59,7 +60,7 @@ close_context (GstClTransform *self)
   GST_OBJECT_UNLOCK (self);
 }
 
-/* For queries and out-of-band events, which a change of state does not wait
+/* For queries, which a change of state does not wait
  * for. NULL in the NULL state. */
 static GstAllocator *
 ref_allocator (GstClTransform *self)
@@ -71,15 +72,6 @@ ref_allocator (GstClTransform *self)
   return allocator;
 }
 
-static void
-set_failed (GstClTransform *self, gboolean failed)
-{
-  g_autoptr (GstAllocator) allocator = ref_allocator (self);
-
-  if (allocator)
-    g_atomic_int_set (&GST_CL_ALLOCATOR (allocator)->failed, failed);
-}
-
 static GstStateChangeReturn
 gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
 {
@@ -88,13 +80,13 @@ gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
   if (transition == GST_STATE_CHANGE_NULL_TO_READY && !open_context (self))
     return GST_STATE_CHANGE_FAILURE;
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-    set_failed (self, FALSE);
+    g_atomic_int_set (&self->failed, FALSE);
 
   GstStateChangeReturn ret =
       GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
 
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    gst_cl_job_finish (self->job, NULL);
+    _gst_cl_job_finish (self->job, NULL);
   else if (transition == GST_STATE_CHANGE_READY_TO_NULL)
     close_context (self);
   return ret;
@@ -110,7 +102,7 @@ gst_cl_transform_query (
     g_autoptr (GstClContext) context = NULL;
 
     GST_OBJECT_LOCK (self);
-    if (self->context && gst_cl_device_selector_is_blank (self->device))
+    if (self->context && _gst_cl_device_selector_is_blank (self->device))
       context = gst_object_ref (self->context);
     GST_OBJECT_UNLOCK (self);
     if (gst_cl_sharing_answer (query, context))
@@ -163,24 +155,33 @@ gst_cl_transform_fixate_caps (GstBaseTransform *trans,
 }
 
 static gboolean
+read_format (GstBaseTransform *trans, GstCaps *caps, GstClFormat *format)
+{
+  format->is_video = gst_cl_caps_are_video (caps);
+  if (!format->is_video)
+    return GST_BASE_TRANSFORM_GET_CLASS (trans)->get_unit_size (
+        trans, caps, &format->size);
+  if (!gst_video_info_from_caps (&format->video, caps))
+    return FALSE;
+  format->size = format->video.size;
+  return TRUE;
+}
+
+static gboolean
 gst_cl_transform_set_caps (
     GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
   GstClTransform *self = GST_CL_TRANSFORM (trans);
   g_autoptr (GError) error = NULL;
 
-  /* For other output, the subclass has set the size. */
-  if (gst_structure_has_name (
-          gst_caps_get_structure (outcaps, 0), "video/x-raw") &&
-      !gst_video_info_from_caps (&self->out_info, outcaps))
-    return FALSE;
-  if (!gst_video_info_from_caps (&self->in_info, incaps))
+  if (!read_format (trans, incaps, &self->input) ||
+      !read_format (trans, outcaps, &self->output))
     return FALSE;
 
-  if (!gst_cl_device_check_fit (self->context->device, "A frame",
-          self->in_info.size + (is_in_place (trans) ? 0 : self->out_info.size),
-          MAX (self->in_info.size, self->out_info.size), &error)) {
-    gst_cl_post_error (GST_ELEMENT (self), error);
+  if (!_gst_cl_device_check_fit (self->context->device, "A frame",
+          self->input.size + (is_in_place (trans) ? 0 : self->output.size),
+          MAX (self->input.size, self->output.size), &error)) {
+    _gst_cl_post_error (GST_ELEMENT (self), error);
     return FALSE;
   }
   return TRUE;
@@ -221,7 +222,7 @@ gst_cl_transform_decide_allocation (GstBaseTransform *trans, GstQuery *query)
 {
   GstClTransform *self = GST_CL_TRANSFORM (trans);
 
-  gst_cl_pool_decide (self->allocator, query, self->out_info.size);
+  gst_cl_pool_decide (self->allocator, query, self->output.size);
   return TRUE;
 }
 
@@ -240,14 +241,6 @@ gst_cl_transform_transform_meta (
   return meta->info->api != GST_VIDEO_CROP_META_API_TYPE;
 }
 
-void
-gst_cl_transform_copy_metadata (
-    GstClTransform *self, GstBuffer *from, GstBuffer *to)
-{
-  GST_BASE_TRANSFORM_GET_CLASS (self)->copy_metadata (
-      GST_BASE_TRANSFORM (self), from, to);
-}
-
 static void
 gst_cl_transform_before_transform (GstBaseTransform *trans, GstBuffer *buffer)
 {
@@ -260,20 +253,15 @@ gst_cl_transform_before_transform (GstBaseTransform *trans, GstBuffer *buffer)
     gst_object_sync_values (GST_OBJECT (trans), time);
 }
 
-static GstClImage
-bind_output (GstClTransform *self, GstBuffer *buffer)
+/* Binds @buffer, if it is video, as @image. */
+static const GstClImage *
+bind (GstClJob *job, GstBuffer *buffer, const GstClFormat *format,
+    GstClImageUse use, GstClImage *image)
 {
-  GstClImage bytes = { 0 };
-  gsize offset = 0;
-
-  if (GST_VIDEO_INFO_FORMAT (&self->out_info) != GST_VIDEO_FORMAT_UNKNOWN)
-    return gst_cl_image_bind (
-        self->job, buffer, &self->out_info, GST_CL_IMAGE_WRITE);
-
-  bytes.planes[0] = gst_cl_job_bind (
-      self->job, buffer, &offset, self->out_info.size, GST_MAP_WRITE);
-  bytes.geometry.offset[0] = offset;
-  return bytes;
+  if (!buffer || !format->is_video)
+    return NULL;
+  *image = gst_cl_image_bind (job, buffer, &format->video, use);
+  return image;
 }
 
 static GstFlowReturn
@@ -284,24 +272,27 @@ gst_cl_transform_transform (
   GstClTransformClass *klass = GST_CL_TRANSFORM_GET_CLASS (self);
   GstFlowReturn ret = GST_FLOW_OK;
   g_autoptr (GError) error = NULL;
-  GstClImage in, out;
+  GstClFrame frame = { inbuf, outbuf };
+  GstClImage in, out, side;
 
-  if (g_atomic_int_get (&GST_CL_ALLOCATOR (self->allocator)->failed))
+  if (g_atomic_int_get (&self->failed))
     return GST_FLOW_ERROR;
 
-  gst_cl_job_begin (self->job);
-  in = gst_cl_image_bind (self->job, inbuf, &self->in_info, klass->input_use);
-  if (outbuf != inbuf)
-    out = bind_output (self, outbuf);
-  if (!gst_cl_job_has_failed (self->job))
-    klass->record (self, self->job, &in, outbuf != inbuf ? &out : NULL);
+  _gst_cl_job_begin (self->job);
+  frame.in = bind (self->job, inbuf, &self->input, klass->input_use, &in);
+  frame.out = bind (self->job, outbuf == inbuf ? NULL : outbuf, &self->output,
+      GST_CL_IMAGE_WRITE, &out);
+  frame.side = bind (
+      self->job, self->side_buffer, &self->side, GST_CL_IMAGE_WRITE, &side);
+  if (!_gst_cl_job_has_failed (self->job))
+    klass->record (self, self->job, &frame);
 
-  if (gst_cl_job_submit (self->job, &error) && klass->complete)
+  if (_gst_cl_job_submit (self->job, &error) && klass->complete)
     ret = klass->complete (self, outbuf, &error);
   if (!error)
     return ret;
 
-  gst_cl_post_error (GST_ELEMENT (self), error);
+  _gst_cl_post_error (GST_ELEMENT (self), error);
   return GST_FLOW_ERROR;
 }
 
@@ -312,20 +303,68 @@ gst_cl_transform_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
   return gst_cl_transform_transform (trans, buffer, buffer);
 }
 
+static GstPad *
+get_side_pad (GstClTransform *self)
+{
+  const gchar *name = GST_CL_TRANSFORM_GET_CLASS (self)->side_pad_name;
+
+  return name ? gst_element_get_static_pad (GST_ELEMENT (self), name) : NULL;
+}
+
+/* GstBaseTransform would end the stream on what src alone returns, so with a
+ * side pad both buffers are pushed from here. */
+static GstFlowReturn
+gst_cl_transform_generate_output (GstBaseTransform *trans, GstBuffer **outbuf)
+{
+  GstClTransform *self = GST_CL_TRANSFORM (trans);
+  GstBaseTransformClass *base = GST_BASE_TRANSFORM_CLASS (parent_class);
+  g_autoptr (GstPad) pad = trans->queued_buf ? get_side_pad (self) : NULL;
+  g_autoptr (GstBuffer) output = NULL;
+
+  if (!pad)
+    return base->generate_output (trans, outbuf);
+
+  GstFlowReturn side_ret = gst_cl_side_pad_acquire (
+      pad, self, trans->queued_buf, &self->side_buffer, &self->side);
+  GstFlowReturn ret = base->generate_output (trans, &output);
+  g_autoptr (GstBuffer) side = g_steal_pointer (&self->side_buffer);
+
+  if (ret < GST_FLOW_OK || !output)
+    return ret;
+  if (ret == GST_FLOW_OK) {
+    if (self->dropped)
+      GST_BUFFER_FLAG_SET (output, GST_BUFFER_FLAG_DISCONT);
+    if (GST_BUFFER_PTS_IS_VALID (output))
+      trans->segment.position = GST_BUFFER_PTS (output);
+    ret = gst_pad_push (trans->srcpad, g_steal_pointer (&output));
+  }
+  self->dropped = output != NULL;
+  if (side)
+    side_ret = gst_pad_push (pad, g_steal_pointer (&side));
+  return gst_cl_side_pad_combine (ret, side_ret);
+}
+
 static gboolean
 gst_cl_transform_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
+  GstClTransform *self = GST_CL_TRANSFORM (trans);
+  g_autoptr (GstPad) pad = get_side_pad (self);
+  g_autoptr (GstEvent) kept = gst_event_ref (event);
   g_autoptr (GError) error = NULL;
 
   if (gst_event_has_name (event, GST_CL_FAILURE_EVENT))
-    set_failed (GST_CL_TRANSFORM (trans), TRUE);
+    g_atomic_int_set (&self->failed, TRUE);
 
   /* No later frame will bring the last ones' failures to light. */
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS &&
-      !gst_cl_job_finish (GST_CL_TRANSFORM (trans)->job, &error))
-    gst_cl_post_error (GST_ELEMENT (trans), error);
+      !_gst_cl_job_finish (self->job, &error))
+    _gst_cl_post_error (GST_ELEMENT (trans), error);
 
-  return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
+  gboolean ok =
+      GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
+  if (pad && (ok || GST_EVENT_TYPE (kept) != GST_EVENT_CAPS))
+    ok |= gst_cl_side_pad_forward (pad, self, kept);
+  return ok;
 }
 
 /* Keeps a subclass's request pads out of forwarded queries. */
@@ -370,7 +409,7 @@ static void
 gst_cl_transform_finalize (GObject *object)
 {
   close_context (GST_CL_TRANSFORM (object));
-  g_free (GST_CL_TRANSFORM (object)->device);
+  gst_cl_settings_clear (object);
 
   G_OBJECT_CLASS (parent_class)->finalize (object);
 }
@@ -398,6 +437,26 @@ gst_cl_transform_class_add_pads (
         gst_cl_transform_transform_ip;
 }
 
+static GstPad *
+request_side_pad (GstElement *element, GstPadTemplate *template,
+    const gchar *name, const GstCaps *caps)
+{
+  return gst_cl_transform_add_request_pad (
+      GST_CL_TRANSFORM (element), gst_cl_side_pad_new (template));
+}
+
+void
+gst_cl_transform_class_add_side_pad (gpointer klass, const gchar *name)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (GST_CL_VIDEO_CAPS ("GRAY8"));
+
+  GST_MINI_OBJECT_FLAG_SET (caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+  gst_element_class_add_pad_template (
+      klass, gst_pad_template_new (name, GST_PAD_SRC, GST_PAD_REQUEST, caps));
+  GST_ELEMENT_CLASS (klass)->request_new_pad = request_side_pad;
+  GST_CL_TRANSFORM_CLASS (klass)->side_pad_name = name;
+}
+
 static void
 gst_cl_transform_class_init (GstClTransformClass *klass)
 {
@@ -417,14 +476,15 @@ gst_cl_transform_class_init (GstClTransformClass *klass)
   trans_class->decide_allocation = gst_cl_transform_decide_allocation;
   trans_class->transform_meta = gst_cl_transform_transform_meta;
   trans_class->before_transform = gst_cl_transform_before_transform;
+  trans_class->generate_output = gst_cl_transform_generate_output;
   trans_class->sink_event = gst_cl_transform_sink_event;
 
-  gst_cl_settings_install (klass, offsetof (GstClTransform, device),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClTransform, device),
       g_param_spec_string ("device", "Device",
           "gpu, cpu, an index or part of a name (unset: the pipeline's device, "
           "$GST_CL_DEVICE, or the best)",
           NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
-  gst_cl_settings_install (klass, offsetof (GstClTransform, device_name),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClTransform, device_name),
       g_param_spec_string ("device-name", "Device name",
           "The device in use, from READY on", NULL,
           G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
@@ -437,8 +497,6 @@ gst_cl_transform_init (GstClTransform *self)
 {
   GstBaseTransform *trans = GST_BASE_TRANSFORM (self);
 
-  gst_video_info_init (&self->in_info);
-  gst_video_info_init (&self->out_info);
   gst_pad_set_iterate_internal_links_function (
       trans->sinkpad, iterate_internal_links);
   gst_pad_set_iterate_internal_links_function (

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "gstclabsdiff.h"
+#include "gstcldifference.h"
 
 #include <math.h>
 
@@ -26,15 +26,15 @@ launch (
       gst_cl_image_is_aligned (job, &o->b) &&
       gst_cl_image_is_aligned (job, out);
 
-  gst_cl_job_launch (job, &gst_cl_source_absdiff, "absdiff",
+  _gst_cl_job_launch (job, &gst_cl_source_absdiff, "absdiff",
       gst_cl_grid_over (job, out, LANES),
       GST_CL_ARGS (GST_CL_PICTURE (&o->a), GST_CL_PICTURE (&o->b),
           GST_CL_PLANE (out), GST_CL_ARG (o->gain), GST_CL_ARG (o->bias),
           GST_CL_INT (o->has_b)),
       "-DN=%d -DLAYOUT_A=%d -DLAYOUT_B=%d -DSIGNED=%d -DREMAP_B=%d "
-      "-DKEEP_A=%d -DOUT_16=%d -DALIGNED=%d",
+      "-DKEEP_A=%d -DOUT_16=%d -DALIGNED=%d -DDEEP=%d",
       LANES, o->a.layout, o->b.layout, deep && is_signed, o->gain != ONE,
-      o->keep_a, out->layout == GST_CL_LAYOUT_GRAY16, aligned);
+      o->keep_a, out->layout == GST_CL_LAYOUT_GRAY16, aligned, deep);
 }
 
 /* Makes an RGB image's luma the Y that a YUV stream would store. */
@@ -105,6 +105,6 @@ gst_cl_previous_reset (GstClPrevious *previous)
 void
 gst_cl_previous_clear (GstClPrevious *previous)
 {
-  gst_cl_scratch_clear (&previous->scratch);
+  _gst_cl_scratch_clear (&previous->scratch);
   gst_cl_previous_reset (previous);
 }

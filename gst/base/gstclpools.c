@@ -5,29 +5,24 @@
 #include <gst/video/video.h>
 
 #include "gst/cl/gstclmemory-private.h"
+#include "gstclcaps.h"
 
 /* One being filled and three in flight. With fewer, a pool hands out the buffer
  * it just got back, and its next user waits for the device. */
 #define MIN_BUFFERS 4
 
-static gboolean
-is_video (GstCaps *caps)
-{
-  return gst_structure_has_name (
-      gst_caps_get_structure (caps, 0), "video/x-raw");
-}
-
 GstBufferPool *
 gst_cl_pool_new (
     GstAllocator *allocator, GstCaps *caps, guint size, gboolean video_meta)
 {
-  GstBufferPool *pool =
-      is_video (caps) ? gst_video_buffer_pool_new () : gst_buffer_pool_new ();
+  GstBufferPool *pool = gst_cl_caps_are_video (caps) ?
+      gst_video_buffer_pool_new () :
+      gst_buffer_pool_new ();
   GstStructure *config = gst_buffer_pool_get_config (pool);
 
   gst_buffer_pool_config_set_params (config, caps, size, MIN_BUFFERS, 0);
   gst_buffer_pool_config_set_allocator (config, allocator, NULL);
-  if (video_meta && is_video (caps))
+  if (video_meta && gst_cl_caps_are_video (caps))
     gst_buffer_pool_config_add_option (
         config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   gst_buffer_pool_set_config (pool, config);
@@ -74,9 +69,8 @@ is_on_device (GstBufferPool *pool, GstAllocator *allocator)
   GstAllocator *other = NULL;
 
   gst_buffer_pool_config_get_allocator (config, &other, NULL);
-  return GST_IS_CL_ALLOCATOR (other) &&
-      GST_CL_ALLOCATOR (other)->context ==
-      GST_CL_ALLOCATOR (allocator)->context;
+  return _gst_cl_allocator_get_context (other) ==
+      _gst_cl_allocator_get_context (allocator);
 }
 
 /* Whether any memory would serve @pool's owner as well. */

@@ -2,6 +2,13 @@
 
 #include "gstclcaps.h"
 
+gboolean
+gst_cl_caps_are_video (const GstCaps *caps)
+{
+  return gst_structure_has_name (
+      gst_caps_get_structure (caps, 0), "video/x-raw");
+}
+
 GstCaps *
 gst_cl_caps_with_format (GstCaps *caps, const gchar *format)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gstclimage.h"
+#include "kernels/morph-shared.h"
 
 typedef enum {
   GST_CL_MORPH_ERODE,
@@ -11,9 +12,6 @@ typedef enum {
   GST_CL_MORPH_CLOSE,
   GST_CL_MORPH_MAJORITY,
 } GstClMorphOperation;
-
-/* As in kernels/morph.cl. */
-#define GST_CL_MORPH_LARGEST_RADIUS 15
 
 /* clmorph's properties of the same names. */
 typedef struct {

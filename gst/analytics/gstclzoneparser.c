@@ -2,7 +2,7 @@
 
 #include "gstclzoneparser.h"
 
-#include "gstclsettings.h"
+#include "gst/base/gstclsettings.h"
 
 static void
 add_polygon (GArray *corners, const gdouble *numbers, guint count)

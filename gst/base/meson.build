@@ -1,0 +1,19 @@
+base_deps = [analytics_dep, ops_dep, gst_base_dep, gst_analytics_dep]
+
+base_lib = static_library('gstclbase',
+  'gstclboxes.c',
+  'gstclcaps.c',
+  'gstclpools.c',
+  'gstclreferencepad.c',
+  'gstclregionmeta.c',
+  'gstclsettings.c',
+  'gstclsharing.c',
+  'gstclsidepad.c',
+  'gstcltransform.c',
+  include_directories: root_inc,
+  dependencies: base_deps,
+  gnu_symbol_visibility: 'hidden',
+)
+
+base_dep = declare_dependency(link_with: base_lib, include_directories: root_inc,
+  dependencies: base_deps)

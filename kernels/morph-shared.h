@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The settings of morphology. */
+
+#pragma once
+
+#include "shared.h"
+
+/* In pixels. */
+#define GST_CL_MORPH_LARGEST_RADIUS 15
+
+/* What a pass makes of its window. They are macros, for the kernel's #if. */
+#define GST_CL_FOLD_MINIMUM 0
+#define GST_CL_FOLD_MAXIMUM 1
+#define GST_CL_FOLD_COUNT 2
