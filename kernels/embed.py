@@ -20,6 +20,15 @@ def expand(path: Path, seen: set[Path]) -> str:
     )
 
 
+def allow_rehearsal(text: str) -> str:
+    """Makes each kernel return at once from the launch that only compiles it: see gstclcompiler.c."""
+    guard = r"\g<0> if (CPU && get_work_dim () == 3) return;"
+    text, count = re.subn(r"^kernel\b[^{]*\{", guard, text, flags=re.MULTILINE)
+    if count != len(re.findall(r"kernel\s+(?:void|__attribute__)", text)):
+        sys.exit("The word `kernel` must start the line of each kernel's definition")
+    return text
+
+
 def main() -> None:
     source, header, depfile, *kernels = map(Path, sys.argv[1:])
     definitions = [f'#include "{header.name}"']
@@ -28,7 +37,7 @@ def main() -> None:
     for kernel in kernels:
         seen: set[Path] = set()
         name = f"const GstClSource gst_cl_source_{kernel.stem}"
-        text = ",".join(map(str, expand(kernel, seen).encode()))
+        text = ",".join(map(str, allow_rehearsal(expand(kernel, seen)).encode()))
         read |= seen
         definitions.append(f'{name} = {{ "{kernel.name}", (const gchar[]) {{ {text}, 0 }} }};')
         declarations.append(f"extern {name};")

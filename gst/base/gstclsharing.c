@@ -58,6 +58,10 @@ gst_cl_sharing_obtain (GstElement *element, const gchar *device, GError **error)
     return context;
 
   context = gst_cl_context_new (device, error);
+  if (context && context->device->passed_over) {
+    GST_ELEMENT_WARNING (element, RESOURCE, NOT_FOUND,
+        ("%s", context->device->passed_over), (NULL));
+  }
   if (context && !wanted) {
     gst_element_post_message (element,
         gst_message_new_have_context (GST_OBJECT (element),

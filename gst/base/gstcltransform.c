@@ -39,6 +39,7 @@ open_context (GstClTransform *self)
   GST_INFO_OBJECT (
       self, "using %s in %" GST_PTR_FORMAT, context->device->name, context);
   self->job = _gst_cl_job_new (context);
+  _gst_cl_job_set_owner (self->job, GST_ELEMENT (self));
   GST_OBJECT_LOCK (self);
   self->context = context;
   self->allocator = gst_cl_allocator_new (context, GST_ELEMENT (self));
@@ -81,6 +82,10 @@ gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
     return GST_STATE_CHANGE_FAILURE;
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
     g_atomic_int_set (&self->failed, FALSE);
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED ||
+      transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    _gst_cl_job_set_interrupted (
+        self->job, transition == GST_STATE_CHANGE_PAUSED_TO_READY);
 
   GstStateChangeReturn ret =
       GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
@@ -293,7 +298,8 @@ gst_cl_transform_transform (
     return ret;
 
   _gst_cl_post_error (GST_ELEMENT (self), error);
-  return GST_FLOW_ERROR;
+  return gst_cl_error_is_interruption (error) ? GST_FLOW_FLUSHING :
+                                                GST_FLOW_ERROR;
 }
 
 static GstFlowReturn

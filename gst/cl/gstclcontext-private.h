@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gstclcontext.h"
+#include "gstclcompiler.h"
 #include "gstcldevice.h"
 
 /* Constant after construction, but for what the locks guard. */
@@ -25,6 +25,5 @@ struct _GstClContext {
   GMutex submit_locks[3];
   guint jobs_made;
 
-  /* gstclprogram.c's cache, under the object lock. */
-  GHashTable *programs;
+  GstClCompiler *compiler;
 };

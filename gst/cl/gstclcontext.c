@@ -2,8 +2,8 @@
 
 #include "gstclcontext-private.h"
 
+#include "gstcldriver.h"
 #include "gstclerror.h"
-#include "gstclprogram.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug_category ()
 
@@ -19,7 +19,7 @@ gst_cl_context_finalize (GObject *object)
 {
   GstClContext *self = GST_CL_CONTEXT (object);
 
-  g_hash_table_unref (self->programs);
+  g_clear_pointer (&self->compiler, gst_cl_compiler_free);
   GST_CL_RELEASE (clReleaseCommandQueue, &self->upload);
   GST_CL_RELEASE (clReleaseCommandQueue, &self->compute);
   GST_CL_RELEASE (clReleaseCommandQueue, &self->download);
@@ -42,7 +42,6 @@ gst_cl_context_init (GstClContext *self)
 {
   for (guint i = 0; i < G_N_ELEMENTS (self->submit_locks); i++)
     g_mutex_init (&self->submit_locks[i]);
-  self->programs = gst_cl_program_cache_new ();
 }
 
 static gboolean
@@ -71,6 +70,7 @@ open_device (GstClContext *self, cl_context wrapped, GError **error)
     &self->download };
   cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
     (cl_context_properties) self->device->platform, 0 };
+  g_autoptr (GstClDriverCall) call = gst_cl_driver_enter (FALSE);
   cl_int status;
 
   if (wrapped) {
@@ -92,6 +92,8 @@ open_device (GstClContext *self, cl_context wrapped, GError **error)
       return FALSE;
   }
 
+  self->compiler = gst_cl_compiler_new (self);
+  gst_cl_driver_guard_exit ();
   GST_INFO_OBJECT (self, "opened %s, with %s memory", self->device->name,
       self->unified ? "unified" : "discrete");
   return TRUE;
@@ -127,6 +129,11 @@ obtain (GstClDevice *device, cl_context wrapped, GError **error)
   g_autoptr (GstClContext) fresh =
       gst_object_ref_sink (g_object_new (GST_TYPE_CL_CONTEXT, NULL));
   fresh->device = device;
+  if (device->problem) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+        "%s cannot be used: %s", device->name, device->problem);
+    return NULL;
+  }
   if (!choose_memory_path (fresh, error))
     return NULL;
 
@@ -140,6 +147,41 @@ obtain (GstClDevice *device, cl_context wrapped, GError **error)
   G_UNLOCK (living);
 
   return context;
+}
+
+/**
+ * gst_cl_list_devices:
+ * @error: return location for an error
+ *
+ * Lists every OpenCL device. Each structure has the uint `index` and the string
+ * `name`, either of which selects the device, the string `kind` (`gpu`, `cpu`
+ * or `other`), and the boolean `default`, which is %TRUE for the one that an
+ * element takes when its `device` is unset. A device that cannot run the
+ * elements also has the string `problem`, which says why.
+ *
+ * Returns: (transfer full) (element-type GstStructure): the devices, or %NULL
+ *     with @error set if there is none
+ */
+GList *
+gst_cl_list_devices (GError **error)
+{
+  g_autoptr (GPtrArray) devices = gst_cl_device_list (error);
+  g_autoptr (GstClDevice) best = _gst_cl_device_find (NULL, NULL);
+  GList *list = NULL;
+
+  for (guint i = 0; devices && i < devices->len; i++) {
+    const GstClDevice *device = devices->pdata[i];
+    GstStructure *entry = gst_structure_new ("device", "index", G_TYPE_UINT, i,
+        "name", G_TYPE_STRING, device->name, "kind", G_TYPE_STRING,
+        gst_cl_device_get_kind (device), "default", G_TYPE_BOOLEAN,
+        best && best->id == device->id, NULL);
+
+    if (device->problem)
+      gst_structure_set (
+          entry, "problem", G_TYPE_STRING, device->problem, NULL);
+    list = g_list_append (list, entry);
+  }
+  return list;
 }
 
 /**

@@ -24,6 +24,9 @@ GST_CL_API
 G_DECLARE_FINAL_TYPE (GstClContext, gst_cl_context, GST, CL_CONTEXT, GstObject)
 
 GST_CL_API
+GList *gst_cl_list_devices (GError **error);
+
+GST_CL_API
 GstClContext *gst_cl_context_new (const gchar *device, GError **error);
 
 GST_CL_API

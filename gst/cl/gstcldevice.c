@@ -5,6 +5,7 @@
 #include <CL/cl_ext.h>
 #include <string.h>
 
+#include "gstcldriver.h"
 #include "gstclerror.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug_category ()
@@ -13,15 +14,79 @@
   GST_CL_CALL (error, clGetDeviceInfo, (device)->id, key, \
       sizeof ((device)->field), &(device)->field, NULL)
 
+#define NVIDIA_VENDOR_ID 0x10de
+
+static gchar *
+get_text (cl_device_id id, cl_device_info key, GError **error)
+{
+  gsize size = 0;
+
+  if (!GST_CL_CALL (error, clGetDeviceInfo, id, key, 0, NULL, &size))
+    return NULL;
+
+  g_autofree gchar *text = g_malloc0 (size + 1);
+  if (!GST_CL_CALL (error, clGetDeviceInfo, id, key, size, text, NULL))
+    return NULL;
+  return g_utf8_make_valid (g_strstrip (text), -1);
+}
+
+static gboolean
+read_driver (GstClDevice *device, GError **error)
+{
+  g_autofree gchar *version = get_text (device->id, CL_DRIVER_VERSION, error);
+  gchar platform[256] = "";
+  cl_uint vendor;
+
+  if (!version ||
+      !GST_CL_CALL (error, clGetDeviceInfo, device->id, CL_DEVICE_VENDOR_ID,
+          sizeof vendor, &vendor, NULL))
+    return FALSE;
+
+  clGetPlatformInfo (
+      device->platform, CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
+  device->driver = g_strjoin (" ", platform, version, NULL);
+  device->is_pocl = g_str_equal (platform, "Portable Computing Language");
+  device->keeps_programs = device->is_pocl || vendor == NVIDIA_VENDOR_ID;
+  return TRUE;
+}
+
+static gboolean
+find_problem (GstClDevice *device, GError **error)
+{
+  g_autofree gchar *version = NULL, *profile = NULL, *extensions = NULL;
+  cl_bool available, compiles;
+
+  if (!(version = get_text (device->id, CL_DEVICE_VERSION, error)) ||
+      !(profile = get_text (device->id, CL_DEVICE_PROFILE, error)) ||
+      !(extensions = get_text (device->id, CL_DEVICE_EXTENSIONS, error)) ||
+      !GST_CL_CALL (error, clGetDeviceInfo, device->id, CL_DEVICE_AVAILABLE,
+          sizeof available, &available, NULL) ||
+      !GST_CL_CALL (error, clGetDeviceInfo, device->id,
+          CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles, NULL))
+    return FALSE;
+
+  if (g_str_has_prefix (version, "OpenCL 1.0") ||
+      g_str_has_prefix (version, "OpenCL 1.1"))
+    device->problem =
+        g_strdup_printf ("it has %.10s, and the elements need 1.2", version);
+  else if (g_str_equal (profile, "EMBEDDED_PROFILE") &&
+      !strstr (extensions, "cles_khr_int64"))
+    device->problem =
+        g_strdup ("it has the embedded profile, without 64-bit integers");
+  else if (!compiles)
+    device->problem = g_strdup ("its driver has no compiler");
+  else if (!available)
+    device->problem = g_strdup ("its driver says that it is not available");
+  return TRUE;
+}
+
 GstClDevice *
 gst_cl_device_new (cl_device_id id, GError **error)
 {
   g_autoptr (GstClDevice) device = g_new0 (GstClDevice, 1);
-  gchar name[1024] = "";
 
   device->id = id;
-  if (!GST_CL_CALL (error, clGetDeviceInfo, id, CL_DEVICE_NAME, sizeof name - 1,
-          name, NULL) ||
+  if (!(device->name = get_text (id, CL_DEVICE_NAME, error)) ||
       !GET_INFO (device, CL_DEVICE_PLATFORM, platform, error) ||
       !GET_INFO (device, CL_DEVICE_TYPE, type, error) ||
       !GET_INFO (
@@ -30,10 +95,10 @@ gst_cl_device_new (cl_device_id id, GError **error)
       !GET_INFO (
           device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, native_floats, error) ||
       !GET_INFO (device, CL_DEVICE_GLOBAL_MEM_SIZE, memory_size, error) ||
-      !GET_INFO (device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_allocation, error))
+      !GET_INFO (device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_allocation, error) ||
+      !read_driver (device, error) || !find_problem (device, error))
     return NULL;
 
-  device->name = g_utf8_make_valid (g_strstrip (name), -1);
   return g_steal_pointer (&device);
 }
 
@@ -41,6 +106,9 @@ void
 _gst_cl_device_free (GstClDevice *device)
 {
   g_free (device->name);
+  g_free (device->driver);
+  g_free (device->problem);
+  g_free (device->passed_over);
   g_free (device);
 }
 
@@ -74,7 +142,7 @@ add_devices (GPtrArray *devices, cl_platform_id platform, GError **error)
 /* One broken driver must not hide the others' devices, so this may both add
  * devices and set @error. */
 static void
-list_devices (GPtrArray *devices, GError **error)
+add_platforms (GPtrArray *devices, GError **error)
 {
   cl_uint count = 0;
   cl_int status = clGetPlatformIDs (0, NULL, &count);
@@ -89,6 +157,62 @@ list_devices (GPtrArray *devices, GError **error)
 
   for (guint i = 0; i < count; i++)
     add_devices (devices, platforms[i], *error ? NULL : error);
+}
+
+/* NULL only with @error set. With devices, @broken may be set. */
+static GPtrArray *
+list_devices (GError **broken, GError **error)
+{
+  G_LOCK_DEFINE_STATIC (listing);
+  static gboolean started;
+  g_autoptr (GPtrArray) devices =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) _gst_cl_device_free);
+  const gchar *read_only = gst_cl_driver_prepare ();
+
+  /* Drivers start up inside the first listing, and some report no device to a
+   * second thread that arrives meanwhile. */
+  G_LOCK (listing);
+  GstClDriverCall *call = gst_cl_driver_enter (!started);
+  add_platforms (devices, broken);
+  gst_cl_driver_leave (call);
+  started |= devices->len > 0;
+  G_UNLOCK (listing);
+
+  if (devices->len > 0)
+    return g_steal_pointer (&devices);
+
+  if (*broken) {
+    g_propagate_error (error, g_steal_pointer (broken));
+  } else if (read_only) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
+        "The cache folder %s cannot be written, and PoCL offers no OpenCL "
+        "device without one. Set POCL_CACHE_DIR to a writable folder, or "
+        "install your GPU's OpenCL driver.",
+        read_only);
+  } else {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+        "No OpenCL device found. Install your GPU's OpenCL driver, or PoCL to "
+        "run on the CPU. "
+        "On Debian and Ubuntu these are nvidia-opencl-icd, intel-opencl-icd, "
+        "mesa-opencl-icd (which needs RUSTICL_ENABLE) and pocl-opencl-icd.");
+  }
+  return NULL;
+}
+
+GPtrArray *
+gst_cl_device_list (GError **error)
+{
+  g_autoptr (GError) broken = NULL;
+
+  return list_devices (&broken, error);
+}
+
+const gchar *
+gst_cl_device_get_kind (const GstClDevice *device)
+{
+  if (device->type & CL_DEVICE_TYPE_GPU)
+    return "gpu";
+  return device->type & CL_DEVICE_TYPE_CPU ? "cpu" : "other";
 }
 
 static gint
@@ -123,56 +247,50 @@ _gst_cl_device_selector_is_blank (const gchar *selector)
 GstClDevice *
 _gst_cl_device_find (const gchar *selector, GError **error)
 {
-  G_LOCK_DEFINE_STATIC (listing);
-  g_autoptr (GPtrArray) devices =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) _gst_cl_device_free);
-  g_autoptr (GString) listed = g_string_new (NULL);
   g_autoptr (GError) broken = NULL;
+  g_autoptr (GPtrArray) devices = list_devices (&broken, error);
+  g_autoptr (GString) listed = g_string_new (NULL);
   const gchar *origin = "device";
-  gint best = -1;
+  GstClDevice *best = NULL, *unusable = NULL;
+  guint index;
 
+  if (!devices)
+    return NULL;
   if (_gst_cl_device_selector_is_blank (selector)) {
     origin = "GST_CL_DEVICE";
     selector = g_getenv (origin) ? g_getenv (origin) : "";
   }
 
-  /* Drivers start up inside the first listing, and some report no device to a
-   * second thread that arrives meanwhile. */
-  G_LOCK (listing);
-  list_devices (devices, &broken);
-  G_UNLOCK (listing);
-
   for (guint i = 0; i < devices->len; i++) {
-    const GstClDevice *device = devices->pdata[i];
+    GstClDevice *device = devices->pdata[i];
+    GstClDevice **leader = device->problem ? &unusable : &best;
 
     g_string_append_printf (listed, "\n  %u: %s (%s)", i, device->name,
-        gst_cl_device_is_cpu (device) ? "cpu" :
-            rank (device)             ? "gpu" :
-                                        "other");
+        gst_cl_device_get_kind (device));
+    if (device->problem)
+      g_string_append_printf (
+          listed, ", which cannot be used: %s", device->problem);
     if (matches (device, i, selector) &&
-        (best < 0 || rank (device) > rank (devices->pdata[best])))
-      best = i;
+        (!*leader || rank (device) > rank (*leader)))
+      *leader = device;
   }
   GST_DEBUG ("devices:%s", listed->str);
 
-  if (best >= 0)
-    return g_ptr_array_steal_index (devices, best);
-
-  if (devices->len > 0) {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-        "No OpenCL device matches %s=\"%s\". The devices are:%s%s%s", origin,
-        selector, listed->str,
-        broken ? "\nA driver could not list its own: " : "",
-        broken ? broken->message : "");
-  } else if (broken) {
-    g_propagate_error (error, g_steal_pointer (&broken));
-  } else {
-    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
-        "No OpenCL device found. Install your GPU's OpenCL driver, or PoCL to "
-        "run on the CPU. "
-        "On Debian and Ubuntu these are nvidia-opencl-icd, intel-opencl-icd, "
-        "mesa-opencl-icd and pocl-opencl-icd.");
+  if (best && g_ptr_array_find (devices, best, &index)) {
+    if (unusable && rank (unusable) > rank (best))
+      best->passed_over = g_strdup_printf ("%s was passed over for %s: %s",
+          unusable->name, best->name, unusable->problem);
+    return g_ptr_array_steal_index (devices, index);
   }
+
+  g_autofree gchar *wanted = _gst_cl_device_selector_is_blank (selector) ?
+      g_strdup ("can be used") :
+      g_strdup_printf ("%smatches %s=\"%s\"",
+          unusable ? "that can be used " : "", origin, selector);
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
+      "No OpenCL device %s. The devices are:%s%s%s", wanted, listed->str,
+      broken ? "\nA driver could not list its own: " : "",
+      broken ? broken->message : "");
   return NULL;
 }
 

@@ -8,6 +8,16 @@ typedef struct {
   cl_device_id id;
   cl_platform_id platform;
   gchar *name;
+  /* The driver's name and version. */
+  gchar *driver;
+  /* Why it cannot run the kernels, or NULL if it can. */
+  gchar *problem;
+  /* From _gst_cl_device_find(): a sentence on the better device that could not
+   * be used, or NULL. */
+  gchar *passed_over;
+  gboolean is_pocl;
+  /* The driver has a cache of compiled programs on disk. */
+  gboolean keeps_programs;
   cl_device_type type;
   cl_bool shares_host_memory;
   cl_uint compute_units;
@@ -17,6 +27,12 @@ typedef struct {
 } GstClDevice;
 
 GstClDevice *gst_cl_device_new (cl_device_id id, GError **error);
+
+/* Every GstClDevice, or NULL with @error set if there is none. */
+GPtrArray *gst_cl_device_list (GError **error);
+
+/* "gpu", "cpu" or "other". */
+const gchar *gst_cl_device_get_kind (const GstClDevice *device);
 
 /* Picks a device as the elements' `device` property describes. A blank
  * @selector means $GST_CL_DEVICE, or else the best device. */

@@ -74,6 +74,8 @@ gst_cl_check (cl_int status, const gchar *call, GError **error)
 void
 _gst_cl_post_error (GstElement *element, const GError *error)
 {
+  if (gst_cl_error_is_interruption (error))
+    return;
   gst_element_message_full (element, GST_MESSAGE_ERROR, error->domain,
       error->code, g_strdup (error->message), NULL, __FILE__, GST_FUNCTION,
       __LINE__);

@@ -21,6 +21,14 @@ gboolean gst_cl_check (cl_int status, const gchar *call, GError **error);
   } \
   G_STMT_END
 
+/* The error of work that was dropped because its element or the process is
+ * stopping. It is no failure, and is never posted. */
+#define gst_cl_set_interruption(error) \
+  g_set_error_literal ( \
+      error, GST_CORE_ERROR, GST_CORE_ERROR_STATE_CHANGE, "Stopping")
+#define gst_cl_error_is_interruption(error) \
+  g_error_matches (error, GST_CORE_ERROR, GST_CORE_ERROR_STATE_CHANGE)
+
 /* Posts @error on @element's bus, with its text as the main message. */
 GST_CL_PRIVATE_API
 void _gst_cl_post_error (GstElement *element, const GError *error);

@@ -11,13 +11,17 @@
 
 #define FRAMES_IN_FLIGHT 3
 
+/* A shorter wait is a driver that reads its cache, and is not announced. */
+#define QUIET_WAIT_US (500 * G_TIME_SPAN_MILLISECOND)
+
 typedef struct {
+  GstClBuild *build;
+  /* NULL until the build has been waited for. */
   cl_kernel handle;
-  gsize largest_group;
 } Kernel;
 
 typedef struct {
-  cl_kernel kernel;
+  Kernel *kernel;
   GstClGrid grid;
   /* In the job's argument bytes, where each is its size and then its value. */
   guint args_start, args_end;
@@ -30,6 +34,9 @@ typedef struct {
 
 struct _GstClJob {
   GstClContext *context;
+  GstElement *owner;
+  /* Atomic. */
+  gint interrupted;
   GMutex *submit_lock;
   GHashTable *kernels;
   /* The fences of submitted frames, oldest first. */
@@ -80,6 +87,19 @@ _gst_cl_job_free (GstClJob *job)
   g_byte_array_unref (job->args);
   gst_object_unref (job->context);
   g_free (job);
+}
+
+void
+_gst_cl_job_set_owner (GstClJob *job, GstElement *owner)
+{
+  job->owner = owner;
+}
+
+void
+_gst_cl_job_set_interrupted (GstClJob *job, gboolean interrupted)
+{
+  g_atomic_int_set (&job->interrupted, interrupted);
+  gst_cl_compiler_wake (job->context->compiler);
 }
 
 GstClContext *
@@ -231,61 +251,29 @@ _gst_cl_job_store (
       "A table");
 }
 
-static const Kernel *
-get_kernel (GstClJob *job, const GstClSource *source, const gchar *options,
-    const gchar *name)
-{
-  g_autofree gchar *key = g_strjoin (" ", source->name, name, options, NULL);
-  Kernel *kernel = g_hash_table_lookup (job->kernels, key);
-
-  if (kernel)
-    return kernel;
-
-  kernel = g_new0 (Kernel, 1);
-  kernel->handle = gst_cl_program_make_kernel (
-      job->context, source, options, name, &job->error);
-  if (!kernel->handle ||
-      !GST_CL_CALL (&job->error, clGetKernelWorkGroupInfo, kernel->handle,
-          job->context->device->id, CL_KERNEL_WORK_GROUP_SIZE, sizeof (gsize),
-          &kernel->largest_group, NULL)) {
-    kernel_free (kernel);
-    return NULL;
-  }
-
-  g_hash_table_insert (job->kernels, g_steal_pointer (&key), kernel);
-  return kernel;
-}
-
-static GstClGrid
-fit_grid (GstClGrid grid, gsize largest_group)
-{
-  while (grid.group[0] * grid.group[1] > largest_group)
-    grid.group[grid.group[1] > 1] /= 2;
-
-  for (guint i = 0; i < 2; i++)
-    grid.size[i] =
-        (grid.size[i] + grid.group[i] - 1) / grid.group[i] * grid.group[i];
-  return grid;
-}
-
 void
 _gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
     GstClGrid grid, const GstClArg *args, const gchar *options, ...)
 {
   va_list values;
 
+  if (job->error)
+    return;
+
   va_start (values, options);
   g_autofree gchar *printed = g_strdup_vprintf (options, values);
   va_end (values);
 
-  const Kernel *kernel =
-      job->error ? NULL : get_kernel (job, source, printed, name);
+  g_autofree gchar *key = g_strjoin (" ", source->name, name, printed, NULL);
+  Kernel *kernel = g_hash_table_lookup (job->kernels, key);
+  if (!kernel) {
+    kernel = g_new0 (Kernel, 1);
+    kernel->build = gst_cl_compiler_find (
+        job->context->compiler, source, printed, name, grid, args);
+    g_hash_table_insert (job->kernels, g_steal_pointer (&key), kernel);
+  }
 
-  if (!kernel)
-    return;
-
-  Launch launch = { kernel->handle, fit_grid (grid, kernel->largest_group),
-    job->args->len };
+  Launch launch = { kernel, grid, job->args->len };
   for (; args->value; args++) {
     g_byte_array_append (
         job->args, (const guint8 *) &args->size, sizeof args->size);
@@ -296,6 +284,59 @@ _gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
   g_array_append_val (job->launches, launch);
 }
 
+static void
+post_progress (GstClJob *job, GstProgressType type, const gchar *verb)
+{
+  g_autofree gchar *text =
+      g_strdup_printf ("%s for %s", verb, job->context->device->name);
+
+  if (job->owner)
+    gst_element_post_message (job->owner,
+        gst_message_new_progress (
+            GST_OBJECT (job->owner), type, "compile", text));
+}
+
+/* Waits for the compiler, if this frame launches a kernel for the first time.
+ */
+static void
+make_kernels (GstClJob *job)
+{
+  GstClCompiler *compiler = job->context->compiler;
+  g_autoptr (GPtrArray) builds = g_ptr_array_new ();
+
+  for (guint i = 0; i < job->launches->len; i++) {
+    const Kernel *kernel = g_array_index (job->launches, Launch, i).kernel;
+
+    if (!kernel->handle)
+      g_ptr_array_add (builds, kernel->build);
+  }
+  if (builds->len == 0)
+    return;
+
+  gst_cl_compiler_order (compiler, builds);
+  gboolean slow = !gst_cl_compiler_wait (compiler, builds, &job->interrupted,
+      g_get_monotonic_time () + QUIET_WAIT_US);
+  if (slow) {
+    post_progress (job, GST_PROGRESS_TYPE_START, "compiling");
+    gst_cl_compiler_wait (compiler, builds, &job->interrupted, G_MAXINT64);
+  }
+
+  for (guint i = 0; i < job->launches->len && !job->error; i++) {
+    Kernel *kernel = g_array_index (job->launches, Launch, i).kernel;
+
+    if (!kernel->handle)
+      kernel->handle = gst_cl_build_make_kernel (kernel->build, &job->error);
+  }
+  gst_cl_compiler_withdraw (compiler, builds);
+
+  if (slow && !job->error)
+    post_progress (job, GST_PROGRESS_TYPE_COMPLETE, "compiled");
+  else if (slow && gst_cl_error_is_interruption (job->error))
+    post_progress (job, GST_PROGRESS_TYPE_CANCELED, "stopped compiling");
+  else if (slow)
+    post_progress (job, GST_PROGRESS_TYPE_ERROR, "could not compile");
+}
+
 static gboolean
 set_args (GstClJob *job, const Launch *launch)
 {
@@ -304,8 +345,8 @@ set_args (GstClJob *job, const Launch *launch)
   for (guint at = launch->args_start, index = 0; at < launch->args_end;
        at += GST_ROUND_UP_8 (sizeof size + size)) {
     memcpy (&size, job->args->data + at, sizeof size);
-    if (!GST_CL_CALL (&job->error, clSetKernelArg, launch->kernel, index++,
-            size, job->args->data + at + sizeof size))
+    if (!GST_CL_CALL (&job->error, clSetKernelArg, launch->kernel->handle,
+            index++, size, job->args->data + at + sizeof size))
       return FALSE;
   }
   return TRUE;
@@ -338,9 +379,10 @@ enqueue (GstClJob *job)
 
     if (!set_args (job, launch))
       return NULL;
-    status = clEnqueueNDRangeKernel (queue, launch->kernel, 2, NULL,
-        launch->grid.size, launch->grid.group, i == 0 ? count : 0,
-        i == 0 ? events : NULL, i + 1 == job->launches->len ? &event : NULL);
+    GstClGrid grid = gst_cl_build_fit (launch->kernel->build, launch->grid);
+    status = clEnqueueNDRangeKernel (queue, launch->kernel->handle, 2, NULL,
+        grid.size, grid.group, i == 0 ? count : 0, i == 0 ? events : NULL,
+        i + 1 == job->launches->len ? &event : NULL);
   }
 
   GstClFence *fence = gst_cl_fence_new (job->context, queue,
@@ -359,6 +401,8 @@ _gst_cl_job_submit (GstClJob *job, GError **error)
 {
   GstClFence *fence = NULL;
 
+  if (!job->error)
+    make_kernels (job);
   if (!job->error && job->launches->len > 0) {
     fence = enqueue (job);
     if (fence)

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include "gstclcompiler.h"
 #include "gstcldevice.h"
-#include "gstclprogram.h"
 #include "gstclstorage.h"
 
 /* One stream's work on the device, a frame at a time:
@@ -21,6 +21,17 @@ GstClJob *_gst_cl_job_new (GstClContext *context);
 GST_CL_PRIVATE_API
 void _gst_cl_job_free (GstClJob *job);
 
+/* @owner, which must outlive the job, posts a progress message with the code
+ * `compile` around each long wait for the compiler. */
+GST_CL_PRIVATE_API
+void _gst_cl_job_set_owner (GstClJob *job, GstElement *owner);
+
+/* From any thread. While it is set, a submit does not wait for the compiler,
+ * but fails with gst_cl_error_is_interruption(). The frame's launches are lost,
+ * so the ops' states must be cleared before it is unset. */
+GST_CL_PRIVATE_API
+void _gst_cl_job_set_interrupted (GstClJob *job, gboolean interrupted);
+
 GST_CL_PRIVATE_API
 GstClContext *_gst_cl_job_get_context (GstClJob *job);
 GST_CL_PRIVATE_API
@@ -30,7 +41,8 @@ const GstClDevice *_gst_cl_job_get_device (GstClJob *job);
 GST_CL_PRIVATE_API
 void _gst_cl_job_begin (GstClJob *job);
 
-/* Enqueues the launches in order. Blocks only until foreign memory is read. */
+/* Enqueues the launches in order. Blocks only until new kernels are compiled
+ * and foreign memory is read. */
 GST_CL_PRIVATE_API
 gboolean _gst_cl_job_submit (GstClJob *job, GError **error);
 
@@ -75,19 +87,6 @@ void _gst_cl_job_store (
 /* Safe while submitted launches use it, but not recorded ones. */
 GST_CL_PRIVATE_API
 void _gst_cl_scratch_clear (GstClScratch *scratch);
-
-/* Work-items in two dimensions. @group is halved where the device needs it, and
- * then @size is rounded up to whole groups: a size of 1 means one group. */
-typedef struct {
-  gsize size[2];
-  gsize group[2];
-} GstClGrid;
-
-/* A kernel argument, copied when the launch is recorded. */
-typedef struct {
-  gsize size;
-  gconstpointer value;
-} GstClArg;
 
 /* clang-format off */
 #define GST_CL_ARG(lvalue) { sizeof (lvalue), &(lvalue) }

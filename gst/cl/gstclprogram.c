@@ -2,30 +2,84 @@
 
 #include "gstclprogram.h"
 
+#include <string.h>
+
 #include "gstclcontext-private.h"
 #include "gstclerror.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug_category ()
 
-typedef struct {
-  GMutex lock;
-  cl_program built;
-} Program;
+/* A cached program is this many hexadecimal digits of its binary's SHA-256, and
+ * then the binary. Drivers crash on a damaged one. */
+#define DIGEST_LENGTH 64
 
-static void
-program_free (gpointer data)
+static gchar *
+get_cache_path (
+    const GstClDevice *device, const GstClSource *source, const gchar *options)
 {
-  Program *program = data;
+  g_autofree gchar *key = g_strjoin (
+      "\n", device->name, device->driver, options, source->text, NULL);
+  g_autofree gchar *name =
+      g_compute_checksum_for_string (G_CHECKSUM_SHA256, key, -1);
 
-  GST_CL_RELEASE (clReleaseProgram, &program->built);
-  g_mutex_clear (&program->lock);
-  g_free (program);
+  return g_build_filename (g_get_user_cache_dir (), "gst-clvision", name, NULL);
 }
 
-GHashTable *
-gst_cl_program_cache_new (void)
+/* NULL if the file is missing or damaged, or the driver refuses it. */
+static cl_program
+load (GstClContext *context, const gchar *path, const gchar *options)
 {
-  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, program_free);
+  g_autofree gchar *contents = NULL;
+  gsize size;
+  cl_int status;
+
+  if (!g_file_get_contents (path, &contents, &size, NULL) ||
+      size <= DIGEST_LENGTH)
+    return NULL;
+
+  const guchar *binary = (const guchar *) contents + DIGEST_LENGTH;
+  size -= DIGEST_LENGTH;
+  g_autofree gchar *digest =
+      g_compute_checksum_for_data (G_CHECKSUM_SHA256, binary, size);
+  if (memcmp (digest, contents, DIGEST_LENGTH) != 0)
+    return NULL;
+
+  cl_program program = clCreateProgramWithBinary (
+      context->handle, 1, &context->device->id, &size, &binary, NULL, &status);
+  if (!gst_cl_check (status, "clCreateProgramWithBinary", NULL))
+    return NULL;
+  if (!GST_CL_CALL (NULL, clBuildProgram, program, 1, &context->device->id,
+          options, NULL, NULL))
+    GST_CL_RELEASE (clReleaseProgram, &program);
+  return program;
+}
+
+/* A failure costs only the next run's time. */
+static void
+save (cl_program program, const gchar *path)
+{
+  g_autofree gchar *folder = g_path_get_dirname (path);
+  g_autoptr (GError) error = NULL;
+  gsize size = 0;
+
+  /* The driver refuses this in an application's context of several devices. */
+  if (g_mkdir_with_parents (folder, 0700) != 0 ||
+      !GST_CL_CALL (NULL, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES,
+          sizeof size, &size, NULL) ||
+      size == 0)
+    return;
+
+  g_autofree gchar *contents = g_malloc (DIGEST_LENGTH + size);
+  guchar *binary = (guchar *) contents + DIGEST_LENGTH;
+  if (!GST_CL_CALL (NULL, clGetProgramInfo, program, CL_PROGRAM_BINARIES,
+          sizeof binary, &binary, NULL))
+    return;
+
+  g_autofree gchar *digest =
+      g_compute_checksum_for_data (G_CHECKSUM_SHA256, binary, size);
+  memcpy (contents, digest, DIGEST_LENGTH);
+  if (!g_file_set_contents (path, contents, DIGEST_LENGTH + size, &error))
+    GST_INFO ("cannot keep a compiled program: %s", error->message);
 }
 
 static void
@@ -42,24 +96,20 @@ log_compiler_output (GstClContext *context, cl_program program)
 }
 
 static cl_program
-build (GstClContext *context, const GstClSource *source, const gchar *options,
+compile (GstClContext *context, const GstClSource *source, const gchar *options,
     GError **error)
 {
-  /* -w: some compilers print their warnings to the application's stderr. */
-  g_autofree gchar *all_options =
-      g_strdup_printf ("-w -cl-std=CL1.2 -cl-denorms-are-zero -DCPU=%d %s",
-          gst_cl_device_is_cpu (context->device), options);
   const gchar *text = source->text;
   cl_int status;
 
-  GST_INFO_OBJECT (context, "building %s with %s", source->name, all_options);
+  GST_INFO_OBJECT (context, "building %s with %s", source->name, options);
   cl_program program =
       clCreateProgramWithSource (context->handle, 1, &text, NULL, &status);
   if (!gst_cl_check (status, "clCreateProgramWithSource", error))
     return NULL;
 
   if (!GST_CL_CALL (error, clBuildProgram, program, 1, &context->device->id,
-          all_options, NULL, NULL)) {
+          options, NULL, NULL)) {
     g_prefix_error (
         error, "Cannot compile %s (GST_DEBUG=cl:1 shows why): ", source->name);
     log_compiler_output (context, program);
@@ -68,28 +118,27 @@ build (GstClContext *context, const GstClSource *source, const gchar *options,
   return program;
 }
 
-cl_kernel
-gst_cl_program_make_kernel (GstClContext *context, const GstClSource *source,
-    const gchar *options, const gchar *name, GError **error)
+cl_program
+gst_cl_program_build (GstClContext *context, const GstClSource *source,
+    const gchar *options, GError **error)
 {
-  g_autofree gchar *key = g_strjoin (" ", source->name, options, NULL);
-  cl_int status;
+  const GstClDevice *device = context->device;
+  /* -w: some compilers print their warnings to the application's stderr. */
+  g_autofree gchar *all_options =
+      g_strdup_printf ("-w -cl-std=CL1.2 -cl-denorms-are-zero -DCPU=%d %s",
+          gst_cl_device_is_cpu (device), options);
+  g_autofree gchar *path = device->keeps_programs ?
+      NULL :
+      get_cache_path (device, source, all_options);
+  cl_program program = path ? load (context, path, all_options) : NULL;
 
-  GST_OBJECT_LOCK (context);
-  Program *program = g_hash_table_lookup (context->programs, key);
-  if (!program) {
-    program = g_new0 (Program, 1);
-    g_mutex_init (&program->lock);
-    g_hash_table_insert (context->programs, g_steal_pointer (&key), program);
+  if (program) {
+    GST_INFO_OBJECT (context, "loaded %s from %s", source->name, path);
+    return program;
   }
-  GST_OBJECT_UNLOCK (context);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&program->lock);
-  if (!program->built)
-    program->built = build (context, source, options, error);
-  if (!program->built)
-    return NULL;
-
-  cl_kernel kernel = clCreateKernel (program->built, name, &status);
-  return gst_cl_check (status, "clCreateKernel", error) ? kernel : NULL;
+  program = compile (context, source, all_options, error);
+  if (program && path)
+    save (program, path);
+  return program;
 }

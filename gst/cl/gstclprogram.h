@@ -10,11 +10,7 @@ typedef struct {
   const gchar *text;
 } GstClSource;
 
-GHashTable *gst_cl_program_cache_new (void);
-
-/* Makes a kernel, which the caller owns. The first call in a context for a
- * @source with these @options blocks for the compiler, and so do those that
- * want the same program meanwhile. CPU is defined, as 0 or 1. */
-cl_kernel gst_cl_program_make_kernel (GstClContext *context,
-    const GstClSource *source, const gchar *options, const gchar *name,
-    GError **error);
+/* Makes a program, which the caller owns, with CPU defined as 0 or 1. It blocks
+ * for the compiler, unless the user's cache folder has the result. */
+cl_program gst_cl_program_build (GstClContext *context,
+    const GstClSource *source, const gchar *options, GError **error);

@@ -2,8 +2,10 @@ cl_deps = [gst_dep, opencl_dep]
 
 cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclmemory.c')
 cl_private_sources = files(
+  'gstclcompiler.c',
   'gstclcopy.c',
   'gstcldevice.c',
+  'gstcldriver.c',
   'gstclerror.c',
   'gstclfence.c',
   'gstclimport.c',

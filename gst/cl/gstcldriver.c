@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#define _GNU_SOURCE
+#include "gstcldriver.h"
+
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Real-time signals, which no driver takes, follow these. */
+#define STANDARD_SIGNALS 32
+/* Bounds the C library's list of exit handlers. A compiler has added all of its
+ * own long before. */
+#define MOST_EXIT_GUARDS 256
+
+struct _GstClDriverCall {
+  sigset_t mask;
+  gboolean keep_handlers;
+  struct sigaction handlers[STANDARD_SIGNALS];
+};
+
+GstClDriverCall *
+gst_cl_driver_enter (gboolean keep_handlers)
+{
+  const gint from_outside[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+  GstClDriverCall *call = g_new0 (GstClDriverCall, 1);
+  sigset_t blocked;
+
+  sigemptyset (&blocked);
+  for (guint i = 0; i < G_N_ELEMENTS (from_outside); i++)
+    sigaddset (&blocked, from_outside[i]);
+  pthread_sigmask (SIG_BLOCK, &blocked, &call->mask);
+
+  call->keep_handlers = keep_handlers;
+  for (gint i = 1; keep_handlers && i < STANDARD_SIGNALS; i++)
+    sigaction (i, NULL, &call->handlers[i]);
+  return call;
+}
+
+void
+gst_cl_driver_leave (GstClDriverCall *call)
+{
+  for (gint i = 1; call->keep_handlers && i < STANDARD_SIGNALS; i++) {
+    /* A kernel may divide by zero, which PoCL survives by catching SIGFPE. */
+    if (i != SIGFPE || call->handlers[i].sa_handler != SIG_DFL)
+      sigaction (i, &call->handlers[i], NULL);
+  }
+  pthread_sigmask (SIG_SETMASK, &call->mask, NULL);
+  g_free (call);
+}
+
+static gboolean
+can_write_to (const gchar *folder)
+{
+  g_autofree gchar *above = g_strdup (folder);
+
+  /* One that is missing can be made if its nearest ancestor is writable. */
+  while (!g_file_test (above, G_FILE_TEST_EXISTS)) {
+    g_autofree gchar *below = above;
+
+    above = g_path_get_dirname (below);
+  }
+  return g_file_test (above, G_FILE_TEST_IS_DIR) && g_access (above, W_OK) == 0;
+}
+
+static gpointer
+find_cache_for_pocl (gpointer unused)
+{
+  const gchar *chosen = g_getenv ("POCL_CACHE_DIR");
+  g_autofree gchar *usual = chosen ?
+      g_strdup (chosen) :
+      g_build_filename (g_get_user_cache_dir (), "pocl", NULL);
+  g_autofree gchar *spare =
+      g_strdup_printf ("%s/gst-clvision-%u", g_get_tmp_dir (), geteuid ());
+  GStatBuf about;
+
+  if (can_write_to (usual))
+    return NULL;
+
+  /* Code is loaded from it, so it must be this user's alone. */
+  g_mkdir (spare, 0700);
+  if (g_lstat (spare, &about) != 0 || !S_ISDIR (about.st_mode) ||
+      about.st_uid != geteuid () || (about.st_mode & 077) != 0)
+    return g_steal_pointer (&usual);
+
+  g_setenv ("POCL_CACHE_DIR", spare, TRUE);
+  return NULL;
+}
+
+const gchar *
+gst_cl_driver_prepare (void)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  return g_once (&once, find_cache_for_pocl, NULL);
+}
+
+static struct {
+  GMutex lock;
+  GCond idle;
+  guint working, guards;
+  gboolean exiting;
+  pid_t process;
+} gate;
+
+gboolean
+gst_cl_driver_begin_work (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
+
+  gate.working += !gate.exiting;
+  return !gate.exiting;
+}
+
+void
+gst_cl_driver_end_work (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
+
+  if (--gate.working == 0 && gate.exiting)
+    g_cond_broadcast (&gate.idle);
+}
+
+static void
+wait_for_work (void)
+{
+  /* A forked child has the count, but none of the threads. */
+  if (gate.process != getpid ())
+    return;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
+  gate.exiting = TRUE;
+  while (gate.working > 0)
+    g_cond_wait (&gate.idle, &gate.lock);
+}
+
+void
+gst_cl_driver_guard_exit (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
+
+  gate.process = getpid ();
+  if (!gate.exiting && gate.guards < MOST_EXIT_GUARDS &&
+      atexit (wait_for_work) == 0)
+    gate.guards++;
+}
