@@ -4,57 +4,351 @@
 
 #include <math.h>
 
-void
-gst_cl_events_init (GstClEvents *self, GstElement *element)
-{
-  *self = (GstClEvents){ element };
-  g_rec_mutex_init (&self->lock);
-}
+/* The seconds of frames with plain regions that begin an event: three frames at
+ * 30 a second, less the rounding of their timestamps. */
+#define REGION_PROOF 0.095
 
-void
-gst_cl_events_clear (GstClEvents *self)
+/* A frame, or with no objects a gap. */
+typedef struct {
+  GstClMoment when;
+  GstClView view;
+  gdouble step;
+  /* Frames are missing ahead of it, and its timestamp is not to be believed. */
+  gboolean after_hole, stray;
+} Frame;
+
+struct _GstClEvents {
+  GstClEventFunc notify;
+  gpointer data;
+
+  GRecMutex lock;
+  gboolean open;
+  /* The open event's finish so far, or else that of the previous event. */
+  GstClEventNotice finish;
+  /* The first frame after @finish.when, if there has been one. */
+  GstClMoment after;
+  gboolean has_after;
+
+  /* The frames in a row with an object that holds, their seconds, and the begin
+   * that they may lead to. */
+  guint streak;
+  gdouble streak_seconds;
+  GstClEventNotice begin;
+
+  /* The last frame's objects. */
+  GArray *previous;
+  /* A frame of the open event whose time is in doubt, if it has objects. */
+  Frame waiting;
+  /* The event began on a frame whose time is in doubt. */
+  gboolean began_in_doubt;
+};
+
+static void
+clear_notice (GstClEventNotice *notice)
 {
-  g_clear_pointer (&self->first_regions, g_array_unref);
-  g_rec_mutex_clear (&self->lock);
+  g_clear_pointer (&notice->boxes, g_array_unref);
+  g_clear_pointer (&notice->ids, g_array_unref);
+  g_clear_pointer (&notice->zones, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstClEventNotice, clear_notice)
+
+static void
+start_notice (GstClEventNotice *notice, GstClEventKind kind, guint event)
+{
+  clear_notice (notice);
+  *notice = (GstClEventNotice){ kind, event, { 0 },
+    g_array_new (FALSE, FALSE, sizeof (GstClBox)),
+    g_array_new (FALSE, FALSE, sizeof (gint)),
+    g_ptr_array_new_with_free_func (g_free) };
 }
 
 static void
-set_boxes (GstStructure *structure, const GArray *regions)
+clear_frame (Frame *frame)
 {
-  GValue boxes = G_VALUE_INIT;
+  g_clear_pointer (&frame->view.objects, g_array_unref);
+  g_clear_pointer (&frame->view.watch, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Frame, clear_frame)
 
-  gst_value_array_init (&boxes, regions->len);
-  for (guint i = 0; i < regions->len; i++) {
-    const GstClRegion *r = &g_array_index (regions, GstClRegion, i);
-    const guint numbers[] = { r->x, r->y, r->width, r->height };
-    GValue box = G_VALUE_INIT;
+static void
+add_name (GPtrArray *names, const gchar *name)
+{
+  if (!g_ptr_array_find_with_equal_func (names, name, g_str_equal, NULL))
+    g_ptr_array_add (names, g_strdup (name));
+}
 
-    gst_value_array_init (&box, G_N_ELEMENTS (numbers));
-    for (guint j = 0; j < G_N_ELEMENTS (numbers); j++) {
-      GValue number = G_VALUE_INIT;
+/* Whether @box's foot is watched. Its zones join @names, unless that is NULL.
+ */
+static gboolean
+is_watched (const GstClView *view, const GstClBox *box, GPtrArray *names)
+{
+  GstClPoint foot = gst_cl_box_foot (box, view->width, view->height);
+  gboolean watched = view->watch->len == 0;
 
-      g_value_set_int (g_value_init (&number, G_TYPE_INT), numbers[j]);
-      gst_value_array_append_and_take_value (&box, &number);
+  for (guint i = 0; i < view->watch->len; i++) {
+    const GstClShape *zone = view->watch->pdata[i];
+
+    if (gst_cl_zone_holds (zone, foot)) {
+      watched = TRUE;
+      if (names)
+        add_name (names, zone->name);
     }
-    gst_value_array_append_and_take_value (&boxes, &box);
   }
-  gst_structure_take_value (structure, "boxes", &boxes);
+  return watched;
 }
 
-/* Programs written for motioncells tell the kind by the last field. */
-static void
-post (GstClEvents *self, const gchar *kind, const GstClMoment *when,
-    const GArray *regions)
+static gboolean
+holds (const GstClEventParams *params, const GstClView *view,
+    const GstClObject *object)
 {
-  GstStructure *structure = gst_structure_new ("motion", "running-time",
-      G_TYPE_UINT64, when->running_time, "stream-time", G_TYPE_UINT64,
-      when->stream_time, NULL);
+  return (params->still_time == 0 || object->still_for < params->still_time) &&
+      is_watched (view, &object->box, NULL);
+}
 
-  if (regions)
-    set_boxes (structure, regions);
-  gst_structure_set (structure, kind, G_TYPE_UINT64, when->pts, NULL);
-  gst_element_post_message (self->element,
-      gst_message_new_element (GST_OBJECT (self->element), structure));
+static void
+add_box (GstClEventNotice *notice, const GstClView *view, gint id,
+    const GstClBox *box)
+{
+  g_array_append_vals (notice->boxes, box, 1);
+  if (id > 0)
+    g_array_append_val (notice->ids, id);
+  is_watched (view, box, notice->zones);
+}
+
+/* Whether the rising @ids have @id, and its @place among them. */
+static gboolean
+find_id (const GArray *ids, gint id, guint *place)
+{
+  guint low = 0, high = ids->len;
+
+  while (low < high) {
+    guint middle = (low + high) / 2;
+
+    if (g_array_index (ids, gint, middle) < id)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  *place = low;
+  return low < ids->len && g_array_index (ids, gint, low) == id;
+}
+
+static void
+merge (GstClEventNotice *whole, const GstClEventNotice *part)
+{
+  for (guint i = 0, place; i < part->ids->len; i++) {
+    gint id = g_array_index (part->ids, gint, i);
+
+    if (!find_id (whole->ids, id, &place) &&
+        whole->ids->len < GST_CL_EVENT_MOST_IDS)
+      g_array_insert_val (whole->ids, place, id);
+  }
+  for (guint i = 0; i < part->zones->len; i++)
+    add_name (whole->zones, part->zones->pdata[i]);
+}
+
+/* Whether @object has had its chance to hold an event since its onset. */
+static gboolean
+is_known (const GstClEvents *self, const GstClObject *object)
+{
+  guint place;
+
+  for (guint i = 0; self->previous && i < self->previous->len; i++) {
+    const GstClObject *old = &g_array_index (self->previous, GstClObject, i);
+
+    if (old->id == object->id && old->onset.elapsed == object->onset.elapsed)
+      return TRUE;
+  }
+  return self->finish.event > 0 &&
+      object->onset.elapsed <= self->finish.when.elapsed &&
+      find_id (self->finish.ids, object->id, &place);
+}
+
+/* The first frame of the movement with which @object begins to hold, and its
+ * box there. */
+static const GstClMoment *
+date (const GstClEvents *self, const Frame *frame, const GstClObject *object,
+    const GstClBox **box)
+{
+  *box = &object->box;
+  if (object->id == 0 || !is_watched (&frame->view, &object->onset_box, NULL) ||
+      is_known (self, object))
+    return &frame->when;
+
+  *box = &object->onset_box;
+  if (self->finish.event == 0 ||
+      object->onset.elapsed > self->finish.when.elapsed)
+    return &object->onset;
+  return self->has_after ? &self->after : &frame->when;
+}
+
+static void
+prepare_begin (
+    GstClEvents *self, const GstClEventParams *params, const Frame *frame)
+{
+  const GArray *objects = frame->view.objects;
+  GstClockTime earliest = GST_CLOCK_TIME_NONE;
+
+  for (guint i = 0; i < objects->len; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+    const GstClBox *box;
+
+    if (!holds (params, &frame->view, object))
+      continue;
+
+    const GstClMoment *when = date (self, frame, object, &box);
+    if (when->elapsed < earliest) {
+      start_notice (&self->begin, GST_CL_EVENT_BEGIN, self->finish.event + 1);
+      self->begin.when = *when;
+      earliest = when->elapsed;
+    }
+    if (when->elapsed == earliest)
+      add_box (&self->begin, &frame->view, object->id, box);
+  }
+}
+
+static gboolean
+is_proven (const GstClEvents *self, const GstClEventParams *params,
+    const GstClEventNotice *holders)
+{
+  if (params->min_frames_is_set)
+    return self->streak >= params->min_frames;
+  /* What has an id has been judged already. */
+  return holders->ids->len > 0 || self->streak_seconds >= REGION_PROOF;
+}
+
+static void
+end_event (GstClEvents *self)
+{
+  self->streak = 0;
+  if (self->open) {
+    self->open = FALSE;
+    self->notify (&self->finish, self->data);
+  }
+}
+
+static gboolean
+gap_has_passed (const GstClEvents *self, const GstClEventParams *params,
+    const Frame *frame, gboolean held)
+{
+  GstClockTime quiet = frame->when.elapsed - self->finish.when.elapsed;
+  GstClockTime gap = llround (params->gap * GST_SECOND);
+
+  /* However slow the stream, two frames in a row are one event. */
+  if (held && self->streak > 0 && !frame->after_hole)
+    return FALSE;
+  return held ? quiet > gap : quiet >= gap;
+}
+
+static void
+extend_streak (GstClEvents *self, const GstClEventParams *params,
+    const Frame *frame, const GstClEventNotice *holders)
+{
+  gboolean was_open = self->open;
+
+  if (self->streak == 0) {
+    self->streak_seconds = 0;
+    if (!was_open)
+      prepare_begin (self, params, frame);
+  }
+  self->streak += self->streak < G_MAXUINT;
+  self->streak_seconds += frame->step;
+
+  if (!was_open) {
+    if (!is_proven (self, params, holders))
+      return;
+    self->open = TRUE;
+    start_notice (&self->finish, GST_CL_EVENT_FINISH, self->begin.event);
+    merge (&self->finish, &self->begin);
+  }
+
+  merge (&self->finish, holders);
+  self->has_after = FALSE;
+  self->finish.when.elapsed = frame->when.elapsed;
+  if (!frame->stray)
+    self->finish.when = frame->when;
+
+  if (!was_open)
+    self->notify (&self->begin, self->data);
+  else if (params->post_all_motion)
+    self->notify (holders, self->data);
+}
+
+static void
+count (GstClEvents *self, const GstClEventParams *params, const Frame *frame)
+{
+  g_auto (GstClEventNotice) holders = { 0 };
+  GArray *objects = frame->view.objects;
+
+  for (guint i = 0; objects && i < objects->len; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    if (!holds (params, &frame->view, object))
+      continue;
+    if (!holders.boxes)
+      start_notice (&holders, GST_CL_EVENT_MOTION, self->finish.event);
+    holders.when = frame->when;
+    add_box (&holders, &frame->view, object->id, &object->box);
+  }
+
+  if (self->open && gap_has_passed (self, params, frame, holders.boxes != NULL))
+    end_event (self);
+  if (!objects)
+    return;
+
+  if (!self->has_after && !frame->stray) {
+    self->after = frame->when;
+    self->has_after = TRUE;
+  }
+  if (holders.boxes)
+    extend_streak (self, params, frame, &holders);
+  else
+    self->streak = 0;
+
+  g_clear_pointer (&self->previous, g_array_unref);
+  self->previous = g_array_ref (objects);
+}
+
+/* Acts on what @time has learnt about the previous frame. */
+static void
+settle_doubt (GstClEvents *self, const GstClEventParams *params,
+    const GstClTimeline *time)
+{
+  g_auto (Frame) frame = self->waiting;
+
+  self->waiting = (Frame){ 0 };
+  if (self->began_in_doubt)
+    self->finish.when.elapsed += time->late;
+  self->began_in_doubt = FALSE;
+
+  if (frame.view.objects) {
+    frame.when.elapsed += time->late;
+    frame.after_hole = time->jump == GST_CL_JUMP_HOLE;
+    frame.stray = time->jump == GST_CL_JUMP_STRAY;
+    count (self, params, &frame);
+  }
+}
+
+gboolean
+gst_cl_events_step (GstClEvents *self, const GstClEventParams *params,
+    const GstClTimeline *time, const GstClView *view)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
+  Frame frame = { time->now, view ? *view : (GstClView){ 0 }, time->step };
+
+  settle_doubt (self, params, time);
+  if (view && time->in_doubt && self->open) {
+    /* It is too soon to say whether this frame belongs to the event. */
+    g_array_ref (view->objects);
+    g_ptr_array_ref (view->watch);
+    self->waiting = frame;
+  } else {
+    guint before = self->finish.event;
+
+    count (self, params, &frame);
+    self->began_in_doubt = time->in_doubt && self->finish.event != before;
+  }
+  return self->open;
 }
 
 void
@@ -62,58 +356,39 @@ gst_cl_events_finish (GstClEvents *self)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
 
-  self->streak = 0;
-  if (self->open) {
-    self->open = FALSE;
-    post (self, "motion_finished", &self->last, NULL);
-  }
+  /* Stray or after a hole, a waiting frame would not be the event's end. */
+  clear_frame (&self->waiting);
+  end_event (self);
 }
 
-static gboolean
-gap_has_passed (const GstClEvents *self, const GstClEventParams *params,
-    const GstClMoment *now, gboolean moving)
-{
-  GstClockTimeDiff quiet =
-      GST_CLOCK_DIFF (self->last.running_time, now->running_time);
-  GstClockTimeDiff gap = llround (params->gap * GST_SECOND);
-
-  /* Two frames in a row that both move are one event, unless the stream has a
-   * hole between them. */
-  if (moving && self->streak > 0 &&
-      (!GST_CLOCK_TIME_IS_VALID (self->last.duration) ||
-          quiet <= 2 * (GstClockTimeDiff) self->last.duration))
-    return FALSE;
-  return moving ? quiet > gap : quiet >= gap;
-}
-
-gboolean
-gst_cl_events_step (GstClEvents *self, const GstClEventParams *params,
-    const GstClMoment *now, GArray *regions)
+void
+gst_cl_events_restart (GstClEvents *self)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
-  gboolean moving = regions && regions->len > 0;
 
-  if (self->open && gap_has_passed (self, params, now, moving))
-    gst_cl_events_finish (self);
+  gst_cl_events_finish (self);
+  g_clear_pointer (&self->previous, g_array_unref);
+  self->finish.event = 0;
+}
 
-  if (!moving) {
-    self->streak = regions ? 0 : self->streak;
-    return self->open;
-  }
+GstClEvents *
+gst_cl_events_new (GstClEventFunc notify, gpointer data)
+{
+  GstClEvents *self = g_new0 (GstClEvents, 1);
 
-  self->last = *now;
-  if (self->streak == 0) {
-    g_clear_pointer (&self->first_regions, g_array_unref);
-    self->first_regions = g_array_ref (regions);
-    self->first = *now;
-  }
-  self->streak += self->streak < G_MAXUINT;
+  self->notify = notify;
+  self->data = data;
+  g_rec_mutex_init (&self->lock);
+  return self;
+}
 
-  if (!self->open && self->streak >= params->min_frames) {
-    self->open = TRUE;
-    post (self, "motion_begin", &self->first, self->first_regions);
-  } else if (self->open && params->post_all_motion) {
-    post (self, "motion", now, regions);
-  }
-  return self->open;
+void
+gst_cl_events_free (GstClEvents *self)
+{
+  clear_notice (&self->begin);
+  clear_notice (&self->finish);
+  clear_frame (&self->waiting);
+  g_clear_pointer (&self->previous, g_array_unref);
+  g_rec_mutex_clear (&self->lock);
+  g_free (self);
 }

@@ -1,45 +1,74 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+/* Turns frames with and without objects into events that begin and finish.
+ *
+ * An object "holds" an event while it is watched and has not stayed in one
+ * place for too long. Only such objects are in notices. */
+
 #pragma once
 
-#include "gst/ops/gstclregions.h"
+#include "gstclshapes.h"
+#include "gstcltimeline.h"
 
-/* Turns frames with and without regions into `motion` messages. */
+/* A finish lists no more objects than this, so that an event which never ends
+ * takes bounded memory. */
+#define GST_CL_EVENT_MOST_IDS 65536
 
 /* clmotion's properties of the same names. */
 typedef struct {
   guint min_frames;
-  gdouble gap;
+  gboolean min_frames_is_set;
+  gdouble gap, still_time;
   gboolean post_all_motion;
 } GstClEventParams;
 
-/* When a frame is. Only @running_time is always valid. */
+/* What one frame shows. The arrays must not change afterwards. */
 typedef struct {
-  GstClockTime pts, duration, running_time, stream_time;
-} GstClMoment;
+  /* Of GstClObject. */
+  GArray *objects;
+  /* Of GstClShape. If it is empty, the whole frame is watched. */
+  GPtrArray *watch;
+  gint width, height;
+} GstClView;
+
+typedef enum {
+  GST_CL_EVENT_BEGIN,
+  GST_CL_EVENT_MOTION,
+  GST_CL_EVENT_FINISH,
+} GstClEventKind;
 
 typedef struct {
-  GstElement *element;
+  GstClEventKind kind;
+  /* From 1. */
+  guint event;
+  GstClMoment when;
+  /* Of GstClBox, and empty in a finish. */
+  GArray *boxes;
+  /* Of gint: one for each box, or in a finish those of the whole event, rising.
+   * Plain regions have none. */
+  GArray *ids;
+  /* The names of the watched zones that those objects were in. */
+  GPtrArray *zones;
+} GstClEventNotice;
 
-  /* Held while posting, to keep each begin ahead of its finish. A bus's sync
-   * handler may call back in. */
-  GRecMutex lock;
-  gboolean open;
-  /* The frames in a row with a region, and the first one's time and regions. */
-  guint streak;
-  GstClMoment first;
-  GArray *first_regions;
-  /* The last frame with a region. */
-  GstClMoment last;
-} GstClEvents;
+/* Called under a lock that keeps each begin ahead of its finish. It may call
+ * gst_cl_events_finish(). */
+typedef void (*GstClEventFunc) (const GstClEventNotice *notice, gpointer data);
 
-void gst_cl_events_init (GstClEvents *events, GstElement *element);
-void gst_cl_events_clear (GstClEvents *events);
+typedef struct _GstClEvents GstClEvents;
 
-/* Counts a frame with its array of GstClRegion, or with NULL just the passing
- * of time. Returns whether an event is open. */
+GstClEvents *gst_cl_events_new (GstClEventFunc notify, gpointer data);
+void gst_cl_events_free (GstClEvents *events);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClEvents, gst_cl_events_free)
+
+/* Counts the frame that @time has just moved on to, or with no @view the gap.
+ * Returns whether an event is open. */
 gboolean gst_cl_events_step (GstClEvents *events,
-    const GstClEventParams *params, const GstClMoment *now, GArray *regions);
+    const GstClEventParams *params, const GstClTimeline *time,
+    const GstClView *view);
 
 /* Finishes the open event, if any. Any thread may call it. */
 void gst_cl_events_finish (GstClEvents *events);
+
+/* The same, and then starts afresh, for a new timeline and new ids. */
+void gst_cl_events_restart (GstClEvents *events);

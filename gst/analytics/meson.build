@@ -2,7 +2,8 @@ analytics_deps = [gst_video_dep, math_dep]
 
 analytics_lib = static_library('gstclanalytics',
   'gstclevents.c',
-  'gstclzoneparser.c',
+  'gstclshapes.c',
+  'gstcltimeline.c',
   include_directories: root_inc,
   dependencies: analytics_deps,
   gnu_symbol_visibility: 'hidden',

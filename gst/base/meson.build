@@ -1,12 +1,16 @@
 base_deps = [analytics_dep, ops_dep, gst_base_dep, gst_analytics_dep]
 
 base_lib = static_library('gstclbase',
-  'gstclboxes.c',
+  'gstclcanvas.c',
   'gstclcaps.c',
+  'gstclfont.c',
+  'gstclmessages.c',
+  'gstcloverlay.c',
   'gstclpools.c',
   'gstclreferencepad.c',
   'gstclregionmeta.c',
   'gstclsettings.c',
+  'gstclshapesetting.c',
   'gstclsharing.c',
   'gstclsidepad.c',
   'gstcltransform.c',

@@ -5,7 +5,7 @@
  * @title: clmotion
  *
  * A whole motion detector. Frames pass through with a
- * #GstVideoRegionOfInterestMeta for each region that moves, and element
+ * #GstVideoRegionOfInterestMeta for each object that moves, and element
  * messages named `motion` mark where events begin and finish.
  *
  * ## Example launch line
@@ -15,16 +15,24 @@
  * ]|
  */
 
-#include "gst/analytics/gstclevents.h"
-#include "gst/analytics/gstclzoneparser.h"
-#include "gst/base/gstclboxes.h"
+#include "gst/base/gstclmessages.h"
+#include "gst/base/gstcloverlay.h"
 #include "gst/base/gstclregionmeta.h"
+#include "gst/base/gstclshapesetting.h"
 #include "gst/base/gstcltransform.h"
 #include "gst/ops/gstcldetector.h"
 #include "gstclelements.h"
 
+typedef enum {
+  REPORT_OBJECTS,
+  REPORT_REGIONS,
+} Report;
+
 typedef struct {
   GstClDetectorParams detector;
+  gboolean learning_rate_is_set;
+  Report report;
+  gdouble max_area_ratio;
   GstClEventParams events;
   gboolean display, gate;
 } Settings;
@@ -36,18 +44,17 @@ struct _GstClMotion {
   GstClTransform parent;
 
   Settings settings;
-  gchar *ignore;
+  /* All but their texts are the streaming thread's. */
+  GstClShapeSetting ignore, watch;
   /* Atomic. */
   gint reset;
-  GstClEvents events;
+  GstClEvents *events;
 
-  /* The streaming thread's. @corners is what @parsed says. */
+  /* The streaming thread's. */
+  GstClTimeline time;
   GstClDetector detector;
-  gchar *parsed;
-  GArray *corners;
-  /* Running times: for a frame without a timestamp, and for the gate's next gap
-   * event. */
-  GstClockTime expected, next_gap;
+  /* The `elapsed` at which the closed gate owes its next gap event. */
+  GstClockTime next_gap;
 };
 
 #define parent_class gst_cl_motion_parent_class
@@ -55,63 +62,58 @@ G_DEFINE_TYPE (GstClMotion, gst_cl_motion, GST_TYPE_CL_TRANSFORM);
 GST_ELEMENT_REGISTER_DEFINE (
     clmotion, "clmotion", GST_RANK_NONE, gst_cl_motion_get_type ());
 
+static gboolean
+read_settings (GstClMotion *self, Settings *settings, GError **error)
+{
+  GST_OBJECT_LOCK (self);
+  *settings = self->settings;
+  gboolean ok = gst_cl_shape_setting_update (
+                    &self->ignore, "ignore", GST_CL_SHAPES_COVERS, error) &&
+      gst_cl_shape_setting_update (
+          &self->watch, "watch", GST_CL_SHAPES_ZONES, error);
+  GST_OBJECT_UNLOCK (self);
+  return ok;
+}
+
+/* Records the kernels that give the mask and its regions. */
 static void
 gst_cl_motion_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
+  Settings settings;
 
-  GST_OBJECT_LOCK (self);
-  GstClDetectorParams params = self->settings.detector;
-  if (!self->corners || g_strcmp0 (self->ignore, self->parsed) != 0) {
-    g_free (self->parsed);
-    g_clear_pointer (&self->corners, g_array_unref);
-    self->parsed = g_strdup (self->ignore);
-    self->corners = gst_cl_zones_parse (self->parsed, _gst_cl_job_error (job));
-  }
-  GST_OBJECT_UNLOCK (self);
-  if (!self->corners)
+  if (!read_settings (self, &settings, _gst_cl_job_error (job)))
     return;
-
   if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE))
     gst_cl_detector_reset (&self->detector);
-  gst_cl_detector_run (job, &self->detector, frame->in, self->corners, &params);
-}
 
-static GstClMoment
-locate (GstClMotion *self, GstClockTime pts, GstClockTime duration)
-{
-  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  GstClMoment moment = { pts, duration, GST_CLOCK_TIME_NONE,
-    GST_CLOCK_TIME_NONE };
-
-  if (segment->format == GST_FORMAT_TIME) {
-    moment.running_time =
-        gst_segment_to_running_time (segment, GST_FORMAT_TIME, pts);
-    moment.stream_time =
-        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, pts);
-  }
-  if (!GST_CLOCK_TIME_IS_VALID (moment.running_time))
-    moment.running_time = self->expected;
-  return moment;
+  gst_cl_timeline_frame (&self->time, &GST_BASE_TRANSFORM (self)->segment,
+      &trans->input.video, frame->input);
+  if (!settings.learning_rate_is_set)
+    settings.detector.learning_rate =
+        gst_cl_timeline_weigh (&self->time, settings.detector.learning_rate);
+  gst_cl_detector_run (job, &self->detector, frame->in,
+      gst_cl_shape_setting_corners (&self->ignore), &settings.detector);
 }
 
 /* Whether the closed gate owes downstream its gap event of the second. */
 static gboolean
-gap_is_due (GstClMotion *self, GstClockTime running_time)
+gap_is_due (GstClMotion *self)
 {
-  if (running_time < self->next_gap)
+  if (self->time.now.elapsed < self->next_gap)
     return FALSE;
-  self->next_gap = running_time + GST_SECOND;
+  self->next_gap = self->time.now.elapsed + GST_SECOND;
   return TRUE;
 }
 
 static GstFlowReturn
-hold_back (GstClMotion *self, const GstClMoment *now)
+hold_back (GstClMotion *self)
 {
   GstPad *srcpad = GST_BASE_TRANSFORM_SRC_PAD (self);
+  const GstClMoment *now = &self->time.now;
 
-  if (gap_is_due (self, now->running_time))
+  if (gap_is_due (self))
     gst_pad_push_event (srcpad,
         gst_event_new_gap (
             GST_CLOCK_TIME_IS_VALID (now->pts) ? now->pts : now->running_time,
@@ -120,35 +122,44 @@ hold_back (GstClMotion *self, const GstClMoment *now)
                                         GST_BASE_TRANSFORM_FLOW_DROPPED;
 }
 
+static void
+drop_larger (GArray *objects, gdouble area)
+{
+  for (guint i = objects->len; i-- > 0;) {
+    if (g_array_index (objects, GstClObject, i).area > area)
+      g_array_remove_index (objects, i);
+  }
+}
+
+/* One frame's way from its mask: regions, objects, events, metas. */
 static GstFlowReturn
 gst_cl_motion_complete (
     GstClTransform *trans, GstBuffer *buffer, GError **error)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
   const GstVideoInfo *info = &trans->input.video;
-  g_autoptr (GArray) regions = gst_cl_detector_collect (&self->detector, error);
   Settings settings;
 
+  GST_CL_SNAPSHOT (self, settings, settings);
+
+  g_autoptr (GArray) regions = gst_cl_detector_collect (&self->detector, error);
   if (!regions)
     return GST_FLOW_ERROR;
 
-  GstClMoment now =
-      locate (self, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
-  /* Rounded up, so that whole seconds of frames are not a little short. */
-  self->expected = now.running_time +
-      (info->fps_n > 0 ? gst_util_uint64_scale_int_ceil (
-                             GST_SECOND, info->fps_d, info->fps_n) :
-                         GST_SECOND / 30 + 1);
+  g_autoptr (GArray) objects = gst_cl_objects_from_regions (regions);
+  drop_larger (objects, settings.max_area_ratio * info->width * info->height);
 
-  GST_CL_SNAPSHOT (self, settings, settings);
-  if (!gst_cl_events_step (&self->events, &settings.events, &now, regions) &&
+  GstClView view = { objects, self->watch.shapes, info->width, info->height };
+  if (!gst_cl_events_step (
+          self->events, &settings.events, &self->time, &view) &&
       settings.gate)
-    return hold_back (self, &now);
-
+    return hold_back (self);
   self->next_gap = 0;
-  gst_cl_regions_attach (buffer, info, regions);
-  if (settings.display && regions->len > 0 &&
-      !gst_cl_boxes_draw (buffer, info, regions, error))
+
+  gst_cl_objects_attach (buffer, info, objects, &self->time.now);
+  if (settings.display &&
+      !gst_cl_overlay_motion (buffer, info, objects, self->watch.shapes,
+          self->ignore.shapes, error))
     return GST_FLOW_ERROR;
   return GST_FLOW_OK;
 }
@@ -157,27 +168,21 @@ gst_cl_motion_complete (
 static gboolean
 count_gap (GstClMotion *self, GstEvent *event)
 {
-  GstClockTime start, duration;
   Settings settings;
 
   GST_CL_SNAPSHOT (self, settings, settings);
-  gst_event_parse_gap (event, &start, &duration);
-  GstClMoment end = locate (self, start, duration);
-  GstClockTime begins = end.running_time;
-  end.running_time += GST_CLOCK_TIME_IS_VALID (duration) ?
-      duration / ABS (GST_BASE_TRANSFORM (self)->segment.rate) :
-      0;
-  self->expected = end.running_time;
-
-  return gst_cl_events_step (&self->events, &settings.events, &end, NULL) ||
-      !settings.gate || gap_is_due (self, begins);
+  gst_cl_timeline_gap (&self->time, &GST_BASE_TRANSFORM (self)->segment, event);
+  return gst_cl_events_step (
+             self->events, &settings.events, &self->time, NULL) ||
+      !settings.gate || gap_is_due (self);
 }
 
 static void
 end_stream (GstClMotion *self)
 {
-  gst_cl_events_finish (&self->events);
-  self->expected = self->next_gap = 0;
+  gst_cl_events_finish (self->events);
+  gst_cl_timeline_restart (&self->time);
+  self->next_gap = 0;
 }
 
 static gboolean
@@ -202,9 +207,11 @@ gst_cl_motion_stop (GstBaseTransform *trans)
   GstClMotion *self = GST_CL_MOTION (trans);
 
   end_stream (self);
+  gst_cl_events_restart (self->events);
+  self->time = (GstClTimeline){ 0 };
   gst_cl_detector_clear (&self->detector);
-  g_clear_pointer (&self->parsed, g_free);
-  g_clear_pointer (&self->corners, g_array_unref);
+  gst_cl_shape_setting_clear (&self->ignore);
+  gst_cl_shape_setting_clear (&self->watch);
   return TRUE;
 }
 
@@ -212,22 +219,31 @@ static void
 gst_cl_motion_reset (GstClMotion *self)
 {
   g_atomic_int_set (&self->reset, TRUE);
-  gst_cl_events_finish (&self->events);
+  gst_cl_events_finish (self->events);
 }
 
 static void
 gst_cl_motion_finalize (GObject *object)
 {
-  gst_cl_events_clear (&GST_CL_MOTION (object)->events);
+  gst_cl_events_free (GST_CL_MOTION (object)->events);
 
   G_OBJECT_CLASS (parent_class)->finalize (object);
 }
 
 #define SETTING(field) GST_CL_FIELD (GstClMotion, settings.field)
+#define WATCHED_SETTING(field, is_set) \
+  GST_CL_WATCHED_FIELD (GstClMotion, settings.field, settings.is_set)
 
 static void
 install_properties (GstClMotionClass *klass)
 {
+  static const GEnumValue reports[] = {
+    { REPORT_OBJECTS, "Things that are followed from frame to frame",
+        "objects" },
+    { REPORT_REGIONS, "Every region of every frame", "regions" },
+    { 0 },
+  };
+
   gst_cl_settings_install (klass, SETTING (detector.analysis_width),
       g_param_spec_uint ("analysis-width", "Analysis width",
           "Wider frames are analysed at about this width (0: full size)", 0,
@@ -236,34 +252,56 @@ install_properties (GstClMotionClass *klass)
       g_param_spec_double ("sensitivity", "Sensitivity",
           "Higher values find fainter objects", 0, 1, 0.5,
           GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, SETTING (detector.learning_rate),
+  gst_cl_settings_install (klass,
+      WATCHED_SETTING (detector.learning_rate, learning_rate_is_set),
       g_param_spec_double ("learning-rate", "Learning rate",
-          "The weight of each new frame (0 freezes the background)", 0, 1,
-          gst_cl_gmm_defaults.learning_rate, GST_CL_PARAM_NUMBER));
+          "The weight of each new frame, or until it is set of each 30th of a "
+          "second (0 freezes the background)",
+          0, 1, gst_cl_gmm_defaults.learning_rate, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, SETTING (detector.min_area_ratio),
       g_param_spec_double ("min-area-ratio", "Minimum area ratio",
           "The smallest region, as a share of the frame", 0, 1, 0.0005,
           GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, ignore),
+  gst_cl_settings_install (klass, SETTING (max_area_ratio),
+      g_param_spec_double ("max-area-ratio", "Maximum area ratio",
+          "The largest object, as a share of the frame", 0, 1, 1,
+          GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, SETTING (report),
+      g_param_spec_enum ("report", "Report", "What gets a box",
+          gst_cl_settings_enum ("GstClMotionReport", reports), REPORT_OBJECTS,
+          GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, watch.text),
+      g_param_spec_string ("watch", "Watch",
+          "The only zones where an object's foot makes an event, written as "
+          "for ignore, each with an optional NAME: before it",
+          NULL, GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, ignore.text),
       g_param_spec_string ("ignore", "Ignore",
           "Zones where nothing counts, from 0 to 1: x1,y1,x2,y2 or a polygon's "
           "corners, separated by ;",
           NULL, GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, SETTING (events.min_frames),
+  gst_cl_settings_install (klass,
+      WATCHED_SETTING (events.min_frames, events.min_frames_is_set),
       g_param_spec_uint ("min-frames", "Minimum frames",
-          "Frames in a row with a region that begin an event", 1, G_MAXINT, 3,
-          GST_CL_PARAM_NUMBER));
+          "Frames in a row with an object that begin an event (until it is "
+          "set, time decides)",
+          1, G_MAXINT, 3, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, SETTING (events.gap),
       g_param_spec_double ("gap", "Gap",
-          "Seconds without a region that finish an event", 0, G_MAXINT, 2,
+          "Seconds without an object that finish an event", 0, G_MAXINT, 2,
           GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, SETTING (events.still_time),
+      g_param_spec_double ("still-time", "Still time",
+          "Seconds after which an object that stays in one place no longer "
+          "holds an event open (0: never)",
+          0, G_MAXINT, 10, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, SETTING (events.post_all_motion),
       g_param_spec_boolean ("post-all-motion", "Post all motion",
-          "Post a message for each later frame of an event that has a region",
+          "Post a message for each later frame of an event that has an object",
           FALSE, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, SETTING (display),
-      g_param_spec_boolean (
-          "display", "Display", "Draw the boxes", FALSE, GST_CL_PARAM_NUMBER));
+      g_param_spec_boolean ("display", "Display",
+          "Draw the boxes, ids and zones", FALSE, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, SETTING (gate),
       g_param_spec_boolean ("gate", "Gate", "Pass frames only during events",
           FALSE, GST_CL_PARAM_NUMBER));
@@ -302,5 +340,5 @@ static void
 gst_cl_motion_init (GstClMotion *self)
 {
   gst_cl_settings_init (self);
-  gst_cl_events_init (&self->events, GST_ELEMENT (self));
+  self->events = gst_cl_events_new (gst_cl_message_post_motion, self);
 }

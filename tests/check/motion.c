@@ -60,7 +60,7 @@ play (Rig *rig, const gchar *script)
 static Rig *
 settled_rig (const gchar *properties)
 {
-  Rig *rig = rig_new ("clmotion %s", properties);
+  Rig *rig = rig_new ("clmotion report=regions %s", properties);
 
   rig_set_input (rig, "I420,framerate=25/1", 160, 120);
   play (rig, SETTLE);
@@ -158,6 +158,8 @@ GST_START_TEST (test_what_finishes_an_event)
     /* A camera that sends nothing while nothing moves. */
     rig->pushed += 100;
     play (rig, "#");
+    expect_message (rig, NULL, 0);
+    play (rig, ".");
   }
   expect_message (rig, "motion_finished", START + 3);
   gst_element_set_state (rig->element, GST_STATE_READY);
@@ -256,8 +258,8 @@ GST_END_TEST;
 GST_START_TEST (test_boxes)
 {
   for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
-    g_autoptr (Rig) rig =
-        rig_new ("clmotion analysis-width=107 display=%d", __i__);
+    g_autoptr (Rig) rig = rig_new (
+        "clmotion report=regions analysis-width=107 display=%d", __i__);
 
     rig_set_input (rig, picture_formats[i], 322, 241);
     play (rig, SETTLE);

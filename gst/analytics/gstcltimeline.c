@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcltimeline.h"
+
+#include <math.h>
+
+/* Frames a second, where nothing says otherwise. */
+#define USUAL_RATE 30
+/* Networks and reordered frames move a timestamp by this much, either way. */
+#define JITTER (250 * GST_MSECOND)
+/* A step of this many usual ones is no jump: a frame was dropped, and the next
+ * is a little late. */
+#define LONGEST_STEP 2.5
+/* The share of a step that a frame takes while timestamps catch up. */
+#define CATCH_UP 0.25
+
+static GstClMoment
+locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
+{
+  GstClMoment moment = { pts, duration, GST_CLOCK_TIME_NONE,
+    GST_CLOCK_TIME_NONE };
+
+  if (segment->format == GST_FORMAT_TIME) {
+    moment.running_time =
+        gst_segment_to_running_time (segment, GST_FORMAT_TIME, pts);
+    moment.stream_time =
+        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, pts);
+  }
+  return moment;
+}
+
+static GstClockTime
+running_length (const GstSegment *segment, GstClockTime duration)
+{
+  gdouble length = duration / ABS (segment->rate);
+
+  return GST_CLOCK_TIME_IS_VALID (duration) && length < 0x1p62 ? length : 0;
+}
+
+/* Rounded up, so that whole seconds of frames are not a little short. */
+static GstClockTime
+nominal_step (const GstVideoInfo *info)
+{
+  return info->fps_n > 0 && info->fps_d > 0 ?
+      gst_util_uint64_scale_int_ceil (GST_SECOND, info->fps_d, info->fps_n) :
+      GST_SECOND / USUAL_RATE + 1;
+}
+
+/* How long after the present @stamp claims to be. */
+static GstClockTimeDiff
+lead (const GstClTimeline *self, GstClockTime stamp)
+{
+  return (GstClockTimeDiff) (stamp + self->offset - self->now.elapsed);
+}
+
+static void
+anchor (GstClTimeline *self, GstClockTime stamp)
+{
+  self->offset = self->now.elapsed - stamp;
+  self->anchored = TRUE;
+}
+
+/* Lets the @next timestamp judge the one in doubt. */
+static void
+settle_doubt (GstClTimeline *self, GstClockTime next)
+{
+  if (!self->in_doubt)
+    return;
+
+  gboolean goes_on = GST_CLOCK_TIME_IS_VALID (next) && next >= self->stamp &&
+      (self->forwards || lead (self, next) < 0);
+  if (!goes_on) {
+    self->jump = GST_CL_JUMP_STRAY;
+  } else if (self->forwards) {
+    self->late = MAX (lead (self, self->stamp), 0);
+    self->now.elapsed += self->late;
+    self->frame += self->late;
+    if (self->late > LONGEST_STEP * (next - self->stamp))
+      self->jump = GST_CL_JUMP_HOLE;
+  } else {
+    anchor (self, self->stamp);
+  }
+}
+
+static void
+move_on (GstClTimeline *self, GstClockTime stamp)
+{
+  self->jump = GST_CL_JUMP_NONE;
+  self->late = 0;
+  settle_doubt (self, stamp);
+  self->in_doubt = FALSE;
+}
+
+void
+gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
+    const GstVideoInfo *info, const GstBuffer *buffer)
+{
+  GstClMoment now =
+      locate (segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
+  GstClockTime stamp = now.running_time, nominal = nominal_step (info);
+  GstClockTime usual = self->pace ? self->pace : nominal, step = nominal;
+  gboolean stamped = GST_CLOCK_TIME_IS_VALID (stamp), measured = FALSE;
+
+  move_on (self, stamp);
+  /* A jump that has just been confirmed may be the stream's new pace. */
+  GstClockTime slowest = MAX (MAX (usual, nominal),
+      MAX (self->late, running_length (segment, now.duration)));
+  gdouble longest = MAX (JITTER, LONGEST_STEP * slowest);
+
+  /* A repeated timestamp tells no more than a missing one. */
+  if (stamped && self->anchored && stamp != self->stamp) {
+    GstClockTimeDiff ahead = lead (self, stamp);
+
+    self->forwards = ahead > 0;
+    self->in_doubt = ahead > longest || ahead < -JITTER;
+    measured = self->forwards && !self->in_doubt;
+    if (measured)
+      step = ahead;
+    else
+      step = self->in_doubt ? usual : ceil (CATCH_UP * usual);
+  }
+
+  now.elapsed = self->begun ? self->now.elapsed + step : 0;
+  now.running_time = stamped ? stamp : self->expected;
+  if (self->begun)
+    step = MIN (now.elapsed - self->frame, longest);
+
+  self->now = now;
+  self->step = (gdouble) step / GST_SECOND;
+  self->begun = TRUE;
+  self->frame = now.elapsed;
+  self->expected = now.running_time + nominal;
+  if (measured)
+    self->pace = step;
+  if (stamped)
+    self->stamp = stamp;
+  if (stamped && !self->anchored)
+    anchor (self, stamp);
+}
+
+void
+gst_cl_timeline_gap (
+    GstClTimeline *self, const GstSegment *segment, GstEvent *event)
+{
+  GstClockTime start, duration;
+
+  gst_event_parse_gap (event, &start, &duration);
+  GstClMoment end = locate (segment, start, duration);
+  GstClockTime length = running_length (segment, duration);
+  gboolean stamped = GST_CLOCK_TIME_IS_VALID (end.running_time);
+
+  /* In reverse, a gap ends at its timestamp. */
+  if (!stamped)
+    end.running_time = self->expected + length;
+  else if (segment->rate > 0)
+    end.running_time += length;
+  move_on (self, stamped ? end.running_time : GST_CLOCK_TIME_NONE);
+
+  /* Upstream says that this time has passed, so it needs no confirming. */
+  GstClockTimeDiff ahead = lead (self, end.running_time);
+  gboolean follows = stamped && self->anchored && ahead >= -JITTER;
+  end.elapsed =
+      self->now.elapsed + (follows ? (guint64) MAX (ahead, 0) : length);
+
+  self->now = end;
+  self->begun = TRUE;
+  self->expected = end.running_time;
+  self->stamp = GST_CLOCK_TIME_NONE;
+  if (stamped && !follows)
+    anchor (self, end.running_time);
+}
+
+void
+gst_cl_timeline_restart (GstClTimeline *self)
+{
+  self->anchored = self->in_doubt = FALSE;
+  self->expected = self->pace = 0;
+}
+
+gdouble
+gst_cl_timeline_weigh (const GstClTimeline *self, gdouble weight)
+{
+  return 1 - pow (1 - weight, self->step * USUAL_RATE);
+}

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclmessages.h"
+
+GstStructure *
+gst_cl_message_new (const gchar *name, const GstClMoment *when)
+{
+  return gst_structure_new (name, "running-time", G_TYPE_UINT64,
+      when->running_time, "stream-time", G_TYPE_UINT64, when->stream_time,
+      NULL);
+}
+
+void
+gst_cl_message_post (gpointer element, GstStructure *structure)
+{
+  gst_element_post_message (
+      element, gst_message_new_element (element, structure));
+}
+
+static GValue
+array_of_ints (const gint *numbers, guint count)
+{
+  GValue array = G_VALUE_INIT;
+
+  gst_value_array_init (&array, count);
+  for (guint i = 0; i < count; i++) {
+    GValue number = G_VALUE_INIT;
+
+    g_value_set_int (g_value_init (&number, G_TYPE_INT), numbers[i]);
+    gst_value_array_append_and_take_value (&array, &number);
+  }
+  return array;
+}
+
+static GValue
+array_of_boxes (const GArray *boxes)
+{
+  GValue array = G_VALUE_INIT;
+
+  gst_value_array_init (&array, boxes->len);
+  for (guint i = 0; i < boxes->len; i++) {
+    const GstClBox *b = &g_array_index (boxes, GstClBox, i);
+    const gint numbers[] = { b->x, b->y, b->width, b->height };
+    GValue box = array_of_ints (numbers, G_N_ELEMENTS (numbers));
+
+    gst_value_array_append_and_take_value (&array, &box);
+  }
+  return array;
+}
+
+static GValue
+array_of_names (const GPtrArray *names)
+{
+  GValue array = G_VALUE_INIT;
+
+  gst_value_array_init (&array, names->len);
+  for (guint i = 0; i < names->len; i++) {
+    GValue name = G_VALUE_INIT;
+
+    g_value_set_string (g_value_init (&name, G_TYPE_STRING), names->pdata[i]);
+    gst_value_array_append_and_take_value (&array, &name);
+  }
+  return array;
+}
+
+static void
+take_field (GstStructure *structure, const gchar *name, GValue value)
+{
+  gst_structure_take_value (structure, name, &value);
+}
+
+void
+gst_cl_message_post_motion (const GstClEventNotice *notice, gpointer element)
+{
+  static const gchar *const kinds[] = {
+    [GST_CL_EVENT_BEGIN] = "motion_begin",
+    [GST_CL_EVENT_MOTION] = "motion",
+    [GST_CL_EVENT_FINISH] = "motion_finished",
+  };
+  GstStructure *s = gst_cl_message_new ("motion", &notice->when);
+
+  if (notice->kind != GST_CL_EVENT_FINISH)
+    take_field (s, "boxes", array_of_boxes (notice->boxes));
+  gst_structure_set (s, "event", G_TYPE_UINT, notice->event, NULL);
+  take_field (s, "ids",
+      array_of_ints ((const gint *) notice->ids->data, notice->ids->len));
+  take_field (s, "zones", array_of_names (notice->zones));
+  /* Programs written for motioncells tell the kind by the last field. */
+  gst_structure_set (
+      s, kinds[notice->kind], G_TYPE_UINT64, notice->when.pts, NULL);
+  gst_cl_message_post (element, s);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The element messages that tell what gst/analytics finds. */
+
+#pragma once
+
+#include "gst/analytics/gstclevents.h"
+
+/* A message's structure, with the `running-time` and `stream-time` of @when. */
+GstStructure *gst_cl_message_new (const gchar *name, const GstClMoment *when);
+
+/* Takes @structure. */
+void gst_cl_message_post (gpointer element, GstStructure *structure);
+
+/* A GstClEventFunc that posts `motion`. */
+void gst_cl_message_post_motion (
+    const GstClEventNotice *notice, gpointer element);

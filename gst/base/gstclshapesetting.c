@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclshapesetting.h"
+
+#include "gst/ops/gstclzones.h"
+
+gboolean
+gst_cl_shape_setting_update (GstClShapeSetting *self, const gchar *property,
+    GstClShapeKind kind, GError **error)
+{
+  if (!self->shapes || g_strcmp0 (self->text, self->parsed) != 0) {
+    gst_cl_shape_setting_clear (self);
+    self->parsed = g_strdup (self->text);
+    self->shapes = gst_cl_shapes_parse (property, kind, self->text, error);
+  }
+  return self->shapes != NULL;
+}
+
+GArray *
+gst_cl_shape_setting_corners (GstClShapeSetting *self)
+{
+  if (self->corners)
+    return self->corners;
+
+  self->corners = g_array_new (FALSE, FALSE, sizeof (GstClCorner));
+  for (guint i = 0; i < self->shapes->len; i++) {
+    const GstClShape *zone = self->shapes->pdata[i];
+    guint first = self->corners->len;
+
+    for (guint j = 0; j < zone->count; j++) {
+      GstClCorner corner = { zone->points[j].x, zone->points[j].y,
+        first + (j + 1) % zone->count };
+
+      g_array_append_val (self->corners, corner);
+    }
+  }
+  return self->corners;
+}
+
+void
+gst_cl_shape_setting_clear (GstClShapeSetting *self)
+{
+  g_clear_pointer (&self->shapes, g_ptr_array_unref);
+  g_clear_pointer (&self->parsed, g_free);
+  g_clear_pointer (&self->corners, g_array_unref);
+}
