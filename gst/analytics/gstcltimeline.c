@@ -122,8 +122,9 @@ gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
 
   now.elapsed = self->begun ? self->now.elapsed + step : 0;
   now.running_time = stamped ? stamp : self->expected;
-  if (self->begun)
-    step = MIN (now.elapsed - self->frame, longest);
+  /* A gap event's time is a hole, as far as it goes beyond a usual step. */
+  if (self->now.elapsed > self->frame)
+    step = MIN (now.elapsed - self->frame, MAX (step, slowest));
 
   self->now = now;
   self->step = (gdouble) step / GST_SECOND;
