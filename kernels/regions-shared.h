@@ -11,6 +11,16 @@
 /* Runs start at least two pixels apart. */
 #define GST_CL_NODES_PER_WORD (GST_CL_WORD_PIXELS / 2)
 
+/* In place of the count of regions, if the driver cut a kernel short. */
+#define GST_CL_REGIONS_CUT_SHORT 0xffffffffu
+
+/* Places in the list of the nodes that are roots, which is in any order. */
+enum {
+  GST_CL_ROOTS_COUNT,
+  GST_CL_ROOTS_CUT_SHORT,
+  GST_CL_ROOTS_FIRST
+};
+
 /* A run of set pixels within a word. */
 typedef struct {
   cl_uint parent;

@@ -6,7 +6,7 @@
  * node of a union-find forest. Nodes are numbered in raster order and a parent
  * precedes its child, so a region's root holds its first pixel.
  *
- * Options: EXCLUDE. N is 16. */
+ * N is 16. */
 
 #include "regions-shared.h"
 #include "vector.h"
@@ -17,6 +17,8 @@
            word = y * words + column; \
        column < words && y < height; \
        column = CPU ? column + 1 : INT_MAX, word++)
+
+#define ROOT(index) roots[GST_CL_ROOTS_FIRST + (index)]
 
 INLINE uint
 lowest_bit (uint bits)
@@ -58,16 +60,16 @@ pack_word (global const uchar *p, int count)
   return pack_half_word (p, count) | pack_half_word (p + 16, count - 16) << 16;
 }
 
-/* roots[0] counts the entries after it. */
 kernel void
-pack (PLANE_ARG (mask), PLANE_ARG (exclude), int width, global uint *packed,
-    global GstClNode *nodes, global uint *roots, int words, int height)
+pack (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
+    global uint *packed, global GstClNode *nodes, global uint *roots, int words,
+    int height)
 {
   FOR_EACH_WORD (column, y, word) {
     int x = GST_CL_WORD_PIXELS * column;
     uint bits = pack_word (ROW (mask, y) + x, width - x);
 
-    if (EXCLUDE && bits)
+    if (excluding && bits)
       bits &= ~pack_word (ROW (exclude, y) + x, width - x);
     packed[word] = bits;
 
@@ -77,7 +79,7 @@ pack (PLANE_ARG (mask), PLANE_ARG (exclude), int width, global uint *packed,
       nodes[node] = (GstClNode){ node, 0, UINT_MAX, 0, 0 };
     }
     if (word == 0)
-      roots[0] = 0;
+      roots[GST_CL_ROOTS_COUNT] = roots[GST_CL_ROOTS_CUT_SHORT] = 0;
   }
 }
 
@@ -147,6 +149,8 @@ join (global const uint *packed, global GstClNode *nodes, global uint *roots,
         unite (nodes, node, (up + 1) * GST_CL_NODES_PER_WORD);
     }
   }
+  if (loops_were_cut_short ())
+    roots[GST_CL_ROOTS_CUT_SHORT] = 1;
 }
 
 INLINE void
@@ -177,7 +181,7 @@ measure (global const uint *packed, global GstClNode *nodes, global uint *roots,
            root = find_root (nodes, node);
 
       if (root == node)
-        roots[1 + atomic_inc (roots)] = node;
+        ROOT (atomic_inc (&roots[GST_CL_ROOTS_COUNT])) = node;
       if (!part.area || root != part.parent) {
         add_to_root (nodes, &part);
         part = (GstClNode){ root, 0, x, 0, y };
@@ -187,14 +191,26 @@ measure (global const uint *packed, global GstClNode *nodes, global uint *roots,
     }
   }
   add_to_root (nodes, &part);
+  if (loops_were_cut_short ())
+    roots[GST_CL_ROOTS_CUT_SHORT] = 1;
 }
 
-/* Larger regions, and then earlier ones, have greater keys. */
-INLINE ulong
+/* Larger regions, and then earlier ones, have greater keys: x counts first. */
+INLINE uint2
 key_of (global const GstClNode *nodes, uint root)
 {
-  return (ulong) nodes[root].area << 32 | ~root;
+  return (uint2) (nodes[root].area, ~root);
 }
+
+/* A group's work-items share the roots. Each takes several in one turn of its
+ * loop, since dense noise would take more turns than llvmpipe allows. */
+#define ROOTS_PER_TURN (CPU ? 1 : 16)
+/* clang-format off */
+#define FOR_EACH_ROOT(i, count) \
+  for (uint turn = 0; turn < (count); turn += ROOTS_PER_TURN * step) \
+    UNROLL for (uint j = 0, i = turn + first; j < ROOTS_PER_TURN; j++, i += step) \
+      if (i < (count))
+/* clang-format on */
 
 /* One group writes the @most largest regions, in any order, after a count in
  * @result. When there are more, it finds the least key to keep a byte at a
@@ -203,60 +219,68 @@ kernel void
 choose (global const GstClNode *nodes, global const uint *roots, int words,
     int min_area, int most, global uint *result)
 {
-  local uint bins[256], searching, written;
-  local ulong cut;
+  local uint bins[256], cut[2], searching, written, cut_short;
   const uint first = get_local_id (0), step = get_local_size (0),
-             count = roots[0];
-  const ulong least = (ulong) min_area << 32;
+             count = roots[GST_CL_ROOTS_COUNT];
 
   /* The first work-item's count of regions still to keep. */
   uint wanted = most;
 
   if (first == 0) {
     searching = count > wanted;
-    written = 0;
-    cut = 0;
+    written = cut[0] = cut[1] = 0;
+    cut_short = roots[GST_CL_ROOTS_CUT_SHORT];
   }
 
-  for (int shift = 56; shift >= 0; shift -= 8) {
+  for (int pass = 0; pass < 8; pass++) {
+    const int shift = 24 - 8 * (pass % 4);
+
     for (uint i = first; i < 256; i += step)
       bins[i] = 0;
     barrier (CLK_LOCAL_MEM_FENCE);
 
-    for (uint i = first; searching && i < count; i += step) {
-      ulong key = key_of (nodes, roots[1 + i]);
+    const uint searched = searching ? count : 0;
+    FOR_EACH_ROOT (i, searched) {
+      uint2 key = key_of (nodes, ROOT (i));
+      uint digits = (pass < 4 ? key.x : key.y) >> shift;
 
-      if (key >= least && key >> shift >> 8 == cut >> shift >> 8)
-        atomic_inc (&bins[key >> shift & 255]);
+      if (key.x >= (uint) min_area && (pass < 4 || key.x == cut[0]) &&
+          digits >> 8 == cut[pass / 4] >> shift >> 8)
+        atomic_inc (&bins[digits & 255]);
     }
     barrier (CLK_LOCAL_MEM_FENCE);
 
-    if (first == 0 && wanted && count > (uint) most) {
-      int bin = 255;
+    if (first == 0 && searched) {
+      uint bin = 255;
 
-      for (; bin >= 0 && bins[bin] <= wanted; bin--)
+      for (; bin > 0 && bins[bin] < wanted; bin--)
         wanted -= bins[bin];
-      /* Either this bin must be split, or the cut lies just above it. */
-      if (bin < 0)
-        wanted = 0;
-      else
-        cut += (ulong) (wanted ? bin : bin + 1) << shift;
-      searching = wanted;
+      cut[pass / 4] |= bin << shift;
+      /* A bin that is not kept whole must be split. */
+      searching = bins[bin] > wanted;
     }
     barrier (CLK_LOCAL_MEM_FENCE);
   }
 
-  for (uint i = first; i < count; i += step) {
-    uint root = roots[1 + i], top = root / GST_CL_NODES_PER_WORD / words;
+  FOR_EACH_ROOT (i, count) {
+    uint root = ROOT (i), top = root / GST_CL_NODES_PER_WORD / words;
+    uint2 key = key_of (nodes, root);
     GstClNode node = nodes[root];
 
-    if (key_of (nodes, root) >= GREATER (cut, least)) {
-      ((global GstClRegion *) (result + 1))[atomic_inc (&written)] =
-          (GstClRegion){ node.left, top, node.right - node.left + 1,
-            node.bottom - top + 1, node.area, root };
+    if (key.x >= (uint) min_area &&
+        (key.x > cut[0] || (key.x == cut[0] && key.y >= cut[1]))) {
+      /* There are too many only if the search was cut short. */
+      uint place = atomic_inc (&written);
+
+      if (place < (uint) most)
+        ((global GstClRegion *) (result + 1))[place] =
+            (GstClRegion){ node.left, top, node.right - node.left + 1,
+              node.bottom - top + 1, node.area, root };
     }
   }
+  if (loops_were_cut_short ())
+    cut_short = 1;
   barrier (CLK_LOCAL_MEM_FENCE);
   if (first == 0)
-    result[0] = written;
+    result[0] = cut_short ? GST_CL_REGIONS_CUT_SHORT : written;
 }

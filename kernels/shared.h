@@ -4,7 +4,9 @@
  * use the host's names for OpenCL's types, which have one size on both sides.
  *
  * A struct that is a kernel's argument must have no array of arrays, which
- * Mesa's rusticl refuses, and no padding at its end. */
+ * Mesa's rusticl refuses, and no padding at its end. Nor may a kernel cast a
+ * pointer to a struct to one to its first member's type: Mesa 22 then takes
+ * every index for 0. */
 
 #pragma once
 

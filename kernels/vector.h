@@ -66,6 +66,19 @@ constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
   for (int x = CPU ? 0 : get_global_id (0) * N, y = get_global_id (1); \
        x < (width) && y < (height); x = CPU ? x + N : INT_MAX)
 
+/* Mesa's llvmpipe ends every loop after one turn, once a work-item has made
+ * 65535 turns in all. A kernel whose loops grow with its input asks this last,
+ * and tells the host. The count of dimensions is a 2 that no compiler knows. */
+INLINE bool
+loops_were_cut_short (void)
+{
+  uint turns = 0;
+
+  while (turns < get_work_dim ())
+    turns++;
+  return turns != get_work_dim ();
+}
+
 /* Set for GPUs by gst_cl_image_is_aligned(). With no branch around them, a
  * thread's loads are all in flight together. */
 #ifndef ALIGNED

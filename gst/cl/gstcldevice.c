@@ -46,6 +46,7 @@ read_driver (GstClDevice *device, GError **error)
       device->platform, CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
   device->driver = g_strjoin (" ", platform, version, NULL);
   device->is_pocl = g_str_equal (platform, "Portable Computing Language");
+  device->is_llvmpipe = g_str_has_prefix (device->name, "llvmpipe");
   device->keeps_programs = device->is_pocl || vendor == NVIDIA_VENDOR_ID;
   return TRUE;
 }

@@ -16,6 +16,9 @@ typedef struct {
    * be used, or NULL. */
   gchar *passed_over;
   gboolean is_pocl;
+  /* Mesa's CPU device, which runs work-items side by side as a GPU does, and
+   * ends every loop once a work-item has made 65535 turns in all. */
+  gboolean is_llvmpipe;
   /* The driver has a cache of compiled programs on disk. */
   gboolean keeps_programs;
   cl_device_type type;
@@ -51,7 +54,7 @@ static inline gboolean
 gst_cl_device_is_cpu (const GstClDevice *device)
 {
   return (device->type & CL_DEVICE_TYPE_CPU) &&
-      !(device->type & CL_DEVICE_TYPE_GPU);
+      !(device->type & CL_DEVICE_TYPE_GPU) && !device->is_llvmpipe;
 }
 
 /* Refuses @what, which takes @total bytes in blocks of up to @largest, if the

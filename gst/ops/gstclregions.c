@@ -20,7 +20,8 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
       "The table of regions");
   _gst_cl_job_reserve (
       job, &state->packed, all_words * sizeof (cl_uint), "The packed mask");
-  _gst_cl_job_reserve (job, &state->roots, (1 + most_roots) * sizeof (cl_uint),
+  _gst_cl_job_reserve (job, &state->roots,
+      (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint),
       "The list of regions");
   if (state->result && _gst_cl_storage_get_size (state->result) != result_size)
     g_clear_pointer (&state->result, _gst_cl_storage_free);
@@ -36,10 +37,10 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
       GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
-#define OPTIONS "-DN=16 -DEXCLUDE=%d", exclude != NULL
+#define OPTIONS "-DN=16"
   _gst_cl_job_launch (job, &gst_cl_source_regions, "pack", grid,
       GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
-          GST_CL_ARG (width), FOREST),
+          GST_CL_INT (exclude != NULL), GST_CL_ARG (width), FOREST),
       OPTIONS);
   _gst_cl_job_launch (
       job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
@@ -72,6 +73,14 @@ gst_cl_regions_collect (GstClRegions *state, GError **error)
 
   if (!result)
     return NULL;
+
+  if (result[0] == GST_CL_REGIONS_CUT_SHORT) {
+    _gst_cl_storage_unmap (state->result, NULL);
+    g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED,
+        "The OpenCL driver cut the search for regions short: the mask has too "
+        "many for it. Clean the mask with clmorph, or use another device.");
+    return NULL;
+  }
 
   GArray *regions = g_array_new (FALSE, FALSE, sizeof (GstClRegion));
   g_array_append_vals (regions, result + 1, result[0]);
