@@ -1,6 +1,7 @@
 analytics_deps = [gst_video_dep, math_dep]
 
 analytics_lib = static_library('gstclanalytics',
+  'gstclcounter.c',
   'gstclevents.c',
   'gstclshapes.c',
   'gstcltimeline.c',

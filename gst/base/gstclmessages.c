@@ -90,3 +90,21 @@ gst_cl_message_post_motion (const GstClEventNotice *notice, gpointer element)
       s, kinds[notice->kind], G_TYPE_UINT64, notice->when.pts, NULL);
   gst_cl_message_post (element, s);
 }
+
+void
+gst_cl_message_post_count (const GstClCountNotice *notice, gpointer element)
+{
+  gboolean crossing = notice->kind < GST_CL_COUNT_ENTER;
+  const gchar *kind = gst_cl_count_kind_name (notice->kind);
+  GstStructure *s =
+      gst_cl_message_new (crossing ? "crossing" : "zone", &notice->when);
+
+  gst_structure_set (s, "id", G_TYPE_INT, notice->id, NULL);
+  if (crossing)
+    gst_structure_set (s, "line", G_TYPE_STRING, notice->name, "direction",
+        G_TYPE_STRING, kind, NULL);
+  else
+    gst_structure_set (s, "zone", G_TYPE_STRING, notice->name, "kind",
+        G_TYPE_STRING, kind, "seconds", G_TYPE_DOUBLE, notice->seconds, NULL);
+  gst_cl_message_post (element, s);
+}

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "gst/analytics/gstclcounter.h"
 #include "gst/analytics/gstclevents.h"
 
 /* A message's structure, with the `running-time` and `stream-time` of @when. */
@@ -15,3 +16,7 @@ void gst_cl_message_post (gpointer element, GstStructure *structure);
 /* A GstClEventFunc that posts `motion`. */
 void gst_cl_message_post_motion (
     const GstClEventNotice *notice, gpointer element);
+
+/* Posts `crossing` or `zone`. */
+void gst_cl_message_post_count (
+    const GstClCountNotice *notice, gpointer element);

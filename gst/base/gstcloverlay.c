@@ -90,3 +90,23 @@ gst_cl_overlay_motion (GstBuffer *buffer, const GstVideoInfo *info,
   gst_video_frame_unmap (&frame);
   return TRUE;
 }
+
+void
+gst_cl_overlay_counts (GstVideoFrame *frame, const GPtrArray *lines,
+    const GPtrArray *zones, const GstClCounter *counter)
+{
+  for (guint i = 0; i < lines->len + zones->len; i++) {
+    g_autoptr (GString) remark = g_string_new (NULL);
+    GstClTally tallies[GST_CL_MOST_TALLIES];
+    guint count = gst_cl_counter_get_tallies (counter, i, tallies);
+
+    for (guint j = 0; j < count; j++)
+      g_string_append_printf (
+          remark, "%s%u %s", j ? ", " : "", tallies[j].count, tallies[j].what);
+    if (i < lines->len)
+      gst_cl_overlay_shape (frame, lines, i, remark->str, GST_CL_INK_CYAN);
+    else
+      gst_cl_overlay_shape (
+          frame, zones, i - lines->len, remark->str, GST_CL_INK_YELLOW);
+  }
+}

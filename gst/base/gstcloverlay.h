@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "gst/analytics/gstclshapes.h"
+#include "gst/analytics/gstclcounter.h"
 #include "gstclcanvas.h"
 
 /* Outlines the zone or line at @index in an array of GstClShape, and labels it
@@ -18,3 +18,7 @@ void gst_cl_overlay_shape (GstVideoFrame *frame, const GPtrArray *shapes,
 gboolean gst_cl_overlay_motion (GstBuffer *buffer, const GstVideoInfo *info,
     const GArray *objects, const GPtrArray *watch, const GPtrArray *ignore,
     GError **error);
+
+/* Draws clcount's lines and zones, which are @counter's, with their counts. */
+void gst_cl_overlay_counts (GstVideoFrame *frame, const GPtrArray *lines,
+    const GPtrArray *zones, const GstClCounter *counter);

@@ -6,6 +6,7 @@ plugin_args = [
 plugin = shared_library('gstclvision',
   'gstclabsdiff.c',
   'gstclblobs.c',
+  'gstclcount.c',
   'gstclgmm.c',
   'gstclhoggradient.c',
   'gstclmorph.c',

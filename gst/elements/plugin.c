@@ -10,6 +10,7 @@ plugin_init (GstPlugin *plugin)
 
   ok &= GST_ELEMENT_REGISTER (clabsdiff, plugin);
   ok &= GST_ELEMENT_REGISTER (clblobs, plugin);
+  ok &= GST_ELEMENT_REGISTER (clcount, plugin);
   ok &= GST_ELEMENT_REGISTER (clgmm, plugin);
   ok &= GST_ELEMENT_REGISTER (clhoggradient, plugin);
   ok &= GST_ELEMENT_REGISTER (clmorph, plugin);

@@ -1,0 +1,335 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/**
+ * SECTION:element-clcount
+ * @title: clcount
+ *
+ * Counts tracked objects across lines and into zones, and posts element
+ * messages named `crossing` and `zone`. It reads the regions of interest that
+ * have an `object_id`, whoever attached them, and needs no OpenCL device.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 -m v4l2src ! videoconvert ! clmotion \
+ *     ! clcount lines="gate: 0.5,0,0.5,1" display=true \
+ *     ! videoconvert ! autovideosink
+ * ]|
+ *
+ * Since: 0.2
+ */
+
+#include <gst/base/gstbasetransform.h>
+
+#include "gst/base/gstclmessages.h"
+#include "gst/base/gstcloverlay.h"
+#include "gst/base/gstclregionmeta.h"
+#include "gst/base/gstclsettings.h"
+#include "gst/base/gstclshapesetting.h"
+#include "gstclelements.h"
+
+/* Other properties have their field's offset as their id. */
+#define PROP_COUNTS 1
+
+G_DECLARE_FINAL_TYPE (GstClCount, gst_cl_count, GST, CL_COUNT, GstBaseTransform)
+
+struct _GstClCount {
+  GstBaseTransform parent;
+
+  /* Under the object lock. */
+  GstClCountParams params;
+  gboolean display;
+  GstClShapeSetting lines, zones;
+  GstClCounter *counter;
+
+  /* The streaming thread's. With a format that this GStreamer does not know,
+   * @info has only the size and the rate. */
+  GstVideoInfo info;
+  GstClTimeline time;
+  gboolean cannot_draw;
+};
+
+#define parent_class gst_cl_count_parent_class
+G_DEFINE_TYPE (GstClCount, gst_cl_count, GST_TYPE_BASE_TRANSFORM);
+GST_ELEMENT_REGISTER_DEFINE (
+    clcount, "clcount", GST_RANK_NONE, gst_cl_count_get_type ());
+
+/* Under the object lock. */
+static gboolean
+read_shapes (GstClCount *self, GError **error)
+{
+  if (!gst_cl_shape_setting_update (
+          &self->lines, "lines", GST_CL_SHAPES_LINES, error) ||
+      !gst_cl_shape_setting_update (
+          &self->zones, "zones", GST_CL_SHAPES_ZONES, error))
+    return FALSE;
+
+  gst_cl_counter_set_shapes (
+      self->counter, self->lines.shapes, self->zones.shapes);
+  return TRUE;
+}
+
+/* Without the lock, since a bus's sync handler may read the counts. */
+static void
+post_notices (GstClCount *self)
+{
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GArray) notices = gst_cl_counter_take_notices (self->counter);
+  GST_OBJECT_UNLOCK (self);
+
+  for (guint i = 0; notices && i < notices->len; i++)
+    gst_cl_message_post_count (
+        &g_array_index (notices, GstClCountNotice, i), self);
+}
+
+/* Counts a frame's @objects, or with NULL a gap. */
+static gboolean
+count (GstClCount *self, const GArray *objects)
+{
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  if (read_shapes (self, &error))
+    gst_cl_counter_step (self->counter, &self->params, &self->time, objects);
+  GST_OBJECT_UNLOCK (self);
+
+  post_notices (self);
+  if (error)
+    GST_ELEMENT_ERROR (
+        self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
+  return error == NULL;
+}
+
+static void
+draw (GstClCount *self, GstBuffer *buffer)
+{
+  g_autoptr (GError) error = NULL;
+  GstVideoFrame frame;
+
+  if (!gst_cl_canvas_map (&frame, buffer, &self->info, &error)) {
+    self->cannot_draw = TRUE;
+    GST_ELEMENT_WARNING (self, RESOURCE, WRITE,
+        ("display has no effect. %s", error->message), (NULL));
+    return;
+  }
+
+  GST_OBJECT_LOCK (self);
+  if (read_shapes (self, NULL))
+    gst_cl_overlay_counts (
+        &frame, self->lines.shapes, self->zones.shapes, self->counter);
+  GST_OBJECT_UNLOCK (self);
+  gst_video_frame_unmap (&frame);
+}
+
+static void
+gst_cl_count_before_transform (GstBaseTransform *trans, GstBuffer *buffer)
+{
+  GstClCount *self = GST_CL_COUNT (trans);
+  gboolean display;
+
+  gst_cl_timeline_frame (&self->time, &trans->segment, &self->info, buffer);
+  if (GST_CLOCK_TIME_IS_VALID (self->time.now.stream_time))
+    gst_object_sync_values (GST_OBJECT (self), self->time.now.stream_time);
+
+  GST_CL_SNAPSHOT (self, display, display);
+  gst_base_transform_set_passthrough (trans, !display || self->cannot_draw);
+}
+
+static GstFlowReturn
+gst_cl_count_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
+{
+  GstClCount *self = GST_CL_COUNT (trans);
+  g_autoptr (GArray) objects = gst_cl_objects_read (buffer);
+
+  if (!count (self, objects))
+    return GST_FLOW_ERROR;
+  if (!gst_base_transform_is_passthrough (trans))
+    draw (self, buffer);
+  return GST_FLOW_OK;
+}
+
+static gboolean
+gst_cl_count_set_caps (
+    GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GstClCount *self = GST_CL_COUNT (trans);
+  const GstStructure *s = gst_caps_get_structure (incaps, 0);
+  GstVideoInfo *info = &self->info;
+
+  if (!gst_video_info_from_caps (info, incaps)) {
+    gst_video_info_init (info);
+    gst_structure_get_fraction (s, "framerate", &info->fps_n, &info->fps_d);
+    if (!gst_structure_get_int (s, "width", &info->width) ||
+        !gst_structure_get_int (s, "height", &info->height))
+      return FALSE;
+  }
+  self->cannot_draw = FALSE;
+
+  GST_OBJECT_LOCK (self);
+  gst_cl_counter_set_size (self->counter, info->width, info->height);
+  GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+static void
+end_stream (GstClCount *self)
+{
+  GST_OBJECT_LOCK (self);
+  gst_cl_counter_finish (self->counter);
+  GST_OBJECT_UNLOCK (self);
+  post_notices (self);
+  gst_cl_timeline_restart (&self->time);
+}
+
+static gboolean
+gst_cl_count_sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  GstClCount *self = GST_CL_COUNT (trans);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
+      GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+    end_stream (self);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
+    gst_cl_timeline_gap (&self->time, &trans->segment, event);
+    count (self, NULL);
+  }
+  return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
+}
+
+static void
+gst_cl_count_reset (GstClCount *self)
+{
+  GST_OBJECT_LOCK (self);
+  gst_cl_counter_reset (self->counter);
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* Not on stopping, so that the counts can be read afterwards. */
+static gboolean
+gst_cl_count_start (GstBaseTransform *trans)
+{
+  gst_cl_count_reset (GST_CL_COUNT (trans));
+  GST_CL_COUNT (trans)->time = (GstClTimeline){ 0 };
+  return TRUE;
+}
+
+static gboolean
+gst_cl_count_stop (GstBaseTransform *trans)
+{
+  end_stream (GST_CL_COUNT (trans));
+  return TRUE;
+}
+
+static void
+gst_cl_count_get_property (
+    GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GstClCount *self = GST_CL_COUNT (object);
+
+  if (id != PROP_COUNTS) {
+    gst_cl_settings_get (object, id, value, pspec);
+    return;
+  }
+
+  GST_OBJECT_LOCK (self);
+  read_shapes (self, NULL);
+  g_value_take_boxed (value, gst_cl_counter_get_counts (self->counter));
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_cl_count_finalize (GObject *object)
+{
+  GstClCount *self = GST_CL_COUNT (object);
+
+  gst_cl_counter_free (self->counter);
+  gst_cl_shape_setting_clear (&self->lines);
+  gst_cl_shape_setting_clear (&self->zones);
+  gst_cl_settings_clear (self);
+
+  G_OBJECT_CLASS (parent_class)->finalize (object);
+}
+
+#define FIELD(field) GST_CL_FIELD (GstClCount, field)
+
+static void
+install_properties (GstClCountClass *klass)
+{
+  static const GEnumValue anchors[] = {
+    { GST_CL_ANCHOR_FOOT, "The middle of the box's lower edge", "foot" },
+    { GST_CL_ANCHOR_CENTRE, "The middle of the box", "centre" },
+    { 0 },
+  };
+
+  gst_cl_settings_install (klass, FIELD (lines.text),
+      g_param_spec_string ("lines", "Lines",
+          "Lines to count across, from 0 to 1: NAME: x1,y1,x2,y2, separated by "
+          ";",
+          NULL, GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, FIELD (zones.text),
+      g_param_spec_string ("zones", "Zones",
+          "Zones to count into, from 0 to 1: NAME: x1,y1,x2,y2 or a polygon's "
+          "corners, separated by ;",
+          NULL, GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, FIELD (params.anchor),
+      g_param_spec_enum ("anchor", "Anchor", "The point of a box that counts",
+          gst_cl_settings_enum ("GstClCountAnchor", anchors),
+          GST_CL_ANCHOR_FOOT, GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, FIELD (params.dwell_time),
+      g_param_spec_double ("dwell-time", "Dwell time",
+          "Seconds in a zone after which dwell is posted (0: never)", 0,
+          G_MAXINT, 0, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (display),
+      g_param_spec_boolean ("display", "Display",
+          "Draw the lines, zones and counts", FALSE, GST_CL_PARAM_NUMBER));
+
+  G_OBJECT_CLASS (klass)->get_property = gst_cl_count_get_property;
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_COUNTS,
+      g_param_spec_boxed ("counts", "Counts",
+          "NAME-DIRECTION for each line, and NAME-entered and NAME-inside for "
+          "each zone",
+          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+}
+
+static void
+gst_cl_count_class_init (GstClCountClass *klass)
+{
+  static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE ("sink",
+      GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS ("video/x-raw(ANY)"));
+  static GstStaticPadTemplate src = GST_STATIC_PAD_TEMPLATE (
+      "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("video/x-raw(ANY)"));
+  GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
+  GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  gst_element_class_set_static_metadata (element_class, "Object counter",
+      "Filter/Analyzer/Video",
+      "Counts tracked objects across lines and into zones", GST_CL_AUTHOR);
+  gst_element_class_add_static_pad_template (element_class, &sink);
+  gst_element_class_add_static_pad_template (element_class, &src);
+  install_properties (klass);
+
+  /**
+   * GstClCount::reset:
+   *
+   * Zeroes the counts.
+   */
+  g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (klass),
+      G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_cl_count_reset),
+      NULL, NULL, NULL, G_TYPE_NONE, 0);
+
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_count_finalize;
+  trans_class->start = gst_cl_count_start;
+  trans_class->stop = gst_cl_count_stop;
+  trans_class->set_caps = gst_cl_count_set_caps;
+  trans_class->sink_event = gst_cl_count_sink_event;
+  trans_class->before_transform = gst_cl_count_before_transform;
+  trans_class->transform_ip = gst_cl_count_transform_ip;
+}
+
+static void
+gst_cl_count_init (GstClCount *self)
+{
+  gst_cl_settings_init (self);
+  self->counter = gst_cl_counter_new ();
+  gst_video_info_init (&self->info);
+  gst_base_transform_set_passthrough (GST_BASE_TRANSFORM (self), TRUE);
+}
