@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Options: DEEP (either has 16 bits), LAYOUT_A, LAYOUT_B, SIGNED, REMAP_B,
+/* Options: DEEP (either has 16 bits), LAYOUT_A, LAYOUT_B, REMAP_B,
  * KEEP_A, OUT_16. */
 
 #include "picture.h"
@@ -16,18 +16,19 @@ load_b (const Picture *b, int x, int y, int gain, int bias)
   return REMAP_B ? to_uchar (CLAMP (mapped, (intn) (0), (intn) (255))) : luma;
 }
 
-/* Adds 32768 if SIGNED, which puts signed and unsigned values in one order. */
+/* Adds 32768 if @is_signed, which puts signed and unsigned values in one order.
+ */
 INLINE ushortn
-load_ordered (const Picture *p, int x, int y)
+load_ordered (const Picture *p, int x, int y, int is_signed)
 {
-  return load_level (p, x, y) ^ (ushort) (SIGNED ? 0x8000 : 0);
+  return load_level (p, x, y) ^ (ushort) (is_signed ? 0x8000 : 0);
 }
 
 /* With KEEP_A, b is the job's own copy of the last frame, and a replaces it.
  * @valid is 1, or 0 when b holds no frame yet. */
 kernel void
 absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
-    int valid)
+    int valid, int is_signed)
 {
   const Picture a = PICTURE (a, LAYOUT_A), b = PICTURE (b, LAYOUT_B);
 
@@ -39,12 +40,13 @@ absdiff (PICTURE_ARG (a), PICTURE_ARG (b), PLANE_ARG (out), int gain, int bias,
     READ_AHEAD (kept + x);
 
 #if DEEP
-    ushortn p = load_ordered (&a, x, y), q = load_ordered (&b, x, y);
+    ushortn p = load_ordered (&a, x, y, is_signed),
+            q = load_ordered (&b, x, y, is_signed);
     ushortn difference = DISTANCE (p, q) & (ushort) -valid;
 
     if (KEEP_A)
       store_ushort (load_level (&a, x, y), kept + 2 * x, count);
-    store_ushort (SIGNED ? LESSER (difference, (ushortn) (32767)) : difference,
+    store_ushort (LESSER (difference, (ushortn) (is_signed ? 32767 : 65535)),
         ROW (out, y) + 2 * x, count);
 #else
     ucharn p = load_luma (&a, x, y), q = load_b (&b, x, y, gain, bias);

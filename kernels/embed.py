@@ -39,7 +39,8 @@ def main() -> None:
         name = f"const GstClSource gst_cl_source_{kernel.stem}"
         text = ",".join(map(str, allow_rehearsal(expand(kernel, seen)).encode()))
         read |= seen
-        definitions.append(f'{name} = {{ "{kernel.name}", (const gchar[]) {{ {text}, 0 }} }};')
+        fields = f'"{kernel.name}", (const gchar[]) {{ {text}, 0 }}, TRUE'
+        definitions.append(f"{name} = {{ {fields} }};")
         declarations.append(f"extern {name};")
     source.write_text("\n".join(definitions) + "\n")
     header.write_text("\n".join(declarations) + "\n")

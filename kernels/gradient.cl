@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Options: LAYOUT, SIGNED, MAGNITUDE (its bytes per pixel in the first output,
+/* Options: LAYOUT, MAGNITUDE (its bytes per pixel in the first output,
  * or 0 for the phase) and SECOND (whether a second output takes the phase). */
 
 #include "gradient-shared.h"
@@ -17,10 +17,10 @@
  * rounding boundary, for all 511 x 511 gradients. Products with 0 and 1 stand
  * in for selections, of which a GPU does half as many per cycle. */
 INLINE intn
-phase_of (floatn gx, floatn gy)
+phase_of (floatn gx, floatn gy, int is_signed)
 {
   const floatn zero = 0.0f, one = 1.0f;
-  const float eighth = SIGNED ? 32.0f : 45.0f;
+  const float eighth = is_signed ? 32.0f : 45.0f;
   floatn ax = fabs (gx), ay = fabs (gy);
   floatn low = LESSER (ax, ay), high = GREATER (ax, ay);
   floatn diagonal = low > 0.41421356f * high ? one : zero;
@@ -39,7 +39,7 @@ phase_of (floatn gx, floatn gy)
   floatn base =
       eighth * (2.0f - rightwards * (1.0f + flat * (1.0f - diagonal)));
 
-  if (SIGNED)
+  if (is_signed)
     return WIDE (as_int) (
         rest * (32.0f / 45.0f) + ROUNDER + (gy < 0.0f ? base + 128.0f : base));
   /* The only whole rest is 0, and -0.5 rounds to that. */
@@ -48,22 +48,22 @@ phase_of (floatn gx, floatn gy)
 
 /* The magnitude in the low 16 bits, and the phase in the next 8. */
 INLINE intn
-work_out (intn gx, intn gy)
+work_out (intn gx, intn gy, int is_signed)
 {
   floatn x = to_float (gx), y = to_float (gy);
 
   /* No root of a whole number is within OpenCL's 3 ulp of a half. */
   return (WIDE (as_int) (sqrt (x * x + y * y) + ROUNDER) & 0xffff) |
-      phase_of (x, y) << 16;
+      phase_of (x, y, is_signed) << 16;
 }
 
 /* The arithmetic is one long chain, so a CPU does better with a table of it. */
 kernel void
-fill_table (global intn *table)
+fill_table (global intn *table, int is_signed)
 {
   FOR_EACH_VECTOR (x, y, GST_CL_GRADIENT_TABLE_ROWS, GST_CL_GRADIENT_TABLE_ROWS)
     table[(y * GST_CL_GRADIENT_TABLE_STRIDE + x) / N] =
-        work_out (x + LANE - 255, y - 255);
+        work_out (x + LANE - 255, y - 255, is_signed);
 }
 
 INLINE intn
@@ -84,7 +84,7 @@ look_up (global const int *table, intn gx, intn gy)
 
 kernel void
 gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second),
-    global const int *table, int border, int border_value)
+    global const int *table, int border, int border_value, int is_signed)
 {
   const Picture in = PICTURE (in, LAYOUT);
   const int width = in.g.width, height = in.g.height;
@@ -130,7 +130,7 @@ gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second),
       }
     }
 
-    intn both = CPU ? look_up (table, gx, gy) : work_out (gx, gy);
+    intn both = CPU ? look_up (table, gx, gy) : work_out (gx, gy, is_signed);
     intn magnitude = both & 0xffff;
     ucharn phase = to_uchar (both >> 16);
 

@@ -6,6 +6,8 @@
 
 #include "shared.h"
 
+#define GST_CL_MOST_MODES 8
+
 typedef enum {
   GST_CL_GMM_OUTPUT_MASK,
   GST_CL_GMM_OUTPUT_BACKGROUND,
@@ -18,4 +20,5 @@ typedef struct {
   cl_float background_threshold, background_ratio, match_threshold;
   cl_float variance_init, variance_min, variance_max;
   cl_float complexity_reduction, shadow_threshold;
+  cl_int modes;
 } GstClMixtureRules;

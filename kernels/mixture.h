@@ -17,6 +17,24 @@
 #endif
 #define NEEDED(mask) (BRANCHLESS || ANY (mask))
 
+/* With ANY_K, the rules say how many of the K modes are in use. That is slower,
+ * but lets the number change with no compile. A CPU's loops then stay rolled,
+ * which compiles sooner. */
+/* clang-format off */
+#if !ANY_K
+#define MODES(rules) K
+#else
+#define MODES(rules) (rules)->modes
+#endif
+#if ANY_K && CPU
+#define FOR_EACH_MODE(k, first, rules) \
+  NO_UNROLL for (int k = first; k < MODES (rules); k++)
+#else
+#define FOR_EACH_MODE(k, first, rules) \
+  UNROLL for (int k = first; k < K; k++) if (k < MODES (rules))
+#endif
+/* clang-format on */
+
 /* A GPU thread moves one of these in a single access. */
 typedef struct __attribute__ ((aligned (4 * (C + 1)))) {
   floatn mean[C];
@@ -137,8 +155,7 @@ load_mixture (Mixture *m, const Model *model, size_t at, const floatn x[C],
   intn unexplained =
       !explains (&m->mode[0], distance_to (x, &m->mode[0], 1.0f), rules);
 
-  UNROLL
-  for (int k = 1; k < K; k++) {
+  FOR_EACH_MODE (k, 1, rules) {
     if (NEEDED (m->count > k))
       m->weight[k] = model->weights[k * model->vectors + at];
     if (NEEDED (m->count > k) && NEEDED (unexplained))
@@ -167,8 +184,7 @@ match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
   floatn decay = alpha * rules->complexity_reduction, total = 0.0f;
   intn matched = K, kept = 0;
 
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  FOR_EACH_MODE (k, 0, rules) {
     intn live = m->count > k, open = live && matched == K;
 
     if (!NEEDED (live))
@@ -199,8 +215,7 @@ match (Mixture *m, const floatn x[C], floatn alpha, floatn least,
   }
 
   floatn scale = reciprocal (GREATER (total, (floatn) (FLT_MIN)));
-  UNROLL
-  for (int k = 0; k < K; k++)
+  FOR_EACH_MODE (k, 0, rules)
     m->weight[k] *= scale;
   m->count = kept;
   return matched;
@@ -218,9 +233,8 @@ add_mode (Mixture *m, intn add, const floatn x[C], floatn alpha,
     fresh.mean[c] = x[c];
   fresh.variance = rules->variance_init;
 
-  m->count = add && m->count < K ? m->count + 1 : m->count;
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  m->count = add && m->count < MODES (rules) ? m->count + 1 : m->count;
+  FOR_EACH_MODE (k, 0, rules) {
     intn here = add && m->count == k + 1;
 
     m->weight[k] = add ? m->weight[k] * (1.0f - alpha) : m->weight[k];
@@ -231,13 +245,15 @@ add_mode (Mixture *m, intn add, const floatn x[C], floatn alpha,
 
 /* Moves mode @from ahead of those that weigh no more. Returns where it ends. */
 INLINE intn
-promote (Mixture *m, intn from)
+promote (Mixture *m, intn from, const GstClMixtureRules *rules)
 {
+#if !(ANY_K && CPU)
   UNROLL
-  for (int k = K - 1; k > 0; k--) {
+#endif
+  for (int k = (CPU ? MODES (rules) : K) - 1; k > 0; k--) {
     intn up = from == k && m->weight[k] >= m->weight[k - 1];
 
-    if (NEEDED (up)) {
+    if (k < MODES (rules) && NEEDED (up)) {
       Gaussian ahead = m->mode[k - 1];
       floatn weight = m->weight[k - 1];
 
@@ -265,7 +281,7 @@ settle (Mixture *m, intn *matched, const floatn x[C], floatn alpha,
     add_mode (m, add, x, alpha, rules);
     *matched = add ? m->count - 1 : *matched;
   }
-  return promote (m, *matched);
+  return promote (m, *matched, rules);
 }
 
 /* Learns @x in entry @at of @model, which starts empty if @seed, 0 or 1.
@@ -286,8 +302,7 @@ learn (Mixture *m, const Model *model, size_t at, const floatn x[C],
 
   if (NEEDED (m->count != old_count))
     model->counts[at] = to_uchar (m->count);
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  FOR_EACH_MODE (k, 0, rules) {
     /* A lone mode's weight stays 1. */
     if (NEEDED (m->count > k && (m->count > 1 || old_count != 1)))
       model->weights[k * model->vectors + at] = m->weight[k];
@@ -320,8 +335,7 @@ learn_if_explained (Gaussian *strongest, const Model *model, size_t at,
   if (!ANY (count > 1))
     return true;
 
-  UNROLL
-  for (int k = 1; k < K; k++) {
+  FOR_EACH_MODE (k, 1, rules) {
     weight[k] =
         (1.0f - alpha) * model->weights[k * model->vectors + at] - decay;
 
@@ -333,8 +347,7 @@ learn_if_explained (Gaussian *strongest, const Model *model, size_t at,
 
   floatn scale = reciprocal (GREATER (total, (floatn) (FLT_MIN)));
   model->counts[at] = to_uchar (kept);
-  UNROLL
-  for (int k = 0; k < K; k++)
+  FOR_EACH_MODE (k, 0, rules)
     model->weights[k * model->vectors + at] = weight[k] * scale;
   return true;
 }
@@ -357,8 +370,7 @@ is_shadow (const Mixture *m, intn open, const floatn x[C],
   floatn total = 0.0f;
   intn shadow = 0;
 
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  FOR_EACH_MODE (k, 0, rules) {
     open = open && m->count > k;
     if (!ANY (open))
       continue;

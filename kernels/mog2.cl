@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The textbook mixture. Options: LAYOUT, K, C, SHADOWS, OUTPUT, BLUE_FIRST. */
+/* The textbook mixture. Options: LAYOUT, K, ANY_K, C, OUTPUT, BLUE_FIRST. */
 
 #define BRANCHLESS CPU
 /* Vectors to prefetch ahead. */
@@ -14,8 +14,8 @@
  * the last one left in the cache. */
 kernel void
 mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model),
-    GstClMixtureRules rules, float alpha, int seed, int shadow_value,
-    int upwards)
+    GstClMixtureRules rules, float alpha, int seed, int shadows,
+    int shadow_value, int upwards)
 {
   const Picture in = PICTURE (in, LAYOUT);
   const Model model = MODEL (model);
@@ -35,8 +35,7 @@ mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model),
     Gaussian strongest;
 
     prefetch_mode (&model, at + AHEAD, 0);
-    UNROLL
-    for (int k = 0; k < K; k++)
+    FOR_EACH_MODE (k, 0, &rules)
       PREFETCH (&model.weights[k * model.vectors + at + AHEAD]);
 
     load_colour (&in, x, y, colour);
@@ -46,8 +45,7 @@ mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model),
           (intn) (-1), (intn) (0), shadow_value);
     } else {
       waiting[count++] = x;
-      UNROLL
-      for (int k = 1; k < K; k++)
+      FOR_EACH_MODE (k, 1, &rules)
         prefetch_mode (&model, at, k);
     }
   }
@@ -63,7 +61,8 @@ mog2 (PICTURE_ARG (in), PLANE_ARG (out), MODEL_ARG (model),
     load_colour (&in, x, y, colour);
     intn background =
         learn (&m, &model, row_start + x / N, colour, alpha, seed, &rules);
-    intn shadow = SHADOWS && ANY (!background) ?
+    /* In grey, every darker object would pass for a shadow. */
+    intn shadow = C > 1 && shadows && ANY (!background) ?
         is_shadow (&m, !background, colour, &rules) :
         (intn) (0);
     store_result (ROW (out, y), x, width - x, colour, m.mode[0].mean,

@@ -9,7 +9,9 @@
 /* In pixels. */
 #define GST_CL_MORPH_LARGEST_RADIUS 15
 
-/* What a pass makes of its window. They are macros, for the kernel's #if. */
-#define GST_CL_FOLD_MINIMUM 0
-#define GST_CL_FOLD_MAXIMUM 1
-#define GST_CL_FOLD_COUNT 2
+/* What a pass makes of its window. */
+typedef enum {
+  GST_CL_FOLD_MINIMUM,
+  GST_CL_FOLD_MAXIMUM,
+  GST_CL_FOLD_COUNT,
+} GstClFold;

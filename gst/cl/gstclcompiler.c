@@ -80,8 +80,8 @@ gst_cl_build_fit (const GstClBuild *build, GstClGrid grid)
 }
 
 /* Drivers for CPUs do most of their compiling at a kernel's first launch, where
- * nothing could interrupt the wait. So one group is launched here, in three
- * dimensions, at which every kernel returns at once: see embed.py. */
+ * nothing could interrupt the wait. So one group is launched here, in the way
+ * that makes the kernel return at once. */
 static gboolean
 rehearse (const GstClBuild *build, cl_kernel kernel, GError **error)
 {
@@ -135,7 +135,7 @@ compile (GstClBuild *build, GError **error)
                     context->device->id, CL_KERNEL_WORK_GROUP_SIZE,
                     sizeof (gsize), &build->largest_group, NULL) &&
       (!gst_cl_device_is_cpu (context->device) ||
-          rehearse (build, kernel, error));
+          !program->source->can_rehearse || rehearse (build, kernel, error));
   GST_CL_RELEASE (clReleaseKernel, &kernel);
   return ok;
 }

@@ -11,6 +11,15 @@ typedef struct {
   gsize group[2];
 } GstClGrid;
 
+/* A launch over this only compiles its kernel, so that a later frame that needs
+ * it does not wait. */
+static inline GstClGrid
+gst_cl_grid_empty (GstClGrid grid)
+{
+  grid.size[0] = 0;
+  return grid;
+}
+
 /* A kernel argument, copied when the launch is recorded. */
 typedef struct {
   gsize size;

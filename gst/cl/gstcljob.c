@@ -403,6 +403,10 @@ _gst_cl_job_submit (GstClJob *job, GError **error)
 
   if (!job->error)
     make_kernels (job);
+  for (guint i = job->launches->len; i-- > 0;) {
+    if (g_array_index (job->launches, Launch, i).grid.size[0] == 0)
+      g_array_remove_index (job->launches, i);
+  }
   if (!job->error && job->launches->len > 0) {
     fence = enqueue (job);
     if (fence)

@@ -8,6 +8,8 @@
 typedef struct {
   const gchar *name;
   const gchar *text;
+  /* On a CPU, its kernels return at once from a launch in three dimensions. */
+  gboolean can_rehearse;
 } GstClSource;
 
 /* Makes a program, which the caller owns, with CPU defined as 0 or 1. It blocks

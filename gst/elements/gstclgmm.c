@@ -133,7 +133,7 @@ install_properties (GstClGmmClass *klass)
           GST_CL_PARAM_LIVE));
   gst_cl_settings_install (klass, PARAM (mixtures),
       g_param_spec_uint ("mixtures", "Mixtures", "The most modes per pixel", 1,
-          8, defaults->mixtures, GST_CL_PARAM_NUMBER));
+          GST_CL_MOST_MODES, defaults->mixtures, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, PARAM (learning_rate),
       g_param_spec_double ("learning-rate", "Learning rate",
           "The weight of each new frame (0 freezes the model)", 0, 1,

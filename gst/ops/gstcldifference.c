@@ -30,11 +30,11 @@ launch (
       gst_cl_grid_over (job, out, LANES),
       GST_CL_ARGS (GST_CL_PICTURE (&o->a), GST_CL_PICTURE (&o->b),
           GST_CL_PLANE (out), GST_CL_ARG (o->gain), GST_CL_ARG (o->bias),
-          GST_CL_INT (o->has_b)),
-      "-DN=%d -DLAYOUT_A=%d -DLAYOUT_B=%d -DSIGNED=%d -DREMAP_B=%d "
+          GST_CL_INT (o->has_b), GST_CL_INT (is_signed)),
+      "-DN=%d -DLAYOUT_A=%d -DLAYOUT_B=%d -DREMAP_B=%d "
       "-DKEEP_A=%d -DOUT_16=%d -DALIGNED=%d -DDEEP=%d",
-      LANES, o->a.layout, o->b.layout, deep && is_signed, o->gain != ONE,
-      o->keep_a, out->layout == GST_CL_LAYOUT_GRAY16, aligned, deep);
+      LANES, o->a.layout, o->b.layout, o->gain != ONE, o->keep_a,
+      out->layout == GST_CL_LAYOUT_GRAY16, aligned, deep);
 }
 
 /* Makes an RGB image's luma the Y that a YUV stream would store. */

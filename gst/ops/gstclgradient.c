@@ -16,10 +16,10 @@ gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
   gboolean aligned = gst_cl_image_is_aligned (job, in) &&
       gst_cl_image_is_aligned (job, out) &&
       (!phase || gst_cl_image_is_aligned (job, phase));
+  cl_int is_signed = params->phase_type == GST_CL_PHASE_SIGNED;
   g_autofree gchar *options = g_strdup_printf (
-      "-DN=%d -DLAYOUT=%d -DSIGNED=%d -DMAGNITUDE=%d -DSECOND=%d -DALIGNED=%d",
-      lanes, in->layout, params->phase_type == GST_CL_PHASE_SIGNED,
-      magnitude_bytes, phase != NULL, aligned);
+      "-DN=%d -DLAYOUT=%d -DMAGNITUDE=%d -DSECOND=%d -DALIGNED=%d", lanes,
+      in->layout, magnitude_bytes, phase != NULL, aligned);
 
   if (gst_cl_device_is_cpu (_gst_cl_job_get_device (job)) &&
       (_gst_cl_job_reserve (job, &state->table,
@@ -31,14 +31,16 @@ gst_cl_gradient_run (GstClJob *job, GstClGradient *state, const GstClImage *in,
     _gst_cl_job_launch (job, &gst_cl_source_gradient, "fill_table",
         gst_cl_grid_for_vectors (
             job, GST_CL_GRADIENT_TABLE_ROWS, GST_CL_GRADIENT_TABLE_ROWS, lanes),
-        GST_CL_ARGS (GST_CL_ARG (state->table.mem)), "%s", options);
+        GST_CL_ARGS (GST_CL_ARG (state->table.mem), GST_CL_ARG (is_signed)),
+        "%s", options);
   }
 
   _gst_cl_job_launch (job, &gst_cl_source_gradient, "gradient",
       gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_PLANE (phase ? phase : out), GST_CL_ARG (state->table.mem),
-          GST_CL_INT (params->border), GST_CL_INT (params->border_value)),
+          GST_CL_INT (params->border), GST_CL_INT (params->border_value),
+          GST_CL_ARG (is_signed)),
       "%s", options);
 }
 

@@ -29,8 +29,10 @@ reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
   guint64 pixels = (guint64) GST_ROUND_UP_N (width, lanes) * height;
   guint64 weights = pixels * modes * sizeof (cl_float),
           gaussians = weights * (channels + 1);
+  gint first_modes = self->first_modes ? self->first_modes : modes;
 
   gst_cl_mixture_clear (self);
+  self->first_modes = first_modes;
   if (!_gst_cl_device_check_fit (_gst_cl_job_get_device (job),
           "The background model", pixels + weights + gaussians, gaussians,
           _gst_cl_job_error (job)))
@@ -75,6 +77,7 @@ gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, gint width,
     params->variance_max,
     params->complexity_reduction,
     params->shadow_threshold,
+    modes,
   };
 }
 

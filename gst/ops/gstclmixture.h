@@ -34,6 +34,9 @@ typedef struct {
   /* For the present frame. */
   GstClMixtureRules rules;
   cl_float alpha;
+  /* @modes when it was last cleared. Kernels are compiled for that number, and
+   * take any other as ANY_K. */
+  gint first_modes;
 } GstClMixture;
 
 /* For MODEL_ARG(). */

@@ -5,7 +5,7 @@
 #include "gstcllaunch.h"
 
 static void
-pass (GstClJob *job, const gchar *name, gint fold, const GstClImage *in,
+pass (GstClJob *job, const gchar *name, GstClFold fold, const GstClImage *in,
     const GstClImage *out, guint radius)
 {
   gint lanes = gst_cl_lanes (job, 16, 4);
@@ -14,8 +14,8 @@ pass (GstClJob *job, const gchar *name, gint fold, const GstClImage *in,
       gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
           GST_CL_ARG (in->geometry.width), GST_CL_ARG (in->geometry.height),
-          GST_CL_INT (radius)),
-      "-DN=%d -DFOLD=%d", lanes, fold);
+          GST_CL_INT (radius), GST_CL_INT (fold)),
+      "-DN=%d", lanes);
 }
 
 void
@@ -24,7 +24,7 @@ gst_cl_morph_run (GstClJob *job, GstClScratch *scratch, const GstClImage *in,
 {
   static const struct {
     guint count;
-    gint folds[2];
+    GstClFold folds[2];
   } steps[] = {
     [GST_CL_MORPH_ERODE] = { 1, { GST_CL_FOLD_MINIMUM } },
     [GST_CL_MORPH_DILATE] = { 1, { GST_CL_FOLD_MAXIMUM } },
@@ -36,7 +36,7 @@ gst_cl_morph_run (GstClJob *job, GstClScratch *scratch, const GstClImage *in,
       in->geometry.width, in->geometry.height);
 
   for (guint i = 0; i < steps[params->operation].count; i++) {
-    gint fold = steps[params->operation].folds[i];
+    GstClFold fold = steps[params->operation].folds[i];
 
     pass (job, "along_rows", fold, i == 0 ? in : out, &rows, params->radius);
     pass (job, "down_columns", fold, &rows, out, params->radius);
