@@ -4,6 +4,8 @@
 
 #include "gstcl-private.h"
 
+#define GST_CL_UUID_SIZE 16
+
 typedef struct {
   cl_device_id id;
   cl_platform_id platform;
@@ -21,6 +23,9 @@ typedef struct {
   gboolean is_llvmpipe;
   /* The driver has a cache of compiled programs on disk. */
   gboolean keeps_programs;
+  /* It takes memory from other APIs, which know it by @uuid. */
+  gboolean imports_memory;
+  guint8 uuid[GST_CL_UUID_SIZE];
   cl_device_type type;
   cl_bool shares_host_memory;
   cl_uint compute_units;
