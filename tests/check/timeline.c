@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* From timestamps to the time that decisions go by. */
+
+#include <math.h>
+
+#include "stream.h"
+
+static const gdouble rates[] = { 0.1, 1, 5, 30, 1000 };
+
+static void
+run (Stream *stream, guint frames)
+{
+  while (frames--)
+    stream_frame (stream);
+}
+
+/* Its last frame is at 9 periods. */
+static Stream
+settled (gdouble rate)
+{
+  Stream stream = stream_at (rate);
+
+  run (&stream, 10);
+  return stream;
+}
+
+GST_START_TEST (test_steady)
+{
+  gdouble rate = rates[__i__];
+  Stream s = stream_at (rate);
+
+  run (&s, 2);
+  for (guint i = 2; i < 10; i++) {
+    stream_frame (&s);
+    expect_seconds (s.time.now.elapsed, i / rate);
+    expect_seconds (s.time.step * GST_SECOND, 1 / rate);
+    fail_if (s.time.in_doubt || s.time.jump != GST_CL_JUMP_NONE);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_strays_and_jumps_back)
+{
+  const GstClockTimeDiff leap = 1000 * GST_SECOND;
+  gdouble rate = rates[__i__];
+  Stream s = settled (rate);
+
+  for (gint way = -1; way <= 1; way += 2) {
+    stream_stamp (&s, s.pts + way * leap);
+    fail_unless (s.time.in_doubt);
+    fail_unless_equals_uint64 (
+        s.time.now.running_time, s.pts - s.period + way * leap);
+    stream_frame (&s);
+    fail_unless_equals_int (s.time.jump, GST_CL_JUMP_STRAY);
+  }
+  expect_seconds (s.time.now.elapsed, 13 / rate);
+
+  s.pts -= leap;
+  run (&s, 3);
+  expect_seconds (s.time.now.elapsed, 16 / rate);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_hole)
+{
+  gdouble rate = rates[__i__];
+  Stream s = settled (rate);
+
+  s.pts += 100 * GST_SECOND;
+  stream_frame (&s);
+  expect_seconds (s.time.now.elapsed, 10 / rate);
+  stream_frame (&s);
+  fail_unless_equals_int (s.time.jump, GST_CL_JUMP_HOLE);
+  expect_seconds (s.time.late, 100);
+  expect_seconds (s.time.now.elapsed, 100 + 11 / rate);
+  expect_seconds (s.time.step * GST_SECOND, 1 / rate);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_stray_after_a_hole)
+{
+  Stream s = settled (10);
+
+  s.pts += 5 * GST_SECOND;
+  stream_frame (&s);
+  stream_stamp (&s, s.pts + 1000 * GST_SECOND);
+  run (&s, 2);
+  expect_seconds (s.time.now.elapsed, 6.3);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_missing)
+{
+  Stream s = stream_at (30);
+
+  s.info.fps_n = __i__ ? 5 : 0;
+  for (guint i = 0; i <= 30; i++)
+    stream_stamp (&s, GST_CLOCK_TIME_NONE);
+  expect_seconds (s.time.now.elapsed, __i__ ? 6 : 1);
+  expect_seconds (s.time.now.running_time, __i__ ? 6 : 1);
+  fail_if (GST_CLOCK_TIME_IS_VALID (s.time.now.stream_time));
+}
+GST_END_TEST;
+
+/* Ten seconds take ten seconds, however poorly they are stamped. */
+GST_START_TEST (test_poor_timestamps)
+{
+  static const gint reordered[] = { 2, -1, -1 };
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  Stream s = stream_at (30);
+
+  for (guint i = 0; i <= 300; i++) {
+    const GstClockTime stamps[] = {
+      0,
+      s.pts / GST_SECOND * GST_SECOND,
+      s.pts + reordered[i % 3] * s.period,
+      s.pts + g_rand_int_range (random, -50, 50) * GST_MSECOND,
+      i % 12 ? GST_CLOCK_TIME_NONE : s.pts,
+    };
+
+    stream_stamp (&s, stamps[__i__]);
+  }
+  fail_unless (ABS (GST_CLOCK_DIFF (10 * GST_SECOND, s.time.now.elapsed)) <
+          150 * GST_MSECOND,
+      "%" GST_TIME_FORMAT, GST_TIME_ARGS (s.time.now.elapsed));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_variable_rate)
+{
+  static const gdouble steps[] = { 0.03, 0.2, 0.03, 1, 1, 0.03, 3, 0.03, 0.03 };
+  Stream s = stream_at (30);
+  GstClockTime start = s.pts, last = 0;
+
+  s.info.fps_n = 30;
+  for (guint i = 0; i < 3 * G_N_ELEMENTS (steps); i++) {
+    s.period = steps[i % G_N_ELEMENTS (steps)] * GST_SECOND;
+    last = s.pts;
+    stream_frame (&s);
+    fail_unless (s.time.in_doubt || s.time.now.elapsed == last - start);
+  }
+  fail_unless_equals_uint64 (s.time.now.elapsed, last - start);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_rates_of_play)
+{
+  Stream s = stream_at (10);
+
+  s.segment.rate = __i__ ? -2 : 2;
+  s.segment.stop = 2 * s.pts;
+  s.period *= __i__ ? -1 : 1;
+  run (&s, 11);
+  expect_seconds (s.time.now.elapsed, 0.5);
+
+  /* The four seconds that come next. */
+  s.pts -= __i__ ? 3900 * GST_MSECOND : 100 * GST_MSECOND;
+  stream_gap (&s, 4 * GST_SECOND);
+  expect_seconds (s.time.now.elapsed, 2.5);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_gaps_and_flushes)
+{
+  Stream s = settled (10);
+
+  stream_gap (&s, 5 * GST_SECOND);
+  expect_seconds (s.time.now.elapsed, 6);
+  run (&s, 2);
+  expect_seconds (s.time.now.elapsed, 6.1);
+
+  s.pts = 0;
+  stream_gap (&s, GST_SECOND);
+  expect_seconds (s.time.now.elapsed, 7.1);
+
+  gst_cl_timeline_restart (&s.time);
+  s.pts = 5000 * GST_SECOND;
+  run (&s, 3);
+  fail_unless (s.time.now.elapsed < 7500 * GST_MSECOND);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_weight)
+{
+  Stream fast = settled (30), slow = settled (1);
+
+  fail_unless (fabs (gst_cl_timeline_weigh (&fast.time, 0.01) - 0.01) < 1e-9);
+  fail_unless (fabs (1 - gst_cl_timeline_weigh (&slow.time, 0.01) -
+                   pow (0.99, 30)) < 1e-9);
+  fail_unless (gst_cl_timeline_weigh (&slow.time, 0) == 0);
+  fail_unless (gst_cl_timeline_weigh (&slow.time, 1) == 1);
+}
+GST_END_TEST;
+
+/* Whatever has happened, time has only risen, and clean frames are exact. */
+GST_START_TEST (test_any_stream)
+{
+  for (guint seed = 0; seed < SEEDS; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    Stream s = settled (30);
+
+    for (guint i = 0; i < 500; i++) {
+      GstClockTime before = s.time.now.elapsed;
+      gboolean frame = stream_stumble (&s, random) == STREAM_FRAME;
+
+      if (s.time.now.elapsed < before + frame || !(s.time.step > 0) ||
+          !GST_CLOCK_TIME_IS_VALID (s.time.now.running_time))
+        fail ("seed %u, step %u", seed, i);
+    }
+
+    run (&s, 40);
+    GstClockTime before = s.time.now.elapsed;
+    stream_frame (&s);
+    fail_unless (s.time.now.elapsed - before == s.period, "seed %u", seed);
+  }
+}
+GST_END_TEST;
+
+static Suite *
+timeline_suite (void)
+{
+  Suite *suite;
+  TCase *tcase = suite_on_host (&suite, "timeline");
+
+  tcase_add_loop_test (tcase, test_steady, 0, G_N_ELEMENTS (rates));
+  tcase_add_loop_test (
+      tcase, test_strays_and_jumps_back, 0, G_N_ELEMENTS (rates));
+  tcase_add_loop_test (tcase, test_hole, 0, G_N_ELEMENTS (rates));
+  tcase_add_test (tcase, test_stray_after_a_hole);
+  tcase_add_loop_test (tcase, test_missing, 0, 2);
+  tcase_add_loop_test (tcase, test_poor_timestamps, 0, 5);
+  tcase_add_test (tcase, test_variable_rate);
+  tcase_add_loop_test (tcase, test_rates_of_play, 0, 2);
+  tcase_add_test (tcase, test_gaps_and_flushes);
+  tcase_add_test (tcase, test_weight);
+  tcase_add_test (tcase, test_any_stream);
+  return suite;
+}
+
+GST_CHECK_MAIN (timeline);
