@@ -1,182 +1,384 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Options: LAYOUT, CONVERT (apply the geometry's matrix), RESIZE, REVERSE (the
- * channels), INTERLEAVE, HALF. */
+/* Pictures to a tensor. Options: LAYOUT, TYPE, INTERLEAVE. They follow from the
+ * caps alone, so no setting needs another program while playing. */
 
 #include "picture.h"
+#include "tensorvalues.h"
 
-/* Four bytes of @row at each of N offsets, moved back where they would pass the
- * row's @size. The result starts at the bytes that were asked for. */
-INLINE uintn
-gather_words (global const uchar *row, intn offsets, int size)
+typedef struct {
+  global uchar *values;
+  int width, height;
+  /* Whether the picture's matrix applies. */
+  int convert;
+  float pad[3], mean[3], scale[3], divisor[3], zero_point;
+} Tensor;
+
+/* clang-format off */
+#define TENSOR_ARG \
+  global uchar *out, long offset, int width, int height, int convert, \
+  float4 pad, float4 mean, float4 scale, float4 divisor, float zero_point
+#define THREE(v) { v.x, v.y, v.z }
+/* The part of the tensor that holds its picture number @index. */
+#define TENSOR(index) \
+  { out + offset + 3L * GST_CL_VALUE_SIZE (TYPE) * width * height * (index), \
+    width, height, convert, THREE (pad), THREE (mean), THREE (scale), \
+    THREE (divisor), zero_point }
+/* clang-format on */
+
+/* Normalises and stores N pixels, or zero bytes unless the picture is @used. */
+INLINE void
+store_pixels (const Tensor *t, int x, int y, const floatn c[3], bool used)
 {
-  typedef struct __attribute__ ((packed)) {
-    uint value;
-  } Word;
+  long pixel = (long) y * t->width + x;
+  union {
+    floatn vector[3];
+    float at[3][N];
+  } planar;
+  float mixed[3 * N];
+
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    planar.vector[i] = used ? normalise (c[i], t->mean[i], t->scale[i],
+                                  t->divisor[i], t->zero_point) :
+                              (floatn) (0);
+  }
+
+  UNROLL
+  for (int i = 0; i < 3 * N; i++)
+    mixed[i] = planar.at[i % 3][i / 3];
+
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    if (INTERLEAVE)
+      store_values (PICK (floatn, mixed, i * N, 1, 0), t->values,
+          3 * pixel + i * N, 3 * (t->width - x) - i * N);
+    else
+      store_values (planar.vector[i], t->values,
+          (long) i * t->width * t->height + pixel, t->width - x);
+  }
+}
+
+INLINE void
+load_components (const Picture *p, int x, int y, floatn c[3])
+{
+  ucharn samples[3];
+
+  load_samples (p, x, y, samples);
+  UNROLL
+  for (int i = 0; i < 3; i++)
+    c[i] = to_float (samples[i]);
+}
+
+/* The channels of N of the frame's pixels from @x, a multiple of N. */
+INLINE void
+load_channels (const Picture *p, const Tensor *t, int x, int y, floatn c[3])
+{
+  load_components (p, x, y, c);
+  if (t->convert)
+    apply_matrix (p, c);
+}
+
+/* A whole frame, at its own size. */
+kernel void
+copy_frame (PICTURE_ARG (in), TENSOR_ARG)
+{
+  const Picture in = PICTURE (in, LAYOUT);
+  const Tensor t = TENSOR (0);
+
+  FOR_EACH_VECTOR (x, y, width, height) {
+    floatn c[3];
+
+    load_channels (&in, &t, x, y, c);
+    store_pixels (&t, x, y, c, true);
+  }
+}
+
+/* The tensor's pixel @at lies @fraction of a pixel past the frame's pixel that
+ * this returns. */
+INLINE int
+locate (const GstClSampling *s, int at, float *fraction)
+{
+  long position = s->origin + (at - s->begin) * s->step;
+
+  *fraction = (uint) position / GST_CL_WHOLE_PIXEL;
+  return position >> 32;
+}
+
+/* The same, for N pixels from @at. */
+INLINE intn
+locate_lanes (const GstClSampling *s, int at, floatn *fraction)
+{
+  float first;
+  int pixel = locate (s, at, &first);
+  floatn rest = first + to_float (LANE) * ((uint) s->step / GST_CL_WHOLE_PIXEL);
+  intn carry = N == 1 ? (intn) (0) : to_int (rest);
+
+  *fraction = rest - to_float (carry);
+  return pixel + LANE * (int) (s->step >> 32) + carry;
+}
+
+/* Whether any of @count pixels from @at is not padding. */
+INLINE bool
+shows (const GstClSampling *s, int at, int count)
+{
+  return at + count > s->begin && at < s->end;
+}
+
+INLINE void
+add_padding (const Tensor *t, const GstClSampling *across, int x,
+    bool row_shows, floatn c[3])
+{
+  intn at = x + LANE;
+  int end = row_shows ? across->end : 0;
+
+  UNROLL
+  for (int i = 0; i < 3; i++)
+    c[i] = at >= across->begin && at < end ? c[i] : (floatn) (t->pad[i]);
+}
+
+/* Two of the frame's rows, and a blend of them at N columns from @from. */
+typedef struct {
+  int top, bottom, from;
+  float downward;
+  floatn c[3];
+} Strip;
+
+#if N == 1
+/* Gives @strip at the columns @left and @right. All twelve loads come before
+ * the branch, so that a GPU has them in flight together. */
+INLINE void
+pick_columns (const Picture *p, const Tensor *t, Strip *strip, int left,
+    int right, float near[3], float far[3])
+{
+  float c[4][3];
+
+  UNROLL
+  for (int k = 0; k < 4; k++)
+    load_components (
+        p, k & 1 ? right : left, k & 2 ? strip->bottom : strip->top, c[k]);
+  if (t->convert) {
+    UNROLL
+    for (int k = 0; k < 4; k++)
+      apply_matrix (p, c[k]);
+  }
+
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    near[i] = c[0][i] + strip->downward * (c[2][i] - c[0][i]);
+    far[i] = c[1][i] + strip->downward * (c[3][i] - c[1][i]);
+  }
+}
+#else
+/* Lane i of the result is lane @lanes[i] % N of @values. */
+INLINE floatn
+permute (floatn values, intn lanes)
+{
+#if defined(__AVX2__) && N == 8
+  /* PoCL's shuffle() goes lane by lane. */
+  return __builtin_ia32_permvarsf256 (values, lanes);
+#elif defined(__AVX512F__) && N == 16
+  return __builtin_ia32_permvarsf512 (values, lanes);
+#else
+  return shuffle (values, WIDE (as_uint) (lanes));
+#endif
+}
+
+INLINE void
+move_strip (const Picture *p, const Tensor *t, Strip *strip, int from)
+{
+  floatn below[3];
+
+  strip->from = from;
+  load_channels (p, t, from, strip->top, strip->c);
+  load_channels (p, t, from, strip->bottom, below);
+  UNROLL
+  for (int i = 0; i < 3; i++)
+    strip->c[i] += strip->downward * (below[i] - strip->c[i]);
+}
+
+/* Moves @strip along, and picks out the columns that each lane needs. On a CPU,
+ * that is faster than gathering them. */
+INLINE void
+pick_columns (const Picture *p, const Tensor *t, Strip *strip, intn left,
+    intn right, floatn near[3], floatn far[3])
+{
   union {
     intn vector;
     int at[N];
-  } starts = { LESSER (offsets, (intn) (size - 4)) };
-  uint words[N];
+  } rights = { right };
 
-  UNROLL
-  for (int lane = 0; lane < N; lane++)
-    words[lane] = ((global const Word *) (row + (uint) starts.at[lane]))->value;
-  return PICK (uintn, words, 0, 1, 0) >>
-      to_uint (8 * (offsets - starts.vector));
-}
-
-/* Stored component @i of the pixels of row @y at N columns, and of those @step
- * further on, where that is 0 or 1. Gathering is the cost of a resize on a CPU,
- * so one word serves as many samples as it can. */
-INLINE void
-gather (const Picture *p, int i, intn x, intn step, int y, floatn *near,
-    floatn *far)
-{
-#if N == 1
-  *near = fetch_sample (p, i, x, y);
-  *far = fetch_sample (p, i, x + step, y);
-#else
-  global const uchar *row = row_of (p, i, y);
-  int even_width = (p->g.width + 1) & ~1;
-  intn at[2] = { x, x + step };
-  uintn words[2];
-
-  if (p->layout >= GST_CL_LAYOUT_PACKED_YUV) {
-    int pixel = p->layout == GST_CL_LAYOUT_RGB24 ? 3 :
-        p->layout == GST_CL_LAYOUT_RGB32         ? 4 :
-                                                   2;
-
+  for (int from = left.s0 & -N; from <= rights.at[N - 1]; from += N) {
+    if (from != strip->from)
+      move_strip (p, t, strip, from);
     UNROLL
-    for (int k = 0; k < 2; k++) {
-      intn first = p->layout == GST_CL_LAYOUT_PACKED_YUV ? at[k] & ~1 : at[k];
-      intn byte =
-          p->g.position[i] + (i == 0 ? 2 * (at[k] - first) : (intn) (0));
-
-      words[k] = gather_words (row, pixel * first,
-                     pixel * (pixel == 2 ? even_width : p->g.width)) >>
-          to_uint (8 * byte);
+    for (int i = 0; i < 3; i++) {
+      near[i] = left >= from ? permute (strip->c[i], left) : near[i];
+      far[i] = right >= from ? permute (strip->c[i], right) : far[i];
     }
-  } else {
-    int pairs = i > 0 && p->layout == GST_CL_LAYOUT_SEMI_PLANAR,
-        halved = i > 0 && p->layout == GST_CL_LAYOUT_PLANAR_HALF;
-
-    UNROLL
-    for (int k = 0; k < 2; k++)
-      at[k] = pairs ? at[k] & ~1 : at[k] >> halved;
-    words[0] = gather_words (row, at[0],
-                   pairs || halved ? even_width >> halved : p->g.width) >>
-        (pairs ? 8 * p->g.position[i] : 0);
-    words[1] = words[0] >> to_uint (8 * (at[1] - at[0]));
   }
-  *near = to_float (to_int (words[0] & 255));
-  *far = to_float (to_int (words[1] & 255));
-#endif
 }
+#endif
 
-/* See fill_taps() in gstcltensor.c: the columns' taps, for a width rounded up
- * to 16, and then the rows'. */
-INLINE void
-interpolate (const Picture *p, global const int *taps, int x, int y, int width,
-    int height, const float pad[3], floatn c[3])
+/* Blends the four pixels around each position. The grid goes over the rows of
+ * all @batch pictures, of which the first @used are in use. Each has two
+ * @samplings: across, and down. */
+kernel void
+resize_linear (PICTURE_ARG (in), TENSOR_ARG,
+    global const GstClSampling *samplings, int used, int batch)
 {
-  int columns = (width + 15) & ~15, top = taps[2 * columns + y];
-  float down = as_float (taps[2 * columns + height + y]);
-  intn index = *(global const intn *) (taps + x);
-  floatn across = *(global const floatn *) (taps + columns + x), rows[2][3];
+  const uint row = get_global_id (1);
+  const int index = row < height ? 0 : row / height, y = row - index * height;
 
-  UNROLL
-  for (int i = 0; i < 3; i++)
-    c[i] = pad[i];
-  if (top < 0)
+  if (index >= batch)
     return;
 
-  intn left = GREATER (index, (intn) (0));
-  intn step = left + 1 < p->g.width ? (intn) (1) : (intn) (0);
-  UNROLL
-  for (int r = 0; r < 2; r++) {
-    floatn far[3];
-
-    UNROLL
-    for (int i = 0; i < 3; i++)
-      gather (p, p->layout == GST_CL_LAYOUT_GRAY8 ? 0 : i, left, step,
-          LESSER (top + r, p->g.height - 1), &rows[r][i], &far[i]);
-    if (CONVERT) {
-      apply_matrix (p, rows[r]);
-      apply_matrix (p, far);
-    }
-    UNROLL
-    for (int i = 0; i < 3; i++)
-      rows[r][i] += across * (far[i] - rows[r][i]);
-  }
-
-  UNROLL
-  for (int i = 0; i < 3; i++)
-    c[i] = index < 0 ? c[i] : rows[0][i] + down * (rows[1][i] - rows[0][i]);
-}
-
-INLINE void
-store_values (floatn values, global uchar *tensor, long index, int count)
-{
-#if HALF
-  ushortn halves;
-
-  PASTE (WIDE (vstore_half), _rte) (values, 0, (half *) &halves);
-  store_ushort (halves, tensor + 2 * index, count);
-#else
-  store_uint (WIDE (as_uint) (values), tensor + 4 * index, count);
-#endif
-}
-
-/* The float4s hold a value for each channel, before REVERSE.
- */
-kernel void
-tensor (PICTURE_ARG (in), global uchar *out, long offset, int width, int height,
-    global const int *taps, float4 padding, float4 means, float4 scales)
-{
   const Picture in = PICTURE (in, LAYOUT);
-  const float pad[3] = { padding.x, padding.y, padding.z };
-  const float mean[3] = { means.x, means.y, means.z },
-              scale[3] = { scales.x, scales.y, scales.z };
+  const Tensor t = TENSOR (index);
+  const GstClSampling across = samplings[2 * index],
+                      down = samplings[2 * index + 1];
+  const intn low = across.low, high = across.high;
+  Strip strip = { .from = -1 };
+  int top = locate (&down, y, &strip.downward);
 
-  FOR_EACH_VECTOR (x, y, width, height) {
-    long pixel = (long) y * width + x;
-    floatn c[3];
+  strip.top = CLAMP (top, down.low, down.high);
+  strip.bottom = CLAMP (top + 1, down.low, down.high);
+  for (int x = CPU ? 0 : get_global_id (0) * N; x < width;
+       x = CPU ? x + N : INT_MAX) {
+    floatn c[3] = { 0, 0, 0 }, far[3] = { 0, 0, 0 }, rightward;
+    intn left = locate_lanes (&across, x, &rightward);
 
-    if (RESIZE) {
-      interpolate (&in, taps, x, y, width, height, pad, c);
-    } else {
-      ucharn samples[3];
+    if (shows (&across, x, N) && shows (&down, y, 1))
+      pick_columns (&in, &t, &strip, CLAMP (left, low, high),
+          CLAMP (left + 1, low, high), c, far);
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      c[i] += rightward * (far[i] - c[i]);
+    add_padding (&t, &across, x, shows (&down, y, 1), c);
+    store_pixels (&t, x, y, c, index < used);
+  }
+}
 
-      load_samples (&in, x, y, samples);
-      UNROLL
-      for (int i = 0; i < 3; i++)
-        c[i] = to_float (samples[i]);
-      if (CONVERT)
-        apply_matrix (&in, c);
-    }
+/* The triangle filter along one axis. */
+typedef struct {
+  /* What its weight, which is 1 in the middle, loses for each pixel. */
+  float slope;
+  /* The frame's pixels under it, for any of the tensor's that were asked for.
+   */
+  int first, last;
+} Triangle;
 
+INLINE Triangle
+triangle_over (const GstClSampling *s, int at, int count)
+{
+  float radius = GREATER (s->step / GST_CL_WHOLE_PIXEL, 1.0f), fraction;
+  int reach = (s->step + UINT_MAX) >> 32;
+  int first = locate (s, GREATER (at, s->begin), &fraction) + 1 - reach;
+  int last = locate (s, LESSER (at + count, s->end) - 1, &fraction) + reach;
+
+  return (
+      Triangle){ 1 / radius, GREATER (first, s->low), LESSER (last, s->high) };
+}
+
+/* Adds to @sums the weighted channels, and then the weights, of every @parts-th
+ * row under N of the tensor's pixels. It sums N columns downward, and then
+ * shares each out among those pixels. So it gathers nothing, and needs no
+ * picture in between. */
+INLINE void
+weigh (const Picture *p, const Tensor *t, const GstClSampling *across,
+    const GstClSampling *down, int x, int y, int part, int parts,
+    floatn sums[4])
+{
+  const Triangle columns = triangle_over (across, x, N),
+                 rows = triangle_over (down, y, 1);
+  floatn rightward;
+  float downward;
+  intn left = locate_lanes (across, x, &rightward);
+  floatn middle = to_float (left - columns.first) + rightward;
+  int top = locate (down, y, &downward);
+
+  for (int from = columns.first & -N; from <= columns.last; from += N) {
     union {
       floatn vector[3];
       float at[3][N];
-    } planar;
+    } column_sums;
+    floatn sum[3] = { 0, 0, 0 };
+    float total = 0;
+
+    for (int row = rows.first + part; row <= rows.last; row += parts) {
+      float distance = row - top - downward;
+      float weight = 1 - GREATER (distance, -distance) * rows.slope;
+      floatn c[3];
+
+      weight = GREATER (weight, 0.0f);
+      load_channels (p, t, from, row, c);
+      UNROLL
+      for (int i = 0; i < 3; i++)
+        sum[i] += weight * c[i];
+      total += weight;
+    }
+
     UNROLL
     for (int i = 0; i < 3; i++)
-      planar.vector[REVERSE ? 2 - i : i] = (c[i] - mean[i]) * scale[i];
+      column_sums.vector[i] = sum[i];
+    for (int column = GREATER (from, columns.first);
+         column <= LESSER (from + N - 1, columns.last); column++) {
+      floatn distance = (float) (column - columns.first) - middle;
+      floatn weight = 1 - GREATER (distance, -distance) * columns.slope;
 
-    float mixed[3 * N];
-    UNROLL
-    for (int i = 0; i < 3 * N; i++)
-      mixed[i] = planar.at[i % 3][i / 3];
-
-    UNROLL
-    for (int i = 0; i < 3; i++) {
-      if (INTERLEAVE)
-        store_values (PICK (floatn, mixed, i * N, 1, 0), out + offset,
-            3 * pixel + i * N, 3 * (width - x) - i * N);
-      else
-        store_values (planar.vector[i], out + offset,
-            (long) i * width * height + pixel, width - x);
+      weight = GREATER (weight, (floatn) (0));
+      UNROLL
+      for (int i = 0; i < 3; i++)
+        sums[i] += weight * column_sums.at[i][N == 1 ? 0 : column - from];
+      sums[3] += weight * total;
     }
   }
+}
+
+/* As resize_linear(), but the grid goes over a picture's vectors, and then over
+ * the batch. On a GPU, @parts work-items share each vector: a power of two. */
+kernel void
+resize_antialias (PICTURE_ARG (in), TENSOR_ARG,
+    global const GstClSampling *samplings, int used, uint parts)
+{
+#if CPU
+  parts = 1;
+#else
+  local floatn shares[4][GST_CL_ANTIALIAS_GROUP];
+
+  parts = LESSER (parts, (uint) get_local_size (0));
+#endif
+
+  const int index = get_global_id (1), place = get_local_id (0);
+  const uint item = (uint) get_global_id (0) / parts,
+             per_row = (width + N - 1) / N;
+  const int x = item % per_row * N, y = item / per_row, part = place % parts;
+  const Picture in = PICTURE (in, LAYOUT);
+  const Tensor t = TENSOR (index);
+  const GstClSampling across = samplings[2 * index],
+                      down = samplings[2 * index + 1];
+  floatn sums[4] = { 0, 0, 0, 0 }, c[3];
+
+  if (shows (&across, x, N) && shows (&down, y, 1))
+    weigh (&in, &t, &across, &down, x, y, part, parts, sums);
+
+#if !CPU
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    shares[i][place] = sums[i];
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  for (int other = 1; other < parts; other++) {
+    UNROLL
+    for (int i = 0; i < 4; i++)
+      sums[i] += shares[i][place ^ other];
+  }
+#endif
+
+  UNROLL
+  for (int i = 0; i < 3; i++)
+    c[i] = sums[i] / sums[3];
+  add_padding (&t, &across, x, shows (&down, y, 1), c);
+  if (part == 0 && y < height)
+    store_pixels (&t, x, y, c, index < used);
 }

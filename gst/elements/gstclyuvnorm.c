@@ -34,8 +34,10 @@ struct _GstClYuvNorm {
   GstClTransform parent;
 
   GstClTensorParams params;
+  GstClFit fit;
   GValue mean, std;
 
+  GstClPlacement placement;
   GstClTensor tensor;
 };
 
@@ -48,10 +50,11 @@ static GstStructure *
 describe_tensor (const GstClTensorParams *params, const GstStructure *video,
     const gchar *batch)
 {
-  GstStructure *tensor =
-      gst_structure_new ("other/tensors", "format", G_TYPE_STRING, "static",
-          "num_tensors", G_TYPE_INT, 1, "types", G_TYPE_STRING,
-          params->type == GST_CL_TENSOR_FLOAT16 ? "float16" : "float32", NULL);
+  GstStructure *tensor = gst_structure_new ("other/tensors", "format",
+      G_TYPE_STRING, "static", "num_tensors", G_TYPE_INT, 1, "types",
+      G_TYPE_STRING,
+      params->encoding.type == GST_CL_TENSOR_FLOAT16 ? "float16" : "float32",
+      NULL);
   gint width = params->width, height = params->height;
 
   if ((width || gst_structure_get_int (video, "width", &width)) &&
@@ -161,32 +164,39 @@ gst_cl_yuv_norm_record (
 
   GST_OBJECT_LOCK (self);
   GstClTensorParams params = self->params;
+  GstClFit fit = self->fit;
   if (!read_channels (&self->mean, FALSE, params.mean))
     refuse_channels (job, "mean", &self->mean, "finite numbers");
   if (!read_channels (&self->std, TRUE, params.std))
     refuse_channels (job, "std", &self->std, "finite numbers other than 0");
   GST_OBJECT_UNLOCK (self);
 
+  const GstClGeometry *in = &frame->in->geometry;
+  params.width = params.width ? (gint) params.width : in->width;
+  params.height = params.height ? (gint) params.height : in->height;
+  self->placement = (GstClPlacement){ { { 0, in->width }, { 0, in->height } } };
+  gst_cl_placement_fit (&self->placement,
+      (gint[]){ params.width, params.height }, (gint[]){ 1, 1 }, fit, 1);
+
   GstClBytes out = { 0 };
   out.mem = _gst_cl_job_bind (
       job, frame->output, &out.offset, trans->output.size, GST_MAP_WRITE);
   if (!_gst_cl_job_has_failed (job))
-    gst_cl_tensor_run (job, &self->tensor, frame->in, &out, &params);
+    gst_cl_tensor_run_batch (
+        job, &self->tensor, frame->in, &self->placement, 1, 1, &out, &params);
 }
 
 static GstFlowReturn
 gst_cl_yuv_norm_complete (
     GstClTransform *trans, GstBuffer *buffer, GError **error)
 {
-  const GstClTensor *tensor = &GST_CL_YUV_NORM (trans)->tensor;
+  const GstClExtent *axes = GST_CL_YUV_NORM (trans)->placement.axes;
 
   gst_structure_set (gst_custom_meta_get_structure (
                          gst_buffer_add_custom_meta (buffer, TENSOR_META)),
-      "scale-x", G_TYPE_DOUBLE,
-      (gdouble) tensor->across.scaled / tensor->across.source, "scale-y",
-      G_TYPE_DOUBLE, (gdouble) tensor->down.scaled / tensor->down.source,
-      "offset-x", G_TYPE_DOUBLE, (gdouble) tensor->across.offset, "offset-y",
-      G_TYPE_DOUBLE, (gdouble) tensor->down.offset, NULL);
+      "scale-x", G_TYPE_DOUBLE, axes[0].scaled / axes[0].length, "scale-y",
+      G_TYPE_DOUBLE, axes[1].scaled / axes[1].length, "offset-x", G_TYPE_DOUBLE,
+      axes[0].offset, "offset-y", G_TYPE_DOUBLE, axes[1].offset, NULL);
   return GST_FLOW_OK;
 }
 
@@ -246,7 +256,7 @@ install_properties (GstClYuvNormClass *klass)
       g_param_spec_enum ("layout", "Layout", "The order of the values",
           gst_cl_settings_enum ("GstClYuvNormLayout", layouts),
           GST_CL_TENSOR_NCHW, GST_CL_PARAM_CAPS));
-  gst_cl_settings_install (klass, PARAM (type),
+  gst_cl_settings_install (klass, PARAM (encoding.type),
       g_param_spec_enum ("type", "Type", "The type of the values",
           gst_cl_settings_enum ("GstClYuvNormType", types),
           GST_CL_TENSOR_FLOAT32, GST_CL_PARAM_CAPS));
@@ -258,7 +268,7 @@ install_properties (GstClYuvNormClass *klass)
       g_param_spec_uint ("height", "Height",
           "The tensor's height (0: the input's)", 0, 16384, 0,
           GST_CL_PARAM_CAPS));
-  gst_cl_settings_install (klass, PARAM (fit),
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClYuvNorm, fit),
       g_param_spec_enum ("fit", "Fit", "What to do when the shapes differ",
           gst_cl_settings_enum ("GstClYuvNormFit", fits), GST_CL_FIT_STRETCH,
           GST_CL_PARAM_LIVE));

@@ -2,76 +2,46 @@
 
 #include "gstcltensor.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "gstcllaunch.h"
 
-/* Scales by @scale's size over its source, and centres. */
-static GstClPlacement
-place (GstClPlacement axis, const GstClPlacement *scale)
+/* The most work-items that share an antialiased pixel: llvmpipe's largest
+ * group. */
+#define MOST_PARTS 32
+/* The turns of all its loops after which llvmpipe silently ends a work-item's,
+ * and a bound on those that each column costs beside its rows. */
+#define LLVMPIPE_TURNS 65535
+#define TURNS_PER_COLUMN 6
+
+static GstClSampling
+sample (const GstClExtent *axis, gint size)
 {
-  axis.scaled = MAX (
-      gst_util_uint64_scale_int_round (axis.source, scale->size, scale->source),
-      1);
-  /* Rounds down, also below 0. */
-  axis.offset = (axis.size - axis.scaled - (axis.scaled > axis.size)) / 2;
-  return axis;
+  gdouble step = axis->length / axis->scaled;
+  gint begin = MAX (axis->offset, 0);
+
+  return (GstClSampling){
+    .origin = llround (GST_CL_WHOLE_PIXEL *
+        (axis->start + (begin - axis->offset + 0.5) * step - 0.5)),
+    .step = MAX (llround (GST_CL_WHOLE_PIXEL * step), 1),
+    .begin = begin,
+    .end = MIN (axis->offset + axis->scaled, size),
+    .low = axis->start,
+    .high = axis->start + axis->length - 1,
+  };
 }
 
-/* Fills @count indices, then as many weights: blend that much of pixel index +
- * 1 into pixel index. A negative index is padding. Positions are worked out in
- * integers, as floats lose a part in ten thousand at 4K. */
-static void
-fill_taps (gpointer taps, gint count, const GstClPlacement *axis)
-{
-  cl_int *indices = taps;
-  cl_float *weights = (cl_float *) taps + count;
-  gint64 unit = 2 * (gint64) axis->scaled;
-
-  for (gint i = 0; i < count; i++) {
-    gint64 at = i - axis->offset,
-           position = (2 * at + 1) * axis->source - axis->scaled;
-
-    position = CLAMP (position, 0, (axis->source - 1) * unit);
-    indices[i] = at < 0 || at >= axis->scaled ? -1 : position / unit;
-    weights[i] = (gdouble) (position % unit) / unit;
-  }
-}
-
-static void
-update_placement (GstClJob *job, GstClTensor *state, const GstClGeometry *in,
-    const GstClTensorParams *params)
-{
-  GstClPlacement x = { in->width,
-    params->width ? (gint) params->width : in->width };
-  GstClPlacement y = { in->height,
-    params->height ? (gint) params->height : in->height };
-  gboolean x_is_tighter = x.size * y.source < y.size * x.source;
-  const GstClPlacement *common =
-      x_is_tighter == (params->fit == GST_CL_FIT_LETTERBOX) ? &x : &y;
-  GstClPlacement across =
-      place (x, params->fit == GST_CL_FIT_STRETCH ? &x : common);
-  GstClPlacement down =
-      place (y, params->fit == GST_CL_FIT_STRETCH ? &y : common);
-
-  if (state->taps.mem && memcmp (&across, &state->across, sizeof across) == 0 &&
-      memcmp (&down, &state->down, sizeof down) == 0)
-    return;
-
-  gint columns = GST_ROUND_UP_16 (across.size);
-  gsize size = 2 * (columns + down.size) * sizeof (cl_int);
-  g_autofree cl_int *taps = g_malloc (size);
-  fill_taps (taps, columns, &across);
-  fill_taps (taps + 2 * columns, down.size, &down);
-  _gst_cl_job_store (job, &state->taps, taps, size);
-  state->across = across;
-  state->down = down;
-}
-
-/* Sets the matrix from stored components to the tensor's. FALSE if they are the
- * same. */
 static gboolean
-choose_matrix (GstClImage *in, GstClTensorColor color)
+is_unchanged (const GstClExtent *axis, gint size)
+{
+  return axis->length == size && axis->scaled == size;
+}
+
+/* Makes @in's components, or else its matrix, give the tensor's channels. TRUE
+ * if that takes the matrix. */
+static gboolean
+choose_channels (GstClImage *in, GstClTensorColor color)
 {
   static const cl_float from_grey[3][4] = { { 1, 0, 0, 0 }, { 0, 0, 0, 128 },
     { 0, 0, 0, 128 } };
@@ -81,59 +51,141 @@ choose_matrix (GstClImage *in, GstClTensorColor color)
     { -0.299 / 1.772, -0.587 / 1.772, 0.5, 128 },
     { 0.5, -0.587 / 1.402, -0.114 / 1.402, 128 },
   };
+  const GstClGeometry stored = in->geometry;
+  GstClGeometry *g = &in->geometry;
   gboolean grey = in->layout == GST_CL_LAYOUT_GRAY8;
+
+  if (color == GST_CL_TENSOR_BGR && in->layout >= GST_CL_LAYOUT_RGB24) {
+    g->position[0] = stored.position[2];
+    g->position[2] = stored.position[0];
+  } else if (color == GST_CL_TENSOR_BGR) {
+    memcpy (g->matrix, stored.matrix + 8, sizeof from_rgb[0]);
+    memcpy (g->matrix + 8, stored.matrix, sizeof from_rgb[0]);
+  }
 
   if (!grey && in->layout < GST_CL_LAYOUT_RGB24)
     return color != GST_CL_TENSOR_YUV;
-  memcpy (in->geometry.matrix, grey ? from_grey : from_rgb, sizeof from_rgb);
+  memcpy (g->matrix, grey ? from_grey : from_rgb, sizeof from_rgb);
   return color == GST_CL_TENSOR_YUV;
+}
+
+/* The most of the frame's pixels that count for an antialiased one. */
+static guint
+measure_filter (const GstClExtent *axis)
+{
+  return MIN (2 * ceil (axis->length / axis->scaled), axis->length);
+}
+
+/* How many of a GPU's work-items share the rows under each antialiased pixel.
+ * It needs many, however small the tensor is. */
+static guint
+count_parts (GstClJob *job, const GstClPlacement *placements, guint count)
+{
+  guint columns = 1, rows = 1;
+
+  for (guint i = 0; i < count; i++) {
+    columns = MAX (columns, measure_filter (&placements[i].axes[0]));
+    rows = MAX (rows, measure_filter (&placements[i].axes[1]));
+  }
+
+  /* Each gets two rows or more. */
+  guint parts = 1;
+  while (parts < MOST_PARTS && 4 * parts <= rows)
+    parts *= 2;
+
+  if (_gst_cl_job_get_device (job)->is_llvmpipe &&
+      columns * (rows / parts + TURNS_PER_COLUMN) > LLVMPIPE_TURNS)
+    g_set_error (_gst_cl_job_error (job), GST_RESOURCE_ERROR,
+        GST_RESOURCE_ERROR_SETTINGS,
+        "Mesa's llvmpipe cannot blend %ux%u pixels into one: use a larger "
+        "tensor, interpolation=linear or another device",
+        columns, rows);
+  return parts;
+}
+
+void
+gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
+    const GstClImage *in, const GstClPlacement *placements, guint count,
+    guint batch, const GstClBytes *out, const GstClTensorParams *params)
+{
+  gint width = params->width, height = params->height;
+  gboolean same_size = batch == 1 && width == in->geometry.width &&
+      height == in->geometry.height;
+  gint lanes = gst_cl_float_lanes (job, same_size ? 4 : 1);
+  gsize vectors = (gsize) height * ((width + lanes - 1) / lanes);
+  cl_float4 pad = { 0 }, mean = { 0 }, scale = { 0 }, divisor = { 0 };
+  GstClImage picture = *in;
+  gboolean convert = choose_channels (&picture, params->color);
+  cl_mem table = NULL;
+  guint batch_or_parts = batch;
+
+  for (guint c = 0; c < 3; c++) {
+    gdouble exact = gst_cl_encoding_divisor (&params->encoding, params->std[c]);
+
+    pad.s[c] =
+        c > 0 && params->color == GST_CL_TENSOR_YUV ? 128 : params->pad_value;
+    mean.s[c] = params->mean[c];
+    scale.s[c] = 1 / exact;
+    divisor.s[c] = exact;
+  }
+
+  /* Only the kernels that resize take the last three. */
+  GstClArg args[] = { GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
+    GST_CL_ARG ((cl_long){ out->offset }), GST_CL_ARG (width),
+    GST_CL_ARG (height), GST_CL_ARG (convert), GST_CL_ARG (pad),
+    GST_CL_ARG (mean), GST_CL_ARG (scale), GST_CL_ARG (divisor),
+    GST_CL_FLOAT (params->encoding.zero_point), GST_CL_ARG (table),
+    GST_CL_ARG (count), GST_CL_ARG (batch_or_parts), { 0 } };
+  const gchar *kernel;
+  GstClGrid grid;
+
+  if (same_size && is_unchanged (&placements->axes[0], width) &&
+      is_unchanged (&placements->axes[1], height)) {
+    kernel = "copy_frame";
+    grid = gst_cl_grid_for_vectors (job, width, height, lanes);
+    args[G_N_ELEMENTS (args) - 4].value = NULL;
+  } else {
+    g_autofree GstClSampling *samplings = g_new0 (GstClSampling, 2 * batch);
+
+    for (guint i = 0; i < 2 * count; i++)
+      samplings[i] =
+          sample (&placements[i / 2].axes[i % 2], i % 2 ? height : width);
+    table = gst_cl_table_bind (
+        job, &state->samplings, samplings, sizeof *samplings * 2 * batch);
+
+    if (params->interpolation == GST_CL_INTERPOLATION_LINEAR) {
+      kernel = "resize_linear";
+      grid = gst_cl_grid_for_vectors (job, width, height * batch, lanes);
+    } else {
+      kernel = "resize_antialias";
+      batch_or_parts =
+          gst_cl_lanes (job, 1, count_parts (job, placements, count));
+      grid = (GstClGrid){ { vectors * batch_or_parts, batch },
+        { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 } };
+    }
+  }
+
+  _gst_cl_job_launch (job, &gst_cl_source_tensor, kernel, grid, args,
+      "-DN=%d -DLAYOUT=%d -DINTERLEAVE=%d -DTYPE=%d", lanes, in->layout,
+      params->layout == GST_CL_TENSOR_NHWC, params->encoding.type);
 }
 
 void
 gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
     const GstClBytes *out, const GstClTensorParams *params)
 {
-  gboolean reverse = params->color == GST_CL_TENSOR_BGR;
-  cl_float4 pad = { 0 }, mean = { 0 }, scale = { 0 };
-  GstClImage picture = *in;
-  gboolean convert = choose_matrix (&picture, params->color), resize = FALSE;
+  GstClTensorParams sized = *params;
 
-  update_placement (job, state, &in->geometry, params);
-  for (guint i = 0; i < 2; i++) {
-    const GstClPlacement *axis = i ? &state->down : &state->across;
-
-    resize |= axis->size != axis->source || axis->scaled != axis->source;
-  }
-
-  for (guint c = 0; c < 3; c++) {
-    pad.s[c] =
-        c > 0 && params->color == GST_CL_TENSOR_YUV ? 128 : params->pad_value;
-    mean.s[c] = params->mean[reverse ? 2 - c : c];
-    scale.s[c] = 1 / params->std[reverse ? 2 - c : c];
-  }
-
-  /* Vectors resize from whole words, which the narrowest rows do not have. */
-  gint lanes = resize && in->geometry.width < 8 ?
-      1 :
-      gst_cl_float_lanes (job, resize ? 1 : 4);
-
-  _gst_cl_job_launch (job, &gst_cl_source_tensor, "tensor",
-      gst_cl_grid_for_vectors (
-          job, state->across.size, state->down.size, lanes),
-      GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
-          GST_CL_ARG ((cl_long){ out->offset }),
-          GST_CL_ARG (state->across.size), GST_CL_ARG (state->down.size),
-          GST_CL_ARG (state->taps.mem), GST_CL_ARG (pad), GST_CL_ARG (mean),
-          GST_CL_ARG (scale)),
-      "-DN=%d -DLAYOUT=%d -DCONVERT=%d -DRESIZE=%d -DREVERSE=%d "
-      "-DINTERLEAVE=%d -DHALF=%d",
-      lanes, in->layout, convert, resize, reverse,
-      params->layout == GST_CL_TENSOR_NHWC,
-      params->type == GST_CL_TENSOR_FLOAT16);
+  sized.width = params->width ? (gint) params->width : in->geometry.width;
+  sized.height = params->height ? (gint) params->height : in->geometry.height;
+  gst_cl_tensor_run_batch (job, state, in,
+      &(GstClPlacement){ { { 0, in->geometry.width, sized.width },
+          { 0, in->geometry.height, sized.height } } },
+      1, 1, out, &sized);
 }
 
 void
 gst_cl_tensor_clear (GstClTensor *state)
 {
-  _gst_cl_scratch_clear (&state->taps);
+  gst_cl_table_clear (&state->samplings);
 }

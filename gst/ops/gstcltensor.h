@@ -3,6 +3,10 @@
 #pragma once
 
 #include "gstclimage.h"
+#include "gstclnormalise.h"
+#include "gstclplacement.h"
+
+/* Pictures to a tensor. */
 
 typedef enum {
   GST_CL_TENSOR_YUV,
@@ -11,51 +15,33 @@ typedef enum {
 } GstClTensorColor;
 
 typedef enum {
-  GST_CL_TENSOR_NCHW,
-  GST_CL_TENSOR_NHWC,
-} GstClTensorLayout;
-
-typedef enum {
-  GST_CL_TENSOR_FLOAT32,
-  GST_CL_TENSOR_FLOAT16,
-} GstClTensorType;
-
-typedef enum {
-  GST_CL_FIT_STRETCH,
-  GST_CL_FIT_LETTERBOX,
-  GST_CL_FIT_CROP,
-} GstClFit;
+  GST_CL_INTERPOLATION_LINEAR,
+  GST_CL_INTERPOLATION_ANTIALIAS,
+} GstClInterpolation;
 
 /* clyuvnorm's properties of the same names. */
 typedef struct {
   GstClTensorColor color;
   GstClTensorLayout layout;
-  GstClTensorType type;
+  GstClEncoding encoding;
   guint width, height;
-  GstClFit fit;
+  GstClInterpolation interpolation;
   guint pad_value;
   gdouble mean[3], std[3];
 } GstClTensorParams;
 
-/* Along one axis: @source pixels become @scaled, from @offset in a tensor of
- * @size. */
-typedef struct {
-  gint source, size, scaled, offset;
-} GstClPlacement;
-
 /* It starts as { 0 }. */
 typedef struct {
-  /* Of the last frame. */
-  GstClPlacement across, down;
-  GstClScratch taps;
+  GstClTable samplings;
 } GstClTensor;
 
-/* Packed values, from @offset bytes into @mem. */
-typedef struct {
-  cl_mem mem;
-  gsize offset;
-} GstClBytes;
+/* Fills a tensor of @batch pictures, in one launch: @count from @placements,
+ * which lie inside @in, and then zero bytes. @params must have a size. */
+void gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
+    const GstClImage *in, const GstClPlacement *placements, guint count,
+    guint batch, const GstClBytes *out, const GstClTensorParams *params);
 
+/* The same for all of @in, stretched. A size of 0 is @in's. */
 void gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
     const GstClBytes *out, const GstClTensorParams *params);
 
