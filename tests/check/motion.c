@@ -4,6 +4,10 @@
 
 #include "rig.h"
 
+#ifdef HAVE_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
 typedef struct {
   const GstVideoInfo *info;
   Box box;
@@ -54,9 +58,17 @@ play (Rig *rig, const gchar *script)
   }
 }
 
+static void
+drain (Rig *rig)
+{
+  while (gst_harness_buffers_in_queue (rig->harness))
+    gst_buffer_unref (gst_harness_pull (rig->harness));
+}
+
 #define SETTLE "...................."
 #define START 20
 
+/* It reports regions, which no judgement delays. */
 static Rig *
 settled_rig (const gchar *properties)
 {
@@ -263,8 +275,7 @@ GST_START_TEST (test_boxes)
 
     rig_set_input (rig, picture_formats[i], 322, 241);
     play (rig, SETTLE);
-    while (gst_harness_buffers_in_queue (rig->harness))
-      gst_buffer_unref (gst_harness_pull (rig->harness));
+    drain (rig);
 
     Scene scene = { &rig->in_info, { 200, 150, 122, 91 } };
     rig->pushed += i;
@@ -288,6 +299,278 @@ GST_START_TEST (test_boxes)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_max_area)
+{
+  g_autoptr (Rig) rig =
+      settled_rig (__i__ ? "max-area-ratio=0.05" : "max-area-ratio=0.08");
+
+  play (rig, "###");
+  expect_message (rig, __i__ ? NULL : "motion_begin", START);
+}
+GST_END_TEST;
+
+/* Grey, with a box that is brighter by @data. */
+static guint
+paint_faint (gint component, gint x, gint y, gconstpointer data)
+{
+  return 100 +
+      box_holds (&(Box){ 60, 40, 30, 40 }, x, y, 0) * GPOINTER_TO_UINT (data);
+}
+
+static gboolean
+has_box (const Rig *rig)
+{
+  return gst_buffer_get_video_region_of_interest_meta_id (rig->output, 0) !=
+      NULL;
+}
+
+GST_START_TEST (test_sensitivity)
+{
+  static const gchar *const values[] = { "0", "0.5", "1" };
+  guint previous = 100;
+
+  for (guint i = 0; i < G_N_ELEMENTS (values); i++) {
+    g_autoptr (Rig) rig =
+        rig_new ("clmotion report=regions sensitivity=%s", values[i]);
+    guint contrast = 0;
+
+    rig_set_input (rig, "GRAY8", 160, 120);
+    do {
+      contrast += 1 + contrast / 4;
+      g_signal_emit_by_name (rig->element, "reset");
+      for (guint frame = 0; frame < 13; frame++)
+        rig_paint (
+            rig, paint_faint, GUINT_TO_POINTER (frame < 10 ? 0 : contrast));
+    } while (!has_box (rig) && contrast < previous);
+
+    fail_unless (contrast < previous, "sensitivity=%s needs a contrast of %u",
+        values[i], contrast);
+    previous = contrast;
+  }
+}
+GST_END_TEST;
+
+/* The frames for which a box that stays is found, at @rate frames a second. */
+static guint
+frames_until_learnt (const gchar *properties, guint rate)
+{
+  g_autoptr (Rig) rig = rig_new ("clmotion report=regions %s", properties);
+  guint frame = 0;
+
+  rig_set_input (rig, "GRAY8", 96, 84);
+  do {
+    GstBuffer *buffer = frame_new (&rig->in_info, PACKING_DEFAULT, NULL,
+        paint_faint, GUINT_TO_POINTER (frame < 200 ? 0 : 90));
+
+    GST_BUFFER_PTS (buffer) = frame++ * GST_SECOND / rate;
+    rig_process (rig, buffer);
+  } while (frame <= 200 || (has_box (rig) && frame < 500));
+  return frame - 200;
+}
+
+GST_START_TEST (test_learning_rate_goes_by_time_until_set)
+{
+  guint by_time = frames_until_learnt ("", 1),
+        by_frames = frames_until_learnt ("learning-rate=0.001", 1);
+
+  fail_unless (by_time > 1 && 3 * by_time < by_frames, "%u and %u frames",
+      by_time, by_frames);
+}
+GST_END_TEST;
+
+/* Plays a box that crosses the frame at 100 pixels a second. */
+static void
+cross (Rig *rig, guint frames)
+{
+  for (guint i = 0; i < frames; i++) {
+    Scene scene = { &rig->in_info, { 8 + 4 * i, 40, 24, 48 } };
+    GstBuffer *buffer =
+        frame_new (&rig->in_info, PACKING_DEFAULT, NULL, paint_scene, &scene);
+
+    GST_BUFFER_PTS (buffer) = FRAME_TIME (rig->pushed++);
+    rig_process (rig, buffer);
+  }
+}
+
+static Rig *
+rig_for_objects (const gchar *properties)
+{
+  Rig *rig = settled_rig (properties);
+
+  gst_util_set_object_arg (G_OBJECT (rig->element), "report", "objects");
+  drain (rig);
+  return rig;
+}
+
+/* The next message has @fields, and @kind as its last. */
+static void
+expect_fields (Rig *rig, const gchar *kind, const gchar *fields)
+{
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (rig->bus, GST_MESSAGE_ELEMENT);
+  g_autoptr (GstStructure) wanted = gst_structure_from_string (fields, NULL);
+
+  fail_unless (message != NULL, "no %s", kind);
+  const GstStructure *s = gst_message_get_structure (message);
+  g_autofree gchar *got = gst_structure_to_string (s);
+  fail_unless_equals_string (
+      gst_structure_nth_field_name (s, gst_structure_n_fields (s) - 1), kind);
+  for (gint i = 0; i < gst_structure_n_fields (wanted); i++) {
+    const gchar *name = gst_structure_nth_field_name (wanted, i);
+
+    fail_unless (gst_structure_has_field (s, name) &&
+            gst_value_compare (gst_structure_get_value (s, name),
+                gst_structure_get_value (wanted, name)) == GST_VALUE_EQUAL,
+        "%s", got);
+  }
+}
+
+GST_START_TEST (test_message_fields)
+{
+  g_autoptr (Rig) rig = rig_for_objects (
+      "watch=\"the path: 0,0.6,1,0.9; 0.6,0,1,1; sky: 0,0,1,0.5\"");
+
+  cross (rig, 25);
+  gst_harness_push_event (rig->harness, gst_event_new_eos ());
+  expect_fields (rig, "motion_begin",
+      "m, event=(uint)1, ids=<1>, zones=<\"the path\">, "
+      "running-time=(guint64)800000000");
+  expect_fields (rig, "motion_finished",
+      "m, event=(uint)1, ids=<1>, zones=<\"the path\", (string)2>");
+}
+GST_END_TEST;
+
+GST_START_TEST (test_malformed_watch)
+{
+  g_autoptr (Rig) rig = rig_new ("clmotion watch=\"a: 0,0,1,1; a: 0,0,1,1\"");
+
+  rig_set_input (rig, "GRAY8", 8, 8);
+  rig_expect_error (rig, NULL, "watch: the name \"a\" is used twice*");
+}
+GST_END_TEST;
+
+/* The first region's `object_id`, or 0. */
+static gint
+object_id (const Rig *rig)
+{
+  GstVideoRegionOfInterestMeta *box =
+      gst_buffer_get_video_region_of_interest_meta_id (rig->output, 0);
+  gint id = 0;
+
+  fail_unless (box != NULL);
+  const GstStructure *param =
+      gst_video_region_of_interest_meta_get_param (box, "object_id");
+  fail_unless (!param || gst_structure_get_int (param, "id", &id));
+  return id;
+}
+
+GST_START_TEST (test_object_metas)
+{
+  g_autoptr (Rig) rig = rig_for_objects ("");
+  gdouble age, vx, vy;
+  gboolean moving;
+
+  cross (rig, 26);
+  fail_unless_equals_int (object_id (rig), 1);
+  fail_unless (gst_structure_get (
+      gst_video_region_of_interest_meta_get_param (
+          gst_buffer_get_video_region_of_interest_meta_id (rig->output, 0),
+          "track"),
+      "age", G_TYPE_DOUBLE, &age, "vx", G_TYPE_DOUBLE, &vx, "vy", G_TYPE_DOUBLE,
+      &vy, "moving", G_TYPE_BOOLEAN, &moving, NULL));
+  fail_unless (
+      ABS (age - 1) < 0.1 && ABS (vx - 100) < 15 && ABS (vy) < 15 && moving,
+      "age %f, vx %f, vy %f", age, vx, vy);
+
+#ifdef HAVE_ANALYTICS
+  GstAnalyticsRelationMeta *analytics =
+      gst_buffer_get_analytics_relation_meta (rig->output);
+  GstAnalyticsODMtd detection;
+  GstAnalyticsTrackingMtd track;
+  GstClockTime first_seen, last_seen;
+  gboolean lost;
+  guint64 id;
+
+  fail_unless (
+      gst_analytics_relation_meta_get_od_mtd (analytics, 0, &detection));
+  fail_unless (gst_analytics_relation_meta_get_direct_related (analytics, 0,
+      GST_ANALYTICS_REL_TYPE_RELATE_TO,
+      gst_analytics_tracking_mtd_get_mtd_type (), NULL, &track));
+  fail_unless (gst_analytics_tracking_mtd_get_info (
+      &track, &id, &first_seen, &last_seen, &lost));
+  fail_unless (id == 1 && first_seen < last_seen && !lost);
+  fail_unless_equals_uint64 (last_seen, FRAME_TIME (START + 25));
+#endif
+
+  gst_util_set_object_arg (G_OBJECT (rig->element), "report", "regions");
+  cross (rig, 1);
+  fail_unless_equals_int (object_id (rig), 0);
+}
+GST_END_TEST;
+
+/* Ids and event numbers go on through all but READY. */
+GST_START_TEST (test_numbers_are_not_used_twice)
+{
+  g_autoptr (Rig) rig = rig_for_objects ("");
+
+  cross (rig, 20);
+  if (__i__ == 0) {
+    flush_harness (rig->harness);
+  } else if (__i__ == 1) {
+    g_signal_emit_by_name (rig->element, "reset");
+  } else if (__i__ == 2) {
+    rig_set_input (rig, "I420,framerate=25/1", 176, 120);
+  } else {
+    gst_element_set_state (rig->element, GST_STATE_READY);
+    gst_element_set_state (rig->element, GST_STATE_PLAYING);
+    flush_harness (rig->harness);
+    rig_set_input (rig, "I420,framerate=25/1", 176, 120);
+  }
+  play (rig, SETTLE SETTLE SETTLE);
+  drain (rig);
+  cross (rig, 20);
+
+  expect_fields (rig, "motion_begin", "m, event=(uint)1, ids=<1>");
+  expect_fields (rig, "motion_finished", "m, event=(uint)1, ids=<1>");
+  expect_fields (rig, "motion_begin",
+      __i__ < 3 ? "m, event=(uint)2, ids=<2>" : "m, event=(uint)1, ids=<1>");
+}
+GST_END_TEST;
+
+/* One mask for each frame, though the gate lets none of those through. */
+GST_START_TEST (test_mask_pad)
+{
+  g_autoptr (Rig) rig = rig_new (
+      "clmotion report=regions analysis-width=80 gate=true min-frames=9");
+  GstHarness *side = rig_request_pad (rig, "mask");
+  GstVideoFrame mask;
+  GstVideoInfo info;
+
+  rig_set_input (rig, "I420,framerate=25/1", 160, 120);
+  play (rig, SETTLE "#");
+  fail_unless_equals_int (gst_harness_buffers_received (rig->harness), 0);
+  fail_unless_equals_int (gst_harness_buffers_received (side), START + 1);
+  for (guint i = 0; i < START; i++)
+    gst_buffer_unref (gst_harness_pull (side));
+
+  g_autoptr (GstBuffer) buffer = gst_harness_pull (side);
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (side->sinkpad);
+  Box box = box_at (rig, START);
+  fail_unless_equals_uint64 (GST_BUFFER_PTS (buffer), FRAME_TIME (START));
+  fail_unless (gst_video_info_from_caps (&info, caps) &&
+      gst_video_frame_map (&mask, &info, buffer, GST_MAP_READ));
+  fail_unless (info.width == 80 && info.height == 60 &&
+      GST_VIDEO_INFO_FORMAT (&info) == GST_VIDEO_FORMAT_GRAY8);
+  FOR_EACH_PIXEL (x, y, &mask) {
+    if (box_holds (&box, 2 * x, 2 * y, -6))
+      expect_pixel (&mask, x, y, 255);
+    else if (!box_holds (&box, 2 * x, 2 * y, 6))
+      expect_pixel (&mask, x, y, 0);
+  }
+  gst_video_frame_unmap (&mask);
+}
+GST_END_TEST;
+
 static Suite *
 motion_suite (void)
 {
@@ -302,6 +585,14 @@ motion_suite (void)
   tcase_add_test (tcase, test_malformed_zones);
   tcase_add_loop_test (tcase, test_min_area, 0, 2);
   tcase_add_loop_test (tcase, test_boxes, 0, 2);
+  tcase_add_loop_test (tcase, test_max_area, 0, 2);
+  tcase_add_test (tcase, test_sensitivity);
+  tcase_add_test (tcase, test_learning_rate_goes_by_time_until_set);
+  tcase_add_test (tcase, test_message_fields);
+  tcase_add_test (tcase, test_malformed_watch);
+  tcase_add_test (tcase, test_object_metas);
+  tcase_add_loop_test (tcase, test_numbers_are_not_used_twice, 0, 4);
+  tcase_add_test (tcase, test_mask_pad);
   return suite;
 }
 
