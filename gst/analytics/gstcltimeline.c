@@ -11,8 +11,9 @@
 /* A step of this many usual ones is no jump: a frame was dropped, and the next
  * is a little late. */
 #define LONGEST_STEP 2.5
-/* The share of a step that a frame takes while timestamps catch up. */
-#define CATCH_UP 0.25
+/* What a frame takes while timestamps that fell behind catch up: well under any
+ * camera's step. */
+#define CATCH_UP_STEP (2 * GST_MSECOND)
 
 static GstClMoment
 locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
@@ -116,8 +117,10 @@ gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
     measured = self->forwards && !self->in_doubt;
     if (measured)
       step = ahead;
+    else if (self->in_doubt)
+      step = usual;
     else
-      step = self->in_doubt ? usual : ceil (CATCH_UP * usual);
+      step = MIN (usual, (GstClockTime) CATCH_UP_STEP);
   }
 
   now.elapsed = self->begun ? self->now.elapsed + step : 0;
