@@ -89,6 +89,14 @@ is_readable (GstPad *sinkpad, GstClContext *context)
       their_device == (guint) device;
 }
 
+static gboolean
+drop_framerate (
+    GstCapsFeatures *features, GstStructure *structure, gpointer unused)
+{
+  gst_structure_remove_field (structure, "framerate");
+  return TRUE;
+}
+
 gboolean
 gst_cl_cuda_should_offer (
     GstPad *sinkpad, const GstCaps *ours, GstClContext *context)
@@ -115,6 +123,8 @@ gst_cl_cuda_should_offer (
    * what it could in plain memory, such as reduce 10-bit video. So where there
    * is one, all that can come in CUDA memory must suit us as it is. */
   gboolean converts = !gst_caps_is_subset (plain, cuda);
-  return (!converts || gst_caps_is_subset (cuda, ours)) &&
+  g_autoptr (GstCaps) suitable = gst_caps_copy (ours);
+  gst_caps_map_in_place (suitable, drop_framerate, NULL);
+  return (!converts || gst_caps_is_subset (cuda, suitable)) &&
       is_readable (sinkpad, context);
 }

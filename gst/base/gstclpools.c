@@ -73,6 +73,12 @@ is_on_device (GstBufferPool *pool, GstAllocator *allocator)
       _gst_cl_allocator_get_context (allocator);
 }
 
+static gboolean
+is_system_memory (GstAllocator *allocator)
+{
+  return !allocator || g_str_equal (allocator->mem_type, GST_ALLOCATOR_SYSMEM);
+}
+
 /* Whether any memory would serve @pool's owner as well. */
 static gboolean
 is_ordinary (GstBufferPool *pool)
@@ -84,26 +90,36 @@ is_ordinary (GstBufferPool *pool)
   return G_OBJECT_TYPE (pool) == GST_TYPE_VIDEO_BUFFER_POOL &&
       !gst_buffer_pool_config_has_option (
           config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT) &&
-      (!allocator || g_str_equal (allocator->mem_type, GST_ALLOCATOR_SYSMEM));
+      is_system_memory (allocator);
+}
+
+/* As shmsink and unixfdsink do, with no pool. */
+static gboolean
+has_special_allocator (GstQuery *query)
+{
+  g_autoptr (GstAllocator) allocator = NULL;
+
+  if (gst_query_get_n_allocation_params (query) > 0)
+    gst_query_parse_nth_allocation_param (query, 0, &allocator, NULL);
+  return !is_system_memory (allocator) &&
+      !_gst_cl_allocator_get_context (allocator);
 }
 
 void
-gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query)
+gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query, guint size)
 {
-  GstVideoInfo info;
   GstCaps *caps;
   gboolean need_pool;
   guint min_buffers;
   g_autoptr (GstBufferPool) offered = get_first_pool (query, &min_buffers);
 
-  gst_query_parse_allocation (query, &caps, &need_pool);
-  if (!caps || !gst_video_info_from_caps (&info, caps) ||
-      (offered && !is_ordinary (offered)))
+  if ((offered && !is_ordinary (offered)) || has_special_allocator (query))
     return;
 
+  gst_query_parse_allocation (query, &caps, &need_pool);
   g_autoptr (GstBufferPool) pool =
-      need_pool ? gst_cl_pool_new (allocator, caps, info.size, FALSE) : NULL;
-  put_first (query, allocator, pool, info.size, min_buffers);
+      need_pool ? gst_cl_pool_new (allocator, caps, size, FALSE) : NULL;
+  put_first (query, allocator, pool, size, min_buffers);
 }
 
 void

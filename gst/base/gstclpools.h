@@ -10,9 +10,9 @@
 GstBufferPool *gst_cl_pool_new (
     GstAllocator *allocator, GstCaps *caps, guint size, gboolean video_meta);
 
-/* Offers upstream a pool and @allocator, unless @query already has a pool that
- * needs its own kind of memory. */
-void gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query);
+/* Offers upstream a pool of buffers of @size, and @allocator, unless @query
+ * already has a pool or an allocator of its own kind of memory. */
+void gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query, guint size);
 
 /* Makes the first pool in @query one that kernels can write to. */
 void gst_cl_pool_decide (GstAllocator *allocator, GstQuery *query, guint size);

@@ -5,6 +5,8 @@
 #include "gst/cl/gstclcontext-private.h"
 #include "gst/cl/gstclerror.h"
 #include "gst/cl/gstclmemory-private.h"
+#include "gstclcudacaps.h"
+#include "gstclhostview.h"
 #include "gstclpools.h"
 #include "gstclsharing.h"
 #include "gstclsidepad.h"
@@ -97,12 +99,46 @@ gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
   return ret;
 }
 
+/* What the sink pad can take, in either kind of memory. */
+static GstCaps *
+query_both_memories (GstBaseTransform *trans)
+{
+  g_autoptr (GstQuery) query = gst_query_new_caps (NULL);
+  GstCaps *result;
+
+  GST_BASE_TRANSFORM_CLASS (parent_class)->query (trans, GST_PAD_SINK, query);
+  gst_query_parse_caps_result (query, &result);
+  return gst_cl_caps_add_cuda (result);
+}
+
+static void
+answer_sink_caps (GstBaseTransform *trans, GstQuery *query)
+{
+  g_autoptr (GstAllocator) allocator = ref_allocator (GST_CL_TRANSFORM (trans));
+  g_autoptr (GstCaps) all = query_both_memories (trans);
+  gboolean offer = gst_cl_cuda_should_offer (
+      trans->sinkpad, all, _gst_cl_allocator_get_context (allocator));
+  g_autoptr (GstCaps) offered =
+      offer ? gst_caps_ref (all) : gst_cl_caps_select (all, FALSE);
+  GstCaps *filter;
+
+  gst_query_parse_caps (query, &filter);
+  g_autoptr (GstCaps) result = filter ?
+      gst_caps_intersect_full (filter, offered, GST_CAPS_INTERSECT_FIRST) :
+      gst_caps_ref (offered);
+  gst_query_set_caps_result (query, result);
+}
+
 static gboolean
 gst_cl_transform_query (
     GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
   GstClTransform *self = GST_CL_TRANSFORM (trans);
 
+  if (GST_QUERY_TYPE (query) == GST_QUERY_CAPS && direction == GST_PAD_SINK) {
+    answer_sink_caps (trans, query);
+    return TRUE;
+  }
   if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT) {
     g_autoptr (GstClContext) context = NULL;
 
@@ -136,7 +172,7 @@ gst_cl_transform_transform_caps (GstBaseTransform *trans,
   g_autoptr (GstCaps) template = gst_pad_get_pad_template_caps (
       downstream ? trans->srcpad : trans->sinkpad);
   g_autoptr (GstCaps) other = is_in_place (trans) ?
-      gst_caps_ref (caps) :
+      (downstream ? gst_cl_caps_add_plain (caps) : gst_caps_ref (caps)) :
       gst_cl_caps_with_format (
           caps, downstream ? get_formats (GST_CL_TRANSFORM (trans)) : NULL);
   g_autoptr (GstCaps) allowed =
@@ -156,6 +192,16 @@ gst_cl_transform_fixate_caps (GstBaseTransform *trans,
           trans, direction, caps, NULL);
   g_autoptr (GstCaps) accepted = othercaps;
 
+  /* A peer that takes anything, as filesink and appsink do, expects the default
+   * strides, which CUDA memory does not have. */
+  if (gst_cl_caps_have_cuda (ours)) {
+    g_autoptr (GstCaps) named = gst_pad_peer_query_caps (trans->srcpad, NULL);
+    g_autoptr (GstCaps) plain = gst_cl_caps_select (ours, FALSE);
+
+    if (!gst_cl_caps_have_cuda (named) &&
+        gst_caps_can_intersect (plain, accepted))
+      return gst_cl_caps_choose (plain, accepted);
+  }
   return gst_cl_caps_choose (ours, accepted);
 }
 
@@ -183,6 +229,9 @@ gst_cl_transform_set_caps (
       !read_format (trans, outcaps, &self->output))
     return FALSE;
 
+  self->gives_host_views = is_in_place (trans) &&
+      gst_cl_caps_have_cuda (incaps) && !gst_cl_caps_have_cuda (outcaps);
+
   if (!_gst_cl_device_check_fit (self->context->device, "A frame",
           self->input.size + (is_in_place (trans) ? 0 : self->output.size),
           MAX (self->input.size, self->output.size), &error)) {
@@ -196,9 +245,14 @@ gboolean
 gst_cl_transform_propose_pool (GstClTransform *self, GstQuery *query)
 {
   g_autoptr (GstAllocator) allocator = ref_allocator (self);
+  GstClFormat format;
+  GstCaps *caps;
 
-  if (allocator)
-    gst_cl_pool_propose (allocator, query);
+  /* A decoder brings its own CUDA memory. */
+  gst_query_parse_allocation (query, &caps, NULL);
+  if (allocator && caps && !gst_cl_caps_have_cuda (caps) &&
+      read_format (GST_BASE_TRANSFORM (self), caps, &format))
+    gst_cl_pool_propose (allocator, query, format.size);
   return allocator != NULL;
 }
 
@@ -208,7 +262,7 @@ gst_cl_transform_propose_allocation (
 {
   guint index;
 
-  if (is_in_place (trans)) {
+  if (is_in_place (trans) && !GST_CL_TRANSFORM (trans)->gives_host_views) {
     /* These buffers go on downstream, so its needs hold too. Kernels do not
      * crop. */
     gst_pad_peer_query (trans->srcpad, query);
@@ -317,22 +371,32 @@ get_side_pad (GstClTransform *self)
   return name ? gst_element_get_static_pad (GST_ELEMENT (self), name) : NULL;
 }
 
+static GstFlowReturn
+generate_main_output (GstClTransform *self, GstBuffer **output)
+{
+  GstFlowReturn ret = GST_BASE_TRANSFORM_CLASS (parent_class)
+                          ->generate_output (GST_BASE_TRANSFORM (self), output);
+
+  if (ret == GST_FLOW_OK && *output && self->gives_host_views)
+    *output = gst_cl_host_view_new (*output, &self->output.video);
+  return ret;
+}
+
 /* GstBaseTransform would end the stream on what src alone returns, so with a
  * side pad both buffers are pushed from here. */
 static GstFlowReturn
 gst_cl_transform_generate_output (GstBaseTransform *trans, GstBuffer **outbuf)
 {
   GstClTransform *self = GST_CL_TRANSFORM (trans);
-  GstBaseTransformClass *base = GST_BASE_TRANSFORM_CLASS (parent_class);
   g_autoptr (GstPad) pad = trans->queued_buf ? get_side_pad (self) : NULL;
   g_autoptr (GstBuffer) output = NULL;
 
   if (!pad)
-    return base->generate_output (trans, outbuf);
+    return generate_main_output (self, outbuf);
 
   GstFlowReturn side_ret = gst_cl_side_pad_acquire (
       pad, self, trans->queued_buf, &self->side_buffer, &self->side);
-  GstFlowReturn ret = base->generate_output (trans, &output);
+  GstFlowReturn ret = generate_main_output (self, &output);
   g_autoptr (GstBuffer) side = g_steal_pointer (&self->side_buffer);
 
   if (ret < GST_FLOW_OK || !output)
@@ -424,9 +488,10 @@ void
 gst_cl_transform_class_add_pads (
     gpointer klass, const gchar *sink_caps, const gchar *src_caps)
 {
-  g_autoptr (GstCaps) sink = gst_caps_from_string (sink_caps);
+  g_autoptr (GstCaps) plain = gst_caps_from_string (sink_caps);
+  g_autoptr (GstCaps) sink = gst_cl_caps_add_cuda (plain);
   g_autoptr (GstCaps) src =
-      gst_caps_from_string (src_caps ? src_caps : sink_caps);
+      src_caps ? gst_caps_from_string (src_caps) : gst_caps_ref (sink);
 
   /* As a static template's, these last as long as the class. */
   GST_MINI_OBJECT_FLAG_SET (sink, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);

@@ -54,6 +54,8 @@ typedef struct {
   /* The streaming thread's. */
   GstClJob *job;
   GstClFormat input, output, side;
+  /* Frames come in CUDA memory and work in place, but leave as plain video. */
+  gboolean gives_host_views;
   /* The side pad's buffer, for the length of one frame. */
   GstBuffer *side_buffer;
   /* The last frame went to the side pad alone. */
@@ -89,8 +91,9 @@ typedef struct {
 GType gst_cl_transform_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClTransform, gst_object_unref)
 
-/* Adds the pad templates. Without @src_caps the element works in place: the
- * input goes out, writable, with its memory untouched. */
+/* Adds the pad templates. The sink's video is taken in CUDA memory too. Without
+ * @src_caps the element works in place: the input goes out, writable, with its
+ * memory untouched. */
 void gst_cl_transform_class_add_pads (
     gpointer klass, const gchar *sink_caps, const gchar *src_caps);
 

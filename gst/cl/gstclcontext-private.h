@@ -4,6 +4,7 @@
 
 #include "gstclcompiler.h"
 #include "gstcldevice.h"
+#include "gstclturns.h"
 
 /* Constant after construction, but for what the locks guard. */
 struct _GstClContext {
@@ -26,4 +27,10 @@ struct _GstClContext {
   guint jobs_made;
 
   GstClCompiler *compiler;
+
+  /* gstclexternal.c's, set once. */
+  gsize external_tried;
+  gint external_device;
+  /* Under the object lock. */
+  GstClTurns turns;
 };

@@ -15,6 +15,8 @@
       sizeof ((device)->field), &(device)->field, NULL)
 
 #define NVIDIA_VENDOR_ID 0x10de
+/* From cl_khr_device_uuid, which older headers lack. */
+#define DEVICE_UUID 0x106a
 
 static gchar *
 get_text (cl_device_id id, cl_device_info key, GError **error)
@@ -52,7 +54,7 @@ read_driver (GstClDevice *device, GError **error)
 }
 
 static gboolean
-find_problem (GstClDevice *device, GError **error)
+read_abilities (GstClDevice *device, GError **error)
 {
   g_autofree gchar *version = NULL, *profile = NULL, *extensions = NULL;
   cl_bool available, compiles;
@@ -65,6 +67,11 @@ find_problem (GstClDevice *device, GError **error)
       !GST_CL_CALL (error, clGetDeviceInfo, device->id,
           CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles, NULL))
     return FALSE;
+
+  device->imports_memory =
+      strstr (extensions, "cl_khr_external_memory_opaque_fd") &&
+      clGetDeviceInfo (device->id, DEVICE_UUID, sizeof device->uuid,
+          device->uuid, NULL) == CL_SUCCESS;
 
   if (g_str_has_prefix (version, "OpenCL 1.0") ||
       g_str_has_prefix (version, "OpenCL 1.1"))
@@ -97,7 +104,7 @@ gst_cl_device_new (cl_device_id id, GError **error)
           device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, native_floats, error) ||
       !GET_INFO (device, CL_DEVICE_GLOBAL_MEM_SIZE, memory_size, error) ||
       !GET_INFO (device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_allocation, error) ||
-      !read_driver (device, error) || !find_problem (device, error))
+      !read_driver (device, error) || !read_abilities (device, error))
     return NULL;
 
   return g_steal_pointer (&device);

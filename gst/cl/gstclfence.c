@@ -4,10 +4,7 @@
 
 #include "gstclcontext-private.h"
 #include "gstclerror.h"
-
-/* Most GPU work ends sooner than a sleeping thread can wake. */
-#define SPIN_US 40
-#define LONGEST_SLEEP_US 1000
+#include "gstclpoll.h"
 
 struct _GstClFence {
   cl_event event;
@@ -40,7 +37,7 @@ gst_cl_fence_new (GstClContext *context, cl_command_queue queue,
   if (queue == context->upload || queue == context->compute ||
       queue == context->download)
     fence->queue = queue;
-  fence->driver_sleeps = gst_cl_device_is_cpu (context->device);
+  fence->driver_sleeps = !(context->device->type & CL_DEVICE_TYPE_GPU);
   g_mutex_init (&fence->lock);
   fence->call = call;
   fence->status = CL_QUEUED;
@@ -109,18 +106,27 @@ gst_cl_fence_is_done (GstClFence *fence)
       CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress, NULL);
   if (status != CL_SUCCESS)
     abandon (fence, "clGetEventInfo", status);
-  else if (progress <= CL_COMPLETE)
-    settle (fence, NULL, progress);
-  else
+  else if (progress > CL_COMPLETE)
     return FALSE;
+  /* A poll is no synchronisation point: only a wait, which now returns at once,
+   * makes the command's writes visible. */
+  else if (progress == CL_COMPLETE &&
+      (status = clWaitForEvents (1, &fence->event)) != CL_SUCCESS)
+    settle (fence, "clWaitForEvents", status);
+  else
+    settle (fence, NULL, progress);
   return TRUE;
+}
+
+static gboolean
+poll_fence (gpointer fence)
+{
+  return gst_cl_fence_is_done (fence);
 }
 
 gboolean
 gst_cl_fence_wait (GstClFence *fence, GError **error)
 {
-  gint64 start = g_get_monotonic_time ();
-
   /* NVIDIA's clWaitForEvents() spins a whole core, so GPUs are polled. On a CPU
    * device, polling would take a core from the kernel. */
   if (fence->driver_sleeps && known_status (fence) > CL_COMPLETE) {
@@ -131,12 +137,7 @@ gst_cl_fence_wait (GstClFence *fence, GError **error)
       abandon (fence, "clWaitForEvents", status);
   }
 
-  while (!gst_cl_fence_is_done (fence)) {
-    gint64 waited = g_get_monotonic_time () - start;
-
-    if (waited > SPIN_US)
-      g_usleep (MIN (waited / 4, LONGEST_SLEEP_US));
-  }
+  gst_cl_poll (poll_fence, fence);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
   return gst_cl_check (fence->status, fence->call, error);

@@ -5,27 +5,42 @@
 #include "gstclcontext-private.h"
 #include "gstclcopy.h"
 #include "gstclerror.h"
+#include "gstclexternal.h"
 #include "gstclmemory-private.h"
+#include "gstclwrap.h"
+
+#define GST_CAT_DEFAULT gst_cl_debug_category ()
 
 /* Unified: foreign memory that kernels read in place. */
 typedef struct {
   GstBuffer *buffer;
   GstMapInfo map;
-  cl_mem mem;
+  GstClWrap *wrap;
 } Wrapped;
 
-/* Discrete: a copy in pinned memory. It is held until its kernels have ended,
+/* A copy in the context's own memory. It is held until its kernels have ended,
  * so that the next frame gets another and does not wait. */
 typedef struct {
   GstMemory *memory;
   GstClFence *reader;
 } Copy;
 
+/* A copy on the GPU, from another API. @reader is NULL during its frame. */
+typedef struct {
+  GstClExternalBlock *block;
+  GstClFence *reader;
+} Slot;
+
 struct _GstClImporter {
   GstClContext *context;
   GstAllocator *allocator;
   GThreadPool *threads;
-  GArray *wrapped, *copies;
+  GArray *wrapped, *copies, *slots;
+  /* This frame has filled a slot. */
+  gboolean needs_turn;
+  guint64 seen_in_turns;
+  /* A copy on the GPU has failed, so frames come by way of the host. */
+  gboolean external_failed;
 };
 
 static void
@@ -33,7 +48,7 @@ wrapped_clear (gpointer data)
 {
   Wrapped *wrapped = data;
 
-  GST_CL_RELEASE (clReleaseMemObject, &wrapped->mem);
+  g_clear_pointer (&wrapped->wrap, gst_cl_wrap_release);
   gst_buffer_unmap (wrapped->buffer, &wrapped->map);
   gst_buffer_unref (wrapped->buffer);
 }
@@ -45,6 +60,15 @@ copy_clear (gpointer data)
 
   gst_memory_unref (copy->memory);
   g_clear_pointer (&copy->reader, gst_cl_fence_unref);
+}
+
+static void
+slot_clear (gpointer data)
+{
+  Slot *slot = data;
+
+  g_clear_pointer (&slot->block, gst_cl_external_block_free);
+  g_clear_pointer (&slot->reader, gst_cl_fence_unref);
 }
 
 GstClImporter *
@@ -59,6 +83,8 @@ gst_cl_importer_new (GstClContext *context)
   g_array_set_clear_func (self->wrapped, wrapped_clear);
   self->copies = g_array_new (FALSE, FALSE, sizeof (Copy));
   g_array_set_clear_func (self->copies, copy_clear);
+  self->slots = g_array_new (FALSE, FALSE, sizeof (Slot));
+  g_array_set_clear_func (self->slots, slot_clear);
   return self;
 }
 
@@ -67,6 +93,7 @@ gst_cl_importer_free (GstClImporter *self)
 {
   g_array_unref (self->wrapped);
   g_array_unref (self->copies);
+  g_array_unref (self->slots);
   g_thread_pool_free (self->threads, FALSE, TRUE);
   gst_object_unref (self->allocator);
   g_free (self);
@@ -94,15 +121,64 @@ make_copy (GstClImporter *self, const guint8 *data, gsize size, GError **error)
   return _gst_cl_storage_unmap (storage, error) ? storage : NULL;
 }
 
+/* A block that no kernel reads. Those that are too small are dropped on the
+ * way. */
+static GstClExternalBlock *
+take_block (GstClImporter *self, gsize size, GError **error)
+{
+  while (self->slots->len > 0) {
+    Slot *oldest = &g_array_index (self->slots, Slot, 0);
+    GstClExternalBlock *block = NULL;
+
+    if (!oldest->reader || !gst_cl_fence_is_done (oldest->reader))
+      break;
+    if (oldest->block->size >= size)
+      block = g_steal_pointer (&oldest->block);
+    g_array_remove_index (self->slots, 0);
+    if (block)
+      return block;
+  }
+  return gst_cl_external_block_new (self->context, size, error);
+}
+
+/* NULL if the frame must come by way of the host. */
+static cl_mem
+copy_on_gpu (GstClImporter *self, GstMemory *memory, gsize offset, gsize size)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (self->external_failed ||
+      !gst_cl_external_can_read (self->context, memory))
+    return NULL;
+
+  Slot slot = { take_block (self, size, &error) };
+  if (slot.block &&
+      gst_cl_external_block_fill (
+          self->context, slot.block, memory, offset, size, &error)) {
+    g_array_append_val (self->slots, slot);
+    self->needs_turn = TRUE;
+    return slot.block->mem;
+  }
+
+  GST_WARNING ("frames will come by way of the host: %s", error->message);
+  self->external_failed = TRUE;
+  slot_clear (&slot);
+  return NULL;
+}
+
 void
 gst_cl_importer_add (GstClImporter *self, GstBuffer *buffer, guint index,
     guint count, gsize skip, gsize size, cl_mem *in_place, GstClStorage **copy,
     GError **error)
 {
+  GstMemory *first = gst_buffer_peek_memory (buffer, index);
+
+  if (count == 1 && (*in_place = copy_on_gpu (self, first, skip, size)))
+    return;
+
   /* With a second reference, mapping cannot merge the buffer's own memories
    * under the planes that are already bound. */
   Wrapped wrapped = { gst_buffer_ref (buffer) };
-  cl_int status;
 
   if (!gst_buffer_map_range (
           buffer, index, count, &wrapped.map, GST_MAP_READ)) {
@@ -112,17 +188,33 @@ gst_cl_importer_add (GstClImporter *self, GstBuffer *buffer, guint index,
     return;
   }
 
-  if (!self->context->unified) {
+  /* Another context's memory is already a buffer's. */
+  if (self->context->unified && !gst_cl_memory_get_context (first))
+    wrapped.wrap =
+        gst_cl_wrap_acquire (self->context, wrapped.map.data + skip, size);
+
+  if (wrapped.wrap) {
+    *in_place = gst_cl_wrap_get_buffer (wrapped.wrap);
+    g_array_append_val (self->wrapped, wrapped);
+  } else {
     *copy = make_copy (self, wrapped.map.data + skip, size, error);
     wrapped_clear (&wrapped);
-    return;
   }
+}
 
-  *in_place = wrapped.mem = clCreateBuffer (self->context->handle,
-      CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, size, wrapped.map.data + skip,
-      &status);
-  gst_cl_check (status, "clCreateBuffer", error);
-  g_array_append_val (self->wrapped, wrapped);
+void
+gst_cl_importer_await_turn (GstClImporter *self)
+{
+  if (!self->needs_turn)
+    return;
+
+  GST_OBJECT_LOCK (self->context);
+  gint64 now = g_get_monotonic_time ();
+  gint64 turn =
+      gst_cl_turns_join (&self->context->turns, &self->seen_in_turns, now);
+  GST_OBJECT_UNLOCK (self->context);
+  if (turn > now)
+    g_usleep (turn - now);
 }
 
 gboolean
@@ -132,8 +224,18 @@ gst_cl_importer_end (GstClImporter *self, GstClFence *fence, GError **error)
       !fence || self->wrapped->len == 0 || gst_cl_fence_wait (fence, error);
 
   g_array_set_size (self->wrapped, 0);
+  self->needs_turn = FALSE;
   if (!fence)
     g_array_set_size (self->copies, 0);
+
+  for (guint i = self->slots->len; i-- > 0;) {
+    Slot *slot = &g_array_index (self->slots, Slot, i);
+
+    if (!slot->reader && fence)
+      slot->reader = gst_cl_fence_ref (fence);
+    else if (!slot->reader)
+      g_array_remove_index (self->slots, i);
+  }
 
   for (guint i = 0; i < self->copies->len; i++) {
     Copy *copy = &g_array_index (self->copies, Copy, i);

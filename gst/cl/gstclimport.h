@@ -14,12 +14,15 @@ GstClImporter *gst_cl_importer_new (GstClContext *context);
 void gst_cl_importer_free (GstClImporter *importer);
 
 /* Offers @size bytes, from @skip into @count memories of @buffer at @index.
- * They start at the first byte of what it sets: on the unified path @in_place,
- * and on the discrete path @copy, to be bound for reading. Both last for the
- * frame. */
+ * They start at the first byte of what it sets: either @in_place, or @copy, to
+ * be bound for reading. Both last for the frame. */
 void gst_cl_importer_add (GstClImporter *importer, GstBuffer *buffer,
     guint index, guint count, gsize skip, gsize size, cl_mem *in_place,
     GstClStorage **copy, GError **error);
+
+/* Call it just before the frame is enqueued. If that came from another API on
+ * the GPU, this sleeps until its turn: see GstClTurns. */
+void gst_cl_importer_await_turn (GstClImporter *importer);
 
 /* Ends the frame, whose kernels end with @fence unless that is NULL. Blocks
  * until the foreign memory has been read. */

@@ -385,15 +385,8 @@ enqueue (GstClJob *job)
         i + 1 == job->launches->len ? &event : NULL);
   }
 
-  GstClFence *fence = gst_cl_fence_new (job->context, queue,
-      "clEnqueueNDRangeKernel", status, event, &job->error);
-  for (guint i = 0; fence && i < job->accesses->len; i++) {
-    const Access *access = &g_array_index (job->accesses, Access, i);
-
-    gst_cl_storage_end (
-        access->storage, access->flags, fence, _gst_cl_job_error (job));
-  }
-  return fence;
+  return gst_cl_fence_new (job->context, queue, "clEnqueueNDRangeKernel",
+      status, event, &job->error);
 }
 
 gboolean
@@ -408,7 +401,15 @@ _gst_cl_job_submit (GstClJob *job, GError **error)
       g_array_remove_index (job->launches, i);
   }
   if (!job->error && job->launches->len > 0) {
+    gst_cl_importer_await_turn (job->importer);
     fence = enqueue (job);
+    /* This can block, so the submit lock has been let go. */
+    for (guint i = 0; fence && i < job->accesses->len; i++) {
+      const Access *access = &g_array_index (job->accesses, Access, i);
+
+      gst_cl_storage_end (
+          access->storage, access->flags, fence, _gst_cl_job_error (job));
+    }
     if (fence)
       g_queue_push_tail (&job->in_flight, fence);
     else

@@ -38,9 +38,10 @@ gboolean gst_cl_storage_is_available (GstClStorage *storage, GstMapFlags flags);
 /* The device side, which the storage owns. */
 cl_mem gst_cl_storage_get_device_side (GstClStorage *storage, GError **error);
 
-/* Device access, after gst_cl_storage_get_device_side(). Neither blocks.
- * Beginning adds to @fences what the work must wait for, and ending records the
- * work's own @fence. */
+/* Device access, after gst_cl_storage_get_device_side(). Beginning adds to
+ * @fences what the work must wait for, and does not block. Ending records the
+ * work's own @fence and may start a download, which an integrated GPU's driver
+ * can block on. */
 gboolean gst_cl_storage_begin (GstClStorage *storage, GstMapFlags flags,
     GPtrArray *fences, GError **error);
 gboolean gst_cl_storage_end (GstClStorage *storage, GstMapFlags flags,

@@ -4,21 +4,26 @@ cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclmemory.c')
 cl_private_sources = files(
   'gstclcompiler.c',
   'gstclcopy.c',
+  'gstclcuda.c',
   'gstcldevice.c',
   'gstcldriver.c',
   'gstclerror.c',
+  'gstclexternal.c',
   'gstclfence.c',
   'gstclimport.c',
   'gstcljob.c',
+  'gstclpoll.c',
   'gstclprogram.c',
   'gstclstorage.c',
+  'gstclturns.c',
+  'gstclwrap.c',
 )
 cl_headers = files('gstcl.h', 'gstcl-prelude.h', 'gstclcontext.h', 'gstclmemory.h')
 
 cl_lib = shared_library('gstcl-' + api_version, cl_sources + cl_private_sources,
   c_args: '-DBUILDING_GST_CL',
   include_directories: root_inc,
-  dependencies: cl_deps,
+  dependencies: [cl_deps, cc.find_library('dl', required: false)],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   install: true,

@@ -15,6 +15,7 @@
  * ]|
  */
 
+#include "gst/base/gstclcudacaps.h"
 #include "gst/base/gstclreferencepad.h"
 #include "gst/ops/gstcldifference.h"
 #include "gstclelements.h"
@@ -70,9 +71,10 @@ gst_cl_abs_diff_transform_caps (GstBaseTransform *trans,
   g_autoptr (GstCaps) pictures = gst_caps_from_string (
       "video/x-raw, format = { " GST_CL_PICTURE_FORMATS " }");
   g_autoptr (GstCaps) other = transform (trans, direction, caps, filter);
+  g_autoptr (GstCaps) plain = gst_cl_caps_add_plain (caps);
   gboolean downstream = direction == GST_PAD_SINK;
 
-  if (gst_caps_can_intersect (caps, downstream ? pictures : deep))
+  if (gst_caps_can_intersect (plain, downstream ? pictures : deep))
     return g_steal_pointer (&other);
   return gst_caps_intersect_full (
       other, downstream ? deep : pictures, GST_CAPS_INTERSECT_FIRST);

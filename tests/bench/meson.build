@@ -1,3 +1,5 @@
 executable('measure', 'cameras.c', 'chain.c', 'feed.c', 'measure.c', 'ops.c',
   dependencies: ops_dep,
 )
+
+executable('decode', 'decode.c', dependencies: gst_video_dep)

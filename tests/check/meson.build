@@ -17,6 +17,7 @@ names = [
   'absdiff',
   'blobs',
   'context',
+  'decoder',
   'faults',
   'gmm',
   'gradient',
@@ -30,6 +31,13 @@ names = [
   'threshold',
   'transform',
 ]
+
+fake_cuda = shared_module('fakecuda', 'fakecuda.c',
+  link_args: '-Wl,-soname,libcuda.so.1',
+  include_directories: root_inc,
+  dependencies: [gst_dep, opencl_dep.partial_dependency(compile_args: true)],
+)
+executable('cuda', 'cuda.c', '../../gst/cl/gstclturns.c', link_with: [shim_lib, rig_lib], dependencies: check_deps)
 
 programs = {}
 foreach name : names + 'kernels'

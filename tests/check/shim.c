@@ -5,21 +5,29 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define FAULT CL_OUT_OF_RESOURCES
+#define DEVICE_UUID 0x106a
 #define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))
+
+/* OpenCL 3.0's, which the headers hide. */
+cl_mem clCreateBufferWithProperties (cl_context context,
+    const cl_ulong *properties, cl_mem_flags flags, size_t size, void *host,
+    cl_int *status);
 
 const gchar *const shim_functions[] = { "clGetPlatformIDs", "clGetDeviceIDs",
   "clGetDeviceInfo", "clCreateContext", "clRetainContext",
   "clCreateCommandQueue", "clCreateProgramWithSource", "clBuildProgram",
   "clCreateKernel", "clGetKernelWorkGroupInfo", "clSetKernelArg",
-  "clCreateBuffer", "clEnqueueNDRangeKernel", "clEnqueueReadBuffer",
-  "clEnqueueWriteBuffer", "clEnqueueFillBuffer", "clEnqueueMapBuffer",
-  "clEnqueueUnmapMemObject", "clEnqueueMarkerWithWaitList",
-  "clEnqueueBarrierWithWaitList", "clFlush", "clWaitForEvents",
-  "clGetEventInfo", "clReleaseContext", "clReleaseCommandQueue",
-  "clReleaseProgram", "clReleaseKernel", "clReleaseMemObject", "clReleaseEvent",
-  SHIM_COMMAND, NULL };
+  "clCreateBuffer", "clCreateBufferWithProperties", "clEnqueueNDRangeKernel",
+  "clEnqueueReadBuffer", "clEnqueueWriteBuffer", "clEnqueueFillBuffer",
+  "clEnqueueMapBuffer", "clEnqueueUnmapMemObject",
+  "clEnqueueMarkerWithWaitList", "clEnqueueBarrierWithWaitList", "clFlush",
+  "clWaitForEvents", "clGetEventInfo", "clReleaseContext",
+  "clReleaseCommandQueue", "clReleaseProgram", "clReleaseKernel",
+  "clReleaseMemObject", "clReleaseEvent", SHIM_COMMAND, NULL };
 
 G_LOCK_DEFINE_STATIC (state);
 static guint calls[G_N_ELEMENTS (shim_functions)];
@@ -28,9 +36,17 @@ static guint armed_at;
 static gboolean fired;
 static gint objects;
 static gsize bytes;
-static cl_ulong allocation_limit;
-static cl_device_type pretended_type;
+static gboolean imports;
 static GSList *write_mapped;
+
+/* What devices are made to report. */
+static struct {
+  cl_device_id device;
+  cl_device_info key;
+  guint8 value[64];
+  gsize size;
+} overrides[16];
+static guint override_count;
 
 static guint *
 counter (const gchar *function)
@@ -90,15 +106,53 @@ shim_bytes (void)
 }
 
 void
+shim_override (
+    cl_device_id device, cl_device_info key, gconstpointer value, gsize size)
+{
+  guint i = 0;
+
+  while (i < override_count &&
+      (overrides[i].device != device || overrides[i].key != key))
+    i++;
+  if (i == G_N_ELEMENTS (overrides) || size > sizeof overrides[i].value)
+    g_error ("too much to override");
+
+  override_count = MAX (override_count, i + 1);
+  overrides[i].device = device;
+  overrides[i].key = key;
+  overrides[i].size = size;
+  memcpy (overrides[i].value, value, size);
+}
+
+void
 shim_limit_allocation (cl_ulong limit)
 {
-  allocation_limit = limit;
+  shim_override (
+      NULL, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &limit, limit ? sizeof limit : 0);
 }
 
 void
 shim_pretend (cl_device_type type)
 {
-  pretended_type = type;
+  shim_override (NULL, CL_DEVICE_TYPE, &type, type ? sizeof type : 0);
+}
+
+void
+shim_pretend_imports (gboolean pretend)
+{
+  static const gchar extension[] = "cl_khr_external_memory_opaque_fd";
+
+  imports = pretend;
+  shim_override (
+      NULL, CL_DEVICE_EXTENSIONS, extension, pretend ? sizeof extension : 0);
+  shim_override (NULL, DEVICE_UUID, SHIM_UUID, pretend ? sizeof SHIM_UUID : 0);
+}
+
+__attribute__ ((constructor)) static void
+read_environment (void)
+{
+  if (g_getenv ("CLVISION_PRETEND_GPU"))
+    shim_pretend (CL_DEVICE_TYPE_GPU);
 }
 
 /* These return a status. @gained is how many objects success adds. */
@@ -185,15 +239,20 @@ WRAP_RELEASE (clReleaseEvent, cl_event)
 cl_int
 clGetDeviceInfo (cl_device_id id, cl_device_info key, QUERY)
 {
-  cl_int status = fails (__func__) ?
-      FAULT :
-      REAL (clGetDeviceInfo) (id, key, size, value, got);
+  if (fails (__func__))
+    return FAULT;
 
-  if (key == CL_DEVICE_MAX_MEM_ALLOC_SIZE && allocation_limit)
-    *(cl_ulong *) value = allocation_limit;
-  if (key == CL_DEVICE_TYPE && pretended_type)
-    *(cl_device_type *) value = pretended_type;
-  return status;
+  for (guint i = 0; i < override_count; i++) {
+    if (overrides[i].key == key && overrides[i].size > 0 &&
+        (!overrides[i].device || overrides[i].device == id)) {
+      if (value)
+        memcpy (value, overrides[i].value, MIN (size, overrides[i].size));
+      if (got)
+        *got = overrides[i].size;
+      return CL_SUCCESS;
+    }
+  }
+  return REAL (clGetDeviceInfo) (id, key, size, value, got);
 }
 
 cl_int
@@ -218,6 +277,48 @@ clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
       NULL :
       REAL (clCreateBuffer) (context, flags, size, host, status);
 
+  if (buffer) {
+    g_atomic_int_inc (&objects);
+    g_atomic_pointer_add (&bytes, size);
+  }
+  return buffer;
+}
+
+static void
+unmap_import (cl_mem buffer, void *import)
+{
+  munmap (((GstMapInfo *) import)->data, ((GstMapInfo *) import)->size);
+  g_free (import);
+}
+
+/* A CPU device sees a file's bytes through a mapping. */
+static cl_mem
+import_file (cl_context context, gint descriptor, size_t size, cl_int *status)
+{
+  GstMapInfo *import = g_new (GstMapInfo, 1);
+
+  import->size = size;
+  import->data =
+      mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  close (descriptor);
+
+  cl_mem buffer = REAL (clCreateBuffer) (
+      context, CL_MEM_USE_HOST_PTR, size, import->data, status);
+  clSetMemObjectDestructorCallback (buffer, unmap_import, import);
+  return buffer;
+}
+
+cl_mem
+clCreateBufferWithProperties (cl_context context, const cl_ulong *properties,
+    cl_mem_flags flags, size_t size, void *host, cl_int *status)
+{
+  *status = FAULT;
+  if (fails (__func__))
+    return NULL;
+
+  cl_mem buffer = imports ? import_file (context, properties[1], size, status) :
+                            REAL (clCreateBufferWithProperties) (
+                                context, properties, flags, size, host, status);
   if (buffer) {
     g_atomic_int_inc (&objects);
     g_atomic_pointer_add (&bytes, size);

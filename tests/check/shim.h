@@ -26,8 +26,18 @@ gint shim_objects (void);
 /* The bytes in all buffers now held. */
 gsize shim_bytes (void);
 
+/* Makes @device, or every device if that is NULL, report @value for @key. A
+ * @size of 0 ends that. */
+void shim_override (
+    cl_device_id device, cl_device_info key, gconstpointer value, gsize size);
+
+/* Makes a CPU device import memory by file descriptor, and report SHIM_UUID. */
+void shim_pretend_imports (gboolean pretend);
+#define SHIM_UUID "a stand-in UUID"
+
 /* Makes devices report this largest allocation, unless it is 0. */
 void shim_limit_allocation (cl_ulong bytes);
 
-/* Makes devices report this type, unless it is 0. */
+/* Makes devices report this type, unless it is 0. $CLVISION_PRETEND_GPU makes
+ * it a GPU from the start, which gives kernels their GPU forms. */
 void shim_pretend (cl_device_type type);

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Many H.264 streams behind NVIDIA's decoder, in one pipeline:
+ *
+ *   decode race|live STREAMS FILE ELEMENTS
+ *
+ * Each stream plays FILE, which has no reordered frames, over and over. In a
+ * race it goes as fast as it can, and live it has 30 frames a second. It prints
+ * findings as measure.h describes: `rate` in frames a second, `cores`, the
+ * share of frames with `boxes`, and when live a `sample` of each frame's delay.
+ */
+
+#include <gst/video/video.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define PERIOD_US (G_USEC_PER_SEC / 30)
+#define WARM_US (2 * G_USEC_PER_SEC)
+#define TIMED_US (5 * G_USEC_PER_SEC)
+
+typedef struct {
+  GstPad *pad;
+  GThread *thread;
+  /* How long after the start its first live frame is due. */
+  gint64 phase;
+  GArray *delays;
+} Stream;
+
+static struct {
+  gboolean live;
+  GstElement *pipeline;
+  GstCaps *caps;
+  GPtrArray *units;
+  gint64 start;
+  GMutex lock;
+  /* Atomic. */
+  gint ready, timing, done, frames, with_boxes;
+} run;
+
+static void
+fail_on (GError *error)
+{
+  if (error) {
+    g_printerr ("%s\n", error->message);
+    _Exit (1);
+  }
+}
+
+static void
+wait_for (GstElement *pipeline, GstMessageType type, GstClockTime timeout)
+{
+  g_autoptr (GstMessage) message = gst_bus_timed_pop_filtered (
+      GST_ELEMENT_BUS (pipeline), timeout, GST_MESSAGE_ERROR | type);
+  GError *error = NULL;
+
+  if (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, &error, NULL);
+  fail_on (error);
+}
+
+static void
+keep_unit (GstElement *sink, GstBuffer *buffer, GstPad *pad, gpointer unused)
+{
+  if (!run.caps)
+    run.caps = gst_pad_get_current_caps (pad);
+  g_ptr_array_add (run.units, gst_buffer_ref (buffer));
+}
+
+static void
+load_units (const gchar *path)
+{
+  GError *error = NULL;
+  g_autoptr (GstElement) reader =
+      gst_parse_launch ("filesrc name=file ! h264parse ! "
+                        "video/x-h264,stream-format=byte-stream,alignment=au ! "
+                        "fakesink name=sink signal-handoffs=true",
+          &error);
+
+  fail_on (error);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (reader), "sink");
+  gst_child_proxy_set (GST_CHILD_PROXY (reader), "file::location", path, NULL);
+  g_signal_connect (sink, "handoff", G_CALLBACK (keep_unit), NULL);
+  run.units = g_ptr_array_new ();
+  gst_element_set_state (reader, GST_STATE_PLAYING);
+  wait_for (reader, GST_MESSAGE_EOS, GST_CLOCK_TIME_NONE);
+  gst_element_set_state (reader, GST_STATE_NULL);
+}
+
+/* A frame's timestamp is how long after the start it was due. */
+static void
+push (Stream *stream, guint index)
+{
+  GstBuffer *unit = gst_buffer_copy (run.units->pdata[index % run.units->len]);
+
+  GST_BUFFER_PTS (unit) = GST_BUFFER_DTS (unit) =
+      (stream->phase + (gint64) index * PERIOD_US) * GST_USECOND;
+  gst_pad_push (stream->pad, unit);
+}
+
+static gpointer
+run_stream (gpointer data)
+{
+  Stream *stream = data;
+  GstSegment segment;
+  guint index = 0;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  gst_pad_push_event (stream->pad, gst_event_new_stream_start ("camera"));
+  gst_pad_push_event (stream->pad, gst_event_new_caps (run.caps));
+  gst_pad_push_event (stream->pad, gst_event_new_segment (&segment));
+
+  /* The decoder and the kernels are set up before the clock starts. */
+  while (index < 10)
+    push (stream, index++);
+  g_atomic_int_inc (&run.ready);
+  g_mutex_lock (&run.lock);
+  g_mutex_unlock (&run.lock);
+
+  for (; !g_atomic_int_get (&run.done); index++) {
+    gint64 early = run.start + stream->phase + (gint64) index * PERIOD_US -
+        g_get_monotonic_time ();
+
+    if (run.live && early > 0)
+      g_usleep (early);
+    push (stream, index);
+  }
+  return NULL;
+}
+
+static void
+take_frame (GstElement *sink, GstBuffer *buffer, GstPad *pad, Stream *stream)
+{
+  if (!g_atomic_int_get (&run.timing))
+    return;
+
+  gint64 delay = g_get_monotonic_time () - run.start -
+      (gint64) GST_TIME_AS_USECONDS (GST_BUFFER_PTS (buffer));
+  g_array_append_val (stream->delays, delay);
+  g_atomic_int_inc (&run.frames);
+  if (gst_buffer_get_video_region_of_interest_meta_id (buffer, 0))
+    g_atomic_int_inc (&run.with_boxes);
+}
+
+static void
+add_stream (Stream *stream, const gchar *elements)
+{
+  g_autofree gchar *description = g_strdup_printf (
+      "nvh264dec max-display-delay=0 ! %s ! fakesink name=sink async=false "
+      "signal-handoffs=true enable-last-sample=false",
+      elements);
+  GError *error = NULL;
+  GstElement *bin = gst_parse_bin_from_description (description, TRUE, &error);
+
+  fail_on (error);
+  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (bin), "sink");
+  g_signal_connect (sink, "handoff", G_CALLBACK (take_frame), stream);
+  gst_bin_add (GST_BIN (run.pipeline), bin);
+  stream->delays = g_array_new (FALSE, FALSE, sizeof (gint64));
+  stream->pad = gst_pad_new ("src", GST_PAD_SRC);
+  gst_pad_link (stream->pad, bin->sinkpads->data);
+  gst_pad_set_active (stream->pad, TRUE);
+}
+
+static void
+time_streams (gint64 duration)
+{
+  gint64 start = g_get_monotonic_time ();
+  clock_t processor_time = clock ();
+
+  g_atomic_int_set (&run.timing, TRUE);
+  wait_for (run.pipeline, 0, duration * GST_USECOND);
+  g_atomic_int_set (&run.timing, FALSE);
+
+  gdouble seconds = (g_get_monotonic_time () - start) / 1e6;
+  gint frames = g_atomic_int_get (&run.frames);
+  g_print ("rate %f\ncores %f\nboxes %f\n", frames / seconds,
+      (gdouble) (clock () - processor_time) / CLOCKS_PER_SEC / seconds,
+      (gdouble) g_atomic_int_get (&run.with_boxes) / frames);
+}
+
+int
+main (int argc, char **argv)
+{
+  gst_init (NULL, NULL);
+  if (argc != 5) {
+    g_printerr ("usage: decode race|live STREAMS FILE ELEMENTS\n");
+    return 2;
+  }
+
+  gint count = atoi (argv[2]);
+  g_autofree Stream *streams = g_new0 (Stream, count);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  run.live = g_str_equal (argv[1], "live");
+  load_units (argv[3]);
+  run.pipeline = gst_pipeline_new (NULL);
+  for (gint i = 0; i < count; i++)
+    add_stream (&streams[i], argv[4]);
+  gst_element_set_state (run.pipeline, GST_STATE_PLAYING);
+
+  /* Cameras are not in step with each other. */
+  g_mutex_lock (&run.lock);
+  for (gint i = 0; i < count; i++) {
+    streams[i].phase = g_rand_int_range (random, 0, PERIOD_US);
+    streams[i].thread = g_thread_new ("camera", run_stream, &streams[i]);
+  }
+  while (g_atomic_int_get (&run.ready) < count)
+    wait_for (run.pipeline, 0, 10 * GST_MSECOND);
+  run.start = g_get_monotonic_time () - 10 * PERIOD_US;
+  g_mutex_unlock (&run.lock);
+
+  wait_for (run.pipeline, 0, WARM_US * GST_USECOND);
+  time_streams (TIMED_US);
+  g_atomic_int_set (&run.done, TRUE);
+
+  for (gint i = 0; i < count; i++) {
+    g_thread_join (streams[i].thread);
+    for (guint j = 0; run.live && j < streams[i].delays->len; j++)
+      g_print ("sample %" G_GINT64_FORMAT "\n",
+          g_array_index (streams[i].delays, gint64, j));
+  }
+  /* Taking the decoders down one by one would take longer than the race. */
+  _Exit (0);
+}
