@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 from footage import Clip, Footage
+from networks import network_rows
 from opencv import OpenCV, blob
 from timing import Timing, time_program
 
@@ -132,6 +133,10 @@ class Bench:
                 peer = self.cpu_peer.tensor(clip, size)
                 self.row(title, ours, {"OpenCV cvtColor, blobFromImage": peer})
 
+    def networks(self) -> None:
+        for row in network_rows(self.measure, self.footage, self.gpu):
+            self.row(*row)
+
     def motion(self) -> None:
         clip = self.footage.clip("NV12", *HD, FRAMES)
         ours, rival = self.pipeline("clmotion", clip), "videoconvert ! motioncells"
@@ -173,7 +178,7 @@ class Bench:
 
 
 def main() -> None:
-    groups = ["gmm", "pixelwise", "gradient", "tensor", "motion", "scaling"]
+    groups = ["gmm", "pixelwise", "gradient", "tensor", "networks", "motion", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")
     parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")

@@ -70,6 +70,8 @@ main (int argc, char **argv)
 
   if (g_str_equal (argv[1], "op"))
     measure_op (&footage, argv[2]);
+  else if (g_str_equal (argv[1], "network"))
+    measure_network (&footage, argv[2]);
   else if (g_str_equal (argv[1], "pipeline"))
     measure_pipeline (&footage, argv[2]);
   else

@@ -2,7 +2,7 @@
 
 /* The timed half of the benchmark. bench.py runs it once for each figure:
  *
- *   measure op|pipeline|cameras WHAT FORMAT WIDTH HEIGHT FRAMES RESULT
+ *   measure op|network|pipeline|cameras WHAT FORMAT WIDTH HEIGHT FRAMES RESULT
  *
  * It prints a line of `name value` for each finding. `sample` repeats, and is
  * microseconds per frame. The last frame's output goes to the file RESULT. */
@@ -33,6 +33,9 @@ void check (GError *error);
 
 /* An op's kernels alone, on frames that are already on the device. */
 void measure_op (const Footage *footage, const gchar *name);
+
+/* The same, for one of networks.py's rows. */
+void measure_network (const Footage *footage, const gchar *name);
 
 /* Elements from host memory to host memory. @what is "pool:" or "heap:", for
  * where the frames lie, and then a launch line. */

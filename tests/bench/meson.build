@@ -1,4 +1,4 @@
-executable('measure', 'cameras.c', 'chain.c', 'feed.c', 'measure.c', 'ops.c',
+executable('measure', 'cameras.c', 'chain.c', 'feed.c', 'measure.c', 'networks.c', 'ops.c',
   dependencies: ops_dep,
 )
 

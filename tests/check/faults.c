@@ -45,7 +45,8 @@ fail_once (const gchar *description, const GArray *right, const gchar *function,
   g_autofree gchar *pattern =
       g_strdup_printf ("*%s failed: CL_OUT_OF_RESOURCES (-5)",
           g_str_equal (function, SHIM_COMMAND) ? "clEnqueue*" : function);
-  gboolean only_logged = g_str_has_prefix (function, "clRelease");
+  gboolean only_logged = g_str_has_prefix (function, "clRelease") ||
+      g_str_equal (function, SHIM_WRAP);
   gint objects = shim_objects (), in_time = FALSE;
   Pipeline *pipeline = pipeline_new ("%s", description);
 

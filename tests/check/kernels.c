@@ -21,6 +21,8 @@ static const struct {
   { "clhoggradient border=constant" },
   { "clyuvnorm color=rgb" },
   { "clyuvnorm width=21 height=13 fit=letterbox layout=nhwc type=float16" },
+  { "clyuvnorm width=9 height=5 fit=crop crop-ratio=0.875 "
+    "interpolation=antialias type=int8" },
   { "clmorph operation=close radius=15", "GRAY8" },
   { "clmorph operation=majority", "GRAY8" },
   { "clblobs min-area=1 max-blobs=3", "GRAY8" },

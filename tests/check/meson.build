@@ -1,8 +1,19 @@
-check_deps = [cl_dep, gst_analytics_dep, gst_check_dep, gst_video_dep, math_dep,
-  dependency('gstreamer-controller-1.0')]
+check_deps = [analytics_dep, cl_dep, gst_analytics_dep, gst_check_dep, gst_video_dep, math_dep,
+  dependency('gstreamer-controller-1.0'), cc.find_library('dl', required: false)]
 
-rig_lib = static_library('rig',
-  'frames.c', 'guardpool.c', 'pipeline.c', 'rig.c', 'suite.c',
+# A file with GST_CHECK_MAIN is a test program, and it needs a device if it
+# includes a rig or a pipeline. The other files are what they share.
+found = {}
+foreach kind, command : {
+  'device': 'grep -l GST_CHECK_MAIN *.c | xargs grep -lE "(rig|pipeline)[.]h"',
+  'host': 'grep -l GST_CHECK_MAIN *.c | xargs grep -LE "(rig|pipeline)[.]h"',
+  'shared': 'grep -L GST_CHECK_MAIN *.c | grep -vxE "(shim|fakecuda)[.]c"',
+}
+  found += {kind: run_command('sh', '-c', 'cd "$0" && ' + command, meson.current_source_dir(),
+    check: true).stdout().split()}
+endforeach
+
+rig_lib = static_library('rig', found['shared'],
   link_with: reference_lib,
   dependencies: check_deps,
 )
@@ -13,55 +24,63 @@ shim_lib = shared_library('shim', 'shim.c',
   dependencies: [gst_dep, opencl_dep, cc.find_library('dl', required: false)],
 )
 
-names = [
-  'absdiff',
-  'blobs',
-  'context',
-  'decoder',
-  'faults',
-  'gmm',
-  'gradient',
-  'memory',
-  'morph',
-  'motion',
-  'pairing',
-  'robust',
-  'soak',
-  'tensor',
-  'threshold',
-  'transform',
-]
-
 fake_cuda = shared_module('fakecuda', 'fakecuda.c',
   link_args: '-Wl,-soname,libcuda.so.1',
   include_directories: root_inc,
   dependencies: [gst_dep, opencl_dep.partial_dependency(compile_args: true)],
 )
-executable('cuda', 'cuda.c', '../../gst/cl/gstclturns.c', link_with: [shim_lib, rig_lib], dependencies: check_deps)
+
+# The private code that a program tests directly.
+under_test = {
+  'cuda': files('../../gst/cl/gstclturns.c'),
+  'settings': files('../../gst/base/gstclsettings.c'),
+}
 
 programs = {}
-foreach name : names + 'kernels'
-  programs += {name: executable(name, name + '.c',
+foreach file : found['device'] + found['host']
+  name = file.split('.')[0]
+  programs += {name: executable(name, file, under_test.get(name, []),
     link_with: [shim_lib, rig_lib],
     dependencies: check_deps,
   )}
 endforeach
 
-# One path after the other, so that the second finds its kernels compiled.
-foreach path : ['unified', 'discrete']
-  env = environment(check_env + {'GST_CL_MEMORY': path})
-  # A linked plugin's $ORIGIN no longer leads to its libraries.
-  env.append('LD_LIBRARY_PATH', gst_dep.get_variable('libdir'))
+# A linked plugin's $ORIGIN no longer leads to its libraries.
+check_env += {'LD_LIBRARY_PATH': gst_dep.get_variable('libdir')}
+needed = [plugin, fake_cuda]
 
-  foreach name : names
-    test(name + '-' + path, programs[name],
-      env: env,
-      suite: path,
-      depends: plugin,
-      timeout: 900,
-    )
+foreach file : found['host']
+  name = file.split('.')[0]
+  test(name, programs[name],
+    env: check_env + {'OCL_ICD_VENDORS': '/nonexistent'},
+    suite: 'host',
+    depends: needed,
+    timeout: 900,
+  )
+endforeach
+
+# One path after the other, so that the second finds its kernels compiled.
+foreach suite, env : {
+  'unified': {'GST_CL_MEMORY': 'unified'},
+  'discrete': {'GST_CL_MEMORY': 'discrete'},
+}
+  foreach file : found['device']
+    name = file.split('.')[0]
+    if name not in ['decoder', 'kernels']
+      test(name + '-' + suite, programs[name],
+        env: check_env + env,
+        suite: suite,
+        depends: needed,
+        timeout: 900,
+      )
+    endif
   endforeach
 endforeach
+
+# It needs every stock plugin, and those leak under the sanitizers.
+if get_option('b_sanitize') == 'none'
+  test('decoder', programs['decoder'], env: test_env, depends: needed, timeout: 900)
+endif
 
 test('kernels', find_program('oclgrind.sh'),
   args: programs['kernels'],

@@ -19,15 +19,16 @@ cl_mem clCreateBufferWithProperties (cl_context context,
 
 const gchar *const shim_functions[] = { "clGetPlatformIDs", "clGetDeviceIDs",
   "clGetDeviceInfo", "clCreateContext", "clRetainContext",
-  "clCreateCommandQueue", "clCreateProgramWithSource", "clBuildProgram",
-  "clCreateKernel", "clGetKernelWorkGroupInfo", "clSetKernelArg",
-  "clCreateBuffer", "clCreateBufferWithProperties", "clEnqueueNDRangeKernel",
+  "clCreateCommandQueue", "clCreateProgramWithSource",
+  "clCreateProgramWithBinary", "clBuildProgram", "clCreateKernel",
+  "clGetKernelWorkGroupInfo", "clSetKernelArg", "clCreateBuffer",
+  "clCreateBufferWithProperties", "clEnqueueNDRangeKernel",
   "clEnqueueReadBuffer", "clEnqueueWriteBuffer", "clEnqueueFillBuffer",
   "clEnqueueMapBuffer", "clEnqueueUnmapMemObject",
   "clEnqueueMarkerWithWaitList", "clEnqueueBarrierWithWaitList", "clFlush",
   "clWaitForEvents", "clGetEventInfo", "clReleaseContext",
   "clReleaseCommandQueue", "clReleaseProgram", "clReleaseKernel",
-  "clReleaseMemObject", "clReleaseEvent", SHIM_COMMAND, NULL };
+  "clReleaseMemObject", "clReleaseEvent", SHIM_COMMAND, SHIM_WRAP, NULL };
 
 G_LOCK_DEFINE_STATIC (state);
 static guint calls[G_N_ELEMENTS (shim_functions)];
@@ -38,6 +39,13 @@ static gint objects;
 static gsize bytes;
 static gboolean imports;
 static GSList *write_mapped;
+/* Buffers over the host's own bytes. */
+static GSList *wraps;
+/* Events that a poll has found complete, and that nobody has waited for. */
+static GSList *only_polled;
+static const gchar *hooked;
+static void (*hook) (void);
+static const gchar *platform_name;
 
 /* What devices are made to report. */
 static struct {
@@ -67,7 +75,32 @@ fails (const gchar *function)
       ++*counter (function) == armed_at && g_strcmp0 (function, armed) == 0;
   fired |= now;
   G_UNLOCK (state);
+
+  if (g_strcmp0 (function, hooked) == 0)
+    hook ();
   return now;
+}
+
+void
+shim_hook (const gchar *function, void (*before) (void))
+{
+  hook = before;
+  hooked = function;
+}
+
+void
+shim_rename_platform (const gchar *name)
+{
+  platform_name = name;
+}
+
+static void
+note (GSList **list, gpointer object, gboolean is_in)
+{
+  G_LOCK (state);
+  *list = is_in ? g_slist_prepend (*list, object) :
+                  g_slist_remove_all (*list, object);
+  G_UNLOCK (state);
 }
 
 void
@@ -214,7 +247,6 @@ WRAP (clEnqueueMarkerWithWaitList, (cl_command_queue q, EVENTS),
 WRAP (clEnqueueBarrierWithWaitList, (cl_command_queue q, EVENTS),
     (q, n, list, event), event)
 WRAP (clFlush, (cl_command_queue q), (q), FALSE)
-WRAP (clWaitForEvents, (cl_uint n, const cl_event *list), (n, list), FALSE)
 
 WRAP_CREATE (cl_context, clCreateContext, (const cl_context_properties *p,
     cl_uint n, const cl_device_id *ids,
@@ -226,6 +258,10 @@ WRAP_CREATE (cl_command_queue, clCreateCommandQueue, (cl_context context,
 WRAP_CREATE (cl_program, clCreateProgramWithSource, (cl_context context,
     cl_uint n, const char **text, const size_t *lengths, cl_int *status),
     (context, n, text, lengths, status))
+WRAP_CREATE (cl_program, clCreateProgramWithBinary, (cl_context context,
+    cl_uint n, const cl_device_id *ids, const size_t *lengths,
+    const unsigned char **binaries, cl_int *each, cl_int *status),
+    (context, n, ids, lengths, binaries, each, status))
 WRAP_CREATE (cl_kernel, clCreateKernel, (cl_program p, const char *name,
     cl_int *status), (p, name, status))
 
@@ -233,7 +269,6 @@ WRAP_RELEASE (clReleaseContext, cl_context)
 WRAP_RELEASE (clReleaseCommandQueue, cl_command_queue)
 WRAP_RELEASE (clReleaseProgram, cl_program)
 WRAP_RELEASE (clReleaseKernel, cl_kernel)
-WRAP_RELEASE (clReleaseEvent, cl_event)
 /* clang-format on */
 
 cl_int
@@ -265,7 +300,57 @@ clGetEventInfo (cl_event event, cl_event_info key, QUERY)
   if (status == CL_SUCCESS && *(cl_int *) value == CL_COMPLETE &&
       fails (SHIM_COMMAND))
     *(cl_int *) value = FAULT;
+  if (status == CL_SUCCESS && *(cl_int *) value == CL_COMPLETE)
+    note (&only_polled, event, TRUE);
   return status;
+}
+
+cl_int
+clWaitForEvents (cl_uint n, const cl_event *list)
+{
+  for (guint i = 0; i < n; i++)
+    note (&only_polled, list[i], FALSE);
+  return fails (__func__) ? FAULT : REAL (clWaitForEvents) (n, list);
+}
+
+cl_int
+clReleaseEvent (cl_event event)
+{
+  G_LOCK (state);
+  if (g_slist_find (only_polled, event))
+    g_error ("a poll was taken for a wait");
+  G_UNLOCK (state);
+
+  cl_int status = REAL (clReleaseEvent) (event);
+  g_atomic_int_add (&objects, -1);
+  return fails (__func__) ? FAULT : status;
+}
+
+cl_int
+clGetPlatformInfo (cl_platform_id platform, cl_platform_info key, QUERY)
+{
+  if (key != CL_PLATFORM_NAME || !platform_name)
+    return REAL (clGetPlatformInfo) (platform, key, size, value, got);
+  g_strlcpy (value, platform_name, size);
+  return CL_SUCCESS;
+}
+
+static void
+add_wrap (cl_mem buffer, const guint8 *start, gsize size)
+{
+  G_LOCK (state);
+  for (GSList *link = wraps; link; link = link->next) {
+    const guint8 *other;
+    gsize length;
+
+    clGetMemObjectInfo (
+        link->data, CL_MEM_HOST_PTR, sizeof other, &other, NULL);
+    clGetMemObjectInfo (link->data, CL_MEM_SIZE, sizeof length, &length, NULL);
+    if (other < start + size && start < other + length)
+      g_error ("two buffers overlap in the host's memory");
+  }
+  wraps = g_slist_prepend (wraps, buffer);
+  G_UNLOCK (state);
 }
 
 cl_mem
@@ -273,10 +358,12 @@ clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
     cl_int *status)
 {
   *status = FAULT;
-  cl_mem buffer = fails (__func__) ?
+  cl_mem buffer = fails (flags & CL_MEM_USE_HOST_PTR ? SHIM_WRAP : __func__) ?
       NULL :
       REAL (clCreateBuffer) (context, flags, size, host, status);
 
+  if (buffer && (flags & CL_MEM_USE_HOST_PTR))
+    add_wrap (buffer, host, size);
   if (buffer) {
     g_atomic_int_inc (&objects);
     g_atomic_pointer_add (&bytes, size);
@@ -326,15 +413,6 @@ clCreateBufferWithProperties (cl_context context, const cl_ulong *properties,
   return buffer;
 }
 
-static void
-note_mapping (cl_mem buffer, gboolean for_writing)
-{
-  G_LOCK (state);
-  write_mapped = for_writing ? g_slist_prepend (write_mapped, buffer) :
-                               g_slist_remove (write_mapped, buffer);
-  G_UNLOCK (state);
-}
-
 cl_int
 clReleaseMemObject (cl_mem buffer)
 {
@@ -343,7 +421,8 @@ clReleaseMemObject (cl_mem buffer)
   clGetMemObjectInfo (buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
   g_atomic_pointer_add (&bytes, -size);
   g_atomic_int_add (&objects, -1);
-  note_mapping (buffer, FALSE);
+  note (&write_mapped, buffer, FALSE);
+  note (&wraps, buffer, FALSE);
 
   cl_int status = REAL (clReleaseMemObject) (buffer);
   return fails (__func__) ? FAULT : status;
@@ -361,7 +440,7 @@ clEnqueueMapBuffer (cl_command_queue q, cl_mem buffer, cl_bool block,
 
   g_atomic_int_add (&objects, data && event);
   if (data && (flags & CL_MAP_WRITE))
-    note_mapping (buffer, TRUE);
+    note (&write_mapped, buffer, TRUE);
   return data;
 }
 
@@ -371,7 +450,7 @@ clEnqueueUnmapMemObject (cl_command_queue q, cl_mem buffer, void *data, EVENTS)
   if (fails (__func__))
     return FAULT;
 
-  note_mapping (buffer, FALSE);
+  note (&write_mapped, buffer, FALSE);
   g_atomic_int_add (&objects, event != NULL);
   return REAL (clEnqueueUnmapMemObject) (q, buffer, data, n, list, event);
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* A library that is loaded ahead of the OpenCL loader. It counts calls and
- * objects, makes calls fail, and aborts when a kernel is given a buffer that
- * the host has mapped for writing, which PoCL would let pass. */
+ * objects, makes calls fail, and aborts on what the specification forbids and
+ * PoCL would let pass: a kernel on a buffer that the host has mapped for
+ * writing, buffers over the same bytes of the host, and a poll with no wait. */
 
 #pragma once
 
@@ -12,11 +13,19 @@
  * for a command that is enqueued well and fails later. */
 extern const gchar *const shim_functions[];
 #define SHIM_COMMAND "a command"
+/* So is this, for clCreateBuffer() over the host's own bytes. */
+#define SHIM_WRAP "a wrap"
 
 /* Clears the counts of calls. The @nth call of @function, from 1, will fail
  * with CL_OUT_OF_RESOURCES, unless @function is NULL. */
 void shim_arm (const gchar *function, guint nth);
 gboolean shim_fired (void);
+
+/* Runs @before ahead of each call of @function, unless that is NULL. */
+void shim_hook (const gchar *function, void (*before) (void));
+
+/* Makes every platform report this @name. */
+void shim_rename_platform (const gchar *name);
 
 guint shim_calls (const gchar *function);
 
