@@ -2,7 +2,9 @@
 
 /* clcount, on frames with another tracker's metas. */
 
-#include "stream.h"
+#include <gst/video/video.h>
+
+#include "suite.h"
 
 typedef struct {
   GstHarness *harness;
@@ -276,7 +278,7 @@ static Suite *
 count_suite (void)
 {
   Suite *suite;
-  TCase *tcase = suite_on_host (&suite, "clcount");
+  TCase *tcase = suite_without_context (&suite, "clcount");
 
   tcase_add_loop_test (tcase, test_any_caps, 0, 3);
   tcase_add_loop_test (tcase, test_what_ends_a_visit, 0, 4);

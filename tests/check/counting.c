@@ -3,6 +3,7 @@
 /* Counting, on lists of boxes. */
 
 #include "gst/analytics/gstclcounter.h"
+#include "heapsize.h"
 #include "stream.h"
 
 /* The frame is 400x200 at first. A box's margin is 5 pixels. */
@@ -420,7 +421,7 @@ static Suite *
 counting_suite (void)
 {
   Suite *suite;
-  TCase *tcase = suite_on_host (&suite, "counting");
+  TCase *tcase = suite_without_context (&suite, "counting");
 
   tcase_add_test (tcase, test_directions);
   tcase_add_test (tcase, test_wavering);

@@ -3,6 +3,7 @@
 /* Events, on lists of objects. */
 
 #include "gst/analytics/gstclevents.h"
+#include "heapsize.h"
 #include "stream.h"
 
 typedef struct {
@@ -411,7 +412,7 @@ static Suite *
 events_suite (void)
 {
   Suite *suite;
-  TCase *tcase = suite_on_host (&suite, "events");
+  TCase *tcase = suite_without_context (&suite, "events");
 
   tcase_add_test (tcase, test_ids_and_numbers);
   tcase_add_loop_test (tcase, test_regions_go_by_time, 0, 2);

@@ -117,7 +117,7 @@ static Suite *
 shapes_suite (void)
 {
   Suite *suite;
-  TCase *tcase = suite_on_host (&suite, "shapes");
+  TCase *tcase = suite_without_context (&suite, "shapes");
 
   tcase_add_loop_test (tcase, test_names, 0, 2);
   tcase_add_test (tcase, test_errors);

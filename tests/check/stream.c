@@ -2,8 +2,6 @@
 
 #include "stream.h"
 
-#include <malloc.h>
-
 #define HOUR (3600 * GST_SECOND)
 
 Stream
@@ -80,23 +78,4 @@ stream_stumble (Stream *stream, GRand *random)
   }
   stream_frame (stream);
   return STREAM_FRAME;
-}
-
-TCase *
-suite_on_host (Suite **suite, const gchar *name)
-{
-  TCase *tcase = tcase_create ("general");
-
-  *suite = suite_create (name);
-  suite_add_tcase (*suite, tcase);
-  tcase_set_timeout (tcase, 600);
-  return tcase;
-}
-
-gssize
-heap_size (void)
-{
-  struct mallinfo2 heap = mallinfo2 ();
-
-  return heap.uordblks + heap.hblkhd;
 }

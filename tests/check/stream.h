@@ -5,9 +5,8 @@
 
 #pragma once
 
-#include <gst/check/check.h>
-
 #include "gst/analytics/gstcltimeline.h"
+#include "suite.h"
 
 typedef struct {
   GstClTimeline time;
@@ -43,9 +42,3 @@ StreamItem stream_stumble (Stream *stream, GRand *random);
   fail_unless (ABS ((gdouble) (time) / GST_SECOND - (seconds)) < 1e-3, \
       "%s is %f s, not %f", #time, (gdouble) (time) / GST_SECOND, \
       (gdouble) (seconds))
-
-/* A suite with one case, which needs no device. */
-TCase *suite_on_host (Suite **suite, const gchar *name);
-
-/* The bytes that are allocated. */
-gssize heap_size (void);

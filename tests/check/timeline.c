@@ -221,7 +221,7 @@ static Suite *
 timeline_suite (void)
 {
   Suite *suite;
-  TCase *tcase = suite_on_host (&suite, "timeline");
+  TCase *tcase = suite_without_context (&suite, "timeline");
 
   tcase_add_loop_test (tcase, test_steady, 0, G_N_ELEMENTS (rates));
   tcase_add_loop_test (
