@@ -24,8 +24,8 @@ typedef enum {
  * part in ten thousand at 4K. */
 #define GST_CL_WHOLE_PIXEL 0x1p32f
 
-/* Along one axis of one picture. Aligned, a GPU reads it in two loads. */
-typedef struct __attribute__ ((aligned (16))) {
+/* Along one axis of one picture. */
+typedef struct {
   /* The position in the frame of the tensor's pixel @begin, and the distance to
    * that of the next. The middle of the frame's first pixel is at 0. */
   cl_long origin, step;

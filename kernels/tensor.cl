@@ -15,6 +15,7 @@ typedef struct {
 } Tensor;
 
 /* clang-format off */
+/* Every kernel here takes the same arguments. */
 #define TENSOR_ARG \
   global uchar *out, long offset, int width, int height, int convert, \
   float4 pad, float4 mean, float4 scale, float4 divisor, float zero_point
@@ -24,6 +25,13 @@ typedef struct {
   { out + offset + 3L * GST_CL_VALUE_SIZE (TYPE) * width * height * (index), \
     width, height, convert, THREE (pad), THREE (mean), THREE (scale), \
     THREE (divisor), zero_point }
+/* A tensor has @batch pictures, of which the first @used are in use. Each has
+ * two samplings: across, and down. A lone picture's need no upload. */
+#define BATCH_ARG \
+  int batch, int used, GstClSampling lone_across, GstClSampling lone_down, \
+  global const GstClSampling *samplings, uint parts
+#define ACROSS(index) (batch == 1 ? lone_across : samplings[2 * (index)])
+#define DOWN(index) (batch == 1 ? lone_down : samplings[2 * (index) + 1])
 /* clang-format on */
 
 /* Normalises and stores N pixels, or zero bytes unless the picture is @used. */
@@ -81,7 +89,7 @@ load_channels (const Picture *p, const Tensor *t, int x, int y, floatn c[3])
 
 /* A whole frame, at its own size. */
 kernel void
-copy_frame (PICTURE_ARG (in), TENSOR_ARG)
+copy_frame (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
 {
   const Picture in = PICTURE (in, LAYOUT);
   const Tensor t = TENSOR (0);
@@ -221,11 +229,9 @@ pick_columns (const Picture *p, const Tensor *t, Strip *strip, intn left,
 #endif
 
 /* Blends the four pixels around each position. The grid goes over the rows of
- * all @batch pictures, of which the first @used are in use. Each has two
- * @samplings: across, and down. */
+ * all the pictures. */
 kernel void
-resize_linear (PICTURE_ARG (in), TENSOR_ARG,
-    global const GstClSampling *samplings, int used, int batch)
+resize_linear (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
 {
   const uint row = get_global_id (1);
   const int index = row < height ? 0 : row / height, y = row - index * height;
@@ -235,8 +241,7 @@ resize_linear (PICTURE_ARG (in), TENSOR_ARG,
 
   const Picture in = PICTURE (in, LAYOUT);
   const Tensor t = TENSOR (index);
-  const GstClSampling across = samplings[2 * index],
-                      down = samplings[2 * index + 1];
+  const GstClSampling across = ACROSS (index), down = DOWN (index);
   const intn low = across.low, high = across.high;
   Strip strip = { .from = -1 };
   int top = locate (&down, y, &strip.downward);
@@ -335,11 +340,11 @@ weigh (const Picture *p, const Tensor *t, const GstClSampling *across,
   }
 }
 
-/* As resize_linear(), but the grid goes over a picture's vectors, and then over
- * the batch. On a GPU, @parts work-items share each vector: a power of two. */
+/* Blends every pixel under a triangle. The grid goes over a picture's vectors,
+ * and then over the batch. On a GPU, @parts work-items share each vector: a
+ * power of two. */
 kernel void
-resize_antialias (PICTURE_ARG (in), TENSOR_ARG,
-    global const GstClSampling *samplings, int used, uint parts)
+resize_antialias (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
 {
 #if CPU
   parts = 1;
@@ -355,8 +360,7 @@ resize_antialias (PICTURE_ARG (in), TENSOR_ARG,
   const int x = item % per_row * N, y = item / per_row, part = place % parts;
   const Picture in = PICTURE (in, LAYOUT);
   const Tensor t = TENSOR (index);
-  const GstClSampling across = samplings[2 * index],
-                      down = samplings[2 * index + 1];
+  const GstClSampling across = ACROSS (index), down = DOWN (index);
   floatn sums[4] = { 0, 0, 0, 0 }, c[3];
 
   if (shows (&across, x, N) && shows (&down, y, 1))

@@ -103,6 +103,29 @@ count_parts (GstClJob *job, const GstClPlacement *placements, guint count)
   return parts;
 }
 
+/* For each channel. See TENSOR_ARG in tensor.cl. */
+typedef struct {
+  cl_float4 pad, mean, scale, divisor;
+} Terms;
+
+static Terms
+make_terms (const GstClTensorParams *params)
+{
+  Terms terms = { 0 };
+
+  for (guint c = 0; c < 3; c++) {
+    gdouble divisor =
+        gst_cl_encoding_divisor (&params->encoding, params->std[c]);
+
+    terms.pad.s[c] =
+        c > 0 && params->color == GST_CL_TENSOR_YUV ? 128 : params->pad_value;
+    terms.mean.s[c] = params->mean[c];
+    terms.scale.s[c] = 1 / divisor;
+    terms.divisor.s[c] = divisor;
+  }
+  return terms;
+}
+
 void
 gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
     const GstClImage *in, const GstClPlacement *placements, guint count,
@@ -112,60 +135,42 @@ gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
   gboolean same_size = batch == 1 && width == in->geometry.width &&
       height == in->geometry.height;
   gint lanes = gst_cl_float_lanes (job, same_size ? 4 : 1);
-  gsize vectors = (gsize) height * ((width + lanes - 1) / lanes);
-  cl_float4 pad = { 0 }, mean = { 0 }, scale = { 0 }, divisor = { 0 };
   GstClImage picture = *in;
   gboolean convert = choose_channels (&picture, params->color);
-  cl_mem table = NULL;
-  guint batch_or_parts = batch;
+  Terms terms = make_terms (params);
 
-  for (guint c = 0; c < 3; c++) {
-    gdouble exact = gst_cl_encoding_divisor (&params->encoding, params->std[c]);
+  g_autofree GstClSampling *samplings = g_new0 (GstClSampling, 2 * batch);
+  for (guint i = 0; i < 2 * count; i++)
+    samplings[i] =
+        sample (&placements[i / 2].axes[i % 2], i % 2 ? height : width);
+  cl_mem table = batch == 1 ? NULL :
+                              gst_cl_table_bind (job, &state->samplings,
+                                  samplings, sizeof *samplings * 2 * batch);
 
-    pad.s[c] =
-        c > 0 && params->color == GST_CL_TENSOR_YUV ? 128 : params->pad_value;
-    mean.s[c] = params->mean[c];
-    scale.s[c] = 1 / exact;
-    divisor.s[c] = exact;
-  }
-
-  /* Only the kernels that resize take the last three. */
-  GstClArg args[] = { GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
-    GST_CL_ARG ((cl_long){ out->offset }), GST_CL_ARG (width),
-    GST_CL_ARG (height), GST_CL_ARG (convert), GST_CL_ARG (pad),
-    GST_CL_ARG (mean), GST_CL_ARG (scale), GST_CL_ARG (divisor),
-    GST_CL_FLOAT (params->encoding.zero_point), GST_CL_ARG (table),
-    GST_CL_ARG (count), GST_CL_ARG (batch_or_parts), { 0 } };
-  const gchar *kernel;
-  GstClGrid grid;
-
+  const gchar *kernel = "resize_linear";
+  GstClGrid grid = gst_cl_grid_for_vectors (job, width, height * batch, lanes);
+  guint parts = 1;
   if (same_size && is_unchanged (&placements->axes[0], width) &&
       is_unchanged (&placements->axes[1], height)) {
     kernel = "copy_frame";
-    grid = gst_cl_grid_for_vectors (job, width, height, lanes);
-    args[G_N_ELEMENTS (args) - 4].value = NULL;
-  } else {
-    g_autofree GstClSampling *samplings = g_new0 (GstClSampling, 2 * batch);
+  } else if (params->interpolation == GST_CL_INTERPOLATION_ANTIALIAS) {
+    gsize vectors = (gsize) height * ((width + lanes - 1) / lanes);
 
-    for (guint i = 0; i < 2 * count; i++)
-      samplings[i] =
-          sample (&placements[i / 2].axes[i % 2], i % 2 ? height : width);
-    table = gst_cl_table_bind (
-        job, &state->samplings, samplings, sizeof *samplings * 2 * batch);
-
-    if (params->interpolation == GST_CL_INTERPOLATION_LINEAR) {
-      kernel = "resize_linear";
-      grid = gst_cl_grid_for_vectors (job, width, height * batch, lanes);
-    } else {
-      kernel = "resize_antialias";
-      batch_or_parts =
-          gst_cl_lanes (job, 1, count_parts (job, placements, count));
-      grid = (GstClGrid){ { vectors * batch_or_parts, batch },
-        { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 } };
-    }
+    kernel = "resize_antialias";
+    parts = gst_cl_lanes (job, 1, count_parts (job, placements, count));
+    grid = (GstClGrid){ { vectors * parts, batch },
+      { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 } };
   }
 
-  _gst_cl_job_launch (job, &gst_cl_source_tensor, kernel, grid, args,
+  _gst_cl_job_launch (job, &gst_cl_source_tensor, kernel, grid,
+      GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
+          GST_CL_ARG ((cl_long){ out->offset }), GST_CL_ARG (width),
+          GST_CL_ARG (height), GST_CL_ARG (convert), GST_CL_ARG (terms.pad),
+          GST_CL_ARG (terms.mean), GST_CL_ARG (terms.scale),
+          GST_CL_ARG (terms.divisor),
+          GST_CL_FLOAT (params->encoding.zero_point), GST_CL_ARG (batch),
+          GST_CL_ARG (count), GST_CL_ARG (samplings[0]),
+          GST_CL_ARG (samplings[1]), GST_CL_ARG (table), GST_CL_ARG (parts)),
       "-DN=%d -DLAYOUT=%d -DINTERLEAVE=%d -DTYPE=%d", lanes, in->layout,
       params->layout == GST_CL_TENSOR_NHWC, params->encoding.type);
 }
