@@ -4,9 +4,10 @@
  * SECTION:element-clyuvnorm
  * @title: clyuvnorm
  *
- * Converts, resizes and normalises a picture into a neural network's input
- * tensor, in one pass. Each tensor has a #GstCustomMeta `GstClTensorMeta`,
- * which maps its coordinates back to the picture's.
+ * Converts, resizes and normalises a picture, or each of its regions of
+ * interest, into a neural network's input tensor, in one pass. It also
+ * normalises tensors. Each tensor has a #GstCustomMeta `GstClTensorMeta`, which
+ * maps its coordinates back to the picture's.
  *
  * ## Example launch line
  * |[
@@ -16,16 +17,12 @@
  * ]|
  */
 
-#include <math.h>
-
+#include "gst/base/gstcltensorcaps.h"
+#include "gst/base/gstcltensormeta.h"
+#include "gst/base/gstcltensorsettings.h"
 #include "gst/base/gstcltransform.h"
-#include "gst/ops/gstcltensor.h"
+#include "gst/cl/gstclerror.h"
 #include "gstclelements.h"
-
-#define TENSOR_META "GstClTensorMeta"
-#define TENSOR_CAPS \
-  "other/tensors, format = (string) static, num_tensors = (int) 1, " \
-  "types = (string) { float32, float16 }, framerate = (fraction) [ 0, max ]"
 
 G_DECLARE_FINAL_TYPE (
     GstClYuvNorm, gst_cl_yuv_norm, GST, CL_YUV_NORM, GstClTransform)
@@ -33,64 +30,52 @@ G_DECLARE_FINAL_TYPE (
 struct _GstClYuvNorm {
   GstClTransform parent;
 
-  GstClTensorParams params;
-  GstClFit fit;
-  GValue mean, std;
+  /* Under the object lock. */
+  GstClTensorSettings settings;
 
-  GstClPlacement placement;
+  /* The rest is the streaming thread's. */
+  GstClTensorInfo in_info, out_info;
   GstClTensor tensor;
+  GstClTable terms;
+
+  /* For the present input: its settings, with their doubles for each channel, a
+   * GstClPlacement for each picture, and each picture's region if it has one.
+   */
+  GstClTensorSettings now;
+  GArray *mean, *std, *placements;
+  GPtrArray *regions;
+  /* How many of the pictures have gone out. */
+  guint done;
 };
 
+#define parent_class gst_cl_yuv_norm_parent_class
 G_DEFINE_TYPE (GstClYuvNorm, gst_cl_yuv_norm, GST_TYPE_CL_TRANSFORM);
 GST_ELEMENT_REGISTER_DEFINE (
     clyuvnorm, "clyuvnorm", GST_RANK_NONE, gst_cl_yuv_norm_get_type ());
-
-/* The tensor that @video becomes, as far as that is fixed. */
-static GstStructure *
-describe_tensor (const GstClTensorParams *params, const GstStructure *video,
-    const gchar *batch)
-{
-  GstStructure *tensor = gst_structure_new ("other/tensors", "format",
-      G_TYPE_STRING, "static", "num_tensors", G_TYPE_INT, 1, "types",
-      G_TYPE_STRING,
-      params->encoding.type == GST_CL_TENSOR_FLOAT16 ? "float16" : "float32",
-      NULL);
-  gint width = params->width, height = params->height;
-
-  if ((width || gst_structure_get_int (video, "width", &width)) &&
-      (height || gst_structure_get_int (video, "height", &height))) {
-    g_autofree gchar *dimensions = g_strdup_printf (
-        params->layout == GST_CL_TENSOR_NHWC ? "3:%d:%d%s" : "%d:%d:3%s", width,
-        height, batch);
-
-    gst_structure_set (tensor, "dimensions", G_TYPE_STRING, dimensions, NULL);
-  }
-  return tensor;
-}
 
 static GstCaps *
 gst_cl_yuv_norm_transform_caps (GstBaseTransform *trans,
     GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
-  g_autoptr (GstCaps) pictures = gst_pad_get_pad_template_caps (trans->sinkpad);
+  g_autoptr (GstCaps) inputs = gst_pad_get_pad_template_caps (trans->sinkpad);
   g_autoptr (GstCaps) result = gst_caps_new_empty ();
-  GstClTensorParams params;
+  GstClTensorSettings s;
 
-  GST_CL_SNAPSHOT (GST_CL_YUV_NORM (trans), params, params);
+  GST_CL_SNAPSHOT (GST_CL_YUV_NORM (trans), settings, s);
+  GstClTensorInfo wanted = { s.params.encoding.type, s.params.layout,
+    s.params.width, s.params.height, 3,
+    s.source == GST_CL_SOURCE_REGIONS ? s.batch : 1 };
+
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     const GstStructure *from = gst_caps_get_structure (caps, i);
     const GValue *rate = gst_structure_get_value (from, "framerate");
+    GstCaps *to = direction == GST_PAD_SINK ?
+        gst_cl_tensor_caps_for (from, &wanted) :
+        gst_caps_copy (inputs);
 
-    /* NNStreamer's elements may leave out the batch of one. */
-    for (guint form = 0; form < 2; form++) {
-      GstStructure *to = direction == GST_PAD_SINK ?
-          describe_tensor (&params, from, form ? "" : ":1") :
-          gst_structure_copy (gst_caps_get_structure (pictures, 0));
-
-      if (rate)
-        gst_structure_set_value (to, "framerate", rate);
-      result = gst_caps_merge_structure (result, to);
-    }
+    if (rate)
+      gst_caps_set_value (to, "framerate", rate);
+    result = gst_caps_merge (result, to);
   }
   return filter ?
       gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST) :
@@ -101,59 +86,175 @@ static gboolean
 gst_cl_yuv_norm_get_unit_size (
     GstBaseTransform *trans, GstCaps *caps, gsize *size)
 {
-  const GstStructure *tensor = gst_caps_get_structure (caps, 0);
-  const gchar *text = gst_structure_get_string (tensor, "dimensions");
+  GstClTensorInfo info;
 
-  if (!text)
+  if (!gst_cl_tensor_info_parse (
+          &info, gst_caps_get_structure (caps, 0), GST_CL_TENSOR_NCHW, NULL))
     return FALSE;
-
-  g_auto (GStrv) dimensions = g_strsplit (text, ":", -1);
-  *size =
-      g_strcmp0 (gst_structure_get_string (tensor, "types"), "float16") ? 4 : 2;
-  for (guint i = 0; dimensions[i]; i++)
-    *size *= g_ascii_strtoull (dimensions[i], NULL, 10);
+  *size = gst_cl_tensor_info_size (&info);
   return TRUE;
 }
 
 static gboolean
-read_channels (const GValue *array, gboolean divides, gdouble channels[3])
+gst_cl_yuv_norm_set_caps (
+    GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
-  guint count = gst_value_array_get_size (array);
+  GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
+  g_autoptr (GError) error = NULL;
+  GstClTensorSettings s;
 
-  if (count != 1 && count != 3)
-    return FALSE;
+  GST_CL_SNAPSHOT (self, settings, s);
+  if (!gst_cl_caps_are_video (incaps))
+    gst_cl_tensor_info_parse (&self->in_info,
+        gst_caps_get_structure (incaps, 0), s.params.layout, &error);
+  else if (s.source == GST_CL_SOURCE_REGIONS &&
+      (!s.params.width || !s.params.height))
+    gst_cl_settings_error (&error, "source=regions needs width and height");
 
-  for (guint c = 0; c < 3; c++) {
-    g_auto (GValue) number = G_VALUE_INIT;
+  if (!error &&
+      gst_cl_tensor_info_parse (&self->out_info,
+          gst_caps_get_structure (outcaps, 0), s.params.layout, &error))
+    return GST_BASE_TRANSFORM_CLASS (parent_class)
+        ->set_caps (trans, incaps, outcaps);
 
-    if (!g_value_transform (gst_value_array_get_value (array, c % count),
-            g_value_init (&number, G_TYPE_DOUBLE)))
-      return FALSE;
-    channels[c] = g_value_get_double (&number);
-    if (!isfinite ((gfloat) channels[c]) ||
-        (divides && !isfinite ((gfloat) (1 / channels[c]))))
-      return FALSE;
-  }
-  return TRUE;
+  _gst_cl_post_error (GST_ELEMENT (self), error);
+  return FALSE;
 }
 
 static void
-refuse_channels (
-    GstClJob *job, const gchar *name, const GValue *array, const gchar *wanted)
+place_pictures (GstClYuvNorm *self, GstBuffer *frame, const GstVideoInfo *info)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
+  const GstClTensorSettings *s = &self->now;
+  const gint size[] = { self->out_info.width, self->out_info.height };
+  GstClPlacement whole = { { { 0, info->width }, { 0, info->height } } };
+  gboolean square = !s->use_pixel_aspect || info->par_n <= 0;
+  const gint pixel[] = { square ? 1 : info->par_n, square ? 1 : info->par_d };
 
-  for (guint i = 0; i < gst_value_array_get_size (array); i++) {
-    const GValue *item = gst_value_array_get_value (array, i);
-    g_autofree gchar *other = gst_value_serialize (item);
+  if (s->source == GST_CL_SOURCE_REGIONS)
+    gst_cl_tensor_meta_find_regions (
+        frame, info, s->margin, s->min_size, self->placements, self->regions);
+  else
+    g_array_append_val (self->placements, whole);
 
-    g_string_append_printf (text, "%s%s", i ? "," : "",
-        G_VALUE_HOLDS_DOUBLE (item) ?
-            GST_CL_NUMBER (g_value_get_double (item)) :
-            GST_STR_NULL (other));
+  for (guint i = 0; i < self->placements->len; i++)
+    gst_cl_placement_fit (&g_array_index (self->placements, GstClPlacement, i),
+        size, pixel, s->fit, s->crop_ratio);
+}
+
+/* Settles what becomes of @input, however many tensors that takes. */
+static gboolean
+plan (GstClYuvNorm *self, GstBuffer *input, GError **error)
+{
+  const GstClFormat *format = &self->parent.input;
+
+  self->done = 0;
+  g_array_set_size (self->placements, 0);
+  g_ptr_array_set_size (self->regions, 0);
+
+  GST_OBJECT_LOCK (self);
+  self->now = self->settings;
+  gboolean usable = gst_cl_tensor_settings_read_channels (
+      &self->settings, self->out_info.channels, self->mean, self->std, error);
+  GST_OBJECT_UNLOCK (self);
+  if (!usable)
+    return FALSE;
+
+  if (format->is_video) {
+    place_pictures (self, input, &format->video);
+    return TRUE;
   }
-  gst_cl_settings_error (_gst_cl_job_error (job),
-      "%s=<%s> is not one or three %s", name, text->str, wanted);
+
+  if (gst_buffer_get_size (input) != format->size) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "The tensor has the wrong size: it has %" G_GSIZE_FORMAT
+        " bytes, and its caps need %" G_GSIZE_FORMAT,
+        gst_buffer_get_size (input), format->size);
+    return FALSE;
+  }
+  return gst_cl_tensor_settings_check_for_tensors (self, error);
+}
+
+/* Takes @frame, and sends a gap event in its place. */
+static GstFlowReturn
+skip_frame (GstBaseTransform *trans, GstBuffer *frame)
+{
+  GstClockTime time = GST_BUFFER_PTS_IS_VALID (frame) ? GST_BUFFER_PTS (frame) :
+                                                        trans->segment.position;
+  GstClockTime duration = GST_BUFFER_DURATION (frame);
+
+  gst_buffer_unref (frame);
+  if (trans->segment.format == GST_FORMAT_TIME &&
+      GST_CLOCK_TIME_IS_VALID (time))
+    gst_pad_push_event (trans->srcpad, gst_event_new_gap (time, duration));
+  return GST_PAD_IS_FLUSHING (trans->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_OK;
+}
+
+static GstFlowReturn
+gst_cl_yuv_norm_submit_input_buffer (
+    GstBaseTransform *trans, gboolean is_discont, GstBuffer *input)
+{
+  GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
+  g_autoptr (GError) error = NULL;
+  GstFlowReturn ret = GST_BASE_TRANSFORM_CLASS (parent_class)
+                          ->submit_input_buffer (trans, is_discont, input);
+
+  if (ret != GST_FLOW_OK)
+    return ret;
+
+  if (!plan (self, trans->queued_buf, &error)) {
+    gst_clear_buffer (&trans->queued_buf);
+    _gst_cl_post_error (GST_ELEMENT (self), error);
+    return GST_FLOW_ERROR;
+  }
+  return self->parent.input.is_video && self->placements->len == 0 ?
+      skip_frame (trans, g_steal_pointer (&trans->queued_buf)) :
+      GST_FLOW_OK;
+}
+
+/* The frame stays queued until all of its pictures have gone out. */
+static GstFlowReturn
+gst_cl_yuv_norm_generate_output (GstBaseTransform *trans, GstBuffer **output)
+{
+  GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
+  g_autoptr (GstBuffer) input =
+      trans->queued_buf ? gst_buffer_ref (trans->queued_buf) : NULL;
+  GstFlowReturn ret =
+      GST_BASE_TRANSFORM_CLASS (parent_class)->generate_output (trans, output);
+
+  if (ret != GST_FLOW_OK || !*output)
+    return ret;
+
+  if (self->done > 0)
+    GST_BUFFER_FLAG_UNSET (*output, GST_BUFFER_FLAG_DISCONT);
+  self->done += self->out_info.batch;
+  if (self->done < self->placements->len)
+    trans->queued_buf = g_steal_pointer (&input);
+  return ret;
+}
+
+static void
+record_pictures (GstClYuvNorm *self, GstClJob *job, const GstClFrame *frame,
+    const GstClBytes *out)
+{
+  const GstClPlacement *placements =
+      &g_array_index (self->placements, GstClPlacement, self->done);
+  guint count = MIN (self->placements->len - self->done, self->out_info.batch);
+  GstClTensorParams params = self->now.params;
+
+  params.width = self->out_info.width;
+  params.height = self->out_info.height;
+  for (guint c = 0; c < 3; c++) {
+    params.mean[c] = g_array_index (self->mean, gdouble, c % self->mean->len);
+    params.std[c] = g_array_index (self->std, gdouble, c % self->std->len);
+  }
+  gst_cl_tensor_run_batch (job, &self->tensor, frame->in, placements, count,
+      self->out_info.batch, out, &params);
+
+  if (self->now.source == GST_CL_SOURCE_REGIONS)
+    gst_cl_tensor_meta_set_regions (
+        frame->output, placements, self->regions->pdata + self->done, count);
+  else
+    gst_cl_tensor_meta_set_frame (frame->output, placements);
 }
 
 static void
@@ -161,128 +262,50 @@ gst_cl_yuv_norm_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
+  GstClBytes in = { 0 }, out = { 0 };
 
-  GST_OBJECT_LOCK (self);
-  GstClTensorParams params = self->params;
-  GstClFit fit = self->fit;
-  if (!read_channels (&self->mean, FALSE, params.mean))
-    refuse_channels (job, "mean", &self->mean, "finite numbers");
-  if (!read_channels (&self->std, TRUE, params.std))
-    refuse_channels (job, "std", &self->std, "finite numbers other than 0");
-  GST_OBJECT_UNLOCK (self);
-
-  const GstClGeometry *in = &frame->in->geometry;
-  params.width = params.width ? (gint) params.width : in->width;
-  params.height = params.height ? (gint) params.height : in->height;
-  self->placement = (GstClPlacement){ { { 0, in->width }, { 0, in->height } } };
-  gst_cl_placement_fit (&self->placement,
-      (gint[]){ params.width, params.height }, (gint[]){ 1, 1 }, fit, 1);
-
-  GstClBytes out = { 0 };
   out.mem = _gst_cl_job_bind (
       job, frame->output, &out.offset, trans->output.size, GST_MAP_WRITE);
-  if (!_gst_cl_job_has_failed (job))
-    gst_cl_tensor_run_batch (
-        job, &self->tensor, frame->in, &self->placement, 1, 1, &out, &params);
-}
+  if (frame->in) {
+    record_pictures (self, job, frame, &out);
+    return;
+  }
 
-static GstFlowReturn
-gst_cl_yuv_norm_complete (
-    GstClTransform *trans, GstBuffer *buffer, GError **error)
-{
-  const GstClExtent *axes = GST_CL_YUV_NORM (trans)->placement.axes;
-
-  gst_structure_set (gst_custom_meta_get_structure (
-                         gst_buffer_add_custom_meta (buffer, TENSOR_META)),
-      "scale-x", G_TYPE_DOUBLE, axes[0].scaled / axes[0].length, "scale-y",
-      G_TYPE_DOUBLE, axes[1].scaled / axes[1].length, "offset-x", G_TYPE_DOUBLE,
-      axes[0].offset, "offset-y", G_TYPE_DOUBLE, axes[1].offset, NULL);
-  return GST_FLOW_OK;
+  in.mem = _gst_cl_job_bind (
+      job, frame->input, &in.offset, trans->input.size, GST_MAP_READ);
+  gst_cl_normalise_run (job, &self->terms, &in, &self->in_info, &out,
+      &self->now.params.encoding, &g_array_index (self->mean, gdouble, 0),
+      &g_array_index (self->std, gdouble, 0), self->mean->len);
+  gst_cl_tensor_meta_ensure (frame->output);
 }
 
 static gboolean
 gst_cl_yuv_norm_stop (GstBaseTransform *trans)
 {
-  gst_cl_tensor_clear (&GST_CL_YUV_NORM (trans)->tensor);
+  GstClYuvNorm *self = GST_CL_YUV_NORM (trans);
+
+  gst_clear_buffer (&trans->queued_buf);
+  gst_cl_tensor_clear (&self->tensor);
+  gst_cl_table_clear (&self->terms);
   return TRUE;
 }
 
-/* With no type for the items, ints from a launch line or Python pass too. */
-static GParamSpec *
-channels_spec (const gchar *name, const gchar *nick, const gchar *blurb)
-{
-  return gst_param_spec_array (name, nick, blurb, NULL, GST_CL_PARAM_LIVE);
-}
-
-#define PARAM(field) GST_CL_FIELD (GstClYuvNorm, params.field)
-
 static void
-install_properties (GstClYuvNormClass *klass)
+gst_cl_yuv_norm_finalize (GObject *object)
 {
-  static const GEnumValue colors[] = {
-    { GST_CL_TENSOR_YUV, "Y, U and V as stored", "yuv" },
-    { GST_CL_TENSOR_RGB, "Red, green and blue", "rgb" },
-    { GST_CL_TENSOR_BGR, "Blue, green and red", "bgr" },
-    { 0 },
-  };
-  static const GEnumValue layouts[] = {
-    { GST_CL_TENSOR_NCHW, "A plane for each channel", "nchw" },
-    { GST_CL_TENSOR_NHWC, "Channels interleaved", "nhwc" },
-    { 0 },
-  };
-  static const GEnumValue types[] = {
-    { GST_CL_TENSOR_FLOAT32, "32-bit floats", "float32" },
-    { GST_CL_TENSOR_FLOAT16, "16-bit floats", "float16" },
-    { 0 },
-  };
-  static const GEnumValue fits[] = {
-    { GST_CL_FIT_STRETCH, "Fill the tensor, whatever the shape", "stretch" },
-    { GST_CL_FIT_LETTERBOX, "Keep the shape, and pad", "letterbox" },
-    { GST_CL_FIT_CROP, "Keep the shape, and cut off the excess", "crop" },
-    { 0 },
-  };
+  GstClYuvNorm *self = GST_CL_YUV_NORM (object);
 
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClYuvNorm, mean),
-      channels_spec ("mean", "Mean",
-          "Subtracted from values of 0 to 255: <all> or <first,second,third>"));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClYuvNorm, std),
-      channels_spec ("std", "Standard deviation",
-          "Divides the result: <all> or <first,second,third>"));
-  gst_cl_settings_install (klass, PARAM (color),
-      g_param_spec_enum ("color", "Color", "The tensor's channels",
-          gst_cl_settings_enum ("GstClYuvNormColor", colors), GST_CL_TENSOR_YUV,
-          GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, PARAM (layout),
-      g_param_spec_enum ("layout", "Layout", "The order of the values",
-          gst_cl_settings_enum ("GstClYuvNormLayout", layouts),
-          GST_CL_TENSOR_NCHW, GST_CL_PARAM_CAPS));
-  gst_cl_settings_install (klass, PARAM (encoding.type),
-      g_param_spec_enum ("type", "Type", "The type of the values",
-          gst_cl_settings_enum ("GstClYuvNormType", types),
-          GST_CL_TENSOR_FLOAT32, GST_CL_PARAM_CAPS));
-  gst_cl_settings_install (klass, PARAM (width),
-      g_param_spec_uint ("width", "Width",
-          "The tensor's width (0: the input's)", 0, 16384, 0,
-          GST_CL_PARAM_CAPS));
-  gst_cl_settings_install (klass, PARAM (height),
-      g_param_spec_uint ("height", "Height",
-          "The tensor's height (0: the input's)", 0, 16384, 0,
-          GST_CL_PARAM_CAPS));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClYuvNorm, fit),
-      g_param_spec_enum ("fit", "Fit", "What to do when the shapes differ",
-          gst_cl_settings_enum ("GstClYuvNormFit", fits), GST_CL_FIT_STRETCH,
-          GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, PARAM (pad_value),
-      g_param_spec_uint ("pad-value", "Pad value",
-          "The letterbox's level before normalising (U and V get 128)", 0, 255,
-          114, GST_CL_PARAM_NUMBER));
+  g_array_unref (self->mean);
+  g_array_unref (self->std);
+  g_array_unref (self->placements);
+  g_ptr_array_unref (self->regions);
+
+  G_OBJECT_CLASS (parent_class)->finalize (object);
 }
 
 static void
 gst_cl_yuv_norm_class_init (GstClYuvNormClass *klass)
 {
-  /* With no tags, it follows the tensor through to a network's results. */
-  static const gchar *tags[] = { NULL };
   GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
   GstClTransformClass *cl_class = GST_CL_TRANSFORM_CLASS (klass);
 
@@ -290,23 +313,32 @@ gst_cl_yuv_norm_class_init (GstClYuvNormClass *klass)
       "OpenCL tensor conversion", "Filter/Converter/Video",
       "Converts, resizes and normalises pictures for a neural network",
       GST_CL_AUTHOR);
-  gst_cl_transform_class_add_pads (
-      klass, GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS), TENSOR_CAPS);
-  install_properties (klass);
-  gst_meta_register_custom (TENSOR_META, tags, NULL, NULL, NULL);
+  gst_cl_transform_class_add_pads (klass,
+      GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS) "; " GST_CL_TENSOR_CAPS (
+          "float16, float32, uint8"),
+      GST_CL_TENSOR_CAPS ("float32, float16, uint8, int8"));
+  gst_cl_tensor_settings_install (klass, offsetof (GstClYuvNorm, settings));
+  gst_cl_tensor_meta_register ();
 
+  G_OBJECT_CLASS (klass)->finalize = gst_cl_yuv_norm_finalize;
   trans_class->transform_caps = gst_cl_yuv_norm_transform_caps;
   trans_class->get_unit_size = gst_cl_yuv_norm_get_unit_size;
+  trans_class->set_caps = gst_cl_yuv_norm_set_caps;
+  trans_class->submit_input_buffer = gst_cl_yuv_norm_submit_input_buffer;
+  trans_class->generate_output = gst_cl_yuv_norm_generate_output;
   trans_class->stop = gst_cl_yuv_norm_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
   cl_class->record = gst_cl_yuv_norm_record;
-  cl_class->complete = gst_cl_yuv_norm_complete;
 }
 
 static void
 gst_cl_yuv_norm_init (GstClYuvNorm *self)
 {
   gst_cl_settings_init (self);
-  gst_value_deserialize (&self->mean, "<0.0>");
-  gst_value_deserialize (&self->std, "<1.0>");
+  gst_value_deserialize (&self->settings.mean, "<0.0>");
+  gst_value_deserialize (&self->settings.std, "<1.0>");
+  self->mean = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  self->std = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  self->placements = g_array_new (FALSE, FALSE, sizeof (GstClPlacement));
+  self->regions = g_ptr_array_new ();
 }

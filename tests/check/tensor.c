@@ -1,95 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include <math.h>
+/* clyuvnorm on whole frames. */
 
-#include "rig.h"
-
-static const gdouble mean[] = { 123.675, 116.28, 103.53 },
-                     std[] = { 58.395, 57, -57.375 };
-
-typedef struct {
-  RefTensorSettings ref;
-  gboolean interleaved, half;
-} Case;
-
-static Rig *
-rig_for (const Case *c)
-{
-  return rig_new (
-      "clyuvnorm mean=\"< 123.675, 116.28 ,103.53>\" "
-      "std=\"<58.395,57,-57.375>\" "
-      "color=%s fit=%s width=%d height=%d pad-value=%d layout=%s type=%s",
-      c->ref.color, c->ref.fit, c->ref.width, c->ref.height, c->ref.pad_value,
-      c->interleaved ? "nhwc" : "nchw", c->half ? "float16" : "float32");
-}
-
-/* Also gives the unit in its last place. */
-static gdouble
-read_half (guint16 bits, gdouble *unit)
-{
-  gint exponent = bits >> 10 & 31;
-
-  *unit = ldexp (1, MAX (exponent, 1) - 25);
-  return (bits >> 15 ? -1 : 1) * ((bits & 1023) + (exponent ? 1024 : 0)) *
-      *unit;
-}
+#include "shim.h"
+#include "tensorrig.h"
 
 static void
-check_meta (Rig *rig, const RefTensorSettings *s)
+check (Rig *rig, const TensorCase *c)
 {
-  RefPlacement p = ref_placement (&rig->in_info, s);
-  GstCustomMeta *meta =
-      gst_buffer_get_custom_meta (rig->output, "GstClTensorMeta");
-  gdouble scale[2], offset[2];
-
-  fail_unless (meta &&
-      gst_structure_get (gst_custom_meta_get_structure (meta), "scale-x",
-          G_TYPE_DOUBLE, &scale[0], "scale-y", G_TYPE_DOUBLE, &scale[1],
-          "offset-x", G_TYPE_DOUBLE, &offset[0], "offset-y", G_TYPE_DOUBLE,
-          &offset[1], NULL));
-  fail_unless_equals_float (scale[0] * rig->in_info.width, p.scaled[0]);
-  fail_unless_equals_float (scale[1] * rig->in_info.height, p.scaled[1]);
-  fail_unless (offset[0] == p.offset[0] && offset[1] == p.offset[1]);
-}
-
-static void
-check (Rig *rig, const Case *c)
-{
-  RefTensorSettings s = c->ref;
-  GstMapInfo map;
-
-  s.width = s.width ? s.width : rig->in_info.width;
-  s.height = s.height ? s.height : rig->in_info.height;
   rig_paint (rig, paint_noise, GUINT_TO_POINTER (rig->pushed));
-  check_meta (rig, &s);
-
-  gint pixels = s.width * s.height;
-  fail_unless (gst_buffer_map (rig->output, &map, GST_MAP_READ));
-  fail_unless_equals_int (map.size, 3 * pixels * (c->half ? 2 : 4));
-  for (gint i = 0; i < pixels; i++) {
-    gdouble wanted[3];
-
-    ref_tensor (&rig->in, i % s.width, i / s.width, &s, wanted);
-    for (gint k = 0; k < 3; k++) {
-      gint at = c->interleaved ? 3 * i + k : k * pixels + i;
-      gdouble unit = 0,
-              got = c->half ? read_half (((guint16 *) map.data)[at], &unit) :
-                              ((gfloat *) map.data)[at];
-
-      if (!(fabs (got - (wanted[k] - mean[k]) / std[k]) <=
-              1e-5 * 255 / fabs (std[k]) + unit))
-        fail ("channel %d at (%d, %d) stands for %f, not %f", k, i % s.width,
-            i / s.width, got * std[k] + mean[k], wanted[k]);
-    }
-  }
-  gst_buffer_unmap (rig->output, &map);
+  expect_tensor_size (rig, c, rig->output, 1);
+  expect_picture (rig, c, rig->output, 0, tensor_meta (rig->output));
 }
 
 GST_START_TEST (test_formats)
 {
-  Case c = { { __i__ & 1 ? "rgb" : "yuv", "stretch", __i__ & 2 ? 45 : 0,
-      __i__ & 2 ? 29 : 0 } };
-  g_autoptr (Rig) rig = rig_for (&c);
+  /* The first three cover each colour and each kernel, and all nine each pair.
+   */
+  static const gchar *const colors[] = { "yuv", "rgb", "bgr" };
+  gint kernel = __i__ % 3;
+  TensorCase c = { { colors[(kernel + __i__ / 3) % 3], "stretch",
+                       kernel ? 45 : 0, kernel ? 29 : 0,
+                       .antialias = kernel == 2 },
+    "float32" };
+  g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
   for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
     FOR_EACH_AWKWARD_FRAME (rig, picture_formats[i]) {
@@ -104,17 +38,19 @@ GST_START_TEST (test_codings_layouts_and_fits)
 {
   static const gchar *const inputs[] = { "NV12,colorimetry=bt601",
     "NV12,colorimetry=bt709", "NV12,colorimetry=1:4:0:0",
-    "NV12,colorimetry=1:3:0:0", "NV12,colorimetry=2:0:5:1" };
+    "NV12,colorimetry=1:3:0:0,pixel-aspect-ratio=16/11",
+    "NV12,colorimetry=2:0:5:1,pixel-aspect-ratio=2/3" };
+  static const gchar *const types[] = { "float32", "float16", "uint8", "int8" };
   static const gchar *const fits[] = { "stretch", "letterbox", "crop" };
   static const Size tensors[] = { { 0, 0 }, { 64, 64 }, { 33, 150 }, { 0, 20 },
     { 1, 1 } };
 
   for (guint t = 0; t < G_N_ELEMENTS (tensors); t++) {
     for (guint f = 0; f < G_N_ELEMENTS (fits); f++) {
-      Case c = { { "bgr", fits[f], tensors[t].width, tensors[t].height,
-                     100 + f },
-        __i__ & 1, __i__ >> 1 };
-      g_autoptr (Rig) rig = rig_for (&c);
+      TensorCase c = { { "bgr", fits[f], tensors[t].width, tensors[t].height,
+                           100 + f, (t + f) % 2, t % 2, t > 1 ? 0.875 : 0 },
+        types[__i__ % 4], (__i__ + __i__ / 4) % 2 };
+      g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
       for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
         rig_set_input (rig, inputs[i], i % 2 ? 97 : 50, i % 2 ? 41 : 83);
@@ -128,13 +64,100 @@ GST_END_TEST;
 GST_START_TEST (test_extreme_scales)
 {
   static const Size inputs[] = { { 3840, 2160 }, { 16384, 1 }, { 1, 16384 } };
-  Case c = { { "yuv", __i__ ? "crop" : "letterbox", 608, 608, 114 } };
-  g_autoptr (Rig) rig = rig_for (&c);
+  TensorCase c = { { "yuv", __i__ ? "crop" : "letterbox", 608, 608, 114 },
+    "float32" };
+  g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
   for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
     rig_set_input (rig, "I420", inputs[i].width, inputs[i].height);
     check (rig, &c);
   }
+}
+GST_END_TEST;
+
+/* On a GPU, many work-items share each of these pixels. */
+GST_START_TEST (test_antialias_to_a_few_pixels)
+{
+  static const Size inputs[] = { { 1283, 721 }, { 4096, 3 }, { 9, 16384 } };
+  TensorCase c = {
+    { "rgb", "stretch", 1 + 2 * __i__, 1 + __i__, .antialias = TRUE }, "float32"
+  };
+  g_autoptr (Rig) rig = tensor_rig_new (&c, "");
+
+  for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
+    rig_set_input (rig, "I420", inputs[i].width, inputs[i].height);
+    check (rig, &c);
+  }
+}
+GST_END_TEST;
+
+/* Worked out from the rules of Ultralytics and torchvision, not the reference.
+ */
+GST_START_TEST (test_sizes_and_offsets)
+{
+  static const struct {
+    const gchar *settings, *format;
+    Size input, scaled;
+    gint x, y;
+  } rows[] = {
+    { "fit=letterbox width=64 height=64", "I420", { 128, 65 }, { 64, 32 }, 0,
+        16 },
+    { "fit=letterbox width=64 height=64", "I420", { 67, 128 }, { 34, 64 }, 15,
+        0 },
+    { "fit=letterbox width=64 height=64", "I420", { 128, 66 }, { 64, 33 }, 0,
+        15 },
+    { "fit=crop width=64 height=64", "I420", { 129, 128 }, { 65, 64 }, -1, 0 },
+    { "fit=crop width=224 height=224 crop-ratio=0.875", "I420", { 640, 480 },
+        { 341, 256 }, -58, -16 },
+    { "fit=crop width=224 height=224 crop-ratio=0.875", "I420", { 180, 320 },
+        { 256, 455 }, -16, -116 },
+    { "fit=crop width=224 height=224 crop-ratio=0.96552", "I420", { 600, 400 },
+        { 348, 232 }, -62, -4 },
+    { "fit=crop width=224 height=224 crop-ratio=0.9", "I420", { 100, 100 },
+        { 248, 248 }, -12, -12 },
+    { "fit=letterbox width=64 height=64", "I420,pixel-aspect-ratio=16/11",
+        { 704, 576 }, { 64, 52 }, 0, 6 },
+    { "fit=letterbox width=64 height=64 use-pixel-aspect=true",
+        "I420,pixel-aspect-ratio=16/11", { 704, 576 }, { 64, 36 }, 0, 14 },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
+    g_autoptr (Rig) rig = rig_new ("clyuvnorm %s", rows[i].settings);
+
+    rig_set_input (
+        rig, rows[i].format, rows[i].input.width, rows[i].input.height);
+    rig_paint (rig, paint_flat, NULL);
+    expect_placement (tensor_meta (rig->output),
+        &(RefPlacement){ { 0, 0 },
+            { rows[i].input.width, rows[i].input.height },
+            { rows[i].scaled.width, rows[i].scaled.height },
+            { rows[i].x, rows[i].y } });
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_changes_while_playing)
+{
+  TensorCase c = { { "yuv", "stretch" }, "float32" };
+  g_autoptr (Rig) rig = tensor_rig_new (&c, "");
+
+  rig_set_input (rig, "NV12,pixel-aspect-ratio=4/3", 40, 30);
+  check (rig, &c);
+  shim_arm (NULL, 0);
+  for (guint i = 0; i < 16; i++) {
+    c.ref.color = i % 3 ? "bgr" : "yuv";
+    c.ref.fit = i & 1 ? "crop" : "letterbox";
+    c.ref.antialias = i >> 1 & 1;
+    c.ref.use_pixel_aspect = i >> 2 & 1;
+    c.ref.crop_ratio = i & 8 ? 0.5 : 1;
+    gst_util_set_object_arg (G_OBJECT (rig->element), "color", c.ref.color);
+    gst_util_set_object_arg (G_OBJECT (rig->element), "fit", c.ref.fit);
+    g_object_set (rig->element, "interpolation", c.ref.antialias,
+        "use-pixel-aspect", c.ref.use_pixel_aspect, "crop-ratio",
+        c.ref.crop_ratio, NULL);
+    check (rig, &c);
+  }
+  fail_unless_equals_int (shim_calls ("clBuildProgram"), 0);
 }
 GST_END_TEST;
 
@@ -172,6 +195,10 @@ GST_START_TEST (test_bad_settings)
     { "mean=\"<1,2>\"", "mean=<1,2> is not one or three *" },
     { "mean=\"<one>\"", "mean=<one> is not *" },
     { "mean=\"<1e300>\"", "mean=<1e+300> is not *" },
+    { "type=int8 quant-scale=0", "quant-scale=0 times std is 0*" },
+    { "source=regions width=8", "source=regions needs width and height" },
+    { "source=regions width=16384 height=16384 batch=2",
+        "*16384:16384:3:2 is too large*" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
@@ -188,10 +215,14 @@ tensor_suite (void)
 {
   Suite *suite;
   TCase *tcase = suite_with_context (&suite, "clyuvnorm");
+  gboolean full = g_getenv ("CLVISION_FULL") != NULL;
 
-  tcase_add_loop_test (tcase, test_formats, 0, 4);
-  tcase_add_loop_test (tcase, test_codings_layouts_and_fits, 0, 4);
+  tcase_add_loop_test (tcase, test_formats, 0, full ? 9 : 3);
+  tcase_add_loop_test (tcase, test_codings_layouts_and_fits, 0, full ? 8 : 4);
   tcase_add_loop_test (tcase, test_extreme_scales, 0, 2);
+  tcase_add_loop_test (tcase, test_antialias_to_a_few_pixels, 0, 2);
+  tcase_add_test (tcase, test_sizes_and_offsets);
+  tcase_add_test (tcase, test_changes_while_playing);
   tcase_add_loop_test (tcase, test_caps, 0, 3);
   tcase_add_test (tcase, test_bad_settings);
   return suite;

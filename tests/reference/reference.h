@@ -75,10 +75,15 @@ RefGradient ref_gradient (const GstVideoFrame *frame, gint x, gint y,
 typedef struct {
   const gchar *color, *fit;
   gint width, height, pad_value;
+  gboolean antialias, use_pixel_aspect;
+  /* 0 stands for 1. */
+  gdouble crop_ratio;
+  /* The part of the frame to take: x, y, width and height. All 0 is all. */
+  gint box[4];
 } RefTensorSettings;
 
 typedef struct {
-  gint scaled[2], offset[2];
+  gint start[2], length[2], scaled[2], offset[2];
 } RefPlacement;
 
 RefPlacement ref_placement (
@@ -87,6 +92,14 @@ RefPlacement ref_placement (
 /* One pixel of the tensor, before it is normalised. */
 void ref_tensor (const GstVideoFrame *frame, gint x, gint y,
     const RefTensorSettings *settings, gdouble channels[3]);
+
+/* The @index-th of a tensor's @values. @type is its name in caps. Sets @unit to
+ * the unit in its last place. */
+gdouble ref_tensor_value (
+    gconstpointer values, const gchar *type, gsize index, gdouble *unit);
+
+/* Rounds to even, adds @zero_point, and saturates to the 8-bit @type. */
+gdouble ref_quantise (gdouble value, const gchar *type, gint zero_point);
 
 /* morph.c */
 
