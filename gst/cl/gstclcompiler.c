@@ -153,7 +153,6 @@ run_build (gpointer data, gpointer compiler)
   if (working && build->orders > 0) {
     g_mutex_unlock (&self->lock);
     done = compile (build, &error);
-    gst_cl_driver_guard_exit ();
     g_mutex_lock (&self->lock);
   }
   build->state = done ? BUILD_DONE : BUILD_IDLE;
@@ -262,16 +261,9 @@ void
 gst_cl_compiler_withdraw (GstClCompiler *self, GPtrArray *builds)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  gboolean left_running = FALSE;
 
-  for (guint i = 0; i < builds->len; i++) {
-    GstClBuild *build = builds->pdata[i];
-
-    build->orders--;
-    left_running |= build->state == BUILD_QUEUED;
-  }
-  if (left_running)
-    gst_cl_driver_guard_exit ();
+  for (guint i = 0; i < builds->len; i++)
+    ((GstClBuild *) builds->pdata[i])->orders--;
 }
 
 gboolean

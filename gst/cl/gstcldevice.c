@@ -4,6 +4,8 @@
 
 #include <CL/cl_ext.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "gstcldriver.h"
 #include "gstclerror.h"
@@ -13,6 +15,9 @@
 #define GET_INFO(device, key, field, error) \
   GST_CL_CALL (error, clGetDeviceInfo, (device)->id, key, \
       sizeof ((device)->field), &(device)->field, NULL)
+
+/* In bytes: left for the compiler and for threads, which abort without it. */
+#define ADDRESS_SPACE_RESERVE (256 << 20)
 
 #define NVIDIA_VENDOR_ID 0x10de
 /* From cl_khr_device_uuid, which older headers lack. */
@@ -302,23 +307,50 @@ _gst_cl_device_find (const gchar *selector, GError **error)
   return NULL;
 }
 
+/* The bytes that the process may still map under `ulimit -v`. */
+static guint64
+get_address_space_left (void)
+{
+  g_autofree gchar *usage = NULL;
+  struct rlimit limit;
+
+  if (getrlimit (RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ||
+      !g_file_get_contents ("/proc/self/statm", &usage, NULL, NULL))
+    return G_MAXUINT64;
+
+  guint64 used = g_ascii_strtoull (usage, NULL, 10) * sysconf (_SC_PAGESIZE) +
+      ADDRESS_SPACE_RESERVE;
+  return limit.rlim_cur - MIN (used, limit.rlim_cur);
+}
+
+static gboolean
+check_limit (const gchar *what, guint64 size, const gchar *how,
+    const gchar *limiter, guint64 limit, GError **error)
+{
+  if (size <= limit)
+    return TRUE;
+
+  g_autofree gchar *needed =
+      g_format_size_full (size, G_FORMAT_SIZE_LONG_FORMAT);
+  g_autofree gchar *allowed =
+      g_format_size_full (limit, G_FORMAT_SIZE_LONG_FORMAT);
+
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+      "%s does not fit the device: it needs %s%s, and %s allows %s", what,
+      needed, how, limiter, allowed);
+  return FALSE;
+}
+
 gboolean
 _gst_cl_device_check_fit (const GstClDevice *device, const gchar *what,
     guint64 total, guint64 largest, GError **error)
 {
-  gboolean in_all = total > device->memory_size;
-
-  if (!in_all && largest <= device->max_allocation)
-    return TRUE;
-
-  g_autofree gchar *needed =
-      g_format_size_full (in_all ? total : largest, G_FORMAT_SIZE_LONG_FORMAT);
-  g_autofree gchar *limit =
-      g_format_size_full (in_all ? device->memory_size : device->max_allocation,
-          G_FORMAT_SIZE_LONG_FORMAT);
-
-  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
-      "%s does not fit the device: it needs %s%s, and %s allows %s", what,
-      needed, in_all ? "" : " in one block", device->name, limit);
-  return FALSE;
+  return check_limit (
+             what, total, "", device->name, device->memory_size, error) &&
+      check_limit (what, largest, " in one block", device->name,
+          device->max_allocation, error) &&
+      (!(device->type & CL_DEVICE_TYPE_CPU) ||
+          check_limit (what, total, "",
+              "what is left of the process's address space (ulimit -v)",
+              get_address_space_left (), error));
 }

@@ -62,6 +62,14 @@ gst_cl_device_is_cpu (const GstClDevice *device)
       !(device->type & CL_DEVICE_TYPE_GPU) && !device->is_llvmpipe;
 }
 
+/* For clCreateBuffer(). Without this flag PoCL allocates at the first launch,
+ * where it can only abort. */
+static inline cl_mem_flags
+gst_cl_device_get_buffer_flags (const GstClDevice *device)
+{
+  return device->type & CL_DEVICE_TYPE_CPU ? CL_MEM_ALLOC_HOST_PTR : 0;
+}
+
 /* Refuses @what, which takes @total bytes in blocks of up to @largest, if the
  * device cannot hold it. */
 GST_CL_PRIVATE_API

@@ -5,14 +5,10 @@
 
 #include <glib/gstdio.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 /* Real-time signals, which no driver takes, follow these. */
 #define STANDARD_SIGNALS 32
-/* Bounds the C library's list of exit handlers. A compiler has added all of its
- * own long before. */
-#define MOST_EXIT_GUARDS 256
 
 struct _GstClDriverCall {
   sigset_t mask;
@@ -99,8 +95,8 @@ gst_cl_driver_prepare (void)
 static struct {
   GMutex lock;
   GCond idle;
-  guint working, guards;
-  gboolean exiting;
+  guint working;
+  gboolean exiting, guarded;
   pid_t process;
 } gate;
 
@@ -109,6 +105,7 @@ gst_cl_driver_begin_work (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
 
+  gate.process = getpid ();
   gate.working += !gate.exiting;
   return !gate.exiting;
 }
@@ -123,25 +120,28 @@ gst_cl_driver_end_work (void)
 }
 
 static void
-wait_for_work (void)
+wait_for_work (gpointer unused)
 {
-  /* A forked child has the count, but none of the threads. */
-  if (gate.process != getpid ())
-    return;
-
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
   gate.exiting = TRUE;
-  while (gate.working > 0)
+  /* A forked child has the count, but none of the threads. */
+  while (gate.working > 0 && gate.process == getpid ())
     g_cond_wait (&gate.idle, &gate.lock);
 }
 
-void
+/* glibc's, for the destructors of C++'s thread_local objects. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+extern int __cxa_thread_atexit_impl (void (*function) (void *), void *data,
+    void *in_library) __attribute__ ((weak));
+
+/* Exit handlers run newest first, and a compiler adds its own as it goes, so
+ * atexit() would come too late. The main thread's destructors precede them all.
+ */
+__attribute__ ((constructor)) void
 gst_cl_driver_guard_exit (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gate.lock);
 
-  gate.process = getpid ();
-  if (!gate.exiting && gate.guards < MOST_EXIT_GUARDS &&
-      atexit (wait_for_work) == 0)
-    gate.guards++;
+  if (!gate.guarded && __cxa_thread_atexit_impl && gettid () == getpid ())
+    gate.guarded = __cxa_thread_atexit_impl (wait_for_work, NULL, &gate) == 0;
 }

@@ -27,6 +27,6 @@ const gchar *gst_cl_driver_prepare (void);
 gboolean gst_cl_driver_begin_work (void);
 void gst_cl_driver_end_work (void);
 
-/* Exit handlers run newest first, and a compiler adds its own as it goes. This
- * puts the wait ahead of those that there are now. */
+/* Arranges that wait, which only the main thread can do. Loading the library
+ * does it too. */
 void gst_cl_driver_guard_exit (void);

@@ -227,8 +227,9 @@ allocate (GstClJob *job, GstClScratch *scratch, cl_mem_flags flags,
           job->context->device, what, size, size, &job->error))
     return;
 
-  scratch->mem = clCreateBuffer (
-      job->context->handle, flags, size, (gpointer) data, &status);
+  scratch->mem = clCreateBuffer (job->context->handle,
+      flags | gst_cl_device_get_buffer_flags (job->context->device), size,
+      (gpointer) data, &status);
   if (gst_cl_check (status, "clCreateBuffer", &job->error))
     scratch->size = size;
 }

@@ -85,7 +85,9 @@ create_buffer (GstClStorage *self, cl_mem_flags flags, GError **error)
     return NULL;
 
   cl_mem buffer = clCreateBuffer (self->context->handle,
-      CL_MEM_READ_WRITE | flags, self->size, NULL, &status);
+      CL_MEM_READ_WRITE | flags |
+          gst_cl_device_get_buffer_flags (self->context->device),
+      self->size, NULL, &status);
   return gst_cl_check (status, "clCreateBuffer", error) ? buffer : NULL;
 }
 
