@@ -21,7 +21,10 @@ get_cache_path (
       "\n", device->name, device->driver, options, source->text, NULL);
   g_autofree gchar *name =
       g_compute_checksum_for_string (G_CHECKSUM_SHA256, key, -1);
+  const gchar *folder = g_getenv ("GST_CL_CACHE_DIR");
 
+  if (folder && *folder)
+    return g_build_filename (folder, name, NULL);
   return g_build_filename (g_get_user_cache_dir (), "gst-clvision", name, NULL);
 }
 

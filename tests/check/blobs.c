@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "rig.h"
+#include "shim.h"
 
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
@@ -121,6 +122,44 @@ GST_START_TEST (test_hard_masks)
 }
 GST_END_TEST;
 
+/* Under another name llvmpipe gets the CPU's form, whose loops it cuts short.
+ */
+GST_START_TEST (test_a_kernel_that_is_cut_short)
+{
+  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
+  cl_device_id device = gst_cl_context_get_device (context);
+  gchar name[256] = "";
+
+  clGetDeviceInfo (device, CL_DEVICE_NAME, sizeof name, name, NULL);
+  gst_clear_object (&context);
+  if (!g_str_has_prefix (name, "llvmpipe"))
+    return;
+
+  shim_override (device, CL_DEVICE_NAME, "other", sizeof "other");
+  g_autoptr (Rig) rig = rig_new ("clblobs min-area=1");
+  rig_set_input (rig, "GRAY8", 640, 480);
+  GstFlowReturn ret = gst_harness_push (rig->harness,
+      frame_new (&rig->in_info, PACKING_DEFAULT, NULL, paint_dots, NULL));
+
+  /* A later Mesa may have no such limit. */
+  if (ret == GST_FLOW_OK) {
+    fail_unless_equals_int (check (rig, paint_dots, NULL, 1, 64), 320 * 240);
+  } else {
+    expect_error (rig->bus, "*cut the search for regions short*");
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_dense_noise)
+{
+  g_autoptr (Rig) rig = rig_new ("clblobs");
+
+  rig_set_input (rig, "GRAY8", 1920, 1080);
+  check (rig, paint_random, GUINT_TO_POINTER (15), 1, 64);
+  check (rig, paint_random, GUINT_TO_POINTER (41), 16, 64);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_joins_other_metas)
 {
   g_autoptr (Rig) rig = rig_new ("clblobs");
@@ -170,6 +209,12 @@ blobs_suite (void)
   tcase_add_test (tcase, test_random);
   tcase_add_loop_test (tcase, test_hard_masks, 0, 3);
   tcase_add_test (tcase, test_joins_other_metas);
+  tcase_add_test (tcase, test_dense_noise);
+
+  TCase *alone = tcase_create ("without a context");
+  suite_add_tcase (suite, alone);
+  tcase_set_timeout (alone, 600);
+  tcase_add_test (alone, test_a_kernel_that_is_cut_short);
   return suite;
 }
 

@@ -198,6 +198,88 @@ GST_START_TEST (test_bad_environment)
 }
 GST_END_TEST;
 
+static GstStructure *
+describe (guint index)
+{
+  GList *devices = gst_cl_list_devices (NULL);
+  GstStructure *device = gst_structure_copy (g_list_nth_data (devices, index));
+
+  g_list_free_full (devices, (GDestroyNotify) gst_structure_free);
+  return device;
+}
+
+/* The first device is made a GPU that cannot run the kernels. */
+GST_START_TEST (test_an_unusable_device)
+{
+  static const struct {
+    cl_device_info key;
+    const gchar *value, *reason;
+  } faults[] = {
+    { CL_DEVICE_VERSION, "OpenCL 1.1 Mesa", "*OpenCL 1.1*" },
+    { CL_DEVICE_PROFILE, "EMBEDDED_PROFILE", "*64-bit integers*" },
+  };
+  g_autoptr (GstClContext) zeroth = gst_cl_context_new ("0", NULL);
+  cl_device_id id = gst_cl_context_get_device (zeroth);
+  const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
+  g_autoptr (GError) error = NULL, warning = NULL, wrapping = NULL;
+  gboolean has_other = count_devices () > 1, is_default;
+
+  shim_override (id, CL_DEVICE_TYPE, &gpu, sizeof gpu);
+  shim_override (id, CL_DEVICE_EXTENSIONS, "", 1);
+  shim_override (id, faults[__i__].key, faults[__i__].value,
+      strlen (faults[__i__].value) + 1);
+
+  g_autoptr (GstStructure) listed = describe (0);
+  fail_unless_equals_string (gst_structure_get_string (listed, "kind"), "gpu");
+  fail_unless (g_pattern_match_simple (
+      faults[__i__].reason, gst_structure_get_string (listed, "problem")));
+  fail_unless (gst_structure_get_boolean (listed, "default", &is_default) &&
+      !is_default);
+
+  fail_if (gst_cl_context_new (has_other ? "0" : NULL, &error));
+  fail_unless (g_pattern_match_simple (faults[__i__].reason, error->message));
+  fail_if (gst_cl_context_new_wrapped (
+      gst_cl_context_get_handle (zeroth), id, &wrapping));
+  fail_unless (
+      g_pattern_match_simple (faults[__i__].reason, wrapping->message));
+  if (!has_other)
+    return;
+
+  g_autoptr (GstStructure) other = describe (1);
+  g_autoptr (Pipeline) pipeline = pipeline_new ("clthreshold ! fakesink");
+  fail_if (gst_structure_has_field (other, "problem"));
+  pipeline_reach (pipeline, GST_STATE_READY);
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (pipeline->bus, GST_MESSAGE_WARNING);
+  fail_unless (message != NULL);
+  gst_message_parse_warning (message, &warning, NULL);
+  fail_unless (g_pattern_match_simple (faults[__i__].reason, warning->message));
+}
+GST_END_TEST;
+
+GST_START_TEST (test_the_list_names_the_default)
+{
+  g_autofree gchar *best = name_for (NULL);
+  GList *devices = gst_cl_list_devices (NULL);
+  guint place = 0, defaults = 0;
+
+  for (GList *link = devices; link; link = link->next) {
+    gboolean is_default;
+    guint index;
+
+    fail_unless (gst_structure_get (link->data, "index", G_TYPE_UINT, &index,
+        "default", G_TYPE_BOOLEAN, &is_default, NULL));
+    fail_unless (index == place++);
+    if (is_default)
+      fail_unless_equals_string (
+          gst_structure_get_string (link->data, "name"), best);
+    defaults += is_default;
+  }
+  fail_unless_equals_int (defaults, 1);
+  g_list_free_full (devices, (GDestroyNotify) gst_structure_free);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_two_devices)
 {
   cl_context used[3];
@@ -231,6 +313,8 @@ context_suite (void)
   tcase_add_loop_test (tcase, test_a_neighbours_context, 0, 2);
   tcase_add_test (tcase, test_selectors);
   tcase_add_loop_test (tcase, test_bad_environment, 0, 2);
+  tcase_add_loop_test (tcase, test_an_unusable_device, 0, 2);
+  tcase_add_test (tcase, test_the_list_names_the_default);
   tcase_add_test (tcase, test_two_devices);
   return suite;
 }

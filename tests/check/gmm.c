@@ -215,6 +215,22 @@ GST_START_TEST (test_what_restarts_the_model)
 }
 GST_END_TEST;
 
+/* A number that is set while playing runs in the kernel for any number. */
+GST_START_TEST (test_mixtures_while_playing)
+{
+  Twin twin = { rig_new ("clgmm learning-rate=0.03") };
+
+  twin_set_input (&twin, "BGR", 83, 48);
+  twin_run (&twin, 1);
+  for (guint mixtures = 1; mixtures <= 8; mixtures++) {
+    g_object_set (twin.rig->element, "mixtures", mixtures, NULL);
+    twin_restart (&twin);
+    twin_run (&twin, 60);
+  }
+  twin_finish (&twin);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_what_keeps_the_model)
 {
   Twin twin = { rig_new ("clgmm") };
@@ -291,6 +307,7 @@ gmm_suite (void)
   tcase_add_loop_test (tcase, test_outputs, 0, G_N_ELEMENTS (outputs));
   tcase_add_test (tcase, test_what_restarts_the_model);
   tcase_add_test (tcase, test_what_keeps_the_model);
+  tcase_add_test (tcase, test_mixtures_while_playing);
   tcase_add_test (tcase, test_freeze);
   tcase_add_test (tcase, test_two_at_once);
   tcase_add_test (tcase, test_bad_variances);

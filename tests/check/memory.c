@@ -2,6 +2,7 @@
 
 /* When data moves between host and device, and who waits for whom. */
 
+#include "gst/cl/gstclcontext-private.h"
 #include "pipeline.h"
 #include "shim.h"
 
@@ -209,6 +210,57 @@ GST_START_TEST (test_input_that_is_mapped_for_writing)
 }
 GST_END_TEST;
 
+/* The shim aborts if two buffers are made over the same bytes. */
+GST_START_TEST (test_one_foreign_frame_on_two_pads)
+{
+  g_autoptr (Rig) rig = rig_new ("clabsdiff");
+  GstHarness *reference = rig_request_pad (rig, "reference");
+
+  rig_set_input (rig, "GRAY8", 16, 16);
+  gst_harness_set_src_caps (reference, gst_video_info_to_caps (&rig->in_info));
+  g_autoptr (GstBuffer) rows = gst_buffer_new_allocate (NULL, 17 * 16, NULL);
+  for (guint y = 0; y < 17; y++)
+    gst_buffer_memset (rows, 16 * y, 3 * y, 16);
+
+  /* The same bytes, or all but a row of them. */
+  gst_harness_push (reference,
+      gst_buffer_copy_region (rows, GST_BUFFER_COPY_MEMORY, 16 * __i__, 256));
+  gst_harness_push_event (reference, gst_event_new_eos ());
+  rig_process (
+      rig, gst_buffer_copy_region (rows, GST_BUFFER_COPY_MEMORY, 0, 256));
+  FOR_EACH_PIXEL (x, y, &rig->out)
+    expect_pixel (&rig->out, x, y, 3 * __i__);
+}
+GST_END_TEST;
+
+static GstClContext *watched;
+
+static void
+expect_no_submit_lock (void)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (watched->submit_locks); i++) {
+    fail_unless (g_mutex_trylock (&watched->submit_locks[i]));
+    g_mutex_unlock (&watched->submit_locks[i]);
+  }
+}
+
+/* An integrated GPU's driver can block in the call. */
+GST_START_TEST (test_no_download_under_the_submit_lock)
+{
+  const gchar *download =
+      is_discrete () ? "clEnqueueReadBuffer" : "clEnqueueMapBuffer";
+  g_autoptr (Pipeline) pipeline = pipeline_new (SOURCE "clthreshold ! " SINK);
+
+  watched = gst_cl_context_new (NULL, NULL);
+  shim_arm (NULL, 0);
+  shim_hook (download, expect_no_submit_lock);
+  pipeline_play (pipeline);
+  shim_hook (NULL, NULL);
+  fail_unless (shim_calls (download) >= FRAMES);
+  gst_clear_object (&watched);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_allocation_parameters)
 {
   g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
@@ -317,6 +369,8 @@ memory_suite (void)
   tcase_add_test (tcase, test_a_buffer_outlives_its_pipeline);
   tcase_add_test (tcase, test_foreign_input_is_let_go);
   tcase_add_test (tcase, test_input_that_is_mapped_for_writing);
+  tcase_add_loop_test (tcase, test_one_foreign_frame_on_two_pads, 0, 2);
+  tcase_add_test (tcase, test_no_download_under_the_submit_lock);
   tcase_add_loop_test (tcase, test_allocation_parameters, 0, 2);
   tcase_add_loop_test (tcase, test_application_access, 0, 2);
   return suite;

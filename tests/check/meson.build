@@ -1,5 +1,6 @@
 check_deps = [analytics_dep, cl_dep, gst_analytics_dep, gst_check_dep, gst_video_dep, math_dep,
-  dependency('gstreamer-controller-1.0'), cc.find_library('dl', required: false)]
+  dependency('gstreamer-allocators-1.0'), dependency('gstreamer-controller-1.0'),
+  cc.find_library('dl', required: false)]
 
 # A file with GST_CHECK_MAIN is a test program, and it needs a device if it
 # includes a rig or a pipeline. The other files are what they share.

@@ -3,8 +3,7 @@
 /* Long runs leave memory and OpenCL objects flat. CLVISION_FULL=1 makes them
  * full length. */
 
-#include <malloc.h>
-
+#include "heapsize.h"
 #include "pipeline.h"
 #include "shim.h"
 
@@ -22,14 +21,6 @@ static guint
 scaled (guint full)
 {
   return g_getenv ("CLVISION_FULL") ? full : full / 20;
-}
-
-static gssize
-heap_in_use (void)
-{
-  struct mallinfo2 heap = mallinfo2 ();
-
-  return heap.uordblks + heap.hblkhd;
 }
 
 /* Room for allocators' caches. One small leak per step would far exceed it in
@@ -54,13 +45,13 @@ GST_START_TEST (test_start_and_stop)
     g_array_set_size (pipeline->digests, 0);
 
     if (cycle < 10) {
-      heap = heap_in_use ();
+      heap = heap_size ();
       objects = shim_objects ();
     }
     fail_unless_equals_int (shim_objects (), objects);
   }
-  fail_unless (heap_in_use () - heap < HEAP_SLACK,
-      "the heap grew by %" G_GSSIZE_FORMAT, heap_in_use () - heap);
+  fail_unless (heap_size () - heap < HEAP_SLACK,
+      "the heap grew by %" G_GSSIZE_FORMAT, heap_size () - heap);
 }
 GST_END_TEST;
 
@@ -153,15 +144,15 @@ GST_START_TEST (test_meddling)
       GST_PAD_PROBE_TYPE_BUFFER, count_frame, &frames, NULL);
 
   run_until (pipeline, random, &frames, 2000);
-  gssize heap = heap_in_use ();
+  gssize heap = heap_size ();
   gint objects = shim_objects ();
   run_until (pipeline, random, &frames, 2000 + scaled (100000));
 
   /* Spare blocks and frames in flight come and go, within their bounds. */
   fail_unless (shim_objects () - objects < 150, "%d more objects",
       shim_objects () - objects);
-  fail_unless (heap_in_use () - heap < 4 * HEAP_SLACK,
-      "the heap grew by %" G_GSSIZE_FORMAT, heap_in_use () - heap);
+  fail_unless (heap_size () - heap < 4 * HEAP_SLACK,
+      "the heap grew by %" G_GSSIZE_FORMAT, heap_size () - heap);
 }
 GST_END_TEST;
 

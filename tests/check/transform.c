@@ -2,6 +2,7 @@
 
 /* The rules that hold for every element. */
 
+#include <gst/allocators/allocators.h>
 #include <gst/controller/controller.h>
 
 #include "rig.h"
@@ -78,18 +79,113 @@ GST_START_TEST (test_buffers_that_lie)
 }
 GST_END_TEST;
 
+/* A pattern that repeats along the long side, and changes if @frame is set. */
+#define PERIOD 64
+#define SHORT_SIDE 16
+
+static guint
+paint_repeats (gint component, gint x, gint y, gconstpointer frame)
+{
+  gint along = (x + y) % PERIOD;
+
+  return frame && along < PERIOD / 2 ? 230 + along % 9 : 20 + along % 7;
+}
+
+/* clmotion would take a change of half the picture for one of light. */
+static guint
+paint_far_end (gint component, gint x, gint y, gconstpointer frame)
+{
+  return paint_repeats (
+      component, x, y, x + y >= 16384 - PERIOD ? frame : NULL);
+}
+
+/* What each element makes of the pattern must repeat to the far end. */
+static void
+expect_repeats (Rig *rig, gboolean wide)
+{
+  GstVideoRegionOfInterestMeta *box;
+  guint varying = 0, reach = 0;
+  GstMapInfo map;
+
+  if (gst_base_transform_is_in_place (GST_BASE_TRANSFORM (rig->element))) {
+    for (gint id = 0; (box = gst_buffer_get_video_region_of_interest_meta_id (
+                           rig->output, id));
+         id++)
+      reach = MAX (reach, wide ? box->x + box->w : box->y + box->h);
+    fail_unless (reach >= 16384 - PERIOD, "the boxes reach only to %u", reach);
+    return;
+  }
+
+  /* Three planes of floats, or one of pixels. */
+  gboolean tensor = !rig->out.buffer;
+  fail_unless (gst_buffer_map (rig->output, &map, GST_MAP_READ));
+  const guint8 *first = tensor ? map.data : rig->out.data[0];
+  gsize size = tensor ? 4 : GST_VIDEO_FRAME_COMP_PSTRIDE (&rig->out, 0);
+  gsize step = wide ? size :
+      tensor        ? SHORT_SIDE * size :
+                      (gsize) rig->out.info.stride[0];
+
+  for (gsize at = 2 * PERIOD; at < 16384 - 8; at++) {
+    if (memcmp (first + at * step, first + (at - PERIOD) * step, size) != 0)
+      fail ("pixel %" G_GSIZE_FORMAT " breaks the pattern", at);
+    varying += memcmp (first + at * step, first + (at - 1) * step, size) != 0;
+  }
+  gst_buffer_unmap (rig->output, &map);
+  fail_unless (varying > 16384 / PERIOD);
+}
+
 GST_START_TEST (test_longest_sides)
 {
-  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+  static const gchar *const boxing[] = { "clblobs max-blobs=999",
+    "clmotion report=regions analysis-width=0 min-area-ratio=0" };
   GstVideoInfo too_wide = video_info ("GRAY8", 16385, 1);
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&too_wide);
 
-  fail_if (gst_pad_peer_query_accept_caps (rig->harness->srcpad, caps));
-  for (guint i = 0; i < 4; i++) {
-    rig_set_input (rig, "GRAY8", i < 2 ? 16384 : 2, i < 2 ? 2 : 16384);
-    rig_paint (rig, paint_noise, GUINT_TO_POINTER (i));
-    fail_unless (gst_buffer_get_size (rig->output) >= 2 * 16384);
+  for (guint wide = 0; wide < 2; wide++) {
+    g_autoptr (Rig) rig = rig_new (
+        "%s", is_in_place (__i__) ? boxing[__i__ - 6] : elements[__i__]);
+    gboolean far_end_only = g_str_equal (elements[__i__], "clmotion");
+
+    fail_if (gst_pad_peer_query_accept_caps (rig->harness->srcpad, caps));
+    rig_set_input (
+        rig, "GRAY8", wide ? 16384 : SHORT_SIDE, wide ? SHORT_SIDE : 16384);
+    for (guint i = 0; i < 12; i++)
+      rig_paint (rig, paint_repeats, NULL);
+    rig_paint (rig, far_end_only ? paint_far_end : paint_repeats, rig);
+    expect_repeats (rig, wide);
   }
+}
+GST_END_TEST;
+
+static GstPadProbeReturn
+offer_allocator (GstPad *pad, GstPadProbeInfo *info, gpointer allocator)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (info);
+
+  if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_add_allocation_param (query, allocator, NULL);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* As shmsink offers its own, with no pool. */
+GST_START_TEST (test_downstreams_allocator_stays)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
+  g_autoptr (GstAllocator) theirs = gst_fd_allocator_new (), chosen = NULL;
+
+  rig->unguarded = TRUE;
+  gst_pad_add_probe (rig->harness->sinkpad,
+      GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+      offer_allocator, theirs, NULL);
+  rig_set_input (rig, "GRAY8", 8, 8);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->in_info);
+  g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
+  fail_unless (gst_pad_peer_query (rig->harness->srcpad, query));
+
+  gst_query_parse_nth_allocation_param (query, 0, &chosen, NULL);
+  fail_unless (chosen == theirs);
+  fail_unless_equals_int (gst_query_get_n_allocation_pools (query), 0);
 }
 GST_END_TEST;
 
@@ -200,6 +296,8 @@ transform_suite (void)
       tcase, test_allocation_query, 0, G_N_ELEMENTS (elements));
   tcase_add_loop_test (
       tcase, test_queries_after_stopping, 0, G_N_ELEMENTS (elements));
+  tcase_add_loop_test (
+      tcase, test_downstreams_allocator_stays, 6, G_N_ELEMENTS (elements));
   tcase_add_test (tcase, test_controlled_property);
   tcase_add_test (tcase, test_properties_that_come_too_late);
   return suite;
