@@ -60,16 +60,18 @@ GST_START_TEST (test_stopping_does_not_wait)
 }
 GST_END_TEST;
 
-static const gchar *const streams[][2] = {
-  { "clgmm", "NV12" },
-  { "clgmm method=robust", "NV12" },
-  { "clmotion", "NV12" },
-  { "clthreshold", "GRAY8" },
-  { "clabsdiff", "GRAY16_LE" },
-  { "clhoggradient", "NV12" },
-  { "clyuvnorm color=rgb width=21 height=13", "NV12" },
-  { "clmorph", "GRAY8" },
-  { "clblobs", "GRAY8" },
+/* An element, its input, and the properties that are passed over: a gate lets
+ * no frame out, and the others bring other kernels, as the manual says. */
+static const gchar *const streams[][3] = {
+  { "clgmm", "NV12", "method" },
+  { "clgmm method=robust", "NV12", "method mixtures" },
+  { "clmotion", "NV12", "gate analysis-width ignore" },
+  { "clthreshold", "GRAY8", "" },
+  { "clabsdiff", "GRAY16_LE", "" },
+  { "clhoggradient", "NV12", "" },
+  { "clyuvnorm color=rgb width=21 height=13", "NV12", "interpolation" },
+  { "clmorph", "GRAY8", "" },
+  { "clblobs", "GRAY8", "" },
 };
 
 /* Values to try, which contradict no default. */
@@ -104,6 +106,7 @@ GST_START_TEST (test_no_property_compiles_while_playing)
 {
   g_autoptr (Rig) rig = rig_new ("%s", streams[__i__][0]);
   GObject *element = G_OBJECT (rig->element);
+  g_auto (GStrv) excepted = g_strsplit (streams[__i__][2], " ", -1);
   g_autoptr (GString) slow = g_string_new (NULL);
   guint count;
   g_autofree GParamSpec **specs =
@@ -117,11 +120,8 @@ GST_START_TEST (test_no_property_compiles_while_playing)
     g_autoptr (GPtrArray) values = list_values (specs[i]);
     g_auto (GValue) before = G_VALUE_INIT;
 
-    /* The other method is other kernels, and the manual says so. A gate lets no
-     * frame out. */
     if (!(specs[i]->flags & GST_PARAM_MUTABLE_PLAYING) ||
-        g_str_equal (specs[i]->name, "method") ||
-        g_str_equal (specs[i]->name, "gate"))
+        g_strv_contains ((const gchar *const *) excepted, specs[i]->name))
       continue;
 
     g_object_get_property (element, specs[i]->name, &before);
