@@ -32,4 +32,6 @@ typedef struct {
   cl_uint x, y, width, height, area;
   /* Rises with the raster position of the first pixel. */
   cl_uint order;
+  /* In the list as the kernel wrote it, which is in any order. */
+  cl_uint place;
 } GstClRegion;

@@ -6,7 +6,7 @@
  * node of a union-find forest. Nodes are numbered in raster order and a parent
  * precedes its child, so a region's root holds its first pixel.
  *
- * N is 16. */
+ * Options: LOOKS, to describe the regions too. N is 16. */
 
 #include "regions-shared.h"
 #include "vector.h"
@@ -61,7 +61,7 @@ pack_word (global const uchar *p, int count)
 }
 
 kernel void
-pack (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
+pack_mask (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
     global uint *packed, global GstClNode *nodes, global uint *roots, int words,
     int height)
 {
@@ -80,6 +80,22 @@ pack (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
     }
     if (word == 0)
       roots[GST_CL_ROOTS_COUNT] = roots[GST_CL_ROOTS_CUT_SHORT] = 0;
+  }
+}
+
+/* The packed mask as a picture. Its size may lag a frame behind the mask's. */
+kernel void
+show (PLANE_ARG (out), int width, int height, global const uint *packed,
+    int words, int rows)
+{
+  FOR_EACH_VECTOR (x, y, width, height) {
+    const int column = x / GST_CL_WORD_PIXELS;
+    const int bits = column < words && y < rows ?
+        packed[y * words + column] >> x % GST_CL_WORD_PIXELS :
+        0;
+
+    store_uchar (to_uchar (((intn) (bits) >> LANE & 1) * 255), ROW (out, y) + x,
+        width - x);
   }
 }
 
@@ -212,12 +228,23 @@ key_of (global const GstClNode *nodes, uint root)
       if (i < (count))
 /* clang-format on */
 
+#if LOOKS
+#include "looks.h"
+#endif
+
 /* One group writes the @most largest regions, in any order, after a count in
  * @result. When there are more, it finds the least key to keep a byte at a
  * time. */
 kernel void
 choose (global const GstClNode *nodes, global const uint *roots, int words,
-    int min_area, int most, global uint *result)
+    int min_area, int most, global uint *result
+#if LOOKS
+    ,
+    global const uint *packed, GstClCells grid, global const uint *frame,
+    global const uint *previous, global const uint *backdrop,
+    global const GstClScene *scene
+#endif
+)
 {
   local uint bins[256], cut[2], searching, written, cut_short;
   const uint first = get_local_id (0), step = get_local_size (0),
@@ -275,9 +302,21 @@ choose (global const GstClNode *nodes, global const uint *roots, int words,
       if (place < (uint) most)
         ((global GstClRegion *) (result + 1))[place] =
             (GstClRegion){ node.left, top, node.right - node.left + 1,
-              node.bottom - top + 1, node.area, root };
+              node.bottom - top + 1, node.area, root, place };
     }
   }
+#if LOOKS
+  global const GstClRegion *regions = (global GstClRegion *) (result + 1);
+  global GstClLooks *looks = (global GstClLooks *) (regions + most);
+  const Planes planes = { grid, frame,
+    previous + (scene->moved ? grid.spare : 0), backdrop };
+
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  describe (&planes, packed, nodes, words, regions,
+      LESSER (written, (uint) most), looks);
+  if (first == 0)
+    looks->camera = scene->camera;
+#endif
   if (loops_were_cut_short ())
     cut_short = 1;
   barrier (CLK_LOCAL_MEM_FENCE);

@@ -1,75 +1,81 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What the kernels of the robust method share. They work on cells, which are
- * squares of pixels, and on tiles, which are squares of cells. */
+/* What the kernels of the robust method share. The backdrop is a plane with
+ * each cell's strongest mean. */
 
+#include "robust-shared.h"
+#include "robusttuning.h"
 #include "vector.h"
 
-/* As the same names in gstclrobust.c. */
-#define TILE 16
-#define MARGIN 32
+#define TILE GST_CL_TILE
 
-/* As Grid in gstclrobust.c. */
-typedef struct {
-  int width, height, stride;
-} Grid;
+/* The work-items of one group take turns. */
+#define SHARE_OUT(i, count) \
+  for (int i = get_local_id (0); i < (count); i += get_local_size (0))
 
-/* Where a cell is in a plane of colours, evidence or labels. Each has a margin,
- * so that a vector can hang over the first and the last row's end. */
 INLINE size_t
-cell_at (const Grid *grid, int x, int y)
+cell_at (const GstClCells *grid, int x, int y)
 {
-  return (size_t) y * grid->stride + (x + MARGIN);
+  return (size_t) y * grid->stride + (x + GST_CL_MARGIN);
 }
 
 INLINE int
-tile_at (const Grid *grid, int x, int y)
+tile_at (const GstClCells *grid, int x, int y)
 {
   return y / TILE * (grid->stride / TILE) + x / TILE;
 }
 
-/* A cell's evidence, before its neighbours have their say. Seven of them add up
- * to two counts in one byte. */
-#define UNCHANGED 0
-#define CHANGED 1
-#define DIMMED 16
+/* Steps of the golden ratio spread evenly, and line up with no pattern. */
+INLINE int2
+place_of (int sample, int width, int height)
+{
+  return (
+      int2) ((sample * 40503 & 0xffff) * width >> 16, sample * height / GAUGES);
+}
 
-/* A cell's label, after. */
-#define CLEAR 0
-#define SHADOW 128
-#define OBJECT 255
+/* A cell's evidence, before its neighbours have their say. Each flag has four
+ * bits, so that a column of them can be added up. A strong cell is changed too.
+ */
+#define CHANGED 0x0001
+#define WEAK 0x0010
+#define DIMMED 0x0100
+#define STRONG 0x1000
 
-typedef struct {
-  /* Above 0 if the outlines here are in the backdrop and not in the frame. */
-  int vote;
-  /* Three counts of ten bits: the cells that are not UNCHANGED, those of them
-   * on the rim of the change, and those whose texture shows through it. */
-  uint tally;
-  /* Counts up in frames whose votes say ghost. Below 0 it is trust. Neighbours
-   * read it while the next is worked out. */
-  int suspicion, next_suspicion;
-} Tile;
+/* The counts in a tile's tally. */
+#define CHANGED_IN(tally) ((tally) &1023)
+#define RIM_IN(tally) ((tally) >> 10 & 1023)
+#define KEPT_IN(tally) ((tally) >> 20)
 
-/* Whether more of a tile changed than noise would change. */
 INLINE int
 is_busy (uint tally)
 {
-  return (tally & 1023) > TILE * TILE / 6;
+  return CHANGED_IN (tally) > BUSY_SHARE * TILE * TILE;
 }
 
-/* The suspicion at which a tile's foreground is taken for a ghost. */
-#define GHOST 4
+/* How many cells away the model has column or row @at of @count. Whole cells
+ * keep the model sharp, and the dither spreads a zoom's rounding evenly. */
+INLINE int
+displacement (int at, int count, float shift, float zoom, float dither)
+{
+  /* The bias makes the conversion round down. */
+  return (int) (shift + zoom * (at - 0.5f * count) + dither + 16384.0f) - 16384;
+}
 
-/* What the survey of a frame finds. */
-typedef struct {
-  /* Takes the model's R, G and B to this frame's exposure. */
-  float gain[3];
-  /* The least variance that the frame as a whole calls for. */
-  float noise;
-  /* Frames since the light changed. At 0 the model starts again. */
-  int age;
-  int colourful;
-} Scene;
+/* Where the model has the frame's cell @x, @y. */
+INLINE int2
+source_of (const GstClCells *grid, GstClWarp warp, float dither, int x, int y)
+{
+  return (
+      int2) (x + displacement (x, grid->width, warp.shift_x, warp.zoom, dither),
+      y + displacement (y, grid->height, warp.shift_y, warp.zoom, dither));
+}
+
+INLINE int
+is_inside (const GstClCells *grid, int2 cell)
+{
+  return (uint) cell.x < (uint) grid->width &&
+      (uint) cell.y < (uint) grid->height;
+}
 
 /* A colour is a word, with red in its low byte. */
 INLINE floatn
@@ -106,18 +112,48 @@ squared_distance (const floatn a[3], const floatn b[3])
   return d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
 }
 
-/* Added to both sides of a ratio of levels, which is mere noise near black. */
-#define PEDESTAL 8.0f
-/* Above this a level may have been white before compression. */
-#define CLIPPED 240.0f
-
-/* A learnt @level after a change of exposure, unless it was clipped and @seen
- * still is. */
+/* A learnt @level in light that has changed by @gain. */
 INLINE floatn
-expose (floatn level, floatn seen, float gain)
+relight (floatn level, floatn gain)
 {
-  floatn exposed = level * gain + PEDESTAL * (gain - 1.0f);
+  floatn lit = (level + PEDESTAL) * gain - PEDESTAL;
 
-  exposed = CLAMP (exposed, (floatn) (0.0f), (floatn) (255.0f));
-  return LESSER (level, seen) > CLIPPED ? level : exposed;
+  return CLAMP (lit, (floatn) (0.0f), (floatn) (255.0f));
+}
+
+/* The same, unless it was clipped and @seen still is. */
+INLINE floatn
+expose (floatn level, floatn seen, floatn gain)
+{
+  return LESSER (level, seen) > CLIPPED ? level : relight (level, gain);
+}
+
+/* The light's gain at N cells from @x, @y, between those of the tiles' centres.
+ */
+INLINE void
+light_at (global const GstClTile *tiles, const GstClCells *grid, int x, int y,
+    floatn gain[3])
+{
+  const int top = CLAMP (y - TILE / 2, 0, grid->height - 1),
+            bottom = LESSER (y + TILE / 2, grid->height - 1);
+  const float down = ((y + TILE / 2) % TILE + 0.5f) / TILE;
+  const floatn across = (to_float (LANE + x % TILE) + 0.5f) / TILE - 0.5f;
+  float column[3][3];
+
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    int u = CLAMP (x + (i - 1) * TILE, 0, grid->width - 1);
+    global const float *above = tiles[tile_at (grid, u, top)].gain,
+                       *below = tiles[tile_at (grid, u, bottom)].gain;
+
+    UNROLL
+    for (int c = 0; c < 3; c++)
+      column[i][c] = above[c] + down * (below[c] - above[c]);
+  }
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    gain[c] = column[1][c] +
+        across *
+            (across < 0.0f ? (floatn) (column[1][c] - column[0][c]) :
+                             (floatn) (column[2][c] - column[1][c]));
 }

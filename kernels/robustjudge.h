@@ -6,14 +6,6 @@
 #include "mixture.h"
 #include "robustnear.h"
 
-/* Hue is steadier than brightness, even on water and leaves. */
-#define LEAST_HUE_VARIANCE 20.0f
-#define HUE_SHARE 0.05f
-/* The change that an object makes ends within this, even with motion blur. */
-#define RIM 6
-/* How far from an edge a coarse key frame disturbs the chroma. */
-#define RINGING 4
-
 /* The squared distance from @x to the nearest brighter or darker @mode, whose
  * brightness beside @mode's is @ratio. */
 INLINE floatn
@@ -24,37 +16,38 @@ hue_distance (const floatn x[3], const Gaussian *mode, floatn *ratio)
   return distance_to (x, mode, *ratio);
 }
 
-/* The greatest squared step from @strongest to the backdrop nearby. */
+/* The greatest squared step from the backdrop here to the backdrop nearby. */
 INLINE floatn
-contrast_near (
-    global const uint *backdrop, const Place *p, const Gaussian *strongest)
+contrast_near (global const uint *backdrop, const Place *p, int reach)
 {
-  floatn most = 0.0f;
+  floatn most = 0.0f, here[3];
 
+  unpack (colours_near (backdrop, p, 0, 0), here);
   UNROLL
   for (int side = 0; side < 4; side++) {
-    int by = side & 1 ? RINGING : -RINGING, dx = side & 2 ? 0 : by;
+    int by = side & 1 ? reach : -reach, dx = side & 2 ? 0 : by;
     floatn learnt[3];
 
     unpack (colours_near (backdrop, p, dx, by - dx), learnt);
-    floatn step = distance_to (learnt, strongest, 1.0f);
+    floatn step = squared_distance (learnt, here);
     most = GREATER (most, step);
   }
   return most;
 }
 
-/* Whether no background mode explains @x. */
-INLINE intn
-differs (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
+/* How far @x is from the nearest background mode, where 1 is the threshold. */
+INLINE floatn
+novelty (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
     const GstClMixtureRules *rules)
 {
-  floatn total = 0.0f, ratio;
-  intn unexplained = m->count > 0;
+  const float threshold = GREATER (rules->background_threshold, 1e-10f);
+  floatn total = 0.0f, ratio,
+         nearest = m->count > 0 ? (floatn) (1e10f) : (floatn) (0.0f);
 
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  FOR_EACH_MODE (k, 0, rules) {
     const Gaussian *mode = &m->mode[k];
-    intn open = unexplained && m->count > k && total < rules->background_ratio;
+    intn open = nearest >= WEAK_NOVELTY * rules->background_threshold &&
+        m->count > k && total < rules->background_ratio;
 
     if (!ANY (open))
       continue;
@@ -68,26 +61,26 @@ differs (const Mixture *m, const floatn x[3], floatn least, floatn hue_variance,
     floatn distance = whole / GREATER (mode->variance, least) +
         LESSER (scaled, shifted) / hue_variance;
 
-    unexplained =
-        unexplained && !(open && distance < rules->background_threshold);
+    nearest = open && distance < nearest ? distance : nearest;
     total += m->weight[k];
   }
-  return unexplained;
+  return nearest * (1.0f / threshold);
 }
 
 /* Compares the frame's gradients with the backdrop's, lit alike. They are
  * @sharp where they disagree, and @kept where they agree and are not flat. */
 INLINE void
 compare_texture (global const uint *frame, global const uint *backdrop,
-    const Place *p, const floatn x[3], const Gaussian *strongest,
-    floatn tolerance, intn *sharp, intn *kept)
+    const Place *p, const floatn x[3], floatn tolerance, intn *sharp,
+    intn *kept)
 {
   floatn error = 0.0f, energy = 0.0f, light[3];
 
+  unpack (colours_near (backdrop, p, 0, 0), light);
   UNROLL
   for (int c = 0; c < 3; c++) {
-    light[c] = (x[c] + PEDESTAL) / (strongest->mean[c] + PEDESTAL);
-    light[c] = LESSER (light[c], (floatn) (2.0f));
+    light[c] = (x[c] + PEDESTAL) / (light[c] + PEDESTAL);
+    light[c] = LESSER (light[c], (floatn) (BRIGHTEST_LIGHT));
   }
   UNROLL
   for (int axis = 0; axis < 2; axis++) {
@@ -103,7 +96,7 @@ compare_texture (global const uint *frame, global const uint *backdrop,
       energy += seen[c] * seen[c] + lit * lit;
     }
   }
-  *sharp = error > tolerance + 0.1f * energy;
+  *sharp = error > tolerance + TEXTURE_SLACK * energy;
   *kept = !*sharp && energy > 2.0f * tolerance;
 }
 
@@ -111,7 +104,8 @@ compare_texture (global const uint *frame, global const uint *backdrop,
  * not. Light changes a dark cell less, and cannot raise a clipped one. */
 INLINE intn
 is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
-    const floatn x[3], const Gaussian *strongest, floatn clear)
+    const floatn x[3], const Gaussian *strongest, const floatn gain[3],
+    floatn clear)
 {
   const floatn change = distance_to (x, strongest, 1.0f);
   const floatn level =
@@ -126,56 +120,70 @@ is_rim (global const uint *frame, global const uint *backdrop, const Place *p,
 
     unpack (colours_near (frame, p, dx, dy), seen);
     unpack (colours_near (backdrop, p, dx, dy), learnt);
+    UNROLL
+    for (int c = 0; c < 3; c++)
+      learnt[c] = relight (learnt[c], gain[c]);
     floatn its_level = dot_product (learnt, learnt) + PEDESTAL * PEDESTAL;
     intn clipped =
         brighter && GREATER (GREATER (seen[0], seen[1]), seen[2]) > CLIPPED;
     rim = rim ||
         (!clipped &&
-            9.0f * squared_distance (seen, learnt) * level <=
+            RIM_FALL * squared_distance (seen, learnt) * level <=
                 change * LESSER (its_level, level));
   }
   return rim && change > clear;
 }
 
 /* Returns the evidence of @x, and counts it in @tile. @least is these cells'
- * least variance, and @noise the squared distance that noise reaches
- * anywhere. */
+ * least variance, and @noise the squared distance that noise reaches anywhere.
+ * @backdrop is the previous frame's, before this one's @gain. */
 INLINE intn
 judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
-    global const uint *backdrop, global Tile *tile, const Place *p,
-    floatn least, float noise, int shadows, const GstClMixtureRules *rules)
+    global const uint *backdrop, global GstClTile *tile, const Place *p,
+    const floatn gain[3], floatn least, float noise, float smear, int shadows,
+    const GstClMixtureRules *rules)
 {
   const Gaussian *strongest = &m->mode[0];
-  floatn hue_variance =
+  const floatn hue_variance =
       GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
-  intn changed = differs (m, x, least, hue_variance, rules);
+  floatn novel = novelty (m, x, least, hue_variance, rules);
 
-  if (ANY (changed)) {
-    /* Compression and shake move the cells near an edge by part of its height.
-     */
-    floatn slack = 0.25f * contrast_near (backdrop, p, strongest);
+  if (!ANY (novel >= WEAK_NOVELTY))
+    return 0;
 
-    slack = LESSER (slack, (floatn) (2.0f * noise));
-    changed = changed && squared_distance (x, strongest->mean) > slack;
+  /* Compression, shake and blur move the cells near an edge by part of its
+   * height, and by no more than the frame's edges show as a whole. */
+  const floatn contrast = contrast_near (backdrop, p, RINGING);
+  floatn slack = LESSER (EDGE_SHARE * contrast, (floatn) (EDGE_NOISE * noise));
+  if (SMEAR_REACH * smear > noise) {
+    floatn blur = contrast_near (backdrop, p, 1);
+
+    blur = CLAMP (blur, contrast, (floatn) (SMEAR_REACH * smear));
+    slack = GREATER (slack, blur);
   }
+  floatn beyond = squared_distance (x, strongest->mean) / (slack + 1.0f);
+  novel = LESSER (novel, beyond);
+
+  const intn changed = novel >= 1.0f;
+  const intn weak = novel >= WEAK_NOVELTY ? (intn) (WEAK) : (intn) (0);
   if (!ANY (changed))
-    return UNCHANGED;
+    return weak;
 
   floatn ratio;
   floatn hue = hue_distance (x, strongest, &ratio) /
       (hue_variance * rules->background_threshold);
   intn sharp, kept,
-      rim = is_rim (frame, backdrop, p, x, strongest, 2.0f * noise);
+      rim = is_rim (frame, backdrop, p, x, strongest, gain, RIM_NOISE * noise);
 
-  compare_texture (
-      frame, backdrop, p, x, strongest, 1.5f * noise, &sharp, &kept);
+  compare_texture (frame, backdrop, p, x, TEXTURE_NOISE * noise, &sharp, &kept);
   intn tally = kept && hue < 1.0f ? (intn) (1 | 1 << 20) : (intn) (1);
   tally = rim ? (intn) (1 | 1 << 10) : tally;
   atomic_add (&tile->tally, sum_lanes (changed ? tally : (intn) (0), p));
 
-  /* With texture to vouch for it, a shadow may be a fifth darker. */
-  intn dimmed = !sharp && hue < 0.4f && ratio < 1.0f &&
-      ratio >= 0.8f * rules->shadow_threshold;
-  intn evidence = shadows && dimmed ? (intn) (DIMMED) : (intn) (CHANGED);
-  return changed ? evidence : (intn) (UNCHANGED);
+  intn dimmed = !sharp && hue < SHADOW_HUE && ratio < 1.0f &&
+      ratio >= SHADOW_DEPTH * rules->shadow_threshold;
+  intn evidence =
+      novel >= STRONG_NOVELTY ? (intn) (CHANGED | STRONG) : (intn) (CHANGED);
+  evidence = shadows && dimmed ? (intn) (DIMMED) : evidence;
+  return changed ? evidence : weak;
 }

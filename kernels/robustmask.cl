@@ -1,23 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* From the robust method's evidence to its labels: a vote among neighbours,
- * then a closing. Between the two a cell is one bit. N is 16, a tile's width.
- * Options: ROWS. */
+ * then a closing. Between the two a cell is a few bits. N is 16, a tile's
+ * width. Options: ROWS. */
 
 #include "robust.h"
-
-/* Radii, in cells. */
-#define VOTE 3
-#define CLOSE 6
-/* In tiles: wide enough that an object's clear edges outvote its hidden ones.
- */
-#define JURY 2
-/* How many frames, or juries, away an object's outline is still believed. */
-#define TRUST 8
 
 /* Sixteen cells of a row, the first in the low bit. */
 typedef struct {
   ushort object, shadow;
+  /* Not plainly background, so a wide gap may be closed here. */
+  ushort doubtful;
+  /* An object by the strength of its evidence alone. */
+  ushort small;
 } Bits;
 
 #define BIT_OF_LANE \
@@ -44,107 +39,141 @@ from_bits (ushort bits)
  * ghost's. So trust spreads inwards from the true outline, and fades as it
  * goes. */
 INLINE void
-update_suspicion (global Tile *tiles, const Grid *grid, int x, int y)
+update_suspicion (
+    global GstClTile *tiles, const GstClCells *grid, int x, int y, float step)
 {
-  global Tile *tile = &tiles[tile_at (grid, x, y)];
-  int votes = 0, changed = 0, lowest = 0;
+  global GstClTile *tile = &tiles[tile_at (grid, x, y)];
+  int votes = 0, astir = 0, changed = 0;
+  float lowest = 0.0f;
 
   UNROLL
   for (int j = -JURY; j <= JURY; j++) {
     UNROLL
     for (int i = -JURY; i <= JURY; i++) {
-      int u = x + i * TILE, v = y + j * TILE;
+      int2 cell = (int2) (x + i * TILE, y + j * TILE);
 
-      if (u >= 0 && u < grid->width && v >= 0 && v < grid->height) {
-        global const Tile *other = &tiles[tile_at (grid, u, v)];
+      if (is_inside (grid, cell)) {
+        global const GstClTile *other = &tiles[tile_at (grid, cell.x, cell.y)];
 
         votes += other->vote;
-        changed += other->tally & 1023;
+        astir += abs (i) <= 1 && abs (j) <= 1 ? other->astir : 0;
+        changed += CHANGED_IN (other->tally);
         if (is_busy (other->tally))
           lowest = LESSER (lowest, other->suspicion);
       }
     }
   }
 
-  int own = votes < 0 ? GREATER (tile->suspicion - 2, -TRUST) :
-                        LESSER (tile->suspicion + 1, votes > 0 ? GHOST : 0);
-  /* Inside something large, two fifths of the jury's cells have changed. */
-  int inside = 5 * changed > 2 * (2 * JURY + 1) * (2 * JURY + 1) * TILE * TILE;
-  tile->next_suspicion = inside && lowest < 0 ? LESSER (own, lowest + 1) : own;
+  /* However slow the stream, a ghost takes two frames' votes. */
+  step = LESSER (step, GHOST / 2);
+  float own = votes < 0 ? GREATER (tile->suspicion - 2.0f * step, -TRUST) :
+                          LESSER (tile->suspicion + step,
+                              votes > 0 && astir < MOST_ASTIR ? GHOST : 0.0f);
+  int inside =
+      changed > INSIDE_SHARE * (2 * JURY + 1) * (2 * JURY + 1) * TILE * TILE;
+  tile->next_suspicion =
+      inside && lowest < 0.0f ? LESSER (own, lowest + 1.0f) : own;
 }
 
-/* The evidence of 16 columns, summed over rows @top to @bottom. */
-INLINE uchar16
-sum_columns (
-    global const uchar *evidence, const Grid *grid, int x, int top, int bottom)
+/* The evidence of 16 columns, summed over the rows within VOTE of @y and, in
+ * @near, within 1. */
+INLINE ushort16
+sum_columns (global const ushort *evidence, const GstClCells *grid, int x,
+    int y, ushort16 *near)
 {
-  uchar16 sum = 0;
+  ushort16 sum = 0;
 
+  *near = 0;
   UNROLL
-  for (int i = 0; i <= 2 * VOTE; i++) {
-    if (top + i <= bottom)
-      sum += *(global const uchar16 *) (evidence + cell_at (grid, x, top + i));
+  for (int dy = -VOTE; dy <= VOTE; dy++) {
+    if (y + dy >= 0 && y + dy < grid->height) {
+      ushort16 row =
+          *(global const ushort16 *) (evidence + cell_at (grid, x, y + dy));
+
+      sum += row;
+      if (dy >= -1 && dy <= 1)
+        *near += row;
+    }
   }
-  if (x < 0 || x + N > grid->width)
-    sum = convert_char16 (LANE + x >= 0 && LANE + x < grid->width) ?
-        sum :
-        (uchar16) (0);
+  if (x < 0 || x + N > grid->width) {
+    ushort16 inside =
+        as_ushort16 (to_short (LANE + x >= 0 && LANE + x < grid->width));
+
+    sum &= inside;
+    *near &= inside;
+  }
   return sum;
 }
 
-kernel void
-vote (Grid grid, global const uchar *evidence, global Bits *bits,
-    global Tile *tiles, global const Scene *scene)
+INLINE Bits
+count_votes (
+    global const ushort *evidence, const GstClCells *grid, int x, int y)
 {
-  if (scene->age == 0)
+  union {
+    ushort16 vector[3];
+    ushort at[3 * N];
+  } wide, near;
+
+  UNROLL
+  for (int i = 0; i < 3; i++)
+    wide.vector[i] =
+        sum_columns (evidence, grid, x + (i - 1) * N, y, &near.vector[i]);
+  if (!ANY (to_int ((wide.vector[0] | wide.vector[1] | wide.vector[2]) &
+                (ushort) (15 * (CHANGED | DIMMED))) != 0))
+    return (Bits){ 0 };
+
+  /* The wide counts take a byte each. Those of 3x3 cells fit in four bits. */
+  ushort16 even = 0, close = 0;
+  UNROLL
+  for (int dx = -VOTE; dx <= VOTE; dx++) {
+    ushort16 column = PICK (ushort16, wide.at, N + dx, 1, 0);
+
+    even += column & (ushort) 0x0f0f;
+    if (dx >= -1 && dx <= 1)
+      close += PICK (ushort16, near.at, N + dx, 1, 0);
+  }
+
+  const short16 changed = as_short16 (even & (ushort) 255),
+                dimmed = as_short16 (even >> 8);
+  const short16 column = to_short (LANE) + (short) x,
+                last = (short) (grid->width - 1);
+  const short16 right = column + (short) VOTE, left = column - (short) VOTE;
+  const short16 voters =
+      (LESSER (right, last) - GREATER (left, (short16) (0)) + (short) 1) *
+      (short) (LESSER (y + VOTE, grid->height - 1) - GREATER (y - VOTE, 0) + 1);
+  const short16 doubts = as_short16 ((close & (ushort) 15) +
+      (close >> 4 & (ushort) 15) + (close >> 8 & (ushort) 15));
+
+  short16 object = (short) 100 * changed + (short) DIMMED_VOTE * dimmed >=
+      (short) MAJORITY * voters;
+  short16 shadow =
+      (short) 2 * (changed + dimmed) > voters && (short) 2 * dimmed > changed;
+  short16 small = as_short16 (close >> 12) >= (short) LEAST_STRONG;
+
+  return (Bits){ to_bits (object && column <= last), to_bits (shadow),
+    to_bits (doubts >= (short) LEAST_DOUBTS),
+    to_bits (small && column <= last) };
+}
+
+kernel void
+vote (GstClCells grid, global const ushort *evidence, global Bits *bits,
+    global GstClTile *tiles, global const GstClScene *scene, float step)
+{
+  if (scene->camera.age == 0)
     return;
 
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
-    const int top = GREATER (y - VOTE, 0),
-              bottom = LESSER (y + VOTE, grid.height - 1);
-    uchar16 changed = 0, dimmed = 0;
-    union {
-      uchar16 vector[3];
-      uchar at[3 * N];
-    } columns;
-
-    UNROLL
-    for (int i = 0; i < 3; i++)
-      columns.vector[i] =
-          sum_columns (evidence, &grid, x + (i - 1) * N, top, bottom);
-    UNROLL
-    for (int dx = -VOTE; dx <= VOTE; dx++) {
-      uchar16 column = PICK (uchar16, columns.at, N + dx, 1, 0);
-
-      changed += column % (uchar) DIMMED;
-      dimmed += column / (uchar) DIMMED;
-    }
-
-    short16 column = to_short (LANE) + (short) x,
-            last = (short) (grid.width - 1);
-    short16 right = column + (short) VOTE, left = column - (short) VOTE;
-    short16 voters =
-        (LESSER (right, last) - GREATER (left, (short16) (0)) + (short) 1) *
-        (short) (bottom - top + 1);
-    /* Four in seven is what a straight edge's own cells get, so edges stay
-     * where they are. A dimmed cell may be a dark part, and has a fifth of a
-     * vote. */
-    short16 object =
-        (short) 35 * to_short (changed) + (short) 7 * to_short (dimmed) >=
-        (short) 20 * voters;
-    short16 shadow = (short) 2 * to_short (changed + dimmed) > voters &&
-        to_short (dimmed) > to_short (changed) / (short) 2;
-
-    bits[y * (grid.stride / N) + x / N] =
-        (Bits){ to_bits (object && column <= last), to_bits (shadow) };
+    bits[y * (grid.stride / N) + x / N] = tiles[tile_at (&grid, x, y)].relit ?
+        (Bits){ 0 } :
+        count_votes (evidence, &grid, x, y);
     if (y % TILE == 0)
-      update_suspicion (tiles, &grid, x, y);
+      update_suspicion (tiles, &grid, x, y, step);
   }
 }
 
-/* The object bits of 64 cells from @x - 16. */
+/* The objects among 64 cells from @x - 16. */
 INLINE ulong
-load_row (global const Bits *bits, const Grid *grid, int x, int y)
+load_row (global const Bits *bits, const GstClCells *grid, int x, int y)
 {
   ulong row = 0;
 
@@ -152,76 +181,108 @@ load_row (global const Bits *bits, const Grid *grid, int x, int y)
   for (int i = 0; i < 4; i++) {
     int from = x + (i - 1) * N;
 
-    if (y >= 0 && y < grid->height && from >= 0 && from < grid->width)
-      row |= (ulong) bits[y * (grid->stride / N) + from / N].object << (N * i);
+    if (is_inside (grid, (int2) (from, y))) {
+      Bits some = bits[y * (grid->stride / N) + from / N];
+
+      row |= (ulong) some.object << (N * i);
+    }
   }
   return row;
 }
 
-/* Dilates by CLOSE, as 1 + 2 + 3. */
 INLINE ulong
-widen (ulong row)
+widen (ulong row, int radius)
 {
   UNROLL
-  for (int by = 1; by <= 3; by++)
-    row |= row << by | row >> by;
+  for (int by = 1; by <= 4; by++) {
+    int step = CLAMP (radius - by * (by - 1) / 2, 0, by);
+
+    row |= row << step | row >> step;
+  }
   return row;
 }
 
-/* Each step closes 32 cells by ROWS, and readies their tiles for the next
- * frame. */
-kernel void
-close_gaps (Grid grid, global const Bits *bits, global uchar *labels,
-    global Tile *tiles, global const Scene *scene)
+/* Closes the ROWS rows in the middle of @rows with a square of @radius. @far
+ * has the cells that are further than that from any object. */
+INLINE void
+close_rows (const ulong rows[ROWS + 4 * CLOSE], int radius, ulong closed[ROWS],
+    ulong far[ROWS])
 {
-  const int restart = scene->age == 0;
+  ulong clear[ROWS + 2 * CLOSE];
+
+  UNROLL
+  for (int i = 0; i < ROWS + 2 * radius; i++) {
+    ulong any = 0;
+
+    UNROLL
+    for (int j = 0; j <= 2 * radius; j++)
+      any |= rows[2 * (CLOSE - radius) + i + j];
+    clear[i] = ~widen (any, radius);
+  }
+  UNROLL
+  for (int i = 0; i < ROWS; i++) {
+    ulong any = 0;
+
+    UNROLL
+    for (int j = 0; j <= 2 * radius; j++)
+      any |= clear[i + j];
+    closed[i] = ~widen (any, radius);
+    far[i] = clear[i + radius];
+  }
+}
+
+/* Each step closes 32 cells by ROWS, and readies their tiles for the next
+ * frame. When the model starts again, @frame becomes the @backdrop. */
+kernel void
+close_gaps (GstClCells grid, global const Bits *bits, global uchar *labels,
+    global const uint *frame, global uint *backdrop, global GstClTile *tiles,
+    global const GstClScene *scene)
+{
+  const int restart = scene->camera.age == 0;
 
   FOR_EACH_VECTOR (
       half_x, band, grid.stride / 2, (grid.height + ROWS - 1) / ROWS) {
     const int x = 2 * half_x, top = band * ROWS;
-    ulong rows[ROWS + 4 * CLOSE];
+    ulong rows[ROWS + 4 * CLOSE], wide[ROWS] = { 0 }, narrow[ROWS] = { 0 },
+                                  any = 0, far[ROWS], unused[ROWS];
 
     UNROLL
     for (int i = 0; i < ROWS + 4 * CLOSE; i++)
-      rows[i] = restart ? 0 : load_row (bits, &grid, x, top + i - 2 * CLOSE);
-    UNROLL
-    for (int i = 0; i < ROWS + 2 * CLOSE; i++) {
-      UNROLL
-      for (int j = 1; j <= 2 * CLOSE; j++)
-        rows[i] |= rows[i + j];
-      rows[i] = ~widen (rows[i]);
-    }
-    UNROLL
-    for (int i = 0; i < ROWS; i++) {
-      UNROLL
-      for (int j = 1; j <= 2 * CLOSE; j++)
-        rows[i] |= rows[i + j];
-      rows[i] = ~widen (rows[i]);
+      any |= rows[i] =
+          restart ? 0 : load_row (bits, &grid, x, top + i - 2 * CLOSE);
+    if (any) {
+      close_rows (rows, CLOSE, wide, far);
+      close_rows (rows, SEAL, narrow, unused);
     }
 
     UNROLL
     for (int i = 0; i < 2 * ROWS; i++) {
-      int u = x + i % 2 * N, v = top + i / 2;
+      int u = x + i % 2 * N, v = top + i / 2, by = N + i % 2 * N;
 
       if (v < grid.height) {
-        ushort shadow = restart || u >= grid.width ?
-            0 :
-            bits[v * (grid.stride / N) + u / N].shadow;
-        short16 label =
-            from_bits (shadow) ? (short16) (SHADOW) : (short16) (CLEAR);
+        Bits own = restart || u >= grid.width ?
+            (Bits){ 0 } :
+            bits[v * (grid.stride / N) + u / N];
+        ushort object = narrow[i / 2] >> by |
+            (wide[i / 2] >> by & own.doubtful) |
+            (own.small & (any ? far[i / 2] >> by : 0xffff));
+        short16 label = from_bits (own.shadow) ? (short16) (GST_CL_SHADOW) :
+                                                 (short16) (GST_CL_CLEAR);
 
-        label = from_bits (rows[i / 2] >> (N + i % 2 * N)) ?
-            (short16) (OBJECT) :
-            label;
+        label = from_bits (object) ? (short16) (GST_CL_OBJECT) : label;
         *(global uchar16 *) (labels + cell_at (&grid, u, v)) = to_uchar (label);
+        if (restart)
+          *(global uint16 *) (backdrop + cell_at (&grid, u, v)) =
+              *(global const uint16 *) (frame + cell_at (&grid, u, v));
       }
     }
 
     for (int u = x; top % TILE == 0 && u < x + 2 * N; u += TILE) {
-      global Tile *tile = &tiles[tile_at (&grid, u, top)];
+      global GstClTile *tile = &tiles[tile_at (&grid, u, top)];
 
-      tile->vote = tile->tally = 0;
-      tile->suspicion = restart || u >= grid.width ? 0 : tile->next_suspicion;
+      tile->vote = tile->astir = tile->tally = 0;
+      tile->suspicion =
+          restart || u >= grid.width ? 0.0f : tile->next_suspicion;
     }
   }
 }

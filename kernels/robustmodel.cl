@@ -2,38 +2,16 @@
 
 /* The robust method's mixture. In one pass over the model it learns the
  * previous frame, whose labels are now known, and judges the present one.
- * Options: K, and C = 3. */
+ * Options: K, ANY_K, and C = 3. */
 
 #include "mixture.h"
 #include "robustjudge.h"
 
-/* Compression alone moves a still cell by about this variance. */
-#define LEAST_VARIANCE 30.0f
-/* Unrest is this quantile of a cell's squared change between frames. It is low
- * enough to ignore what passes by. */
-#define UNREST_QUANTILE 0.7f
-/* Objects are learnt at this share of the rate. */
-#define SLOW 0.05f
-/* This leaves a ghost's mode in the background, in case it was the true one. */
-#define GHOST_RATE 0.8f
-/* How far to either side an outline is looked at, which clears its blur. */
-#define REACH 3
-
-/* As Pace in gstclrobust.c. */
-typedef struct {
-  float alpha;
-  int warm_up;
-  /* The share by which unrest moves. */
-  float unrest_step;
-  int first;
-} Pace;
-
 /* An object's outline is an edge in the frame, and a ghost's is one in the
- * backdrop. The frame's counts a quarter more, since a plain object hides
- * texture too. Outlines that move by more than @still abstain, or traffic would
+ * backdrop. Outlines that move by more than @still abstain, or traffic would
  * shelter a ghost. Returns which cells are in or beside an object. */
 INLINE intn
-vote_on_outlines (global Tile *tile, global const uchar *labels,
+vote_on_outlines (global GstClTile *tile, global const uchar *labels,
     global const uint *frame, global const uint *previous,
     global const uint *backdrop, const Place *p, floatn still)
 {
@@ -54,8 +32,9 @@ vote_on_outlines (global Tile *tile, global const uchar *labels,
       step_across (backdrop, p, dx, dy, learnt);
       UNROLL
       for (int c = 0; c < 3; c++)
-        vote += 4.0f * GREATER (learnt[c], -learnt[c]) -
-            5.0f * GREATER (seen[c], -seen[c]);
+        vote += OLD_OUTLINE * GREATER (learnt[c], -learnt[c]) -
+            NEW_OUTLINE * GREATER (seen[c], -seen[c]);
+
       vote = ahead != behind && squared_distance (now, seen) < still ?
           vote :
           (floatn) (0.0f);
@@ -65,52 +44,82 @@ vote_on_outlines (global Tile *tile, global const uchar *labels,
   return covered;
 }
 
-/* Steps each cell's unrest towards the quantile of its @change. */
+/* Steps each cell's unrest, at @level, towards the quantile of its @change. */
 INLINE floatn
-track_unrest (global floatn *unrest, floatn change, const Pace *pace)
+track_unrest (floatn level, floatn change, const GstClPace *pace)
 {
-  const floatn up = 1.0f + pace->unrest_step * UNREST_QUANTILE,
-               down = up - pace->unrest_step;
-  floatn level = pace->first ? (floatn) (LEAST_VARIANCE) : *unrest;
+  /* It moves faster while it is still a guess. */
+  float stride = GREATER (LESSER (UNREST_RATE * pace->step, LONGEST_STRIDE),
+      pace->warm_up ? 2.0f / (pace->frame + 1) : 0.0f);
 
+  stride = pace->alpha > 0.0f ? stride : 0.0f;
+  const floatn up = 1.0f + stride * UNREST_QUANTILE, down = up - stride;
+  level = pace->frame == 2 ? (floatn) (LEAST_VARIANCE) : level;
   level *= change > level ? up : down;
-  *unrest = level = GREATER (level, (floatn) (4.0f));
-  return level;
+  return GREATER (level, (floatn) (LEAST_UNREST));
 }
 
-/* Reads every live mode, as it would look at this exposure. */
 INLINE void
-load_exposed (Mixture *m, const Model *model, size_t at, const floatn x[3],
-    const Scene *scene)
+load_whole (
+    Mixture *m, const Model *model, size_t at, const GstClMixtureRules *rules)
 {
-  empty_mixture (m);
-  if (scene->age == 0)
-    return;
-
   m->count = to_int (model->counts[at]);
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  FOR_EACH_MODE (k, 0, rules) {
     if (ANY (m->count > k)) {
       m->weight[k] = model->weights[k * model->vectors + at];
       m->mode[k] = model->gaussians[k * model->vectors + at];
+    }
+  }
+}
+
+/* Takes every mode to the light in which @x is seen. A tile's @gain is a blend
+ * where its sky stays bright and its ground dims. So a cell that @x fits with
+ * anything from no gain to twice the tile's takes that. */
+INLINE void
+light_modes (Mixture *m, const floatn x[3], const floatn gain[3], intn covered,
+    floatn limit, const GstClMixtureRules *rules)
+{
+  floatn own[3], lit[3];
+
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    const floatn twice = gain[c] * gain[c], one = 1.0f;
+
+    own[c] = (x[c] + PEDESTAL) / (m->mode[0].mean[c] + PEDESTAL);
+    own[c] = CLAMP (own[c], LESSER (twice, one), GREATER (twice, one));
+    lit[c] = relight (m->mode[0].mean[c], own[c]);
+  }
+
+  const intn fits = !covered && squared_distance (x, lit) < limit;
+  FOR_EACH_MODE (k, 0, rules) {
+    if (k == 0 || ANY (m->count > k)) {
       UNROLL
       for (int c = 0; c < 3; c++)
-        m->mode[k].mean[c] = expose (m->mode[k].mean[c], x[c], scene->gain[c]);
+        m->mode[k].mean[c] =
+            expose (m->mode[k].mean[c], x[c], fits ? own[c] : gain[c]);
     }
   }
 }
 
 INLINE void
-store_whole (const Mixture *m, const Model *model, size_t at)
+store_whole (const Mixture *m, const Model *model, size_t at,
+    const GstClMixtureRules *rules)
 {
   model->counts[at] = to_uchar (m->count);
-  UNROLL
-  for (int k = 0; k < K; k++) {
+  FOR_EACH_MODE (k, 0, rules) {
     if (ANY (m->count > k)) {
       model->weights[k * model->vectors + at] = m->weight[k];
       model->gaussians[k * model->vectors + at] = m->mode[k];
     }
   }
+}
+
+INLINE void
+move_mean (Gaussian *mode, const floatn x[3], floatn share)
+{
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    mode->mean[c] += share * (x[c] - mode->mean[c]);
 }
 
 /* Learns @x at @rate. The strongest mean, if it matches, also moves by @drift.
@@ -121,10 +130,7 @@ learn_cells (Mixture *m, const floatn x[3], floatn rate, floatn drift,
 {
   intn unused = 0, matched = match (m, x, rate, least, rules, &unused);
 
-  drift = matched == 0 ? drift : (floatn) (0.0f);
-  UNROLL
-  for (int c = 0; c < 3; c++)
-    m->mode[0].mean[c] += drift * (x[c] - m->mode[0].mean[c]);
+  move_mean (&m->mode[0], x, matched == 0 ? drift : (floatn) (0.0f));
   settle (m, &matched, x, rate, rules);
 }
 
@@ -148,67 +154,136 @@ next_backdrop (uintn old, const Gaussian *strongest, const floatn x[3],
       (shown && rate > 0.0f ? share << 24 : (uintn) (0));
 }
 
-/* @labels, @evidence and @last_scene come in as the previous frame's. */
+/* The least variance of cells with this @unrest and this @backdrop. */
+INLINE floatn
+least_variance (floatn unrest, uintn backdrop, float spread, float noise)
+{
+  const float shared =
+      GREATER (NOISE_VARIANCE * noise, SPREAD_VARIANCE * spread);
+  floatn least = channel_of (backdrop, 1) * (1.0f / FULL_LEVEL);
+
+  least =
+      LEAST_VARIANCE * CLAMP (least, (floatn) (DARKEST_SHARE), (floatn) (1.0f));
+  least = GREATER (least, UNREST_VARIANCE * unrest);
+  return GREATER (least, (floatn) (shared));
+}
+
+/* Raises the @rate of the cells whose @evidence is known to show no object. */
+INLINE floatn
+forgive (floatn rate, global const GstClTile *tile,
+    global const ushort *evidence, intn covered_and_still)
+{
+  if (tile->verdict == GST_CL_VERDICT_HOLD ||
+      !(tile->suspicion >= GHOST || tile->relit ||
+          tile->verdict == GST_CL_VERDICT_RELEASE))
+    return rate;
+
+  const intn unexplained =
+      (to_int (*(global const ushortn *) evidence) & (CHANGED | DIMMED)) != 0;
+  return unexplained && (covered_and_still || (intn) (tile->relit) != 0) ?
+      (floatn) (GHOST_RATE) :
+      rate;
+}
+
+/* Whether @x was clear and the same in the frame before, at the same place in
+ * the picture. Text that a moving camera burns in is. */
+INLINE intn
+is_burnt_in (const floatn x[3], global const uint *previous,
+    global const uchar *labels, float limit)
+{
+  floatn before[3];
+
+  unpack (*(global const uintn *) previous, before);
+  return squared_distance (x, before) < limit &&
+      to_int (load_uchar (labels, N)) == GST_CL_CLEAR;
+}
+
+/* @labels and @evidence come in as the previous frame's, and @last_alpha is the
+ * weight at which that is to be learnt. */
 kernel void
-learn_and_judge (Grid grid, MODEL_ARG (model), global floatn *unrest,
+learn_and_judge (GstClCells grid, MODEL_ARG (model), global float *unrest,
     global const uint *frame, global const uint *previous,
     global uint *backdrop, global const uint *old_backdrop,
-    global const uchar *labels, global uchar *evidence, global Tile *tiles,
-    global const Scene *last_scene, GstClMixtureRules rules, Pace pace,
-    int shadows)
+    global const uchar *labels, global ushort *evidence,
+    global GstClTile *tiles, global const GstClScene *present_scene,
+    GstClMixtureRules rules, GstClPace pace, float last_alpha, int shadows)
 {
   const Model model = MODEL (model);
-  const Scene scene = *last_scene;
-  const float least_overall = GREATER (2.0f * scene.noise, LEAST_VARIANCE);
-  /* Light drifts faster than a background changes. */
-  const float drift = LESSER (50.0f * pace.alpha, 0.05f);
-  float alpha = pace.alpha;
-
+  const GstClScene scene = *present_scene;
+  const int age = scene.camera.age, zooming = scene.camera.warp.zoom != 0.0f;
+  const int row_vectors = (grid.width + N - 1) / N;
+  /* Where what was carried along with the camera is read from. */
+  const int spare = scene.moved ? grid.spare : 0,
+            spare_vectors = scene.moved ? grid.height * row_vectors : 0;
+  const float least_overall =
+      GREATER (NOISE_VARIANCE * scene.noise, LEAST_VARIANCE);
+  const float drift = LESSER (
+      DRIFT * last_alpha, LESSER (FASTEST_DRIFT * pace.step, LONGEST_STRIDE));
   /* A plain average, in which the first frame has no more say than another. */
-  if (pace.warm_up && alpha > 0.0f)
-    alpha = GREATER (alpha, 1.0f / (scene.age + 1));
-  if (scene.age == 0)
-    old_backdrop = previous;
+  const float alpha = pace.warm_up && last_alpha > 0.0f ?
+      GREATER (last_alpha, 1.0f / (age + 1)) :
+      last_alpha;
 
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
     const Place p = { grid, x, y };
-    const size_t at = (size_t) y * ((grid.width + N - 1) / N) + x / N;
-    const size_t cell = cell_at (&grid, x, y);
-    global Tile *tile = &tiles[tile_at (&grid, x, y)];
-    floatn now[3], before[3];
+    const size_t at = (size_t) y * row_vectors + x / N;
+    const size_t cell = cell_at (&grid, x, y), old_cell = cell + spare;
+    const uintn old = *(global const uintn *) (old_backdrop + old_cell);
+    global GstClTile *tile = &tiles[tile_at (&grid, x, y)];
+    floatn now[3], before[3], gain[3];
     Mixture m;
 
     unpack (*(global const uintn *) (frame + cell), now);
-    unpack (*(global const uintn *) (previous + cell), before);
-    floatn change = squared_distance (now, before);
-    floatn least = 0.5f * track_unrest (&unrest[at], change, &pace);
-    least = GREATER (least, (floatn) (least_overall));
-    floatn limit = rules.match_threshold * least;
+    unpack (*(global const uintn *) (previous + old_cell), before);
+    const floatn change = squared_distance (now, before);
+    const floatn restless =
+        track_unrest (*(global floatn *) (unrest + old_cell), change, &pace);
+    const floatn least = least_variance (
+        restless, old, tile->spread[pace.frame % 2], scene.noise);
+    const floatn limit = rules.match_threshold * least;
+    *(global floatn *) (unrest + cell) = restless;
 
-    intn covered = vote_on_outlines (
-        tile, labels, frame, previous, old_backdrop, &p, limit);
-    intn shaded = to_int (load_uchar (labels + cell, N)) == SHADOW;
-    floatn rate = shaded ? (floatn) (pace.alpha) : (floatn) (alpha);
-    rate = covered ? (floatn) (SLOW * pace.alpha) : rate;
-    if (tile->suspicion >= GHOST && alpha > 0.0f) {
-      intn unexplained = to_int (load_uchar (evidence + cell, N)) != UNCHANGED;
+    const intn covered = vote_on_outlines (tile, labels + spare, frame,
+        previous + spare, old_backdrop + spare, &p, limit);
+    const intn astir = covered && change > limit;
+    if (ANY (astir))
+      atomic_add (
+          &tile->astir, sum_lanes (astir ? (intn) (1) : (intn) (0), &p));
 
-      rate = covered && unexplained && change < limit ? (floatn) (GHOST_RATE) :
-                                                        rate;
-    }
+    const float slow = zooming ? ZOOM_RATE :
+                                 SLOW * last_alpha *
+            (tile->verdict == GST_CL_VERDICT_HOLD ? HELD : 1.0f);
+    floatn rate = to_int (load_uchar (labels + old_cell, N)) == GST_CL_SHADOW ?
+        (floatn) (last_alpha) :
+        (floatn) (alpha);
+    rate = covered ? (floatn) (slow) : rate;
+    if (alpha > 0.0f)
+      rate = forgive (rate, tile, evidence + old_cell, covered && !astir);
 
-    load_exposed (&m, &model, at, before, &scene);
+    empty_mixture (&m);
+    if (age > 0)
+      load_whole (&m, &model, at + spare_vectors, &rules);
+    if (zooming)
+      move_mean (&m.mode[0], before,
+          covered ? (floatn) (0.0f) : (floatn) (ZOOM_DRIFT));
     learn_cells (&m, before, rate,
-        covered ? (floatn) (0.0f) : drift * least_overall / least, least,
-        &rules);
-    store_whole (&m, &model, at);
-
-    uintn old = *(global const uintn *) (old_backdrop + cell);
+        covered ? (floatn) (0.0f) :
+                  drift * LESSER (least_overall / least, (floatn) (1.0f)),
+        least, &rules);
+    light_at (tiles, &grid, x, y, gain);
+    light_modes (&m, now, gain, covered, limit, &rules);
+    store_whole (&m, &model, at, &rules);
     *(global uintn *) (backdrop + cell) =
         next_backdrop (old, &m.mode[0], now, limit, GREATER (alpha, drift));
-    intn found = judge_cells (&m, now, frame, old_backdrop, tile, &p, least,
-        rules.background_threshold * least_overall, shadows && scene.colourful,
-        &rules);
-    store_uchar (to_uchar (found), evidence + cell, N);
+
+    intn found = judge_cells (&m, now, frame, old_backdrop + spare, tile, &p,
+        gain, covered ? HYSTERESIS * least : least,
+        rules.background_threshold * least_overall, scene.smear,
+        shadows && scene.colourful, &rules);
+    if (scene.moved)
+      found = is_burnt_in (now, previous + cell, labels + cell, least_overall) ?
+          (intn) (0) :
+          found;
+    *(global ushortn *) (evidence + cell) = to_ushort (found);
   }
 }

@@ -6,7 +6,7 @@
 
 /* The N cells in hand. */
 typedef struct {
-  Grid grid;
+  GstClCells grid;
   int x, y;
 } Place;
 
@@ -37,7 +37,7 @@ covered_near (global const uchar *labels, const Place *p, int dx, int dy)
 
   return (x >= 0 && x < p->grid.width ?
                  there :
-                 to_int (load_uchar (here, N))) == OBJECT;
+                 to_int (load_uchar (here, N))) == GST_CL_OBJECT;
 }
 
 /* The colour step across the cells in hand. */

@@ -18,7 +18,8 @@ cell_of (int at, int cells)
 
 /* What @plane holds for the cells of N pixels from @x, @y. */
 #define DEFINE_GATHER(name, T, result) \
-  INLINE result name (global const T *plane, const Grid *grid, int x, int y) \
+  INLINE result name ( \
+      global const T *plane, const GstClCells *grid, int x, int y) \
   { \
     global const T *row = \
         plane + cell_at (grid, 0, cell_of (y, grid->height)); \
@@ -37,7 +38,7 @@ DEFINE_GATHER (labels_at, uchar, intn)
  * beyond the grid's sides can only cost a needless refine(). */
 INLINE int
 is_uniform (
-    global const uchar *labels, const Grid *grid, int x, int y, int label)
+    global const uchar *labels, const GstClCells *grid, int x, int y, int label)
 {
   global const uchar *above = labels +
       cell_at (grid, (uint) x / SIDE, cell_of (y - SIDE / 2, grid->height));
@@ -53,8 +54,8 @@ is_uniform (
 
 /* How far the colours of N pixels are from those of the cells at @x, @y. */
 INLINE floatn
-distance_to_cells (global const uint *plane, const Grid *grid, int x, int y,
-    const floatn colour[3])
+distance_to_cells (global const uint *plane, const GstClCells *grid, int x,
+    int y, const floatn colour[3])
 {
   floatn cells[3];
 
@@ -67,11 +68,11 @@ distance_to_cells (global const uint *plane, const Grid *grid, int x, int y,
  * clear, so is a pixel that looks more like its own cell's backdrop. */
 INLINE intn
 refine (global const uchar *labels, global const uint *frame,
-    global const uint *backdrop, const Grid *grid, int x, int y,
+    global const uint *backdrop, const GstClCells *grid, int x, int y,
     const floatn colour[3])
 {
   /* Another cell must be nearer than the pixel's own by more than noise. */
-  floatn nearest = distance_to_cells (frame, grid, x, y, colour) - 100.0f;
+  floatn nearest = distance_to_cells (frame, grid, x, y, colour) - PIXEL_NOISE;
   intn label = labels_at (labels, grid, x, y), beside_clear = 0;
 
   for (int corner = 0; corner < 4; corner++) {
@@ -82,47 +83,54 @@ refine (global const uchar *labels, global const uint *frame,
 
     label = distance < nearest ? other : label;
     nearest = LESSER (distance, nearest);
-    beside_clear = beside_clear || other == CLEAR;
+    beside_clear = beside_clear || other == GST_CL_CLEAR;
   }
-  if (ANY (beside_clear && label != CLEAR))
+  if (ANY (beside_clear && label != GST_CL_CLEAR))
     label = beside_clear &&
             distance_to_cells (backdrop, grid, x, y, colour) < nearest ?
-        (intn) (CLEAR) :
+        (intn) (GST_CL_CLEAR) :
         label;
   return label;
 }
 
 /* Keeps @mean, the background at full size, in step with the cells' backdrop.
- */
+ * When the camera moves, it starts again from the frame and the backdrop. */
 INLINE void
 follow_backdrop (global floatn *plate, global const uint *backdrop,
-    const Grid *grid, const Scene *scene, int x, int y, const floatn colour[3],
-    intn clear, floatn mean[3])
+    global const GstClTile *tiles, const GstClCells *grid,
+    const GstClScene *scene, int x, int y, const floatn colour[3], intn clear,
+    floatn mean[3])
 {
-  floatn share = 0.0f;
+  global const float *gain = tiles[tile_at (grid, x / SIDE, y / SIDE)].gain;
+  const uintn cells = words_at (backdrop, grid, x, y);
+  const floatn share =
+      clear ? channel_of (cells, 3) * (1.0f / 255.0f) : (floatn) (0.0f);
 
-  if (scene->age > 0)
-    share = clear ?
-        channel_of (words_at (backdrop, grid, x, y), 3) * (1.0f / 255.0f) :
-        share;
   UNROLL
   for (int c = 0; c < 3; c++) {
-    mean[c] = scene->age > 0 ? expose (plate[c], colour[c], scene->gain[c]) :
-                               colour[c];
-    plate[c] = mean[c] += share * (colour[c] - mean[c]);
+    if (scene->camera.age == 0) {
+      mean[c] = colour[c];
+    } else if (scene->moved) {
+      mean[c] = clear ? colour[c] : channel_of (cells, c);
+    } else {
+      mean[c] = expose (plate[c], colour[c], (floatn) (gain[c]));
+      mean[c] += share * (colour[c] - mean[c]);
+    }
+    plate[c] = mean[c];
   }
 }
 
 /* SIDE must be a power of two. @plate is needed only by the outputs that show
  * the background. */
 kernel void
-render (PICTURE_ARG (in), PLANE_ARG (out), Grid grid,
+render (PICTURE_ARG (in), PLANE_ARG (out), GstClCells grid,
     global const uchar *labels, global const uint *frame,
     global const uint *backdrop, global floatn *plate,
-    global const Scene *present_scene, int shadow_value)
+    global const GstClTile *tiles, global const GstClScene *present_scene,
+    int shadow_value)
 {
   const Picture in = PICTURE (in, LAYOUT);
-  const Scene scene = *present_scene;
+  const GstClScene scene = *present_scene;
 
   FOR_EACH_VECTOR (x, y, in.g.width, in.g.height) {
     global const uchar *own = labels + cell_at (&grid, x / SIDE, y / SIDE);
@@ -138,10 +146,10 @@ render (PICTURE_ARG (in), PLANE_ARG (out), Grid grid,
         (OUTPUT == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND)) {
       size_t at = (size_t) y * ((in.g.width + N - 1) / N) + x / N;
 
-      follow_backdrop (plate + 3 * at, backdrop, &grid, &scene, x, y, colour,
-          label == CLEAR, mean);
+      follow_backdrop (plate + 3 * at, backdrop, tiles, &grid, &scene, x, y,
+          colour, label == GST_CL_CLEAR, mean);
     }
-    store_result (ROW (out, y), x, in.g.width - x, colour, mean, label == CLEAR,
-        label == SHADOW, shadow_value);
+    store_result (ROW (out, y), x, in.g.width - x, colour, mean,
+        label == GST_CL_CLEAR, label == GST_CL_SHADOW, shadow_value);
   }
 }

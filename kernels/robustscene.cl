@@ -1,139 +1,124 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What the robust method asks of a frame as a whole: its exposure, its noise,
- * and whether the light changed. N is 1. */
+/* What the robust method asks of a frame once its cells are judged: whether the
+ * change is one of light, in parts of the frame or all over. N is 1. */
 
 #include "robust.h"
-
-/* As many at any frame size. They give a share to about 1%. */
-#define SAMPLES 2048
-#define BINS 128
-/* Gains reach an eighth either way in one frame. */
-#define BINS_PER_GAIN 512.0f
-#define BINS_PER_LEVEL 2.0f
 
 enum {
   /* Of the samples. */
   DIFFERENT,
   NEWLY_DIFFERENT,
-  STIRRED,
   COLOURED_FRAME,
   COLOURED_BACKDROP,
-  /* Of all cells, as in a Tile's tally. */
+  /* Of all cells, as in a tile's tally. */
   CHANGED_CELLS,
   RIM_CELLS,
   KEPT_CELLS,
   COUNTS
 };
 
-/* One histogram for each channel's gain, then one of distances. */
-#define DISTANCES 3
-
 INLINE int
 is_coloured (const float c[3])
 {
-  return fmax (fabs (c[0] - c[1]), fabs (c[2] - c[1])) > 4.0f;
+  return fmax (fabs (c[0] - c[1]), fabs (c[2] - c[1])) > LEAST_COLOUR;
 }
 
-INLINE void
-add_to (local int *histogram, float bin)
-{
-  atomic_inc (&histogram[(int) CLAMP (bin + 0.5f, 0.0f, BINS - 1.0f)]);
-}
-
-/* The bin at @percent, or @otherwise if there are too few samples to tell. */
+/* Whether the texture shows through the change around a tile, and no outline
+ * bounds it. */
 INLINE int
-percentile (local const int *histogram, int percent, int otherwise)
+is_relit (global const GstClTile *tiles, const GstClCells *grid, int index)
 {
-  int total = 0, seen = 0, bin = 0;
+  const int x = index % (grid->stride / TILE) * TILE,
+            y = index / (grid->stride / TILE) * TILE;
+  int changed = 0, rim = 0, kept = 0;
 
-  for (int i = 0; i < BINS; i++)
-    total += histogram[i];
-  for (int i = 0; i < BINS; i++) {
-    seen += histogram[i];
-    bin += 100 * seen < percent * total;
+  for (int j = -1; j <= 1; j++) {
+    for (int i = -1; i <= 1; i++) {
+      int2 cell = (int2) (x + i * TILE, y + j * TILE);
+      uint tally = is_inside (grid, cell) ?
+          tiles[tile_at (grid, cell.x, cell.y)].tally :
+          0;
+
+      changed += CHANGED_IN (tally);
+      rim += RIM_IN (tally);
+      kept += KEPT_IN (tally);
+    }
   }
-  return total < SAMPLES / 16 ? otherwise : bin;
+  return changed > TILE * TILE && kept > RELIT_KEPT * changed &&
+      rim < RELIT_RIM * changed;
 }
 
+/* Whether the model must start again. */
 INLINE int
-light_changed (local const int *count, const Grid *grid)
+is_outdated (local const int *count, const GstClCells *grid,
+    global const GstClScene *scene)
 {
-  float cells = (float) grid->width * grid->height;
-  float changed = count[CHANGED_CELLS], rim = count[RIM_CELLS];
-  int frame = count[COLOURED_FRAME], backdrop = count[COLOURED_BACKDROP];
+  const float cells = (float) grid->width * grid->height;
+  const float changed = count[CHANGED_CELLS], rim = count[RIM_CELLS];
+  const int frame = count[COLOURED_FRAME], backdrop = count[COLOURED_BACKDROP];
 
-  /* More changed than an object would cover, and much of it at once. */
-  if (count[DIFFERENT] > SAMPLES * 48 / 100 &&
-      count[NEWLY_DIFFERENT] > SAMPLES / 4)
+  /* Much changed at once, and too little is left for it to be an object. */
+  if (count[NEWLY_DIFFERENT] > SUDDEN_SHARE * GAUGES &&
+      (count[DIFFERENT] > WHOLE_SHARE * GAUGES || scene->intact < LEAST_INTACT))
+    return true;
+  if (scene->lost > LONGEST_LOSS)
     return true;
   /* The camera went to infrared, or came back. */
-  if ((backdrop > SAMPLES / 8 && frame < backdrop / 16) ||
-      (frame > SAMPLES * 6 / 10 && backdrop < frame / 16))
+  if ((backdrop > COLOUR_GONE * GAUGES && frame * COLOUR_ODDS < backdrop &&
+          (frame == 0 || scene->likeness > STEADY_LIKENESS)) ||
+      (frame > COLOUR_COME * GAUGES && backdrop * COLOUR_ODDS < frame &&
+          scene->likeness > STEADY_LIKENESS))
     return true;
   /* A wide change with too few edges to make an outline: a lamp. */
-  if (count[STIRRED] > SAMPLES / 32 && rim * rim < 4.0f * changed)
+  if (count[DIFFERENT] > LAMP_SHARE * GAUGES && rim * rim < LAMP_RIM * changed)
     return true;
   /* A wider one through which the texture shows. In grey it may be an object.
    */
-  return changed > 0.3f * cells && count[KEPT_CELLS] > 4.0f * rim &&
-      backdrop > SAMPLES / 4;
+  return changed > WIDE_SHARE * cells && count[KEPT_CELLS] > WIDE_KEPT * rim &&
+      backdrop > COLOURFUL_SHARE * GAUGES;
 }
 
-/* Runs as one work-group. @labels are still the previous frame's. On the @first
+/* Runs as one work-group. @labels are still the previous frame's. On the first
  * frame there is only @frame. */
 kernel void
-survey (Grid grid, global const uint *frame, global const uint *backdrop,
-    global const uchar *evidence, global const uchar *labels,
-    global const Tile *tiles, global Scene *scene, int first, int frozen)
+survey (GstClCells grid, global const uint *frame, global const uint *backdrop,
+    global const ushort *evidence, global const uchar *labels,
+    global GstClTile *tiles, global GstClScene *scene, GstClPace pace)
 {
-  local int histograms[4][BINS], totals[COUNTS];
+  local int totals[COUNTS];
   const int id = get_local_id (0), size = get_local_size (0);
-  const int tile_count = first ? 0 : tile_at (&grid, 0, grid.height + TILE - 1);
+  const int first = pace.frame == 1, learning = !first && pace.alpha > 0.0f;
+  const int tile_count = tile_at (&grid, 0, grid.height + TILE - 1);
   int count[COUNTS] = { 0 };
 
-  for (int i = id; i < 4 * BINS; i += size)
-    histograms[i / BINS][i % BINS] = 0;
+  if (scene->moved)
+    labels += grid.spare;
   for (int i = id; i < COUNTS; i += size)
     totals[i] = 0;
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  for (int i = id; i < SAMPLES; i += size) {
-    /* Steps of the golden ratio spread evenly, and line up with no pattern. */
-    size_t at = cell_at (&grid, (i * 40503 & 0xffff) * grid.width >> 16,
-        i * grid.height / SAMPLES);
-    int different = !first && evidence[at] != UNCHANGED,
-        was_object = !first && labels[at] == OBJECT;
+  for (int i = id; i < GAUGES; i += size) {
+    int2 place = place_of (i, grid.width, grid.height);
+    size_t at = cell_at (&grid, place.x, place.y);
+    int different = !first && (evidence[at] & (CHANGED | DIMMED));
     float seen[3], learnt[3];
 
     unpack (frame[at], seen);
     unpack (first ? frame[at] : backdrop[at], learnt);
-    float distance = squared_distance (seen, learnt);
-    count[STIRRED] += distance > 100.0f;
     count[DIFFERENT] += different;
-    count[NEWLY_DIFFERENT] += different && !was_object;
+    count[NEWLY_DIFFERENT] += different && labels[at] != GST_CL_OBJECT;
     count[COLOURED_FRAME] += is_coloured (seen);
     count[COLOURED_BACKDROP] += is_coloured (learnt);
-    if (was_object)
-      continue;
-
-    UNROLL
-    for (int c = 0; c < 3; c++) {
-      /* Levels at the ends of the range say nothing about the exposure. */
-      if (!different && learnt[c] > PEDESTAL && learnt[c] < CLIPPED)
-        add_to (histograms[c],
-            BINS / 2 +
-                BINS_PER_GAIN * (seen[c] - learnt[c]) / (learnt[c] + PEDESTAL));
-    }
-    add_to (histograms[DISTANCES], BINS_PER_LEVEL * sqrt (distance));
   }
 
   for (int i = id; i < tile_count; i += size) {
-    uint tally = tiles[i].tally;
+    uint tally = first ? 0 : tiles[i].tally;
 
-    count[CHANGED_CELLS] += is_busy (tally) ? tally & 1023 : 0;
-    count[RIM_CELLS] += tally >> 10 & 1023;
-    count[KEPT_CELLS] += tally >> 20;
+    tiles[i].relit = learning && tally && is_relit (tiles, &grid, i);
+    count[CHANGED_CELLS] += is_busy (tally) ? CHANGED_IN (tally) : 0;
+    count[RIM_CELLS] += RIM_IN (tally);
+    count[KEPT_CELLS] += KEPT_IN (tally);
   }
   UNROLL
   for (int i = 0; i < COUNTS; i++) {
@@ -142,21 +127,32 @@ survey (Grid grid, global const uint *frame, global const uint *backdrop,
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  for (int i = id; i < 4; i += size) {
-    /* Noise is taken below the median, which a large object could reach. */
-    int bin = percentile (
-        histograms[i], i == DISTANCES ? 35 : 50, i == DISTANCES ? 0 : BINS / 2);
-
-    if (i == DISTANCES)
-      scene->noise = bin * bin / (BINS_PER_LEVEL * BINS_PER_LEVEL);
-    else
-      scene->gain[i] = frozen ? 1.0f : 1.0f + (bin - BINS / 2) / BINS_PER_GAIN;
-  }
   if (id == 0) {
-    int restart = first || (!frozen && light_changed (totals, &grid));
+    scene->lost = learning &&
+            totals[DIFFERENT] >
+                (scene->likeness < LOST_LIKENESS ? LOST_SHARE : WHOLE_SHARE) *
+                    GAUGES ?
+        scene->lost + pace.step :
+        0.0f;
 
-    scene->age = restart ? 0 : LESSER (scene->age + 1, 1 << 30);
-    scene->colourful = LESSER (totals[COLOURED_FRAME],
-                           totals[COLOURED_BACKDROP]) > SAMPLES / 4;
+    /* An object takes a moment to fill the view, and a knock does not. One
+     * frame that a shake has blurred is no knock. */
+    scene->astray = learning && scene->likeness < LOST_LIKENESS &&
+            totals[DIFFERENT] > JUMP_SHARE * GAUGES &&
+            (scene->astray > 0.0f || scene->recent_likeness > STEADY_LIKENESS) ?
+        scene->astray + pace.step :
+        0.0f;
+
+    int jumped = scene->astray > JUMP_WAIT;
+    int restart =
+        first || jumped || (learning && is_outdated (totals, &grid, scene));
+    jumped = restart && scene->astray > 0.0f;
+    if (restart)
+      scene->astray = scene->recent_likeness = scene->lost = 0.0f;
+    scene->camera.age = restart ? 0 : LESSER (scene->camera.age + 1, 1 << 30);
+    scene->camera.jumped = jumped;
+    scene->colourful =
+        LESSER (totals[COLOURED_FRAME], totals[COLOURED_BACKDROP]) >
+        COLOURFUL_SHARE * GAUGES;
   }
 }

@@ -118,8 +118,8 @@ gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,
 #endif
 }
 
-GArray *
-gst_cl_objects_from_regions (const GArray *regions)
+static GArray *
+objects_from_regions (const GArray *regions)
 {
   GArray *objects =
       g_array_sized_new (FALSE, FALSE, sizeof (GstClObject), regions->len);
@@ -137,7 +137,7 @@ void
 gst_cl_regions_attach (
     GstBuffer *buffer, const GstVideoInfo *info, const GArray *regions)
 {
-  g_autoptr (GArray) objects = gst_cl_objects_from_regions (regions);
+  g_autoptr (GArray) objects = objects_from_regions (regions);
 
   gst_cl_objects_attach (buffer, info, objects, NULL);
 }

@@ -7,9 +7,6 @@
 #include "gst/analytics/gstclobject.h"
 #include "gst/ops/gstclregions.h"
 
-/* Turns an array of GstClRegion into one of GstClObject with no ids. */
-GArray *gst_cl_objects_from_regions (const GArray *regions);
-
 /* Attaches an array of GstClObject to the writable frame @buffer, which is at
  * @now. That may be NULL if none has an id. */
 void gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,

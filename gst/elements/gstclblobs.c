@@ -43,15 +43,15 @@ gst_cl_blobs_record (
   Settings settings;
 
   GST_CL_SNAPSHOT (self, settings, settings);
-  gst_cl_regions_run (job, &self->regions, frame->in, NULL, settings.min_area,
-      settings.max_blobs);
+  gst_cl_regions_run (job, &self->regions, frame->in, NULL, NULL,
+      settings.min_area, settings.max_blobs);
 }
 
 static GstFlowReturn
 gst_cl_blobs_complete (GstClTransform *trans, GstBuffer *buffer, GError **error)
 {
   g_autoptr (GArray) regions =
-      gst_cl_regions_collect (&GST_CL_BLOBS (trans)->regions, error);
+      gst_cl_regions_collect (&GST_CL_BLOBS (trans)->regions, NULL, error);
 
   if (!regions)
     return GST_FLOW_ERROR;

@@ -15,6 +15,7 @@
  * ]|
  */
 
+#include "gst/analytics/gstcltimeline.h"
 #include "gst/base/gstcltransform.h"
 #include "gst/ops/gstclmog2.h"
 #include "gst/ops/gstclrobust.h"
@@ -28,6 +29,7 @@ typedef enum {
 typedef struct {
   Method method;
   GstClGmmParams params;
+  gboolean learning_rate_is_set;
 } Settings;
 
 G_DECLARE_FINAL_TYPE (GstClGmm, gst_cl_gmm, GST, CL_GMM, GstClTransform)
@@ -42,6 +44,7 @@ struct _GstClGmm {
   /* Only the method in use holds memory. */
   GstClMixture mixture;
   GstClRobust robust;
+  GstClTimeline time;
 };
 
 G_DEFINE_TYPE (GstClGmm, gst_cl_gmm, GST_TYPE_CL_TRANSFORM);
@@ -78,6 +81,11 @@ gst_cl_gmm_record (
     gst_cl_robust_reset (&self->robust);
   }
 
+  gst_cl_timeline_frame (&self->time, &GST_BASE_TRANSFORM (self)->segment,
+      &trans->input.video, frame->input);
+  settings.params.step =
+      settings.learning_rate_is_set ? 1 : self->time.step * GST_CL_USUAL_RATE;
+
   if (settings.method == METHOD_ROBUST) {
     gst_cl_mixture_clear (&self->mixture);
     gst_cl_robust_run (job, &self->robust, frame->in, frame->out, params);
@@ -92,6 +100,7 @@ gst_cl_gmm_stop (GstBaseTransform *trans)
 {
   gst_cl_mixture_clear (&GST_CL_GMM (trans)->mixture);
   gst_cl_robust_clear (&GST_CL_GMM (trans)->robust);
+  GST_CL_GMM (trans)->time = (GstClTimeline){ 0 };
   return TRUE;
 }
 
@@ -134,10 +143,13 @@ install_properties (GstClGmmClass *klass)
   gst_cl_settings_install (klass, PARAM (mixtures),
       g_param_spec_uint ("mixtures", "Mixtures", "The most modes per pixel", 1,
           GST_CL_MOST_MODES, defaults->mixtures, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, PARAM (learning_rate),
+  gst_cl_settings_install (klass,
+      GST_CL_WATCHED_FIELD (GstClGmm, settings.params.learning_rate,
+          settings.learning_rate_is_set),
       g_param_spec_double ("learning-rate", "Learning rate",
-          "The weight of each new frame (0 freezes the model)", 0, 1,
-          defaults->learning_rate, GST_CL_PARAM_NUMBER));
+          "The weight of each new frame (0 freezes the model). Until it is "
+          "set, the robust method takes it for each 30th of a second.",
+          0, 1, defaults->learning_rate, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, PARAM (warm_up),
       g_param_spec_boolean ("warm-up", "Warm up",
           "Learn the first frames faster", defaults->warm_up,

@@ -15,6 +15,8 @@
  * ]|
  */
 
+#include "gst/analytics/gstcltamper.h"
+#include "gst/analytics/gstcltracker.h"
 #include "gst/base/gstclmessages.h"
 #include "gst/base/gstcloverlay.h"
 #include "gst/base/gstclregionmeta.h"
@@ -53,6 +55,8 @@ struct _GstClMotion {
   /* The streaming thread's. */
   GstClTimeline time;
   GstClDetector detector;
+  GstClTracker *tracker;
+  GstClTamper tamper;
   /* The `elapsed` at which the closed gate owes its next gap event. */
   GstClockTime next_gap;
 };
@@ -85,15 +89,18 @@ gst_cl_motion_record (
 
   if (!read_settings (self, &settings, _gst_cl_job_error (job)))
     return;
-  if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE))
+  if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE)) {
     gst_cl_detector_reset (&self->detector);
+    gst_cl_tracker_reset (self->tracker);
+  }
 
   gst_cl_timeline_frame (&self->time, &GST_BASE_TRANSFORM (self)->segment,
       &trans->input.video, frame->input);
-  if (!settings.learning_rate_is_set)
-    settings.detector.learning_rate =
-        gst_cl_timeline_weigh (&self->time, settings.detector.learning_rate);
-  gst_cl_detector_run (job, &self->detector, frame->in,
+  settings.detector.step =
+      settings.learning_rate_is_set ? 1 : self->time.step * GST_CL_USUAL_RATE;
+  gst_cl_detector_advise (
+      &self->detector, gst_cl_tracker_get_advice (self->tracker));
+  gst_cl_detector_run (job, &self->detector, frame->in, frame->side,
       gst_cl_shape_setting_corners (&self->ignore), &settings.detector);
 }
 
@@ -123,6 +130,36 @@ hold_back (GstClMotion *self)
 }
 
 static void
+notice_tampering (GstClMotion *self, const GstClOutlook *outlook)
+{
+  const gchar *kind =
+      gst_cl_tamper_step (&self->tamper, outlook, self->time.step);
+
+  if (kind) {
+    GstStructure *message = gst_cl_message_new ("tamper", &self->time.now);
+
+    gst_structure_set (message, "kind", G_TYPE_STRING, kind, NULL);
+    gst_cl_message_post (self, message);
+  }
+}
+
+/* The regions as they are, in the place of objects. */
+static GArray *
+list_regions (GstClMotion *self, const GArray *regions)
+{
+  GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
+
+  gst_cl_tracker_reset (self->tracker);
+  for (guint i = 0; i < regions->len; i++) {
+    const GstClSighting *region = &g_array_index (regions, GstClSighting, i);
+    GstClObject object = { 0, region->box, region->area };
+
+    g_array_append_val (objects, object);
+  }
+  return objects;
+}
+
+static void
 drop_larger (GArray *objects, gdouble area)
 {
   for (guint i = objects->len; i-- > 0;) {
@@ -138,15 +175,20 @@ gst_cl_motion_complete (
 {
   GstClMotion *self = GST_CL_MOTION (trans);
   const GstVideoInfo *info = &trans->input.video;
+  GstClOutlook outlook;
   Settings settings;
 
   GST_CL_SNAPSHOT (self, settings, settings);
 
-  g_autoptr (GArray) regions = gst_cl_detector_collect (&self->detector, error);
+  g_autoptr (GArray) regions =
+      gst_cl_detector_collect (&self->detector, &outlook, error);
   if (!regions)
     return GST_FLOW_ERROR;
 
-  g_autoptr (GArray) objects = gst_cl_objects_from_regions (regions);
+  notice_tampering (self, &outlook);
+  g_autoptr (GArray) objects = settings.report == REPORT_OBJECTS ?
+      gst_cl_tracker_step (self->tracker, &self->time.now, &outlook, regions) :
+      list_regions (self, regions);
   drop_larger (objects, settings.max_area_ratio * info->width * info->height);
 
   GstClView view = { objects, self->watch.shapes, info->width, info->height };
@@ -182,6 +224,7 @@ end_stream (GstClMotion *self)
 {
   gst_cl_events_finish (self->events);
   gst_cl_timeline_restart (&self->time);
+  gst_cl_tracker_reset (self->tracker);
   self->next_gap = 0;
 }
 
@@ -201,6 +244,25 @@ gst_cl_motion_sink_event (GstBaseTransform *trans, GstEvent *event)
   return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
 }
 
+static void
+gst_cl_motion_size_side (GstClTransform *trans, gint *width, gint *height)
+{
+  guint analysis_width;
+
+  GST_CL_SNAPSHOT (
+      GST_CL_MOTION (trans), settings.detector.analysis_width, analysis_width);
+  gint factor = gst_cl_detector_factor (*width, analysis_width);
+  *width = (*width + factor - 1) / factor;
+  *height = (*height + factor - 1) / factor;
+}
+
+static gboolean
+gst_cl_motion_start (GstBaseTransform *trans)
+{
+  GST_CL_MOTION (trans)->tracker = gst_cl_tracker_new ();
+  return TRUE;
+}
+
 static gboolean
 gst_cl_motion_stop (GstBaseTransform *trans)
 {
@@ -209,6 +271,8 @@ gst_cl_motion_stop (GstBaseTransform *trans)
   end_stream (self);
   gst_cl_events_restart (self->events);
   self->time = (GstClTimeline){ 0 };
+  self->tamper = (GstClTamper){ 0 };
+  g_clear_pointer (&self->tracker, gst_cl_tracker_free);
   gst_cl_detector_clear (&self->detector);
   gst_cl_shape_setting_clear (&self->ignore);
   gst_cl_shape_setting_clear (&self->watch);
@@ -317,6 +381,7 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
       "Finds what moves, attaches boxes and posts events", GST_CL_AUTHOR);
   gst_cl_transform_class_add_pads (
       klass, GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS), NULL);
+  gst_cl_transform_class_add_side_pad (klass, "mask");
   install_properties (klass);
 
   /**
@@ -330,8 +395,10 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_motion_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_motion_sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cl_motion_start;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_motion_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
+  cl_class->size_side = gst_cl_motion_size_side;
   cl_class->record = gst_cl_motion_record;
   cl_class->complete = gst_cl_motion_complete;
 }

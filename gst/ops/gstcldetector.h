@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gstclregions.h"
+#include "gst/analytics/gstclobject.h"
 #include "gstclrobust.h"
 #include "gstclzones.h"
 
@@ -15,6 +15,8 @@ typedef struct {
   gdouble sensitivity;
   gdouble learning_rate;
   gdouble min_area_ratio;
+  /* As in GstClGmmParams. */
+  gdouble step;
 } GstClDetectorParams;
 
 /* It starts as { 0 }. */
@@ -22,17 +24,27 @@ typedef struct {
   GstClRobust robust;
   GstClZones zones;
   GstClRegions regions;
+  /* For the next frame. */
+  GstClVerdicts verdicts;
   /* By which the last frame was reduced. */
   gint factor;
 } GstClDetector;
 
-/* @ignore is as for gst_cl_zones_run(), or empty. */
-void gst_cl_detector_run (GstClJob *job, GstClDetector *state,
-    const GstClImage *in, GArray *ignore, const GstClDetectorParams *params);
+/* By how much a frame of @width is reduced. */
+gint gst_cl_detector_factor (gint width, guint analysis_width);
 
-/* After the submit: waits for an array of GstClRegion, in the frame's pixels.
- */
-GArray *gst_cl_detector_collect (GstClDetector *state, GError **error);
+/* @ignore is as for gst_cl_zones_run(), or empty. @out, unless it is NULL, gets
+ * the mask that the regions come from. */
+void gst_cl_detector_run (GstClJob *job, GstClDetector *state,
+    const GstClImage *in, const GstClImage *out, GArray *ignore,
+    const GstClDetectorParams *params);
+
+/* After the submit: waits for an array of GstClSighting, largest first. */
+GArray *gst_cl_detector_collect (
+    GstClDetector *state, GstClOutlook *outlook, GError **error);
+
+/* Takes an array of GstClAdvice into account when the next frame is learnt. */
+void gst_cl_detector_advise (GstClDetector *state, const GArray *advice);
 
 /* Forgets the background. */
 void gst_cl_detector_reset (GstClDetector *state);

@@ -19,6 +19,7 @@ const GstClGmmParams gst_cl_gmm_defaults = {
   .shadow_threshold = 0.5,
   .shadow_value = 128,
   .output = GST_CL_GMM_OUTPUT_MASK,
+  .step = 1,
 };
 
 static void

@@ -5,6 +5,9 @@
 #include "gstclimage.h"
 #include "kernels/mixture-shared.h"
 
+/* The frames a second at which learning by time is the same as by frames. */
+#define GST_CL_USUAL_RATE 30
+
 /* clgmm's properties of the same names. */
 typedef struct {
   guint mixtures;
@@ -17,6 +20,8 @@ typedef struct {
   gdouble shadow_threshold;
   guint shadow_value;
   GstClGmmOutput output;
+  /* For the robust method: how many frames this one counts as. */
+  gdouble step;
 } GstClGmmParams;
 
 extern const GstClGmmParams gst_cl_gmm_defaults;

@@ -2,18 +2,22 @@
 
 #include "gstclregions.h"
 
+#include <string.h>
+
 #include "gstcllaunch.h"
 
 void
 gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
-    const GstClImage *exclude, guint min_area, guint most)
+    const GstClImage *exclude, const GstClSubject *subject, guint min_area,
+    guint most)
 {
   cl_int width = mask->geometry.width, height = mask->geometry.height;
   cl_int words = (width + GST_CL_WORD_PIXELS - 1) / GST_CL_WORD_PIXELS;
   guint64 all_words = (guint64) words * height;
   /* Each block of 2 x 2 pixels touches at most one region. */
   guint64 most_roots = (guint64) ((width + 1) / 2) * ((height + 1) / 2);
-  gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion);
+  gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion) +
+      (subject ? sizeof (GstClLooks) : 0);
 
   _gst_cl_job_reserve (job, &state->nodes,
       all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode),
@@ -37,8 +41,8 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
       GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
-#define OPTIONS "-DN=16"
-  _gst_cl_job_launch (job, &gst_cl_source_regions, "pack", grid,
+#define OPTIONS "-DN=16 -DLOOKS=%d", subject != NULL
+  _gst_cl_job_launch (job, &gst_cl_source_regions, "pack_mask", grid,
       GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
           GST_CL_INT (exclude != NULL), GST_CL_ARG (width), FOREST),
       OPTIONS);
@@ -46,13 +50,36 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
       job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
   _gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,
       GST_CL_ARGS (FOREST), OPTIONS);
+#define CHOICE \
+  GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem), \
+      GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most), \
+      GST_CL_ARG (result)
   _gst_cl_job_launch (job, &gst_cl_source_regions, "choose", one_group,
-      GST_CL_ARGS (GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem),
-          GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most),
-          GST_CL_ARG (result)),
+      subject ?
+          GST_CL_ARGS (CHOICE, GST_CL_ARG (state->packed.mem),
+              GST_CL_ARG (subject->grid), GST_CL_ARG (subject->frame),
+              GST_CL_ARG (subject->previous), GST_CL_ARG (subject->backdrop),
+              GST_CL_ARG (subject->scene)) :
+          GST_CL_ARGS (CHOICE),
       OPTIONS);
+#undef CHOICE
 #undef OPTIONS
 #undef FOREST
+}
+
+void
+gst_cl_regions_show (GstClJob *job, GstClRegions *state, const GstClImage *mask,
+    const GstClImage *out)
+{
+  cl_int words =
+      (mask->geometry.width + GST_CL_WORD_PIXELS - 1) / GST_CL_WORD_PIXELS;
+
+  _gst_cl_job_launch (job, &gst_cl_source_regions, "show",
+      gst_cl_grid_over (job, out, 16),
+      GST_CL_ARGS (GST_CL_PLANE (out), GST_CL_ARG (out->geometry.width),
+          GST_CL_ARG (out->geometry.height), GST_CL_ARG (state->packed.mem),
+          GST_CL_ARG (words), GST_CL_ARG (mask->geometry.height)),
+      "-DN=16 -DLOOKS=1");
 }
 
 static gint
@@ -66,7 +93,7 @@ larger_first (gconstpointer one, gconstpointer other)
 }
 
 GArray *
-gst_cl_regions_collect (GstClRegions *state, GError **error)
+gst_cl_regions_collect (GstClRegions *state, GstClLooks *looks, GError **error)
 {
   const cl_uint *result =
       _gst_cl_storage_map (state->result, GST_MAP_READ, error);
@@ -84,6 +111,12 @@ gst_cl_regions_collect (GstClRegions *state, GError **error)
 
   GArray *regions = g_array_new (FALSE, FALSE, sizeof (GstClRegion));
   g_array_append_vals (regions, result + 1, result[0]);
+  if (looks)
+    memcpy (looks,
+        (const guint8 *) result + _gst_cl_storage_get_size (state->result) -
+            sizeof *looks,
+        offsetof (GstClLooks, sums) +
+            result[0] * GST_CL_LOOK_COUNT * sizeof (cl_int));
   _gst_cl_storage_unmap (state->result, NULL);
   g_array_sort (regions, larger_first);
   return regions;

@@ -3,9 +3,17 @@
 #pragma once
 
 #include "gstclimage.h"
+#include "kernels/looks-shared.h"
 #include "kernels/regions-shared.h"
 
 #define GST_CL_DEFAULT_MAX_REGIONS 64
+
+/* The robust method's planes, in which the regions of its mask are looked at.
+ */
+typedef struct {
+  GstClCells grid;
+  cl_mem frame, previous, backdrop, scene;
+} GstClSubject;
 
 /* It starts as { 0 }. */
 typedef struct {
@@ -15,12 +23,20 @@ typedef struct {
 
 /* Finds the @most largest 8-connected regions above 128 in @mask that have at
  * least @min_area pixels. Pixels set in @exclude, unless it is NULL, are
- * off. */
+ * off. With a @subject, which needs @most to be GST_CL_MOST_LOOKS, it also sums
+ * up how they look. */
 void gst_cl_regions_run (GstClJob *job, GstClRegions *state,
-    const GstClImage *mask, const GstClImage *exclude, guint min_area,
-    guint most);
+    const GstClImage *mask, const GstClImage *exclude,
+    const GstClSubject *subject, guint min_area, guint most);
 
-/* After the submit: waits for an array of GstClRegion, largest first. */
-GArray *gst_cl_regions_collect (GstClRegions *state, GError **error);
+/* After gst_cl_regions_run(): writes the pixels of @mask that counted to the
+ * GRAY8 @out, as 255. */
+void gst_cl_regions_show (GstClJob *job, GstClRegions *state,
+    const GstClImage *mask, const GstClImage *out);
+
+/* After the submit: waits for an array of GstClRegion, largest first. @looks
+ * is NULL unless there was a subject. */
+GArray *gst_cl_regions_collect (
+    GstClRegions *state, GstClLooks *looks, GError **error);
 
 void gst_cl_regions_clear (GstClRegions *state);

@@ -2,29 +2,13 @@
 
 #include "gstclrobust.h"
 
+#include <math.h>
+
 #include "gstcllaunch.h"
+#include "kernels/robusttuning.h"
 
-/* As the same names in kernels/robust.h. */
-#define TILE 16
-#define MARGIN 32
-#define SIZEOF_TILE (4 * sizeof (cl_int))
-#define SIZEOF_SCENE (6 * sizeof (cl_int))
-
-/* The kernels' windows suit grids of a quarter of this up to this. */
-#define MOST_CELLS 200000
-
-/* As Grid in kernels/robust.h. */
-typedef struct {
-  cl_int width, height, stride;
-} Grid;
-
-/* As Pace in kernels/robustmodel.cl. */
-typedef struct {
-  cl_float alpha;
-  cl_int warm_up;
-  cl_float unrest_step;
-  cl_int first;
-} Pace;
+/* Kernels count frames in an int, which goes round from here. */
+#define LAST_FRAME (1 << 29)
 
 /* One frame's launches. */
 typedef struct {
@@ -32,9 +16,11 @@ typedef struct {
   GstClRobust *robust;
   const GstClImage *in;
   const GstClGmmParams *params;
+  const GstClVerdicts *verdicts;
   /* Of a cell, in pixels. */
   gint side;
-  Grid grid;
+  GstClCells grid;
+  GstClPace pace;
   cl_mem frame, previous, backdrop, old_backdrop;
 } Pass;
 
@@ -56,7 +42,7 @@ prepare (Pass *pass)
   GstClRobust *self = pass->robust;
   gint width = pass->in->geometry.width, height = pass->in->geometry.height;
   gboolean grey = pass->in->layout == GST_CL_LAYOUT_GRAY8;
-  Grid *grid = &pass->grid;
+  GstClCells *grid = &pass->grid;
 
   if (width != self->width || height != self->height || grey != self->grey)
     gst_cl_robust_reset (self);
@@ -67,23 +53,30 @@ prepare (Pass *pass)
   grid->width = divide_up (width, pass->side);
   grid->height = divide_up (height, pass->side);
   grid->stride = GST_ROUND_UP_32 (grid->width);
-  gst_cl_mixture_advance (
-      &self->mixture, pass->job, grid->width, grid->height, 3, pass->params);
+  grid->spare = grid->stride * grid->height + 2 * GST_CL_MARGIN;
+  gst_cl_mixture_advance (&self->mixture, pass->job, grid->width,
+      2 * grid->height, 3, pass->params);
 
-  guint64 cells = (guint64) grid->stride * grid->height + 2 * MARGIN;
+  guint64 cells = 2 * (guint64) grid->spare;
   for (guint i = 0; i < 2; i++) {
     reserve (pass, &self->frames[i], cells * sizeof (cl_uint));
     reserve (pass, &self->backdrops[i], cells * sizeof (cl_uint));
   }
   reserve (pass, &self->unrest, cells * sizeof (cl_float));
-  reserve (pass, &self->evidence, cells);
-  reserve (pass, &self->bits, cells / 4);
+  reserve (pass, &self->evidence, cells * sizeof (cl_ushort));
+  reserve (pass, &self->bits, grid->spare / 2);
   reserve (pass, &self->labels, cells);
   reserve (pass, &self->tiles,
-      grid->stride / TILE * SIZEOF_TILE * divide_up (grid->height, TILE));
-  reserve (pass, &self->scene, SIZEOF_SCENE);
+      grid->stride / GST_CL_TILE * sizeof (GstClTile) *
+          divide_up (grid->height, GST_CL_TILE));
+  reserve (pass, &self->scene, sizeof (GstClScene));
 
-  guint turn = self->mixture.frame % 2;
+  guint64 frame = self->mixture.frame;
+  guint turn = frame % 2;
+  gdouble step = pass->params->step;
+  pass->pace = (GstClPace){ 1 - pow (1 - pass->params->learning_rate, step),
+    step, pass->params->warm_up,
+    frame < LAST_FRAME ? frame : LAST_FRAME + frame % LAST_FRAME };
   pass->frame = self->frames[turn].mem;
   pass->previous = self->frames[!turn].mem;
   pass->backdrop = self->backdrops[turn].mem;
@@ -98,40 +91,68 @@ over_cells (Pass *pass, gint lanes)
 }
 
 static void
-average (Pass *pass)
+average (Pass *pass, GstClGrid grid, gboolean any_side)
 {
-  gint lanes = pass->robust->mixture.lanes;
-
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustcells, "average",
-      over_cells (pass, lanes),
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustcells, "average", grid,
       GST_CL_ARGS (GST_CL_PICTURE (pass->in), GST_CL_ARG (pass->grid),
-          GST_CL_ARG (pass->frame)),
-      "-DN=%d -DLAYOUT=%d -DSIDE=%d", lanes, pass->in->layout, pass->side);
+          GST_CL_ARG (pass->frame), GST_CL_INT (pass->side)),
+      "-DN=%d -DLAYOUT=%d -DSIDE=%d", pass->robust->mixture.lanes,
+      pass->in->layout, any_side ? 0 : pass->side);
+}
+
+static GstClGrid
+one_group (Pass *pass)
+{
+  return (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 16, GAUGES), 1 } };
 }
 
 static void
-learn_and_judge (Pass *pass)
+gauge (Pass *pass)
+{
+  GstClRobust *self = pass->robust;
+
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustcamera, "gauge",
+      one_group (pass),
+      GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
+          GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
+          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->scene.mem),
+          GST_CL_ARG (pass->pace)),
+      "-DN=1");
+}
+
+static void
+follow (Pass *pass, GstClGrid grid)
+{
+  GstClRobust *self = pass->robust;
+
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustfollow, "follow", grid,
+      GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (&self->mixture),
+          GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
+          GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
+          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->evidence.mem),
+          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
+          GST_CL_ARG (pass->pace), GST_CL_ARG (*pass->verdicts)),
+      "-DN=%d -DLANES=%d", GST_CL_TILE, self->mixture.lanes);
+}
+
+static void
+learn_and_judge (Pass *pass, GstClGrid grid, gboolean any_k)
 {
   GstClRobust *self = pass->robust;
   const GstClMixture *mixture = &self->mixture;
-  Pace pace = { self->learning_rate, pass->params->warm_up,
-    .first = mixture->frame == 2 };
-
-  /* Unrest doubles in 50 frames, and faster while it is still a guess. */
-  if (pass->params->learning_rate > 0)
-    pace.unrest_step =
-        MAX (0.02, pace.warm_up ? 2.0 / (mixture->frame + 1) : 0);
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustmodel, "learn_and_judge",
-      over_cells (pass, mixture->lanes),
+      grid,
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (mixture),
           GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->previous), GST_CL_ARG (pass->backdrop),
           GST_CL_ARG (pass->old_backdrop), GST_CL_ARG (self->labels.mem),
           GST_CL_ARG (self->evidence.mem), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem), GST_CL_ARG (mixture->rules),
-          GST_CL_ARG (pace), GST_CL_INT (pass->params->detect_shadows)),
-      "-DN=%d -DK=%d -DC=3", mixture->lanes, mixture->modes);
+          GST_CL_ARG (pass->pace), GST_CL_FLOAT (self->last_alpha),
+          GST_CL_INT (pass->params->detect_shadows)),
+      "-DN=%d -DK=%d -DANY_K=%d -DC=3", mixture->lanes,
+      any_k ? GST_CL_MOST_MODES : mixture->modes, any_k);
 }
 
 static void
@@ -140,12 +161,11 @@ survey (Pass *pass)
   GstClRobust *self = pass->robust;
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "survey",
-      (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, 512), 1 } },
+      one_group (pass),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem), GST_CL_INT (self->mixture.frame == 1),
-          GST_CL_INT (pass->params->learning_rate == 0)),
+          GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace)),
       "-DN=1");
 }
 
@@ -157,30 +177,45 @@ clean (Pass *pass)
   gint rows = gst_cl_lanes (pass->job, 8, 2);
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote",
-      over_cells (pass, TILE),
+      over_cells (pass, GST_CL_TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->bits.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem)),
-      "-DN=%d -DROWS=%d", TILE, rows);
+          GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace.step)),
+      "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
       gst_cl_grid_for_vectors (pass->job, pass->grid.width,
-          divide_up (pass->grid.height, rows), 2 * TILE),
+          divide_up (pass->grid.height, rows), 2 * GST_CL_TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->bits.mem),
-          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->tiles.mem),
+          GST_CL_ARG (self->labels.mem), GST_CL_ARG (pass->frame),
+          GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem)),
-      "-DN=%d -DROWS=%d", TILE, rows);
+      "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
+}
+
+/* The first frame has no past to be compared with. Its launches over an empty
+ * grid only have their kernels compiled. */
+static GstClGrid
+after_first (Pass *pass, gint lanes)
+{
+  GstClGrid grid = over_cells (pass, lanes);
+
+  return pass->pace.frame > 1 ? grid : gst_cl_grid_empty (grid);
 }
 
 static void
-label (Pass *pass)
+label (Pass *pass, gboolean any_side)
 {
+  const GstClMixture *mixture = &pass->robust->mixture;
+
   prepare (pass);
-  average (pass);
-  if (pass->robust->mixture.frame > 1)
-    learn_and_judge (pass);
+  average (pass, over_cells (pass, mixture->lanes), any_side);
+  gauge (pass);
+  follow (pass, after_first (pass, GST_CL_TILE));
+  learn_and_judge (pass, after_first (pass, mixture->lanes),
+      mixture->modes != mixture->first_modes);
   survey (pass);
   clean (pass);
-  pass->robust->learning_rate = pass->params->learning_rate;
+  pass->robust->last_alpha = pass->pace.alpha;
 }
 
 void
@@ -189,12 +224,16 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 {
   gint width = in->geometry.width, height = in->geometry.height,
        lanes = gst_cl_float_lanes (job, 4);
-  Pass pass = { job, robust, in, params, .side = 1 };
+  Pass pass = { job, robust, in, params, &(const GstClVerdicts){ .count = 0 },
+    .side = 1 };
 
   while (
       divide_up (width, pass.side) * divide_up (height, pass.side) > MOST_CELLS)
     pass.side *= 2;
-  label (&pass);
+  label (&pass, FALSE);
+  /* So that a change of `mixtures` waits for no compile. */
+  if (pass.pace.frame == 1)
+    learn_and_judge (&pass, after_first (&pass, 1), TRUE);
 
   gboolean shows_background = params->output == GST_CL_GMM_OUTPUT_BACKGROUND ||
       params->output == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND;
@@ -207,25 +246,36 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_ARG (pass.grid), GST_CL_ARG (robust->labels.mem),
           GST_CL_ARG (pass.frame), GST_CL_ARG (pass.backdrop),
-          GST_CL_ARG (robust->plate.mem), GST_CL_ARG (robust->scene.mem),
-          GST_CL_INT (params->shadow_value)),
+          GST_CL_ARG (robust->plate.mem), GST_CL_ARG (robust->tiles.mem),
+          GST_CL_ARG (robust->scene.mem), GST_CL_INT (params->shadow_value)),
       "-DN=%d -DLAYOUT=%d -DSIDE=%d -DOUTPUT=%d -DBLUE_FIRST=%d", lanes,
       in->layout, pass.side, params->output, out->geometry.position[0] != 0);
 }
 
 GstClImage
 gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
-    gint side, const GstClGmmParams *params)
+    gint side, const GstClGmmParams *params, const GstClVerdicts *verdicts,
+    GstClSubject *subject)
 {
-  Pass pass = { job, robust, in, params, side };
+  Pass pass = { job, robust, in, params, verdicts, side };
   GstClImage mask = { GST_CL_LAYOUT_GRAY8 };
 
-  label (&pass);
+  /* The fast kernel is for the side with which frames of this size began. The
+   * other is compiled with it, so that a new side waits for no compile. */
+  if (in->geometry.width != robust->width)
+    robust->first_side = side;
+  label (&pass, side != robust->first_side);
+  if (pass.pace.frame == 1)
+    average (&pass, after_first (&pass, 1), TRUE);
+
+  *subject = (GstClSubject){ pass.grid, pass.frame,
+    pass.pace.frame > 1 ? pass.previous : pass.frame, pass.backdrop,
+    robust->scene.mem };
   mask.geometry.width = pass.grid.width;
   mask.geometry.height = pass.grid.height;
   for (guint c = 0; c < 3; c++) {
     mask.planes[c] = robust->labels.mem;
-    mask.geometry.offset[c] = MARGIN;
+    mask.geometry.offset[c] = GST_CL_MARGIN;
     mask.geometry.stride[c] = pass.grid.stride;
   }
   return mask;
@@ -248,4 +298,5 @@ gst_cl_robust_clear (GstClRobust *robust)
   for (guint i = 0; i < G_N_ELEMENTS (scratches); i++)
     _gst_cl_scratch_clear (scratches[i]);
   gst_cl_mixture_clear (&robust->mixture);
+  robust->width = 0;
 }

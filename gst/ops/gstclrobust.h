@@ -3,6 +3,8 @@
 #pragma once
 
 #include "gstclmixture.h"
+#include "gstclregions.h"
+#include "kernels/robust-shared.h"
 
 /* Background subtraction with spatial context and feedback, which
  * docs/accuracy.md describes. It starts as { 0 }. */
@@ -16,12 +18,14 @@ typedef struct {
   /* Of the last frame. */
   gint width, height;
   gboolean grey;
+  /* Of a cell, when frames of this width began. */
+  gint first_side;
   /* A frame is learnt during the next, but at its own rate. */
-  gdouble learning_rate;
+  gfloat last_alpha;
 } GstClRobust;
 
-/* Learns @in, in six launches. @out is GRAY8 for a mask, and otherwise RGBA or
- * BGRA. Cells grow with the frame, so that results do not depend on its
+/* Learns @in, in eight launches. @out is GRAY8 for a mask, and otherwise RGBA
+ * or BGRA. Cells grow with the frame, so that results do not depend on its
  * size. */
 void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
     const GstClImage *in, const GstClImage *out, const GstClGmmParams *params);
@@ -29,10 +33,12 @@ void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
 /* A work-item keeps a row of its cells' pixels in private memory. */
 #define GST_CL_ROBUST_LARGEST_SIDE 128
 
-/* The same in five launches, with cells of @side x @side pixels. Returns a
- * GRAY8 mask of the cells, in @robust's memory, with 128 for shadows. */
+/* The same in seven launches, with cells of @side x @side pixels. Returns a
+ * GRAY8 mask of the cells, in @robust's memory, with 128 for shadows, and
+ * sets the @subject that it was made from. */
 GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,
-    const GstClImage *in, gint side, const GstClGmmParams *params);
+    const GstClImage *in, gint side, const GstClGmmParams *params,
+    const GstClVerdicts *verdicts, GstClSubject *subject);
 
 /* Forgets the background, and keeps the memory. */
 void gst_cl_robust_reset (GstClRobust *robust);

@@ -21,8 +21,11 @@ gst_cl_zones_run (GstClJob *job, GstClZones *state, GArray *corners, gint width,
   state->width = width;
   state->height = height;
   state->factor = factor;
-  _gst_cl_job_store (
-      job, &state->table, corners->data, corners->len * sizeof (GstClCorner));
+  /* With no zone, it runs all the same, so that a later one needs no compile.
+   */
+  if (corners->len > 0)
+    _gst_cl_job_store (
+        job, &state->table, corners->data, corners->len * sizeof (GstClCorner));
   _gst_cl_job_launch (job, &gst_cl_source_zones, "zones",
       gst_cl_grid_over (job, &mask, 1),
       GST_CL_ARGS (GST_CL_PLANE (&mask), GST_CL_ARG (mask.geometry.width),

@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcljudge.h"
+
+#define PLACES GST_CL_JUDGE_PLACES
+
+/* Looks. Newness is the frame's share of the steps at an outline, with the
+ * background's: below a half for a ghost, a half for leaves that have swayed,
+ * and above for something that stands in front. */
+#define GHOST_NEWNESS 0.45
+#define PLAIN_NEWNESS 0.62
+#define CLEAR_NEWNESS 0.72
+/* Sheerness. An object hides the ground's texture, and light and smears do not.
+ */
+#define PLAIN_SHEERNESS 0.35
+#define LIGHT_SHEERNESS 0.55
+/* Sharpness: below the first it is a patch of light, and below the second it is
+ * out of focus if it also glows, with this share of it brighter than the
+ * ground.
+ */
+#define PLAIN_SHARPNESS 0.4
+#define FOCUS_SHARPNESS 0.6
+#define GLOWING_SHARE 0.9
+/* Rain and specks that are linked by chance stray from their course by more
+ * than this many of their sizes, or change their area by more than this share.
+ */
+#define MOST_SWERVE 0.3
+#define MOST_FLICKER 0.35
+
+/* The sizes that a plain thing and a doubtful one must go, and the seconds that
+ * they must last. A moth's flight is shorter than the second. */
+#define PLAIN_TRAVEL 0.25
+#define DOUBTFUL_TRAVEL 0.8
+#define PLAIN_WAIT 0.25
+#define DOUBTFUL_WAIT 0.7
+/* Cells: less is the mask's jitter. */
+#define LEAST_TRAVEL 4.0
+/* A size counts as at most this share of the frame's, or a caller at the door
+ * could never go far enough. */
+#define LARGEST_SIZE 0.15
+/* The share of its way by which it must have got further. Leaves come back. */
+#define STRAIGHTNESS 0.6
+/* Something that glows, covers less than this share of the frame and crosses
+ * more than this share in a second may be a drop or an insect, and must last
+ * for these seconds. */
+#define SPECK_SHARE 0.005
+#define SPECK_SPEED 0.4
+#define SPECK_WAIT 1.0
+
+/* Something plain need not move if it has this many cells, which its looks are
+ * sure from, and its place has less than this unrest. */
+#define SURE_CELLS 150.0
+#define CALM 0.3
+/* It is then taken at once if it has this share of the frame and these levels
+ * of contrast, and else after these seconds if it is clear and stirs. */
+#define STRIKING_SHARE 0.005
+#define STRIKING_CONTRAST 25.0
+#define LINGER_TIME 1.5
+/* At fewer frames than one in this many seconds, there is no waiting for more.
+ */
+#define SLOW_STEP 0.6
+
+/* The sizes that prove an object. Until then it has these seconds to move. */
+#define PROOF_TRAVEL 1.0
+#define TIME_TO_MOVE 3.0
+
+/* The seconds for which a ghost or a light is left in the mask, which are more
+ * if it has been a proven object, and those for anything else that is still. */
+#define SUSPECT_TIME 1.0
+#define PROVEN_SUSPECT_TIME 3.0
+#define STILL_TIME 30.0
+#define PROVEN_STILL_TIME 300.0
+
+/* A track that went nowhere adds its seconds to its place's unrest, within
+ * these bounds, and they fade over these seconds. */
+#define LEAST_STIR 0.05
+#define MOST_STIR 0.35
+#define UNREST_TIME 60.0
+/* Unrest counts up to this, so that a walker before a tree is still found. Each
+ * unit of it asks for this many more sizes, and seconds. */
+#define MOST_UNREST 1.0
+#define UNREST_TRAVEL 1.5
+#define UNREST_WAIT 0.5
+
+/* What a track is measured by. */
+typedef struct {
+  /* The mean of its sides in pixels, and its area in cells and frames. */
+  gdouble size, cells, share;
+  /* Frames' sides a second. */
+  gdouble speed;
+  gdouble unrest, newness;
+  /* The seconds for which it has probably been in view. */
+  gdouble time;
+  gboolean glows, steady, plain;
+} Measures;
+
+static gint
+place_of (gdouble at, gint side)
+{
+  return CLAMP (at * PLACES / side, 0, PLACES - 1);
+}
+
+/* Adds @seconds to each place under @rect, and returns their mean. */
+static gdouble
+stir (GstClJudge *self, const GstClRect *rect, const GstClOutlook *outlook,
+    gdouble seconds)
+{
+  gint left = place_of (rect->low[0], outlook->width),
+       right = place_of (rect->high[0], outlook->width),
+       top = place_of (rect->low[1], outlook->height),
+       bottom = place_of (rect->high[1], outlook->height);
+  gdouble sum = 0;
+
+  for (gint y = top; y <= bottom; y++) {
+    for (gint x = left; x <= right; x++)
+      sum += self->unrest[y * PLACES + x] += seconds;
+  }
+  return sum / ((right - left + 1) * (bottom - top + 1));
+}
+
+void
+gst_cl_judge_advance (GstClJudge *self, gdouble step)
+{
+  gfloat kept = exp (-step / UNREST_TIME);
+
+  self->step = step;
+  /* It goes to 0 before it would be a slow, denormal float. */
+  for (guint i = 0; i < G_N_ELEMENTS (self->unrest); i++)
+    self->unrest[i] =
+        self->unrest[i] > FLT_EPSILON ? self->unrest[i] * kept : 0;
+}
+
+static Measures
+measure (GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
+{
+  const GstClLook *look = &track->look;
+  gdouble frame = sqrt ((gdouble) outlook->width * outlook->height),
+          unrest = stir (self, &track->origin, outlook, 0);
+  Measures m = {
+    .size = MIN (sqrt (track->size[0] * track->size[1]), LARGEST_SIZE * frame),
+    .cells = (gdouble) track->area / outlook->cell / outlook->cell,
+    .share = track->area / (frame * frame),
+    .speed = hypot (track->velocity[0], track->velocity[1]) / frame,
+    .unrest = MIN (unrest, MOST_UNREST),
+    .newness = look->outline / MAX (look->outline + look->old_outline, 1),
+    .time = track->age + self->step / 2,
+    .glows = look->brighter > GLOWING_SHARE,
+    .steady = track->swerve < MOST_SWERVE && track->flicker < MOST_FLICKER,
+  };
+
+  m.plain = m.steady && m.newness > PLAIN_NEWNESS &&
+      look->sheerness < PLAIN_SHEERNESS &&
+      look->sharpness > (m.glows ? FOCUS_SHARPNESS : PLAIN_SHARPNESS);
+  return m;
+}
+
+static gdouble
+time_needed (const Measures *m)
+{
+  gdouble wait =
+      (m->plain ? PLAIN_WAIT : DOUBTFUL_WAIT) + UNREST_WAIT * m->unrest;
+
+  if (m->glows && m->share < SPECK_SHARE && m->speed > SPECK_SPEED)
+    return MAX (wait, SPECK_WAIT);
+  return wait;
+}
+
+static gboolean
+gets_somewhere (
+    const GstClTrack *track, const Measures *m, const GstClOutlook *outlook)
+{
+  gdouble way = MAX ((m->plain ? PLAIN_TRAVEL : DOUBTFUL_TRAVEL) * m->size,
+                    LEAST_TRAVEL * outlook->cell) +
+      UNREST_TRAVEL * m->unrest * m->size;
+
+  /* Any two places lie on a line. */
+  return track->frames > 2 && m->steady && m->time > time_needed (m) &&
+      track->travel > MAX (way, STRAIGHTNESS * track->path) &&
+      track->look.sheerness < LIGHT_SHEERNESS;
+}
+
+static gboolean
+stands_out (const GstClJudge *self, const GstClTrack *track, const Measures *m)
+{
+  if (!m->plain || m->cells < SURE_CELLS || m->unrest > CALM ||
+      track->still_for > TIME_TO_MOVE)
+    return FALSE;
+  if (m->newness > CLEAR_NEWNESS && m->time > LINGER_TIME && track->path > 0)
+    return TRUE;
+  return m->share > STRIKING_SHARE &&
+      track->look.contrast > STRIKING_CONTRAST && m->time > time_needed (m) &&
+      m->time < TIME_TO_MOVE && (track->frames > 1 || self->step > SLOW_STEP);
+}
+
+GstClRuling
+gst_cl_judge_rule (
+    GstClJudge *self, GstClTrack *track, const GstClOutlook *outlook)
+{
+  Measures m = measure (self, track, outlook);
+  gboolean hollow =
+      m.newness < GHOST_NEWNESS || track->look.sheerness > LIGHT_SHEERNESS;
+
+  track->is_object |=
+      gets_somewhere (track, &m, outlook) || stands_out (self, track, &m);
+  track->proven |=
+      track->is_object && track->travel > (PROOF_TRAVEL + m.unrest) * m.size;
+  if (track->is_object && !track->proven && track->still_for > TIME_TO_MOVE) {
+    track->is_object = FALSE;
+    track->origin = track->rect;
+    track->travel = track->path = 0;
+  }
+
+  track->suspected = hollow && track->still_for > self->step ?
+      track->suspected + self->step :
+      0;
+  if (track->suspected > (track->proven ? PROVEN_SUSPECT_TIME : SUSPECT_TIME) ||
+      track->still_for > (track->proven ? PROVEN_STILL_TIME : STILL_TIME))
+    return GST_CL_RULING_RELEASE;
+  return track->is_object && !hollow ? GST_CL_RULING_HOLD : GST_CL_RULING_NONE;
+}
+
+void
+gst_cl_judge_bury (
+    GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
+{
+  if (!track->proven)
+    stir (self, &track->origin, outlook,
+        MIN (track->age - track->unseen + LEAST_STIR, MOST_STIR));
+}

@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcltrack.h"
+
+/* The seconds over which each is averaged. Speed spans a step of a walk, and a
+ * size or a look outlasts a frame in which a part is missed. */
+#define VELOCITY_TIME 0.4
+#define SIZE_TIME 1.0
+#define LOOK_TIME 0.4
+/* An object that loses this share of its height has probably gone behind
+ * something, and its size then follows over these seconds. */
+#define HIDING 0.25
+#define HIDING_TIME 3.0
+/* A course is not believed for longer than this, in seconds. */
+#define LONGEST_PREDICTION 2.0
+
+/* In cells: how far the sides of something still wander in the mask. */
+#define JITTER 2
+/* It has left its place when it has gone this share of its shorter side, which
+ * a person who only shifts their weight does not, or grown or shrunk by this
+ * share both ways, as one does who comes towards the camera. */
+#define STRIDE 0.25
+#define GROWTH 0.25
+/* The seconds of stillness after which to move is to set off anew. */
+#define PAUSE 1.0
+
+static gdouble
+frame_side (const GstClOutlook *outlook, guint axis)
+{
+  return axis ? outlook->height : outlook->width;
+}
+
+GstClBox
+gst_cl_rect_to_box (const GstClRect *rect, const GstClOutlook *outlook)
+{
+  gint low[2], high[2];
+
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble side = frame_side (outlook, axis);
+
+    low[axis] = lround (CLAMP (rect->low[axis], 0, side - 1));
+    high[axis] = lround (CLAMP (rect->high[axis], low[axis] + 1, side));
+  }
+  return (GstClBox){ low[0], low[1], high[0] - low[0], high[1] - low[1] };
+}
+
+/* As far as both go the same way. */
+static gdouble
+agreed (gdouble one, gdouble other)
+{
+  if (one * other <= 0)
+    return 0;
+  return fabs (one) < fabs (other) ? one : other;
+}
+
+/* How far a thing has gone along @axis from @a to @b. Both of its sides must
+ * go, since one alone moves whenever a part is found or lost. A side that the
+ * frame cuts off has no say. */
+static gdouble
+shift_between (const GstClRect *a, const GstClRect *b, guint axis,
+    const GstClOutlook *outlook)
+{
+  gdouble low = b->low[axis] - a->low[axis],
+          high = b->high[axis] - a->high[axis];
+  gboolean low_cut = MIN (a->low[axis], b->low[axis]) <= 0,
+           high_cut =
+               MAX (a->high[axis], b->high[axis]) >= frame_side (outlook, axis);
+
+  if (low_cut != high_cut)
+    return low_cut ? high : low;
+  if (low_cut)
+    return (low + high) / 2;
+  return agreed (low, high);
+}
+
+/* How far it is from @a to @b. A side that moves alone counts a quarter: it may
+ * be a head that sets off before the feet, or a leaf that sways. */
+static gdouble
+distance_between (const GstClRect *a, const GstClRect *b)
+{
+  gdouble way[2];
+
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble low = b->low[axis] - a->low[axis],
+            high = b->high[axis] - a->high[axis];
+
+    way[axis] = (low + high) / 4 + agreed (low, high) / 2;
+  }
+  return hypot (way[0], way[1]);
+}
+
+GstClTrack
+gst_cl_track_start (const GstClSighting *sighting, const GstClMoment *now)
+{
+  GstClRect rect = gst_cl_rect_from_box (&sighting->box);
+
+  return (GstClTrack){
+    .rect = rect,
+    .seen = rect,
+    .size = { sighting->box.width, sighting->box.height },
+    .area = sighting->area,
+    .look = sighting->look,
+    .frames = 1,
+    .origin = rect,
+    .waypoint = { gst_cl_rect_centre (&rect, 0),
+        gst_cl_rect_centre (&rect, 1) },
+    .anchor = rect,
+    .old_anchor = rect,
+    .rest = *now,
+    .rest_box = sighting->box,
+    .onset = *now,
+    .onset_box = sighting->box,
+  };
+}
+
+static void
+follow_camera (gdouble *at, guint axis, const GstClOutlook *outlook)
+{
+  *at += (axis ? outlook->shift_y : outlook->shift_x) +
+      outlook->zoom * (*at - frame_side (outlook, axis) / 2);
+}
+
+void
+gst_cl_track_predict (
+    GstClTrack *self, const GstClOutlook *outlook, gdouble step)
+{
+  GstClRect *rects[] = { &self->seen, &self->origin, &self->anchor,
+    &self->old_anchor };
+
+  self->age += step;
+  self->unseen += step;
+  self->still_for += step;
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble way = self->velocity[axis] * MIN (self->unseen, LONGEST_PREDICTION);
+
+    for (guint i = 0; i < G_N_ELEMENTS (rects); i++) {
+      follow_camera (&rects[i]->low[axis], axis, outlook);
+      follow_camera (&rects[i]->high[axis], axis, outlook);
+    }
+    follow_camera (&self->waypoint[axis], axis, outlook);
+    self->rect.low[axis] = self->seen.low[axis] + way;
+    self->rect.high[axis] = self->seen.high[axis] + way;
+  }
+}
+
+/* The weight of this frame in an average over @time, which begins as a plain
+ * one of @count frames. */
+static gdouble
+weight_of (const GstClTrack *self, gdouble time, guint count)
+{
+  return MAX (self->unseen / (self->unseen + time), 1.0 / count);
+}
+
+static void
+blend_look (GstClLook *look, const GstClLook *seen, gfloat weight)
+{
+#define BLEND(field) look->field += weight * (seen->field - look->field)
+  for (guint i = 0; i < G_N_ELEMENTS (look->colours); i++)
+    BLEND (colours[i]);
+  BLEND (contrast);
+  BLEND (change);
+  BLEND (brighter);
+  BLEND (sheerness);
+  BLEND (outline);
+  BLEND (old_outline);
+  BLEND (sharpness);
+#undef BLEND
+}
+
+static void
+update_course (
+    GstClTrack *self, const GstClRect *rect, const GstClOutlook *outlook)
+{
+  gdouble weight = weight_of (self, VELOCITY_TIME, self->frames), error[2];
+
+  for (guint axis = 0; axis < 2; axis++) {
+    error[axis] = shift_between (&self->rect, rect, axis, outlook);
+    self->velocity[axis] += weight * error[axis] / self->unseen;
+  }
+  /* Its first step has no course to stray from. */
+  if (self->frames > 1)
+    self->swerve += weight_of (self, LOOK_TIME, self->frames - 1) *
+        (hypot (error[0], error[1]) / sqrt (gst_cl_rect_area (rect)) -
+            self->swerve);
+}
+
+static void
+update_way (GstClTrack *self, const GstClOutlook *outlook)
+{
+  gdouble x = gst_cl_rect_centre (&self->rect, 0),
+          y = gst_cl_rect_centre (&self->rect, 1);
+  gdouble stretch = hypot (x - self->waypoint[0], y - self->waypoint[1]);
+
+  /* The mask's jitter is no part of the way. */
+  if (stretch > MAX (JITTER * outlook->cell,
+                    STRIDE * MIN (self->size[0], self->size[1]))) {
+    self->path += stretch;
+    self->waypoint[0] = x;
+    self->waypoint[1] = y;
+  }
+  self->travel = distance_between (&self->origin, &self->rect);
+}
+
+static gboolean
+is_resized (const GstClRect *a, const GstClRect *b)
+{
+  gdouble across = gst_cl_rect_side (b, 0) / gst_cl_rect_side (a, 0),
+          down = gst_cl_rect_side (b, 1) / gst_cl_rect_side (a, 1);
+
+  return MIN (across, down) > 1 + GROWTH ||
+      MAX (across, down) < 1 / (1 + GROWTH);
+}
+
+static void
+update_stillness (
+    GstClTrack *self, const GstClOutlook *outlook, const GstClMoment *now)
+{
+  gdouble jitter = JITTER * outlook->cell,
+          away = MIN (distance_between (&self->anchor, &self->rect),
+              distance_between (&self->old_anchor, &self->rect));
+  gboolean resized = is_resized (&self->anchor, &self->rect) &&
+      is_resized (&self->old_anchor, &self->rect);
+
+  if (away > MAX (jitter, STRIDE * MIN (self->size[0], self->size[1])) ||
+      resized) {
+    if (self->still_for > PAUSE && self->age > self->still_for) {
+      self->onset = self->rest;
+      self->onset_box = self->rest_box;
+    }
+    self->old_anchor = self->anchor;
+    self->anchor = self->rect;
+    self->still_for = 0;
+  } else if (hypot (self->velocity[0], self->velocity[1]) * PAUSE > jitter) {
+    return;
+  }
+  self->rest = *now;
+  self->rest_box = gst_cl_rect_to_box (&self->rect, outlook);
+}
+
+void
+gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
+    const GstClSighting *sighting, const GstClOutlook *outlook,
+    const GstClMoment *now)
+{
+  update_course (self, rect, outlook);
+  self->shared = sighting ? 0 : self->shared + self->unseen;
+  if (sighting) {
+    gdouble jump = fabs ((gdouble) sighting->area - self->area) /
+        MAX (sighting->area, self->area);
+
+    for (guint axis = 0; axis < 2; axis++) {
+      gdouble growth = (axis ? sighting->box.height : sighting->box.width) -
+          self->size[axis];
+      gboolean hidden =
+          axis == 1 && self->proven && -growth > HIDING * self->size[axis];
+
+      self->size[axis] += growth *
+          weight_of (self, hidden ? HIDING_TIME : SIZE_TIME, self->frames + 1);
+    }
+    self->flicker +=
+        weight_of (self, LOOK_TIME, self->frames) * (jump - self->flicker);
+    blend_look (&self->look, &sighting->look,
+        weight_of (self, LOOK_TIME, self->frames + 1));
+    self->area = sighting->area;
+  }
+
+  self->rect = self->seen = *rect;
+  self->frames += self->frames < G_MAXINT;
+  self->unseen = 0;
+  update_way (self, outlook);
+  update_stillness (self, outlook, now);
+}
+
+gdouble
+gst_cl_look_distance (const GstClLook *a, const GstClLook *b)
+{
+  gdouble sum = 0;
+
+  for (guint i = 0; i < G_N_ELEMENTS (a->colours); i++)
+    sum += fabsf (a->colours[i] - b->colours[i]);
+  return sum / G_N_ELEMENTS (a->colours);
+}

@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* What the robust method measures before it judges a frame: how the camera has
+ * moved, the exposure, the noise and the detail. It runs as one work-group, on
+ * as many samples at any frame size. N is 1. */
+
+#include "robustsearch.h"
+
+#define BINS 128
+/* Gains reach from a quarter to four. */
+#define BINS_PER_OCTAVE 32.0f
+#define BINS_PER_LEVEL 2.0f
+/* Histograms: one for each channel's gain, and two of distances. */
+#define NOISES 3
+#define SMEARS 4
+#define HISTOGRAMS 5
+
+enum {
+  EDGES,
+  MISFITS,
+  DETAILS,
+  /* Of the backdrop's edges, once the camera's move is known. */
+  SEEN_EDGES,
+  INTACT,
+  ALIKE,
+  COUNTS
+};
+
+INLINE int
+sum_of (int8 values)
+{
+  int4 four = values.lo + values.hi;
+
+  return four.x + four.y + four.z + four.w;
+}
+
+/* 1 if two blocks of the frame differ, less 1 if the same cells differ as much
+ * when they are taken alternately, as only noise makes them. */
+INLINE int
+detail_at (const Search *s, int sample)
+{
+  if (s->grid.width < 16)
+    return 0;
+
+  const int2 at = place_of (sample, s->grid.width - 16, s->grid.height);
+  const int16 above = greens_at (s->frame, &s->grid, at.x, at.y - 4),
+              below = greens_at (s->frame, &s->grid, at.x, at.y + 4);
+  const int16 both = above + below, between = above - below;
+  const int across = sum_of (both.lo - both.hi),
+            down = sum_of (between.lo + between.hi);
+  const int across_noise = sum_of (both.even - both.odd),
+            down_noise = sum_of (between.even - between.odd);
+  const int least = 16 * LEAST_DETAIL * 16 * LEAST_DETAIL;
+
+  return (across * across + down * down > least) -
+      (across_noise * across_noise + down_noise * down_noise > least);
+}
+
+INLINE void
+add_to (local int *histogram, float bin)
+{
+  atomic_inc (&histogram[(int) CLAMP (bin + 0.5f, 0.0f, BINS - 1.0f)]);
+}
+
+/* The squared distance at @share, or 0 if there are too few samples to tell. */
+INLINE float
+quantile (local const int *histogram, float share)
+{
+  int total = 0, seen = 0, bin = 0;
+
+  for (int i = 0; i < BINS; i++)
+    total += histogram[i];
+  for (int i = 0; i < BINS; i++) {
+    seen += histogram[i];
+    bin += seen < share * total;
+  }
+  return total < LEAST_GAUGES ? 0.0f :
+                                bin * bin / (BINS_PER_LEVEL * BINS_PER_LEVEL);
+}
+
+/* The commonest gain. No change is favoured, since an object that fills most of
+ * the frame can have a common ratio to what it hides. */
+INLINE float
+commonest_gain (local const int *histogram)
+{
+  int best = BINS / 2, most = 0;
+
+  for (int i = 2; i < BINS - 2; i++) {
+    int near = histogram[i - 1] + 2 * histogram[i] + histogram[i + 1];
+
+    near *= i >= BINS / 2 - 1 && i <= BINS / 2 + 1 ? STEADY_ODDS : 1;
+    best = near > most ? i : best;
+    most = GREATER (near, most);
+  }
+  return most < LEAST_GAUGES ? 1.0f :
+                               exp2 ((best - BINS / 2) / BINS_PER_OCTAVE);
+}
+
+/* Adds each work-item's @count to the @totals. */
+INLINE void
+publish (local int *totals, int count[COUNTS])
+{
+  UNROLL
+  for (int i = 0; i < COUNTS; i++) {
+    if (count[i])
+      atomic_add (&totals[i], count[i]);
+    count[i] = 0;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE void
+sample_gains (local int histograms[][BINS], uint seen, uint learnt)
+{
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    float now = channel_of (seen, c), before = channel_of (learnt, c);
+
+    /* Levels at the ends of the range say nothing about the exposure. */
+    if (before > PEDESTAL && GREATER (now, before) < CLIPPED)
+      add_to (histograms[c],
+          BINS / 2 +
+              BINS_PER_OCTAVE * log2 ((now + PEDESTAL) / (before + PEDESTAL)));
+  }
+}
+
+INLINE void
+sample_noise (
+    local int *histogram, uint seen, uint learnt, local const float *gains)
+{
+  float now[3], before[3];
+
+  unpack (seen, now);
+  unpack (learnt, before);
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    before[c] = expose (before[c], now[c], gains[c]);
+  add_to (histogram, BINS_PER_LEVEL * sqrt (squared_distance (now, before)));
+}
+
+/* Sets how @scene has moved since the frame before, for which it comes in. */
+INLINE void
+locate (const Search *s, int active, int edges, int frame, GstClScene *scene)
+{
+  const GstClWarp none = { 0.0f, 0.0f, 0.0f };
+  const GstClWarp shift = find_shift (s, active, edges),
+                  zoom = find_zoom (s, active, shift);
+  /* A zoom must do better than the same shift would without it. */
+  const int zooms = is_believed (s, zoom.zoom != 0.0f, zoom,
+      (GstClWarp){ zoom.shift_x, zoom.shift_y, 0.0f }, ZOOM_ODDS,
+      LEAST_LIKENESS * edges);
+
+  /* A lens keeps going one way, and a shake does not. */
+  const int way = zoom.zoom > 0.0f ? 1 : -1, last = scene->zooming;
+  scene->zooming = zooms ? way * CLAMP (way * last + 1, 1, 2 * ZOOM_FRAMES) :
+                           last - (last > 0) + (last < 0);
+  const int zoomed = zooms && way * scene->zooming >= ZOOM_FRAMES;
+
+  const GstClWarp warp = zoomed ? zoom : shift;
+  scene->moved = is_believed (s, active && (zoomed || !scene->adrift), warp,
+      none, zoomed ? ZOOM_ODDS : SHIFT_ODDS, LEAST_LIKENESS * edges);
+  scene->camera.warp = scene->moved ? warp : none;
+  scene->dither = zoomed ? ((uint) frame * 40503 & 0xffff) / 65536.0f : 0.5f;
+  scene->adrift = zooms || (active && !scene->moved && !scene->adrift);
+}
+
+/* @backdrop, @labels and @last_scene come in as the previous frame's. */
+kernel void
+gauge (GstClCells grid, global const uint *frame, global const uint *previous,
+    global const uint *backdrop, global const uchar *labels,
+    global GstClScene *last_scene, GstClPace pace)
+{
+  local Workspace work;
+  local int histograms[HISTOGRAMS][BINS], totals[COUNTS];
+  local float gains[3];
+  const int first = pace.frame == 1, learning = !first && pace.alpha > 0.0f;
+  GstClScene scene = { 0 };
+  int count[COUNTS] = { 0 };
+
+  if (!first)
+    scene = *last_scene;
+  const int adrift = scene.adrift;
+  Search s = { grid, frame, adrift ? previous : backdrop, labels, 1.0f, &work };
+
+  SHARE_OUT (i, HISTOGRAMS * BINS)
+    histograms[i / BINS][i % BINS] = 0;
+  SHARE_OUT (i, WINDOW * WINDOW)
+    work.costs[i] = 0;
+  SHARE_OUT (i, COUNTS)
+    totals[i] = 0;
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+  SHARE_OUT (i, GAUGES) {
+    const int2 place = place_of (i, grid.width, grid.height);
+    const size_t at = cell_at (&grid, place.x, place.y);
+    Edge edge = first ? (Edge){ 0 } : find_edge (&s, i);
+
+    /* An object that the frame before shows could lead the search astray. */
+    edge.strong = adrift ? edge.open : edge.strong;
+    work.edges[i] = edge;
+    count[DETAILS] += detail_at (&s, i);
+    if (learning && labels[at] != GST_CL_OBJECT)
+      sample_gains (histograms, frame[at], backdrop[at]);
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  SHARE_OUT (c, 3)
+    gains[c] = commonest_gain (histograms[c]);
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  s.gain = gains[1];
+  SHARE_OUT (i, GAUGES) {
+    const Edge edge = work.edges[i];
+
+    count[EDGES] += edge.strong;
+    count[MISFITS] +=
+        edge.strong && misfit (&s, (GstClWarp){ 0 }, edge, 0) > MISFIT;
+  }
+  publish (totals, count);
+  locate (&s,
+      learning && totals[MISFITS] > LEAST_WINS &&
+          totals[MISFITS] > SEARCH_SHARE * totals[EDGES],
+      totals[EDGES], pace.frame, &scene);
+
+  s.reference = backdrop;
+  SHARE_OUT (i, first ? 0 : GAUGES) {
+    const Edge edge = adrift ? find_edge (&s, i) : work.edges[i];
+    const int2 place = place_of (i, grid.width, grid.height),
+               source = source_of (
+                   &grid, scene.camera.warp, scene.dither, place.x, place.y);
+    const int error =
+        edge.strong ? misfit (&s, scene.camera.warp, edge, -1) : -1;
+
+    if (error >= 0) {
+      count[SEEN_EDGES]++;
+      count[INTACT] += error <= MISFIT;
+      count[ALIKE] += is_alike (&s, scene.camera.warp, edge);
+      if (edge.open)
+        add_to (histograms[SMEARS], BINS_PER_LEVEL * error);
+    }
+    if (is_inside (&grid, source) &&
+        labels[cell_at (&grid, source.x, source.y)] != GST_CL_OBJECT)
+      sample_noise (histograms[NOISES],
+          frame[cell_at (&grid, place.x, place.y)],
+          backdrop[cell_at (&grid, source.x, source.y)], gains);
+  }
+  publish (totals, count);
+
+  if (get_local_id (0) == 0) {
+    const float edges = totals[SEEN_EDGES];
+    const float noise = quantile (histograms[NOISES], NOISE_QUANTILE);
+    /* Something that fills the frame at once must not pass for noise. */
+    const float most = NOISE_GROWTH * GREATER (scene.noise, LEAST_VARIANCE);
+
+    scene.recent_likeness =
+        GREATER (scene.likeness, scene.recent_likeness - pace.step / JUMP_TIME);
+    scene.camera.detail = (float) totals[DETAILS] / GAUGES;
+    scene.likeness = edges >= LEAST_GAUGES ? totals[ALIKE] / edges : 1.0f;
+    scene.intact = edges >= LEAST_GAUGES ? totals[INTACT] / edges : 1.0f;
+    for (int c = 0; c < 3; c++)
+      scene.gain[c] = gains[c];
+    scene.noise = pace.frame > 2 ? LESSER (noise, most) : noise;
+    scene.smear = 3.0f * quantile (histograms[SMEARS], 0.5f);
+    *last_scene = scene;
+  }
+}
