@@ -10,6 +10,14 @@
 /* One being filled and three in flight. With fewer, a pool hands out the buffer
  * it just got back, and its next user waits for the device. */
 #define MIN_BUFFERS 4
+/* In bytes. Larger buffers are made only as they are needed. */
+#define LARGEST_SPARE (256 << 20)
+
+static guint
+get_min_buffers (guint size)
+{
+  return size > LARGEST_SPARE ? 1 : MIN_BUFFERS;
+}
 
 GstBufferPool *
 gst_cl_pool_new (
@@ -20,7 +28,8 @@ gst_cl_pool_new (
       gst_buffer_pool_new ();
   GstStructure *config = gst_buffer_pool_get_config (pool);
 
-  gst_buffer_pool_config_set_params (config, caps, size, MIN_BUFFERS, 0);
+  gst_buffer_pool_config_set_params (
+      config, caps, size, get_min_buffers (size), 0);
   gst_buffer_pool_config_set_allocator (config, allocator, NULL);
   if (video_meta && gst_cl_caps_are_video (caps))
     gst_buffer_pool_config_add_option (
@@ -49,9 +58,10 @@ put_first (GstQuery *query, GstAllocator *allocator, GstBufferPool *pool,
 
   if (gst_query_get_n_allocation_pools (query) > 0)
     gst_query_set_nth_allocation_pool (
-        query, 0, pool, size, MAX (min_buffers, MIN_BUFFERS), 0);
+        query, 0, pool, size, MAX (min_buffers, get_min_buffers (size)), 0);
   else
-    gst_query_add_allocation_pool (query, pool, size, MIN_BUFFERS, 0);
+    gst_query_add_allocation_pool (
+        query, pool, size, get_min_buffers (size), 0);
 
   if (gst_query_get_n_allocation_params (query) > 0) {
     gst_query_parse_nth_allocation_param (query, 0, NULL, &params);
