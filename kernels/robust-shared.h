@@ -80,8 +80,10 @@ typedef struct {
 } GstClScene;
 
 typedef struct {
-  /* Takes the model's R, G and B to this frame's light. */
+  /* Takes the model's R, G and B to this frame's light, which is @steady if
+   * they are all 1. */
   cl_float gain[3];
+  cl_int steady;
   /* The product of recent gains, after even and after odd frames. */
   cl_float light[2][3];
   /* The variance that a restless background calls for, likewise. */

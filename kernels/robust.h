@@ -22,7 +22,7 @@ cell_at (const GstClCells *grid, int x, int y)
 INLINE int
 tile_at (const GstClCells *grid, int x, int y)
 {
-  return y / TILE * (grid->stride / TILE) + x / TILE;
+  return (uint) y / TILE * ((uint) grid->stride / TILE) + (uint) x / TILE;
 }
 
 /* Steps of the golden ratio spread evenly, and line up with no pattern. */
@@ -126,34 +126,4 @@ INLINE floatn
 expose (floatn level, floatn seen, floatn gain)
 {
   return LESSER (level, seen) > CLIPPED ? level : relight (level, gain);
-}
-
-/* The light's gain at N cells from @x, @y, between those of the tiles' centres.
- */
-INLINE void
-light_at (global const GstClTile *tiles, const GstClCells *grid, int x, int y,
-    floatn gain[3])
-{
-  const int top = CLAMP (y - TILE / 2, 0, grid->height - 1),
-            bottom = LESSER (y + TILE / 2, grid->height - 1);
-  const float down = ((y + TILE / 2) % TILE + 0.5f) / TILE;
-  const floatn across = (to_float (LANE + x % TILE) + 0.5f) / TILE - 0.5f;
-  float column[3][3];
-
-  UNROLL
-  for (int i = 0; i < 3; i++) {
-    int u = CLAMP (x + (i - 1) * TILE, 0, grid->width - 1);
-    global const float *above = tiles[tile_at (grid, u, top)].gain,
-                       *below = tiles[tile_at (grid, u, bottom)].gain;
-
-    UNROLL
-    for (int c = 0; c < 3; c++)
-      column[i][c] = above[c] + down * (below[c] - above[c]);
-  }
-  UNROLL
-  for (int c = 0; c < 3; c++)
-    gain[c] = column[1][c] +
-        across *
-            (across < 0.0f ? (floatn) (column[1][c] - column[0][c]) :
-                             (floatn) (column[2][c] - column[1][c]));
 }

@@ -58,8 +58,8 @@ mean_of_cells (const Picture *in, int c, int x, int y)
   const int vectors = (SIDE * PITCH (c) + IS_HALF (c)) >> IS_HALF (c);
   const int start = (x * SIDE >> IS_HALF (c)) * PITCH (c) + in->g.position[c];
   union {
-    intn vector[4 * SIDE];
-    int at[4 * SIDE * N];
+    ushortn vector[4 * SIDE];
+    ushort at[4 * SIDE * N];
   } bytes;
   intn sum = 0;
 
@@ -69,17 +69,17 @@ mean_of_cells (const Picture *in, int c, int x, int y)
 
     UNROLL_SIDE
     for (int i = 0; i < vectors; i++)
-      bytes.vector[i] =
-          (v ? bytes.vector[i] : 0) + to_int (load_uchar (row + i * N, N));
+      bytes.vector[i] = (v ? bytes.vector[i] : (ushortn) (0)) +
+          to_ushort (load_uchar (row + i * N, N));
   }
   UNROLL_SIDE
   for (int u = 0; u < SIDE; u++) {
-    int column[N];
+    ushort column[N];
 
     UNROLL
     for (int i = 0; i < N; i++)
       column[i] = bytes.at[((i * SIDE + u) >> IS_HALF (c)) * PITCH (c)];
-    sum += PICK (intn, column, 0, 1, 0);
+    sum += to_int (PICK (ushortn, column, 0, 1, 0));
   }
   return to_float (sum) * (1.0f / (SIDE * SIDE));
 }

@@ -110,15 +110,23 @@ measure_tile (global GstClTile *tiles, const GstClCells *grid,
     above += inside && distance > spread ? say : (floatn) (0.0f);
   }
 
-  const float fade = LESSER (pace->step / LIGHT_MEMORY, 1.0f);
+  float gain[3];
+  int steady = true;
   UNROLL
   for (int c = 0; c < 3; c++) {
-    float gain = (sum_of (seen_sum[c]) + LIGHT_PRIOR * guess[c]) /
+    gain[c] = (sum_of (seen_sum[c]) + LIGHT_PRIOR * guess[c]) /
         (sum_of (lit_sum[c]) + LIGHT_PRIOR);
+    steady &= fabs (scene->gain[c] * gain[c] - 1.0f) < LEAST_GAIN;
+  }
 
-    gain = pace->alpha > 0.0f ? gain : 1.0f;
-    float light = fresh ? 1.0f : tile->light[!turn][c] * gain;
-    tile->gain[c] = scene->gain[c] * gain;
+  const float fade = LESSER (pace->step / LIGHT_MEMORY, 1.0f);
+  tile->steady = steady = steady || pace->alpha == 0.0f;
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    const float light =
+        fresh ? 1.0f : tile->light[!turn][c] * (steady ? 1.0f : gain[c]);
+
+    tile->gain[c] = steady ? 1.0f : scene->gain[c] * gain[c];
     tile->light[turn][c] = light + fade * (1.0f - light);
   }
 

@@ -148,8 +148,10 @@ judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
       GREATER (HUE_SHARE * least, (floatn) (LEAST_HUE_VARIANCE));
   floatn novel = novelty (m, x, least, hue_variance, rules);
 
-  if (!ANY (novel >= WEAK_NOVELTY))
-    return 0;
+  const intn weak = novel >= WEAK_NOVELTY ? (intn) (WEAK) : (intn) (0);
+
+  if (!ANY (novel >= 1.0f))
+    return weak;
 
   /* Compression, shake and blur move the cells near an edge by part of its
    * height, and by no more than the frame's edges show as a whole. */
@@ -165,7 +167,6 @@ judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
   novel = LESSER (novel, beyond);
 
   const intn changed = novel >= 1.0f;
-  const intn weak = novel >= WEAK_NOVELTY ? (intn) (WEAK) : (intn) (0);
   if (!ANY (changed))
     return weak;
 

@@ -157,15 +157,20 @@ count_votes (
 
 kernel void
 vote (GstClCells grid, global const ushort *evidence, global Bits *bits,
-    global GstClTile *tiles, global const GstClScene *scene, float step)
+    global ushort *objects, global GstClTile *tiles,
+    global const GstClScene *scene, float step)
 {
   if (scene->camera.age == 0)
     return;
 
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
-    bits[y * (grid.stride / N) + x / N] = tiles[tile_at (&grid, x, y)].relit ?
+    const Bits votes = tiles[tile_at (&grid, x, y)].relit ?
         (Bits){ 0 } :
         count_votes (evidence, &grid, x, y);
+
+    bits[y * (grid.stride / N) + x / N] = votes;
+    /* Again in a plane of their own, from which a row is read at once. */
+    objects[cell_at (&grid, x, y) / N] = votes.object;
     if (y % TILE == 0)
       update_suspicion (tiles, &grid, x, y, step);
   }
@@ -173,21 +178,18 @@ vote (GstClCells grid, global const ushort *evidence, global Bits *bits,
 
 /* The objects among 64 cells from @x - 16. */
 INLINE ulong
-load_row (global const Bits *bits, const GstClCells *grid, int x, int y)
+load_row (global const ushort *objects, const GstClCells *grid, int x, int y)
 {
-  ulong row = 0;
+  typedef struct __attribute__ ((packed)) {
+    ulong bits;
+  } Row;
+  const int words = LESSER ((grid->width - x + N - 1) / N + 1, 4);
+  const ulong inside = (~0UL >> (64 - N * words)) & (x > 0 ? ~0UL : ~0xffffUL);
 
-  UNROLL
-  for (int i = 0; i < 4; i++) {
-    int from = x + (i - 1) * N;
-
-    if (is_inside (grid, (int2) (from, y))) {
-      Bits some = bits[y * (grid->stride / N) + from / N];
-
-      row |= (ulong) some.object << (N * i);
-    }
-  }
-  return row;
+  if ((uint) y >= (uint) grid->height)
+    return 0;
+  return ((global const Row *) (objects + cell_at (grid, x, y) / N - 1))->bits &
+      inside;
 }
 
 INLINE ulong
@@ -234,7 +236,8 @@ close_rows (const ulong rows[ROWS + 4 * CLOSE], int radius, ulong closed[ROWS],
 /* Each step closes 32 cells by ROWS, and readies their tiles for the next
  * frame. When the model starts again, @frame becomes the @backdrop. */
 kernel void
-close_gaps (GstClCells grid, global const Bits *bits, global uchar *labels,
+close_gaps (GstClCells grid, global const Bits *bits,
+    global const ushort *objects, global uchar *labels,
     global const uint *frame, global uint *backdrop, global GstClTile *tiles,
     global const GstClScene *scene)
 {
@@ -249,7 +252,7 @@ close_gaps (GstClCells grid, global const Bits *bits, global uchar *labels,
     UNROLL
     for (int i = 0; i < ROWS + 4 * CLOSE; i++)
       any |= rows[i] =
-          restart ? 0 : load_row (bits, &grid, x, top + i - 2 * CLOSE);
+          restart ? 0 : load_row (objects, &grid, x, top + i - 2 * CLOSE);
     if (any) {
       close_rows (rows, CLOSE, wide, far);
       close_rows (rows, SEAL, narrow, unused);

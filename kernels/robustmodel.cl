@@ -72,6 +72,47 @@ load_whole (
   }
 }
 
+/* Sets the light's @gain at N cells from @x, @y, between those of the tiles'
+ * centres. Returns whether it is anything but 1. */
+INLINE int
+light_at (global const GstClTile *tiles, const GstClCells *grid, int x, int y,
+    floatn gain[3])
+{
+  const int top = GREATER (y - TILE / 2, 0),
+            bottom = LESSER (y + TILE / 2, grid->height - 1);
+  global const GstClTile *above[3], *below[3];
+  int steady = true;
+
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    const int u = CLAMP (x + (i - 1) * TILE, 0, grid->width - 1);
+
+    above[i] = &tiles[tile_at (grid, u, top)];
+    below[i] = &tiles[tile_at (grid, u, bottom)];
+    steady &= above[i]->steady & below[i]->steady;
+    gain[i] = 1.0f;
+  }
+  if (steady)
+    return false;
+
+  const float down = ((y + TILE / 2) % TILE + 0.5f) / TILE;
+  const floatn across = (to_float (LANE + x % TILE) + 0.5f) / TILE - 0.5f;
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    float column[3];
+
+    UNROLL
+    for (int i = 0; i < 3; i++)
+      column[i] =
+          above[i]->gain[c] + down * (below[i]->gain[c] - above[i]->gain[c]);
+    gain[c] = column[1] +
+        across *
+            (across < 0.0f ? (floatn) (column[1] - column[0]) :
+                             (floatn) (column[2] - column[1]));
+  }
+  return true;
+}
+
 /* Takes every mode to the light in which @x is seen. A tile's @gain is a blend
  * where its sky stays bright and its ground dims. So a cell that @x fits with
  * anything from no gain to twice the tile's takes that. */
@@ -101,16 +142,17 @@ light_modes (Mixture *m, const floatn x[3], const floatn gain[3], intn covered,
   }
 }
 
+/* Writes the weights, and the modes up to the @last. */
 INLINE void
-store_whole (const Mixture *m, const Model *model, size_t at,
+store_modes (const Mixture *m, const Model *model, size_t at, intn last,
     const GstClMixtureRules *rules)
 {
   model->counts[at] = to_uchar (m->count);
   FOR_EACH_MODE (k, 0, rules) {
-    if (ANY (m->count > k)) {
+    if (ANY (m->count > k))
       model->weights[k * model->vectors + at] = m->weight[k];
+    if (ANY (m->count > k && last >= k))
       model->gaussians[k * model->vectors + at] = m->mode[k];
-    }
   }
 }
 
@@ -123,8 +165,8 @@ move_mean (Gaussian *mode, const floatn x[3], floatn share)
 }
 
 /* Learns @x at @rate. The strongest mean, if it matches, also moves by @drift.
- */
-INLINE void
+ * Returns the last mode that may have changed. */
+INLINE intn
 learn_cells (Mixture *m, const floatn x[3], floatn rate, floatn drift,
     floatn least, const GstClMixtureRules *rules)
 {
@@ -132,6 +174,7 @@ learn_cells (Mixture *m, const floatn x[3], floatn rate, floatn drift,
 
   move_mean (&m->mode[0], x, matched == 0 ? drift : (floatn) (0.0f));
   settle (m, &matched, x, rate, rules);
+  return matched;
 }
 
 /* The backdrop is each cell's strongest mean. Its top byte is the share, in
@@ -266,13 +309,16 @@ learn_and_judge (GstClCells grid, MODEL_ARG (model), global float *unrest,
     if (zooming)
       move_mean (&m.mode[0], before,
           covered ? (floatn) (0.0f) : (floatn) (ZOOM_DRIFT));
-    learn_cells (&m, before, rate,
+    intn touched = learn_cells (&m, before, rate,
         covered ? (floatn) (0.0f) :
                   drift * LESSER (least_overall / least, (floatn) (1.0f)),
         least, &rules);
-    light_at (tiles, &grid, x, y, gain);
-    light_modes (&m, now, gain, covered, limit, &rules);
-    store_whole (&m, &model, at, &rules);
+    if (light_at (tiles, &grid, x, y, gain)) {
+      light_modes (&m, now, gain, covered, limit, &rules);
+      touched = K;
+    }
+    store_modes (
+        &m, &model, at, scene.moved || age == 0 ? (intn) (K) : touched, &rules);
     *(global uintn *) (backdrop + cell) =
         next_backdrop (old, &m.mode[0], now, limit, GREATER (alpha, drift));
 

@@ -80,6 +80,8 @@
  * and the distance, in noises, that a dark one is allowed besides. */
 #define LIGHT_STEP 0.25f
 #define LIGHT_NOISE 4.0f
+/* A change of light by less than this share waits until it has added up. */
+#define LEAST_GAIN 0.01f
 /* Levels: the neighbours' light counts as much as a dozen cells of mid grey. */
 #define LIGHT_PRIOR 1500.0f
 /* Ticks for which a hidden tile keeps up with its neighbours' past light. */

@@ -65,6 +65,7 @@ prepare (Pass *pass)
   reserve (pass, &self->unrest, cells * sizeof (cl_float));
   reserve (pass, &self->evidence, cells * sizeof (cl_ushort));
   reserve (pass, &self->bits, grid->spare / 2);
+  reserve (pass, &self->objects, grid->spare / 8);
   reserve (pass, &self->labels, cells);
   reserve (pass, &self->tiles,
       grid->stride / GST_CL_TILE * sizeof (GstClTile) *
@@ -179,16 +180,17 @@ clean (Pass *pass)
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote",
       over_cells (pass, GST_CL_TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->evidence.mem),
-          GST_CL_ARG (self->bits.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace.step)),
+          GST_CL_ARG (self->bits.mem), GST_CL_ARG (self->objects.mem),
+          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
+          GST_CL_ARG (pass->pace.step)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
       gst_cl_grid_for_vectors (pass->job, pass->grid.width,
           divide_up (pass->grid.height, rows), 2 * GST_CL_TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->bits.mem),
-          GST_CL_ARG (self->labels.mem), GST_CL_ARG (pass->frame),
-          GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem)),
+          GST_CL_ARG (self->objects.mem), GST_CL_ARG (self->labels.mem),
+          GST_CL_ARG (pass->frame), GST_CL_ARG (pass->backdrop),
+          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
 }
 
@@ -292,8 +294,8 @@ gst_cl_robust_clear (GstClRobust *robust)
 {
   GstClScratch *scratches[] = { &robust->frames[0], &robust->frames[1],
     &robust->backdrops[0], &robust->backdrops[1], &robust->unrest,
-    &robust->evidence, &robust->bits, &robust->labels, &robust->tiles,
-    &robust->scene, &robust->plate };
+    &robust->evidence, &robust->bits, &robust->objects, &robust->labels,
+    &robust->tiles, &robust->scene, &robust->plate };
 
   for (guint i = 0; i < G_N_ELEMENTS (scratches); i++)
     _gst_cl_scratch_clear (scratches[i]);

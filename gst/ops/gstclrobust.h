@@ -14,7 +14,7 @@ typedef struct {
 
   /* Even and odd frames take turns. */
   GstClScratch frames[2], backdrops[2];
-  GstClScratch unrest, evidence, bits, labels, tiles, scene, plate;
+  GstClScratch unrest, evidence, bits, objects, labels, tiles, scene, plate;
   /* Of the last frame. */
   gint width, height;
   gboolean grey;
