@@ -40,6 +40,10 @@ def test_zones(detect):
     assert detect('ignore="0,0.67, 1,0.67, 1,1, 0.5,0.95, 0,1"')[0] == [WALKER]
 
 
+def test_watch(detect):
+    assert detect('watch="road: 0,0.7,1,1"')[0] == [CAR]
+
+
 def test_min_frames(detect):
     assert detect(f"min-frames={len(scene.CAR) + 10}")[0] == [WALKER]
 
@@ -49,8 +53,13 @@ def test_gap(detect):
     assert (first, last) == pytest.approx((WALKER.expected[0], CAR.expected[1]), abs=0.2)
 
 
+def test_gate_opens_within_half_a_second(detect):
+    [(first, _), _], times = detect("gate=true gap=0.4")
+    assert 0 <= times[0] / Gst.SECOND - first <= 0.5
+
+
 def test_gate(detect):
-    [(first, last), (second, _)], times = detect("gate=true gap=0.4")
+    [(first, last), (second, _)], times = detect("report=regions gate=true gap=0.4")
     numbers = [round(time * scene.RATE / Gst.SECOND) for time in times]
     walker = range(round(first * scene.RATE) + 2, round(last * scene.RATE) + 10)
     assert numbers[: len(walker) + 1] == [*walker, round(second * scene.RATE) + 2]

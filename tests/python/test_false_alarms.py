@@ -51,7 +51,9 @@ def film(picture: np.ndarray, changes: list[Change], frames: int, noise: float) 
 def events(tmp_path: Path) -> Callable[..., list[tuple[int, int]]]:
     """Gives each event's first and last frame, counted from the cue."""
 
-    def run(kind, *changes, frames=60, noise=2, quantizer=23, video_format="I420"):
+    def run(
+        kind, *changes, frames=60, noise=2, quantizer=23, video_format="I420", report="objects"
+    ):
         clip = tmp_path / "clip.mkv"
         encoder = (
             f"x264enc pass=qual quantizer={quantizer} bitrate=100000 key-int-max={RATE}"
@@ -60,7 +62,7 @@ def events(tmp_path: Path) -> Callable[..., list[tuple[int, int]]]:
         encode(film(backdrop(kind), list(changes), frames, noise), WIDTH, HEIGHT, encoder, clip)
         found = play(
             f"filesrc location={clip} ! decodebin ! videoconvert"
-            f" ! video/x-raw,format={video_format} ! clmotion"
+            f" ! video/x-raw,format={video_format} ! clmotion report={report}"
         ).events
         return [(round(first * RATE) - CUE, round(last * RATE) - CUE) for first, last in found]
 
@@ -150,7 +152,12 @@ def test_object_of_another_brightness(events, video_format, kind, level):
     assert events(kind, box(level), video_format=video_format) == [(0, 19)]
 
 
+def test_ghost_of_the_first_frame_is_no_object(events):
+    assert events("textured", box((40, 60, 130), start=-CUE, speed=0)) == []
+
+
 def test_ghost_of_the_first_frame_goes(events):
-    [(first, last)] = events("textured", box((40, 60, 130), start=-CUE, speed=0))
+    ghost = box((40, 60, 130), start=-CUE, speed=0)
+    [(first, last)] = events("textured", ghost, report="regions")
     assert first == 0
     assert last < RATE // 2

@@ -1,0 +1,506 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* From regions to objects, on lists of boxes. */
+
+#include <math.h>
+
+#include "gst/analytics/gstcltracker.h"
+#include "heapsize.h"
+#include "stream.h"
+
+typedef struct {
+  Stream stream;
+  GstClTracker *tracker;
+  GstClOutlook outlook;
+  GstClockTime start;
+  /* The coming frame's regions, and the last one's objects. */
+  GArray *regions, *objects;
+  /* The highest id so far, and the highest that may not come back. */
+  gint ids, retired;
+} Scene;
+
+static Scene *
+scene_new (gdouble rate)
+{
+  Scene *s = g_new (Scene, 1);
+
+  *s = (Scene){ stream_at (rate), gst_cl_tracker_new (),
+    { 640, 360, 1, .detail = 0.5 },
+    .regions = g_array_new (FALSE, FALSE, sizeof (GstClSighting)),
+    .objects = g_array_new (FALSE, FALSE, sizeof (GstClObject)) };
+  s->stream.info.fps_n = rate;
+  s->start = s->stream.pts;
+  return s;
+}
+
+static void
+scene_free (Scene *s)
+{
+  gst_cl_tracker_free (s->tracker);
+  g_array_unref (s->regions);
+  g_array_unref (s->objects);
+  g_free (s);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Scene, scene_free)
+
+/* The coming frame's time. */
+static gdouble
+now (const Scene *s)
+{
+  return (gdouble) (s->stream.pts - s->start) / GST_SECOND;
+}
+
+static GstClBox
+common (GstClBox a, GstClBox b)
+{
+  gint x = MAX (a.x, b.x), y = MAX (a.y, b.y);
+
+  return (GstClBox){ x, y, MAX (0, MIN (a.x + a.width, b.x + b.width) - x),
+    MAX (0, MIN (a.y + a.height, b.y + b.height) - y) };
+}
+
+static gint
+area (GstClBox box)
+{
+  return box.width * box.height;
+}
+
+/* Adds one region that covers what is in view of two boxes, either of which may
+ * be empty. It looks plain and solid. */
+static GstClSighting *
+add_pair (Scene *s, GstClBox a, GstClBox b, gfloat level)
+{
+  GstClBox frame = { 0, 0, s->outlook.width, s->outlook.height };
+
+  a = common (a, frame);
+  b = common (b, frame);
+  a = area (a) ? a : b;
+  b = area (b) ? b : a;
+  if (!area (a))
+    return NULL;
+
+  gint x = MIN (a.x, b.x), y = MIN (a.y, b.y);
+  GstClSighting r = { { x, y, MAX (a.x + a.width, b.x + b.width) - x,
+                          MAX (a.y + a.height, b.y + b.height) - y },
+    area (a) + area (b) - area (common (a, b)),
+    { { level, level, level, level, level, level }, .contrast = 60,
+        .change = 20, .outline = 60, .old_outline = 5, .sharpness = 0.9 } };
+
+  for (gint row = 0; row < GST_CL_SHAPE_SIDE; row++) {
+    for (gint column = 0; column < GST_CL_SHAPE_SIDE; column++) {
+      GstClBox dot = { x + (column + 0.5) * r.box.width / GST_CL_SHAPE_SIDE,
+        y + (row + 0.5) * r.box.height / GST_CL_SHAPE_SIDE, 1, 1 };
+
+      r.shape[row] |= (area (common (dot, a)) || area (common (dot, b)))
+          << column;
+    }
+  }
+  g_array_append_val (s->regions, r);
+  return &g_array_index (s->regions, GstClSighting, s->regions->len - 1);
+}
+
+static GstClSighting *
+add (Scene *s, GstClBox box, gfloat level)
+{
+  return add_pair (s, box, box, level);
+}
+
+static gint
+larger_first (gconstpointer a, gconstpointer b)
+{
+  return (gint) ((const GstClSighting *) b)->area -
+      (gint) ((const GstClSighting *) a)->area;
+}
+
+#define OBJECT(s, i) (&g_array_index ((s)->objects, GstClObject, i))
+
+/* What holds for the objects of every frame. */
+static void
+check_objects (Scene *s)
+{
+  GstClBox frame = { 0, 0, s->outlook.width, s->outlook.height };
+
+  for (guint i = 0; i < s->objects->len; i++) {
+    const GstClObject *o = OBJECT (s, i);
+
+    g_assert_cmpint (o->id, >, s->retired);
+    for (guint j = 0; j < i; j++)
+      g_assert_true (
+          OBJECT (s, j)->id != o->id && OBJECT (s, j)->area >= o->area);
+    g_assert_cmpint (area (common (o->box, frame)), ==, area (o->box));
+    g_assert_true (o->box.width > 0 && o->box.height > 0);
+    g_assert_cmpuint (o->area, <=, area (o->box));
+    g_assert_true (isfinite (o->vx + o->vy + o->age + o->still_for));
+    g_assert_true (o->age >= 0 && o->still_for >= 0);
+    g_assert_cmpuint (o->onset.elapsed, <=, s->stream.time.now.elapsed);
+    s->ids = MAX (s->ids, o->id);
+  }
+}
+
+/* Gives the regions to the tracker, at the stream's present time. */
+static void
+track (Scene *s)
+{
+  g_array_sort (s->regions, larger_first);
+  g_array_unref (s->objects);
+  s->objects = gst_cl_tracker_step (
+      s->tracker, &s->stream.time.now, &s->outlook, s->regions);
+  g_array_set_size (s->regions, 0);
+  check_objects (s);
+}
+
+static void
+step (Scene *s)
+{
+  stream_frame (&s->stream);
+  track (s);
+}
+
+static void
+idle (Scene *s, gdouble until)
+{
+  while (now (s) < until - 1e-3)
+    step (s);
+}
+
+/* The id of the object that shares half of their union with @box, or 0. */
+static gint
+id_at (const Scene *s, GstClBox box)
+{
+  for (guint i = 0; i < s->objects->len; i++) {
+    if (3 * area (common (OBJECT (s, i)->box, box)) >=
+        area (OBJECT (s, i)->box) + area (box))
+      return OBJECT (s, i)->id;
+  }
+  return 0;
+}
+
+static GstClBox
+person (gdouble x)
+{
+  return (GstClBox){ lround (x), 200, 30, 80 };
+}
+
+static const gdouble rates[] = { 30, 10, 5, 1 };
+
+GST_START_TEST (test_walker)
+{
+  g_autoptr (Scene) s = scene_new (rates[__i__]);
+
+  idle (s, 3);
+  while (now (s) < 10) {
+    gdouble t = now (s) - 3;
+    GstClBox box = person (50 + 60 * t);
+
+    add (s, box, 40);
+    step (s);
+    fail_unless (
+        id_at (s, box) == 1 || (t + 1 / rates[__i__] <= 0.5 && !s->ids),
+        "at %.2f s", t);
+  }
+
+  const GstClObject *o = OBJECT (s, 0);
+  fail_unless (s->ids == 1 && o->moving && o->still_for < 1);
+  fail_unless (
+      fabs (o->vx - 60) < 6 && fabs (o->vy) < 6, "%f, %f", o->vx, o->vy);
+  expect_seconds (o->onset.pts - s->start, 3);
+  expect_seconds (o->age * GST_SECOND, now (s) - 3 - 1 / rates[__i__]);
+  fail_unless_equals_int (o->onset_box.x, 50);
+}
+GST_END_TEST;
+
+/* They meet, or one overtakes, in clothes that differ or do not. */
+GST_START_TEST (test_crossing)
+{
+  g_autoptr (Scene) s = scene_new (rates[__i__ / 4]);
+  gdouble speed = __i__ % 2 ? 120 : -60;
+  gfloat level = __i__ / 2 % 2 ? 40 : 160;
+  gint ids[2] = { 0 };
+  GstClBox a = { 0 }, b = { 0 };
+
+  while (now (s) < 4.5) {
+    a = person (300 + 60 * (now (s) - 2.2));
+    b = person (300 + speed * (now (s) - 2.2));
+    b.y += 6;
+    if (area (common (a, b))) {
+      add_pair (s, a, b, (40 + level) / 2);
+    } else {
+      add (s, a, 40);
+      add (s, b, level);
+    }
+    step (s);
+    if (now (s) < 1.2) {
+      ids[0] = id_at (s, a);
+      ids[1] = id_at (s, b);
+    }
+  }
+  fail_unless (ids[0] && ids[1] && ids[0] != ids[1]);
+  fail_unless (id_at (s, a) == ids[0] && id_at (s, b) == ids[1]);
+  fail_unless_equals_int (s->ids, 2);
+}
+GST_END_TEST;
+
+/* A thin one cuts the walker in two, and a thick one hides all of it. */
+GST_START_TEST (test_post)
+{
+  g_autoptr (Scene) s = scene_new (rates[__i__ / 3]);
+  const gint widths[] = { 8, 32, 80 }, width = widths[__i__ % 3];
+  GstClBox box = { 0 };
+
+  while (now (s) < 6) {
+    box = person (150 + 60 * now (s));
+    add (s, common (box, (GstClBox){ 0, 0, 300, 360 }), 40);
+    add (s, common (box, (GstClBox){ 300 + width, 0, 640, 360 }), 40);
+    step (s);
+    fail_unless (s->objects->len <= 1, "at %.2f s", now (s));
+  }
+  fail_unless (id_at (s, box) == 1 && s->ids == 1);
+}
+GST_END_TEST;
+
+/* A belt has the ground's colour: from the start, or from later on. */
+GST_START_TEST (test_parts_get_one_box)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  while (now (s) < 5) {
+    GstClBox box = person (100 + 60 * now (s));
+
+    if (now (s) < 2 * __i__) {
+      add (s, box, 40);
+    } else {
+      add (s, (GstClBox){ box.x, box.y, box.width, 38 }, 40);
+      add (s, (GstClBox){ box.x + 2, box.y + 44, box.width - 4, 36 }, 60);
+    }
+    step (s);
+    fail_unless (now (s) < 1 || (s->objects->len == 1 && id_at (s, box) == 1),
+        "at %.2f s", now (s));
+  }
+}
+GST_END_TEST;
+
+static void
+add_rain (Scene *s, GRand *random, guint drops)
+{
+  while (drops--) {
+    GstClBox streak = { g_rand_int_range (random, 0, 630),
+      g_rand_int_range (random, 0, 330), g_rand_int_range (random, 3, 10),
+      g_rand_int_range (random, 15, 50) };
+
+    add (s, streak, 220)->look.brighter = 1;
+  }
+}
+
+static void
+add_leaves (Scene *s, GRand *random)
+{
+  for (gint i = 0; i < 6; i++) {
+    gdouble sway = 9 * sin (3 * now (s) + i);
+    GstClSighting *leaves = add (s,
+        (GstClBox){ 230 + 32 * i + sway, 150 + i % 2 * 40,
+            g_rand_int_range (random, 12, 18),
+            g_rand_int_range (random, 12, 18) },
+        110);
+
+    leaves->look.old_outline = leaves->look.outline;
+  }
+}
+
+/* Neither rain nor leaves are objects, and a walker among them is. */
+GST_START_TEST (test_nuisances)
+{
+  for (guint seed = 0; seed < SEEDS / 20; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    g_autoptr (Scene) s = scene_new (15);
+    guint frames = 0, found = 0;
+
+    while (now (s) < 16) {
+      GstClBox box = person (-30 + 90 * (now (s) - 10));
+
+      if (__i__)
+        add_leaves (s, random);
+      else
+        add_rain (s, random, 20);
+      add (s, box, 40);
+      step (s);
+      fail_if (now (s) < 10 && s->ids, "seed %u, at %.2f s", seed, now (s));
+      frames += box.x > 0;
+      found += box.x > 0 && id_at (s, box);
+    }
+    fail_unless (
+        found >= 0.8 * frames, "seed %u: %u of %u", seed, found, frames);
+  }
+}
+GST_END_TEST;
+
+/* Something that appears and never moves: solid, or the ghost of what left. */
+GST_START_TEST (test_what_never_moves)
+{
+  g_autoptr (Scene) s = scene_new (15);
+  gboolean released = FALSE;
+
+  idle (s, 1);
+  while (now (s) < 40) {
+    GstClSighting *region = add (s, person (300), 40);
+
+    if (__i__) {
+      region->look.outline = 5;
+      region->look.old_outline = 60;
+    }
+    step (s);
+    fail_if (s->objects->len && (__i__ || now (s) > 5), "at %.2f s", now (s));
+
+    const GArray *advice = gst_cl_tracker_get_advice (s->tracker);
+    released |=
+        advice->len && !g_array_index (advice, GstClAdvice, 0).is_object;
+  }
+  fail_unless (released);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_stopping_and_setting_off)
+{
+  g_autoptr (Scene) s = scene_new (rates[__i__]);
+  gdouble slack = 0.5 + 1 / rates[__i__];
+
+  while (now (s) < 64) {
+    add (s, person (100 + 60 * MIN (now (s), 4)), 40);
+    step (s);
+  }
+  fail_unless (id_at (s, person (340)) == 1 && !OBJECT (s, 0)->moving);
+  fail_unless (fabs (OBJECT (s, 0)->still_for - 60) <= slack, "%f",
+      OBJECT (s, 0)->still_for);
+
+  while (now (s) < 67) {
+    add (s, person (340 + 60 * (now (s) - 64)), 40);
+    step (s);
+  }
+  gdouble onset = (gdouble) (OBJECT (s, 0)->onset.pts - s->start) / GST_SECOND;
+  fail_unless (s->ids == 1 && OBJECT (s, 0)->moving);
+  fail_unless (fabs (onset - 64) <= slack, "%f", onset);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_what_creeps_has_not_stayed)
+{
+  g_autoptr (Scene) s = scene_new (10);
+
+  while (now (s) < 60) {
+    add (s, (GstClBox){ 100 + 2 * now (s), 200, 35, 25 }, 40);
+    step (s);
+    fail_unless (
+        now (s) < 18 || (s->objects->len == 1 && OBJECT (s, 0)->still_for < 10),
+        "at %.1f s", now (s));
+  }
+  fail_unless_equals_int (s->ids, 1);
+}
+GST_END_TEST;
+
+/* check_objects() has the properties. */
+GST_START_TEST (test_any_stream)
+{
+  guint ids = 0;
+
+  for (guint seed = 0; seed < SEEDS; seed++) {
+    g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+    g_autoptr (Scene) s = scene_new (15);
+
+    for (guint i = 0; i < 400; i++) {
+      StreamItem item = stream_stumble (&s->stream, random);
+      guint dice = g_rand_int_range (random, 0, 200);
+
+      if (item == STREAM_FLUSH || dice == 0) {
+        gst_cl_tracker_reset (s->tracker);
+        s->retired = s->ids;
+      }
+      if (item != STREAM_FRAME)
+        continue;
+
+      if (dice == 1) {
+        s->outlook.width = g_rand_int_range (random, 1, 900);
+        s->outlook.height = g_rand_int_range (random, 1, 500);
+      }
+      s->outlook.shift_x =
+          dice < 10 ? g_rand_double_range (random, -200, 200) : 0;
+      s->outlook.zoom =
+          dice == 10 ? g_rand_double_range (random, -0.2, 0.2) : 0;
+      s->outlook.restarted = dice == 11;
+
+      for (gint j = 0; j < 4; j++) {
+        GstClBox box = { (i * (2 + 3 * j) + seed) % 700 - 40,
+          60 * j + seed % 50, 10 + 20 * j + dice % 3, 70 + dice % 5 };
+
+        if (g_rand_int_range (random, 0, 10))
+          add (s, box, 50 * j);
+      }
+      for (guint j = 0; j < seed % 4; j++)
+        add (s,
+            (GstClBox){ g_rand_int_range (random, -50, 900),
+                g_rand_int_range (random, -50, 500), 1 << dice % 10,
+                1 << dice % 7 },
+            dice);
+      track (s);
+    }
+    ids += s->ids;
+  }
+  fail_unless (ids > 4 * SEEDS);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_a_thousand_regions)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (Scene) s = scene_new (30);
+  gssize heap = 0;
+
+  for (guint frame = 0; frame < 200; frame++) {
+    GstClBox box = person (100 + 2 * frame);
+
+    add_rain (s, random, 1000);
+    add (s, box, 40);
+    step (s);
+    fail_unless (s->objects->len <= GST_CL_MOST_SIGHTINGS);
+    heap = frame == 100 ? heap_size () : heap;
+  }
+  fail_unless (heap_size () - heap < 100000);
+}
+GST_END_TEST;
+
+/* At 2 frames a second, with a walker every 20 seconds. */
+GST_START_TEST (test_a_day)
+{
+  g_autoptr (Scene) s = scene_new (2);
+  gssize heap = 0;
+
+  for (guint frame = 0; frame < 2 * 24 * 3600; frame++) {
+    add (s, person (-30 + 50 * fmod (now (s), 20)), 40);
+    step (s);
+    heap = frame == 4000 ? heap_size () : heap;
+  }
+  fail_unless_equals_int (s->ids, 24 * 3600 / 20);
+  fail_unless (heap_size () - heap < 50000);
+}
+GST_END_TEST;
+
+static Suite *
+tracker_suite (void)
+{
+  Suite *suite;
+  TCase *tcase = suite_without_context (&suite, "tracker");
+
+  tcase_add_loop_test (tcase, test_walker, 0, G_N_ELEMENTS (rates));
+  tcase_add_loop_test (tcase, test_crossing, 0, 3 * 4);
+  tcase_add_loop_test (tcase, test_post, 0, 3 * 3);
+  tcase_add_loop_test (tcase, test_parts_get_one_box, 0, 2);
+  tcase_add_loop_test (tcase, test_nuisances, 0, 2);
+  tcase_add_loop_test (tcase, test_what_never_moves, 0, 2);
+  tcase_add_loop_test (
+      tcase, test_stopping_and_setting_off, 0, G_N_ELEMENTS (rates));
+  tcase_add_test (tcase, test_what_creeps_has_not_stayed);
+  tcase_add_test (tcase, test_any_stream);
+  tcase_add_test (tcase, test_a_thousand_regions);
+  tcase_add_test (tcase, test_a_day);
+  return suite;
+}
+
+GST_CHECK_MAIN (tracker);
