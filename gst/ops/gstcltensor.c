@@ -15,6 +15,15 @@
 #define LLVMPIPE_TURNS 65535
 #define TURNS_PER_COLUMN 6
 
+typedef enum {
+  RESIZE_LINEAR,
+  RESIZE_ANTIALIAS,
+  COPY_FRAME,
+} Kernel;
+
+static const gchar *const kernel_names[] = { "resize_linear",
+  "resize_antialias", "copy_frame" };
+
 static GstClSampling
 sample (const GstClExtent *axis, gint size)
 {
@@ -147,32 +156,45 @@ gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
                               gst_cl_table_bind (job, &state->samplings,
                                   samplings, sizeof *samplings * 2 * batch);
 
-  const gchar *kernel = "resize_linear";
-  GstClGrid grid = gst_cl_grid_for_vectors (job, width, height * batch, lanes);
-  guint parts = 1;
+  Kernel chosen = params->interpolation == GST_CL_INTERPOLATION_ANTIALIAS ?
+      RESIZE_ANTIALIAS :
+      RESIZE_LINEAR;
   if (same_size && is_unchanged (&placements->axes[0], width) &&
-      is_unchanged (&placements->axes[1], height)) {
-    kernel = "copy_frame";
-  } else if (params->interpolation == GST_CL_INTERPOLATION_ANTIALIAS) {
-    gsize vectors = (gsize) height * ((width + lanes - 1) / lanes);
+      is_unchanged (&placements->axes[1], height))
+    chosen = COPY_FRAME;
+  guint parts = chosen == RESIZE_ANTIALIAS ?
+      gst_cl_lanes (job, 1, count_parts (job, placements, count)) :
+      1;
 
-    kernel = "resize_antialias";
-    parts = gst_cl_lanes (job, 1, count_parts (job, placements, count));
-    grid = (GstClGrid){ { vectors * parts, batch },
-      { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 } };
+  /* New caps also compile the kernels that other settings would need. */
+  gboolean new_caps = !state->started || state->layout != in->layout ||
+      state->same_size != same_size;
+  for (Kernel k = RESIZE_LINEAR;
+       k <= (same_size ? COPY_FRAME : RESIZE_ANTIALIAS); k++) {
+    GstClGrid grid = k == RESIZE_ANTIALIAS ?
+        (GstClGrid){ { (gsize) (width + lanes - 1) / lanes * height * parts,
+                         batch },
+          { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 } } :
+        gst_cl_grid_for_vectors (job, width, height * batch, lanes);
+
+    if (k != chosen && !new_caps)
+      continue;
+    _gst_cl_job_launch (job, &gst_cl_source_tensor, kernel_names[k],
+        k == chosen ? grid : gst_cl_grid_empty (grid),
+        GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
+            GST_CL_ARG ((cl_long){ out->offset }), GST_CL_ARG (width),
+            GST_CL_ARG (height), GST_CL_ARG (convert), GST_CL_ARG (terms.pad),
+            GST_CL_ARG (terms.mean), GST_CL_ARG (terms.scale),
+            GST_CL_ARG (terms.divisor),
+            GST_CL_FLOAT (params->encoding.zero_point), GST_CL_ARG (batch),
+            GST_CL_ARG (count), GST_CL_ARG (samplings[0]),
+            GST_CL_ARG (samplings[1]), GST_CL_ARG (table), GST_CL_ARG (parts)),
+        "-DN=%d -DLAYOUT=%d -DINTERLEAVE=%d -DTYPE=%d", lanes, in->layout,
+        params->layout == GST_CL_TENSOR_NHWC, params->encoding.type);
   }
-
-  _gst_cl_job_launch (job, &gst_cl_source_tensor, kernel, grid,
-      GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
-          GST_CL_ARG ((cl_long){ out->offset }), GST_CL_ARG (width),
-          GST_CL_ARG (height), GST_CL_ARG (convert), GST_CL_ARG (terms.pad),
-          GST_CL_ARG (terms.mean), GST_CL_ARG (terms.scale),
-          GST_CL_ARG (terms.divisor),
-          GST_CL_FLOAT (params->encoding.zero_point), GST_CL_ARG (batch),
-          GST_CL_ARG (count), GST_CL_ARG (samplings[0]),
-          GST_CL_ARG (samplings[1]), GST_CL_ARG (table), GST_CL_ARG (parts)),
-      "-DN=%d -DLAYOUT=%d -DINTERLEAVE=%d -DTYPE=%d", lanes, in->layout,
-      params->layout == GST_CL_TENSOR_NHWC, params->encoding.type);
+  state->started = TRUE;
+  state->layout = in->layout;
+  state->same_size = same_size;
 }
 
 void
@@ -193,4 +215,5 @@ void
 gst_cl_tensor_clear (GstClTensor *state)
 {
   gst_cl_table_clear (&state->samplings);
+  state->started = FALSE;
 }

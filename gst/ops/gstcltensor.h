@@ -33,6 +33,9 @@ typedef struct {
 /* It starts as { 0 }. */
 typedef struct {
   GstClTable samplings;
+  /* Once @started, what chose the last frame's kernels. */
+  gboolean started, same_size;
+  GstClLayout layout;
 } GstClTensor;
 
 /* Fills a tensor of @batch pictures, in one launch: @count from @placements,

@@ -157,7 +157,8 @@ GST_START_TEST (test_changes_while_playing)
         c.ref.crop_ratio, NULL);
     check (rig, &c);
   }
-  fail_unless_equals_int (shim_calls ("clBuildProgram"), 0);
+  fail_unless_equals_int (
+      shim_calls ("clBuildProgram") + shim_calls ("clCreateKernel"), 0);
 }
 GST_END_TEST;
 
