@@ -42,6 +42,7 @@ def tensors(measure: Path, footage: Footage, width: int, height: int, count: int
             cv2.transform(floats, np.column_stack([np.diag(1 / STD), -MEAN / STD]))
         )
 
+    # OpenCV 5 has dropped that function.
     peers = (
         {"OpenCV convertFp16, transform": time_on_host(normalise, clip)}
         if hasattr(cv2, "convertFp16")

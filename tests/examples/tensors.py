@@ -18,7 +18,8 @@ def main() -> None:
     Gst.init(None)
     pipeline = Gst.parse_launch(
         "uridecodebin name=video ! videoconvert"
-        " ! clyuvnorm name=norm color=rgb width=224 height=224 fit=crop"
+        " ! clyuvnorm name=norm color=rgb width=224 height=224"
+        " fit=crop crop-ratio=0.875 interpolation=antialias"
         " ! appsink name=sink sync=false max-buffers=4"
     )
     pipeline.get_by_name("video").props.uri = sys.argv[1]
