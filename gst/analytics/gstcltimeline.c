@@ -2,8 +2,6 @@
 
 #include "gstcltimeline.h"
 
-#include <math.h>
-
 /* Frames a second, where nothing says otherwise. */
 #define USUAL_RATE 30
 /* Networks and reordered frames move a timestamp by this much, either way. */
@@ -179,10 +177,4 @@ gst_cl_timeline_restart (GstClTimeline *self)
 {
   self->anchored = self->in_doubt = FALSE;
   self->expected = self->pace = 0;
-}
-
-gdouble
-gst_cl_timeline_weigh (const GstClTimeline *self, gdouble weight)
-{
-  return 1 - pow (1 - weight, self->step * USUAL_RATE);
 }

@@ -56,7 +56,3 @@ void gst_cl_timeline_gap (
 /* After a flush: the next timestamp is unrelated to the last. `elapsed` goes on
  * from where it is. */
 void gst_cl_timeline_restart (GstClTimeline *timeline);
-
-/* The present frame's weight in a running average that learns as fast as one
- * with @weight does at 30 frames a second. */
-gdouble gst_cl_timeline_weigh (const GstClTimeline *timeline, gdouble weight);

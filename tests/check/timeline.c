@@ -2,8 +2,6 @@
 
 /* From timestamps to the time that decisions go by. */
 
-#include <math.h>
-
 #include "stream.h"
 
 static const gdouble rates[] = { 0.1, 1, 5, 30, 1000 };
@@ -181,18 +179,6 @@ GST_START_TEST (test_gaps_and_flushes)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_weight)
-{
-  Stream fast = settled (30), slow = settled (1);
-
-  fail_unless (fabs (gst_cl_timeline_weigh (&fast.time, 0.01) - 0.01) < 1e-9);
-  fail_unless (fabs (1 - gst_cl_timeline_weigh (&slow.time, 0.01) -
-                   pow (0.99, 30)) < 1e-9);
-  fail_unless (gst_cl_timeline_weigh (&slow.time, 0) == 0);
-  fail_unless (gst_cl_timeline_weigh (&slow.time, 1) == 1);
-}
-GST_END_TEST;
-
 /* Whatever has happened, time has only risen, and clean frames are exact. */
 GST_START_TEST (test_any_stream)
 {
@@ -233,7 +219,6 @@ timeline_suite (void)
   tcase_add_test (tcase, test_variable_rate);
   tcase_add_loop_test (tcase, test_rates_of_play, 0, 2);
   tcase_add_test (tcase, test_gaps_and_flushes);
-  tcase_add_test (tcase, test_weight);
   tcase_add_test (tcase, test_any_stream);
   return suite;
 }
