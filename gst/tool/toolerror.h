@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <gst/gst.h>
+
+#define TOOL_ERROR g_quark_from_static_string ("gst-clvision")
+
+/* The code says how far a failure reaches. */
+typedef enum {
+  /* An option or a setting is wrong, and nothing is read. */
+  TOOL_ERROR_USAGE,
+  /* Video did not arrive. A camera is tried again. */
+  TOOL_ERROR_SOURCE,
+  /* Video could not be analysed. The input is given up. */
+  TOOL_ERROR_ANALYSIS,
+  /* A result could not be written. Everything stops. */
+  TOOL_ERROR_OUTPUT,
+} ToolError;
+
+/* Sets @error, unless an earlier failure has. Returns FALSE. */
+gboolean tool_fail (GError **error, ToolError code, const gchar *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+/* The text of an error message from a bus, with the system's reason. */
+gchar *tool_error_describe (GstMessage *message);
+
+/* An element, or NULL and an error that names what is not installed. */
+GstElement *tool_element_new (const gchar *factory, GError **error);
+
+/* Adds to @parent a bin of the elements in @line, which must hold no text from
+ * a user. With @ghost, their unlinked pads become the bin's. */
+GstElement *tool_bin_add (
+    GstBin *parent, const gchar *line, gboolean ghost, GError **error);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "toolsettings.h"
+
+/* What goes before the first line. */
+const gchar *tool_format_header (ToolFormat format);
+
+/* Adds to @out the line for @record, if @format has one for its kind. A
+ * record's name is its JSON `type`, and its fields are the other members. */
+void tool_format_record (
+    ToolFormat format, const GstStructure *record, GString *out);

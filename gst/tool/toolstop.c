@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "toolstop.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A disk or a reader of the output that hangs must not make us immortal. */
+#define PATIENCE (10 * G_TIME_SPAN_SECOND)
+
+static sigset_t endings;
+static GMutex lock;
+static GCond cond;
+static gint stopping, deferred;
+
+static gpointer
+await_signal (gpointer unused)
+{
+  gint number;
+
+  sigwait (&endings, &number);
+  tool_stop ();
+  if (!g_atomic_int_get (&deferred))
+    _exit (EXIT_SUCCESS);
+  g_usleep (PATIENCE);
+  _exit (EXIT_FAILURE);
+}
+
+/* The signals are blocked, not handled: OpenCL compilers install handlers of
+ * their own, and run a linker that Ctrl-C must not kill. */
+void
+tool_stop_init (void)
+{
+  struct sigaction hangup;
+
+  sigemptyset (&endings);
+  sigaddset (&endings, SIGINT);
+  sigaddset (&endings, SIGTERM);
+  if (sigaction (SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    sigaddset (&endings, SIGHUP);
+
+  /* With these two blocked, the write fails and can be reported. */
+  sigset_t blocked = endings;
+  sigaddset (&blocked, SIGPIPE);
+  sigaddset (&blocked, SIGXFSZ);
+  pthread_sigmask (SIG_BLOCK, &blocked, NULL);
+  g_thread_unref (g_thread_new ("signals", await_signal, NULL));
+}
+
+void
+tool_stop_defer (void)
+{
+  g_atomic_int_set (&deferred, TRUE);
+}
+
+void
+tool_stop (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  g_atomic_int_set (&stopping, TRUE);
+  g_cond_broadcast (&cond);
+}
+
+gboolean
+tool_is_stopping (void)
+{
+  return g_atomic_int_get (&stopping);
+}
+
+gboolean
+tool_stop_sleep (GTimeSpan time)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  gint64 end = g_get_monotonic_time () + time;
+
+  while (!tool_is_stopping () && g_cond_wait_until (&cond, &lock, end))
+    continue;
+  return !tool_is_stopping ();
+}

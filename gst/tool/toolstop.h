@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+/* Takes over Ctrl-C and its kin. Call it before any thread starts. Until
+ * tool_stop_defer(), they simply end the program. */
+void tool_stop_init (void);
+
+/* From now on there may be files to finish, so signals call tool_stop(). */
+void tool_stop_defer (void);
+
+/* Asks every thread to finish its files and return. */
+void tool_stop (void);
+
+gboolean tool_is_stopping (void);
+
+/* Sleeps, but not past a stop. Returns FALSE if there was one. */
+gboolean tool_stop_sleep (GTimeSpan time);
