@@ -1,54 +1,59 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Prints the motion events of several cameras: cameras.py URI..."""
+"""Reads clmotion's boxes, ids and messages: cameras.py URI..."""
 
+import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import gi
 
 gi.require_version("Gst", "1.0")
-from gi.repository import GLib, Gst
+gi.require_version("GstVideo", "1.0")
+from gi.repository import Gst, GstVideo
 
 
-def on_motion(_: Gst.Bus, message: Gst.Message, uri: str) -> None:
-    if not message.has_name("motion"):
-        return
-    event = message.get_structure()
-    seconds = event.get_value("running-time") / Gst.SECOND
-    if event.has_field("motion_begin"):
-        # Reading arrays needs GStreamer's Python overrides (python3-gst-1.0).
-        boxes = [list(box) for box in event.get_value("boxes")]
-        print(f"{uri}: motion begins at {seconds:.2f} s in {boxes}", flush=True)
-    elif event.has_field("motion_finished"):
-        print(f"{uri}: motion finishes at {seconds:.2f} s", flush=True)
+def print_boxes(_: Gst.Element, frame: Gst.Buffer, __: Gst.Pad, uri: str) -> None:
+    # A frame's regions are numbered from 0. An object's id lasts from frame to frame.
+    number = 0
+    while box := GstVideo.buffer_get_video_region_of_interest_meta_id(frame, number):
+        identity = box.get_param("object_id").get_value("id")
+        sys.stdout.write(f"{uri}: object {identity} is at {[box.x, box.y, box.w, box.h]}\n")
+        number += 1
 
 
-def main() -> None:
-    Gst.init(None)
-    loop = GLib.MainLoop()
-    running = set()
+def watch(uri: str) -> bool:
+    """Each camera has a pipeline, so that its failure stops no other. They share the device."""
+    pipeline = Gst.parse_launch(
+        "uridecodebin name=camera ! videoconvert ! clmotion"
+        " ! fakesink name=sink signal-handoffs=true"
+    )
+    pipeline.get_by_name("camera").props.uri = uri
+    pipeline.get_by_name("sink").connect("handoff", print_boxes, uri)
+    pipeline.set_state(Gst.State.PLAYING)
 
-    def on_end(_: Gst.Bus, message: Gst.Message, uri: str, pipeline: Gst.Element) -> None:
-        if message.type == Gst.MessageType.ERROR:
-            print(f"{uri}: {message.parse_error()[0].message}", file=sys.stderr)
-        pipeline.set_state(Gst.State.NULL)
-        running.discard(pipeline)
-        if not running:
-            loop.quit()
+    kinds = Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
+    while True:
+        message = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, kinds)
+        if message.type != Gst.MessageType.ELEMENT:
+            break
+        if message.has_name("motion"):
+            event = message.get_structure()
+            kind = "begins" if event.has_field("motion_begin") else "finishes"
+            seconds = event.get_value("running-time") / Gst.SECOND
+            # Reading arrays needs GStreamer's Python overrides (python3-gst-1.0).
+            ids = list(event.get_value("ids"))
+            sys.stdout.write(f"{uri}: motion {kind} at {seconds:.2f} s with objects {ids}\n")
 
-    # A pipeline each, so that one camera's failure stops no other. They still share the device.
-    for uri in sys.argv[1:] or sys.exit(__doc__):
-        pipeline = Gst.parse_launch("uridecodebin name=camera ! videoconvert ! clmotion ! fakesink")
-        pipeline.get_by_name("camera").props.uri = uri
-        bus = pipeline.get_bus()
-        bus.add_signal_watch()
-        bus.connect("message::element", on_motion, uri)
-        bus.connect("message::eos", on_end, uri, pipeline)
-        bus.connect("message::error", on_end, uri, pipeline)
-        running.add(pipeline)
-        pipeline.set_state(Gst.State.PLAYING)
-    loop.run()
+    pipeline.set_state(Gst.State.NULL)
+    if message.type == Gst.MessageType.ERROR:
+        print(f"{uri}: {message.parse_error()[0].message}", file=sys.stderr)
+    return bool(message.type == Gst.MessageType.EOS)
 
 
 if __name__ == "__main__":
-    main()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Gst.init(None)
+    uris = sys.argv[1:] or sys.exit(__doc__)
+    with ThreadPoolExecutor(len(uris)) as pool:
+        sys.exit(not all(list(pool.map(watch, uris))))

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""A generated street scene: a walker, a change of light, and then a car."""
+"""A generated street scene: a walker, a change of light, and then a car.
 
+As a program, it writes the raw frames to standard output.
+"""
+
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -75,3 +79,7 @@ def frames() -> Iterator[bytes]:
         picture *= 0.7 if number >= DUSK else 1
         picture += noise[random.integers(HEIGHT) :][:HEIGHT]
         yield picture.clip(0, 255).astype(np.uint8).tobytes()
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.writelines(frames())

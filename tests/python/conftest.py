@@ -30,6 +30,14 @@ def still(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def yard(tmp_path_factory):
+    """A small recording with two events, as program.py describes."""
+    from program import film
+
+    return film(tmp_path_factory.mktemp("clips") / "yard.mp4")
+
+
 def pytest_sessionfinish(session, exitstatus):
     """Tells Meson that a file which skipped itself whole was skipped."""
     if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:

@@ -30,10 +30,18 @@ def decode(path):
     return frames
 
 
+def demo(*arguments, folder):
+    need("x264enc", "avdec_h264")
+    if not (BUILD / "gst" / "tool" / "gst-clvision-1.0").exists():
+        pytest.skip("gst-clvision-1.0 is not built")
+    command, env = [ROOT / "run", "demo", *arguments], os.environ | {"CLVISION_BUILD": str(BUILD)}
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=180)
+
+
 def test_demo(tmp_path):
-    log = example("demo.py", cwd=tmp_path)
-    assert re.match(r"Device: \S", log)
-    assert [round(float(t)) for t in re.findall(r"Motion from (\S+) s", log)] == [1, 9]
+    done = demo(folder=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert [round(float(t)) for t in re.findall(r"from 0:00:(\S+)", done.stdout)] == [1, 9]
 
     frames = decode(tmp_path / "demo.mp4")
     assert len(frames) == scene.FRAMES
@@ -50,56 +58,29 @@ def test_demo_on_an_odd_file(tmp_path):
         f" ! jpegenc ! avimux name=mux ! filesink location='{clip}'"
         " audiotestsrc num-buffers=9 ! mux."
     )
-    assert "Motion from" in example("demo.py", clip, cwd=tmp_path)
-    assert len(decode(tmp_path / "demo.mp4")) == 30
-
-
-def test_demo_progress_before_the_first_frame(tmp_path):
-    need("x264enc")
-    command = [sys.executable, "-u", EXAMPLES / "demo.py", "fd://0"]
-    with subprocess.Popen(
-        command, cwd=tmp_path, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as demo:
-        _device, progress = demo.stdout.readline(), demo.stdout.readline()
-        demo.kill()
-    assert progress == "0.0 s\n"
+    assert "event 1" in demo(clip, "-o", "my demo.mp4", folder=tmp_path).stdout
+    assert len(decode(tmp_path / "my demo.mp4")) == 30
 
 
 @pytest.mark.parametrize(
     ("name", "error"),
-    [("absent", "no file"), ("text", "Error: "), ("demo.mp4", "would be overwritten")],
+    [("absent", "No such file"), ("text", "error: "), ("demo.mp4", "would be overwritten")],
 )
 def test_demo_refuses(name, error, tmp_path):
     for existing in ("text", "demo.mp4"):
         (tmp_path / existing).write_text("Not a video. " * 100)
-    command = [sys.executable, EXAMPLES / "demo.py", name]
-    done = subprocess.run(
-        command, cwd=tmp_path, capture_output=True, text=True, timeout=60, check=False
-    )
-    assert done.returncode == 1
+    done = demo(name, folder=tmp_path)
+    assert done.returncode != 0
     assert error in done.stderr
     assert (tmp_path / "demo.mp4").read_text().startswith("Not a video")
 
 
-def test_cameras(street, still, tmp_path):
-    log = example("cameras.py", street.as_uri(), still.as_uri(), (tmp_path / "absent").as_uri())
-    assert (
-        len(re.findall(r"street.mp4: motion begins at \S+ s in \[\[\d+, \d+, \d+, \d+\]", log)) == 2
-    )
-    assert log.count("finishes") == 2
+def test_cameras(street, still):
+    log = example("cameras.py", street.as_uri(), still.as_uri())
+    begun = re.findall(r"street.mp4: motion begins at \S+ s with objects \[(\d+)\]", log)
+    assert len(begun) == log.count("finishes") == 2
+    assert set(begun) == set(re.findall(r"object (\d+) is at \[\d+, \d+, \d+, \d+\]", log))
     assert "still.mp4" not in log
-
-
-def test_a_file_for_each_event(street, tmp_path):
-    example("record_events.py", street.as_uri(), tmp_path)
-    walker, car = (len(decode(path)) for path in sorted(tmp_path.iterdir()))
-    assert scene.WALKER.stop + 45 <= walker <= scene.WALKER.stop + 55
-    assert 2 * scene.RATE <= car - (scene.FRAMES - scene.CAR.start) <= 4 * scene.RATE
-
-
-def test_no_file_without_motion(still, tmp_path):
-    example("record_events.py", still.as_uri(), tmp_path)
-    assert not list(tmp_path.iterdir())
 
 
 def test_tensors(tmp_path):

@@ -13,17 +13,43 @@ pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git 
 
 
 def exports(library):
+    """Those with an underscore are for the plugin alone."""
     lines = output_of("nm", "-D", "--defined-only", library).splitlines()
-    return {name for _, kind, name in map(str.split, lines) if kind == "T"} - {"_init", "_fini"}
+    names = {name for _, kind, name in map(str.split, lines) if kind == "T"} - {"_init", "_fini"}
+    return {name for name in names if not name.startswith("_gst_cl_")}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The URL of a repository that holds the working tree, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    listing = output_of(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT
+    )
+    for name in listing.split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    author = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.invalid",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "The working tree"]):
+        output_of("git", *command, cwd=folder)
+    return folder.as_uri()
 
 
 @pytest.mark.parametrize("origin", ["archive", "clone"])
-def test_install(origin, tmp_path):
+def test_install(origin, repository, street, tmp_path):
     work, prefix = tmp_path / "work", tmp_path / "prefix"
     source, lib = work / "source", prefix / "lib"
     options = [f"--prefix={prefix}", "--libdir=lib", "-Dtests=disabled", "-Dbuildtype=plain"]
 
-    output_of("git", "clone", ROOT, source)
+    output_of("git", "clone", repository, source)
     if origin == "archive":
         output_of("meson", "setup", work / "dist", source, *options)
         output_of("meson", "dist", "-C", work / "dist", "--no-tests", "--formats=gztar")
@@ -42,9 +68,14 @@ def test_install(origin, tmp_path):
     }
     about = output_of("gst-inspect-1.0", "clvision", env=env)
     assert str(prefix) in about
-    assert "8 elements" in about
+    assert "9 elements" in about
     line = "gst-launch-1.0 -m videotestsrc pattern=ball num-buffers=30 ! clmotion ! fakesink"
     assert "motion_begin" in output_of(*line.split(), env=env)
+
+    # The program finds its own plugin.
+    bare = {name: value for name, value in env.items() if name != "GST_PLUGIN_PATH"}
+    assert output_of(prefix / "bin" / "gst-clvision-1.0", street, env=bare).count(": event ") == 2
+    assert (prefix / "share" / "man" / "man1" / "gst-clvision-1.0.1").exists()
 
     flags = output_of("pkg-config", "--cflags", "--libs", "gstreamer-cl-1.0", env=env).split()
     paths = [f"-Wl,-rpath,{flag[2:]}" for flag in flags if flag.startswith("-L")]

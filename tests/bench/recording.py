@@ -1,0 +1,111 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Times gst-clvision-1.0 on a long recording, beside decoding alone and a loop of OpenCV's."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+WIDTH, HEIGHT, RATE = 1920, 1080, 30
+# Each minute has one event of this length, in seconds.
+EVENT_START, EVENT_LENGTH = 30, 5
+# What clmotion reduces 1080p to.
+ANALYSIS_SIZE = (640, 360)
+ROUNDS = 3
+
+
+def film_a_minute(video: Path, path: Path) -> None:
+    """The video's empty scene, and then its start, with a sensor's noise, as a camera encodes."""
+    capture = cv2.VideoCapture(str(video))
+    rate = capture.get(cv2.CAP_PROP_FPS)
+    frames = [frame for ok, frame in (capture.read() for _ in range(300)) if ok]
+    empty = np.median(frames[::10], axis=0).astype(np.uint8)
+    height, width = empty.shape[:2]
+    command = (
+        f"ffmpeg -v error -f rawvideo -pix_fmt bgr24 -s {width}x{height} -r {RATE} -i -"
+        f" -vf format=yuv420p,noise=alls=4:allf=t,scale={WIDTH}:{HEIGHT}:flags=fast_bilinear"
+        f" -c:v libx264 -preset superfast -bf 0 -g {2 * RATE} -b:v 4M"
+    )
+    with subprocess.Popen([*command.split(), path], stdin=subprocess.PIPE) as encoder:
+        assert encoder.stdin
+        for number in range(60 * RATE):
+            into = number / RATE - EVENT_START
+            moving = 0 <= into < EVENT_LENGTH
+            frame = frames[min(int(into * rate), len(frames) - 1)] if moving else empty
+            encoder.stdin.write(frame.tobytes())
+
+
+def film(video: Path, folder: Path, minutes: int) -> Path:
+    minute, whole = folder / "minute.mp4", folder / "recording.mp4"
+    film_a_minute(video, minute)
+    repeat = ["-stream_loop", str(minutes - 1), "-i", str(minute), "-c", "copy", str(whole)]
+    subprocess.check_call(["ffmpeg", "-v", "error", *repeat])
+    return whole
+
+
+def run_program(build: Path, path: Path, minutes: int) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as events:
+        options = ["--format", "json", "--clips", events, "--snapshots", events, str(path)]
+        lines = subprocess.check_output([build / "gst/tool/gst-clvision-1.0", *options])
+    starts = [line["start"] for line in map(json.loads, lines.splitlines()) if "clip" in line]
+    wanted = EVENT_START + 60 * np.arange(minutes)
+    if len(starts) != minutes or np.abs(starts - wanted).max() > 1:
+        raise SystemExit(f"Wrong result: gst-clvision-1.0 has events at {starts}")
+
+
+def decode(path: Path) -> None:
+    # This sink takes frames in any layout, so the decoder copies none.
+    line = "! qtdemux ! h264parse ! avdec_h264 ! fakevideosink sync=false"
+    subprocess.check_call(["gst-launch-1.0", "-q", "filesrc", f"location={path}", *line.split()])
+
+
+def run_opencv(path: Path) -> None:
+    cv2.ocl.setUseOpenCL(False)
+    capture = cv2.VideoCapture(str(path))
+    model = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
+    while (frame := capture.read()[1]) is not None:
+        small = cv2.resize(frame, ANALYSIS_SIZE, interpolation=cv2.INTER_NEAREST)
+        cv2.countNonZero(model.apply(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)))
+
+
+def race(build: Path, video: Path, folder: Path, minutes: int = 2) -> dict[str, list[float]]:
+    """Returns each contender's microseconds per frame, in each round. Ours is first."""
+    path = film(video, folder, minutes)
+    contenders: dict[str, Callable[[], None]] = {
+        "gst-clvision-1.0": lambda: run_program(build, path, minutes),
+        "decoding alone": lambda: decode(path),
+        "OpenCV's decoder and MOG2": lambda: run_opencv(path),
+    }
+    # This fills the driver's cache of compiled kernels.
+    run_program(build, folder / "minute.mp4", 1)
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(ROUNDS if minutes < 10 else 1):
+        for name, run in contenders.items():
+            start = time.perf_counter()
+            run()
+            times[name].append((time.perf_counter() - start) * 1e6 / (minutes * 60 * RATE))
+    return times
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the Meson build folder")
+    parser.add_argument("video", type=Path, help="from a fixed camera, with motion at its start")
+    parser.add_argument("--minutes", type=int, default=60)
+    args = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        times = race(args.build, args.video, Path(folder), args.minutes)
+    for name, samples in times.items():
+        print(f"{name}: {np.median(samples) * args.minutes * 60 * RATE / 1e6:.1f} s")
+
+
+if __name__ == "__main__":
+    main()
