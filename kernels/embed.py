@@ -22,7 +22,7 @@ def expand(path: Path, seen: set[Path]) -> str:
 
 def allow_rehearsal(text: str) -> str:
     """Makes each kernel return at once from the launch with which gstclcompiler.c compiles it."""
-    guard = r"\g<0> if (CPU && get_work_dim () == 3) return;"
+    guard = r"\g<0> if (REHEARSED && get_work_dim () == 3) return;"
     text, count = re.subn(r"^kernel\b[^{]*\{", guard, text, flags=re.MULTILINE)
     if count != len(re.findall(r"kernel\s+(?:void|__attribute__)", text)):
         sys.exit("The word `kernel` must start the line of each kernel's definition")

@@ -79,7 +79,7 @@ gst_cl_build_fit (const GstClBuild *build, GstClGrid grid)
   return grid;
 }
 
-/* Drivers for CPUs do most of their compiling at a kernel's first launch, where
+/* PoCL does most of its compiling at a kernel's first launch, where
  * nothing could interrupt the wait. So one group is launched here, in the way
  * that makes the kernel return at once. */
 static gboolean
@@ -113,7 +113,7 @@ rehearse (const GstClBuild *build, cl_kernel kernel, GError **error)
 static gboolean
 compile (GstClBuild *build, GError **error)
 {
-  g_autoptr (GstClDriverCall) call = gst_cl_driver_enter (FALSE);
+  g_autoptr (GstClDriverCall) call = gst_cl_driver_enter ();
   GstClContext *context = build->compiler->context;
   Program *program = build->program;
   cl_int status;
@@ -134,7 +134,7 @@ compile (GstClBuild *build, GError **error)
   gboolean ok = GST_CL_CALL (error, clGetKernelWorkGroupInfo, kernel,
                     context->device->id, CL_KERNEL_WORK_GROUP_SIZE,
                     sizeof (gsize), &build->largest_group, NULL) &&
-      (!gst_cl_device_is_cpu (context->device) ||
+      (!gst_cl_device_compiles_at_launch (context->device) ||
           !program->source->can_rehearse || rehearse (build, kernel, error));
   GST_CL_RELEASE (clReleaseKernel, &kernel);
   return ok;

@@ -70,7 +70,7 @@ open_device (GstClContext *self, cl_context wrapped, GError **error)
     &self->download };
   cl_context_properties properties[] = { CL_CONTEXT_PLATFORM,
     (cl_context_properties) self->device->platform, 0 };
-  g_autoptr (GstClDriverCall) call = gst_cl_driver_enter (FALSE);
+  g_autoptr (GstClDriverCall) call = gst_cl_driver_enter ();
   cl_int status;
 
   if (wrapped) {

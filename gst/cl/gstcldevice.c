@@ -177,7 +177,6 @@ static GPtrArray *
 list_devices (GError **broken, GError **error)
 {
   G_LOCK_DEFINE_STATIC (listing);
-  static gboolean started;
   g_autoptr (GPtrArray) devices =
       g_ptr_array_new_with_free_func ((GDestroyNotify) _gst_cl_device_free);
   const gchar *read_only = gst_cl_driver_prepare ();
@@ -185,10 +184,9 @@ list_devices (GError **broken, GError **error)
   /* Drivers start up inside the first listing, and some report no device to a
    * second thread that arrives meanwhile. */
   G_LOCK (listing);
-  GstClDriverCall *call = gst_cl_driver_enter (!started);
+  GstClDriverCall *call = gst_cl_driver_enter ();
   add_platforms (devices, broken);
   gst_cl_driver_leave (call);
-  started |= devices->len > 0;
   G_UNLOCK (listing);
 
   if (devices->len > 0)

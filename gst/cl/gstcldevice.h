@@ -62,6 +62,13 @@ gst_cl_device_is_cpu (const GstClDevice *device)
       !(device->type & CL_DEVICE_TYPE_GPU) && !device->is_llvmpipe;
 }
 
+/* Whether most of a kernel's compiling is done when it is first launched. */
+static inline gboolean
+gst_cl_device_compiles_at_launch (const GstClDevice *device)
+{
+  return device->is_pocl && gst_cl_device_is_cpu (device);
+}
+
 /* For clCreateBuffer(). Without this flag PoCL allocates at the first launch,
  * where it can only abort. */
 static inline cl_mem_flags

@@ -5,19 +5,21 @@
 
 #include <glib/gstdio.h>
 #include <signal.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Real-time signals, which no driver takes, follow these. */
 #define STANDARD_SIGNALS 32
+/* In bytes. LLVM ends the process if it cannot write a compiled kernel. */
+#define LEAST_CACHE_ROOM (16 << 20)
 
 struct _GstClDriverCall {
   sigset_t mask;
-  gboolean keep_handlers;
   struct sigaction handlers[STANDARD_SIGNALS];
 };
 
 GstClDriverCall *
-gst_cl_driver_enter (gboolean keep_handlers)
+gst_cl_driver_enter (void)
 {
   const gint from_outside[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
   GstClDriverCall *call = g_new0 (GstClDriverCall, 1);
@@ -28,20 +30,40 @@ gst_cl_driver_enter (gboolean keep_handlers)
     sigaddset (&blocked, from_outside[i]);
   pthread_sigmask (SIG_BLOCK, &blocked, &call->mask);
 
-  call->keep_handlers = keep_handlers;
-  for (gint i = 1; keep_handlers && i < STANDARD_SIGNALS; i++)
+  for (gint i = 1; i < STANDARD_SIGNALS; i++)
     sigaction (i, NULL, &call->handlers[i]);
   return call;
+}
+
+/* Applications leave SIGSYS alone, and LLVM takes it with all the others. */
+static gboolean
+llvm_took_over (const GstClDriverCall *call)
+{
+  static GSList *llvms;
+  void (*before) (int) = call->handlers[SIGSYS].sa_handler;
+  struct sigaction now;
+
+  sigaction (SIGSYS, NULL, &now);
+  /* A call that began while another's LLVM had them has nothing to put back. */
+  if (now.sa_handler == before || g_slist_find (llvms, before))
+    return FALSE;
+  llvms = g_slist_prepend (llvms, now.sa_handler);
+  return TRUE;
 }
 
 void
 gst_cl_driver_leave (GstClDriverCall *call)
 {
-  for (gint i = 1; call->keep_handlers && i < STANDARD_SIGNALS; i++) {
+  G_LOCK_DEFINE_STATIC (handlers);
+
+  G_LOCK (handlers);
+  gboolean restore = llvm_took_over (call);
+  for (gint i = 1; restore && i < STANDARD_SIGNALS; i++) {
     /* A kernel may divide by zero, which PoCL survives by catching SIGFPE. */
     if (i != SIGFPE || call->handlers[i].sa_handler != SIG_DFL)
       sigaction (i, &call->handlers[i], NULL);
   }
+  G_UNLOCK (handlers);
   pthread_sigmask (SIG_SETMASK, &call->mask, NULL);
   g_free (call);
 }
@@ -50,6 +72,7 @@ static gboolean
 can_write_to (const gchar *folder)
 {
   g_autofree gchar *above = g_strdup (folder);
+  struct statvfs disk;
 
   /* One that is missing can be made if its nearest ancestor is writable. */
   while (!g_file_test (above, G_FILE_TEST_EXISTS)) {
@@ -57,7 +80,10 @@ can_write_to (const gchar *folder)
 
     above = g_path_get_dirname (below);
   }
-  return g_file_test (above, G_FILE_TEST_IS_DIR) && g_access (above, W_OK) == 0;
+  return g_file_test (above, G_FILE_TEST_IS_DIR) &&
+      g_access (above, W_OK) == 0 &&
+      (statvfs (above, &disk) != 0 || disk.f_blocks == 0 ||
+          (guint64) disk.f_bavail * disk.f_frsize >= LEAST_CACHE_ROOM);
 }
 
 static gpointer

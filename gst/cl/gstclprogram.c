@@ -128,8 +128,10 @@ gst_cl_program_build (GstClContext *context, const GstClSource *source,
   const GstClDevice *device = context->device;
   /* -w: some compilers print their warnings to the application's stderr. */
   g_autofree gchar *all_options =
-      g_strdup_printf ("-w -cl-std=CL1.2 -cl-denorms-are-zero -DCPU=%d %s",
-          gst_cl_device_is_cpu (device), options);
+      g_strdup_printf ("-w -cl-std=CL1.2 -cl-denorms-are-zero -DCPU=%d "
+                       "-DREHEARSED=%d %s",
+          gst_cl_device_is_cpu (device),
+          gst_cl_device_compiles_at_launch (device), options);
   g_autofree gchar *path = device->keeps_programs ?
       NULL :
       get_cache_path (device, source, all_options);

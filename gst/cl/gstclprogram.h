@@ -8,11 +8,13 @@
 typedef struct {
   const gchar *name;
   const gchar *text;
-  /* On a CPU, its kernels return at once from a launch in three dimensions. */
+  /* With REHEARSED, its kernels return at once from a launch in three
+   * dimensions. */
   gboolean can_rehearse;
 } GstClSource;
 
-/* Makes a program, which the caller owns, with CPU defined as 0 or 1. It blocks
- * for the compiler, unless the user's cache folder has the result. */
+/* Makes a program, which the caller owns, with CPU and REHEARSED defined as 0
+ * or 1. It blocks for the compiler, unless the user's cache folder has the
+ * result. */
 cl_program gst_cl_program_build (GstClContext *context,
     const GstClSource *source, const gchar *options, GError **error);
