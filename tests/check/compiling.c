@@ -69,7 +69,7 @@ static const gchar *const streams[][3] = {
   { "clthreshold", "GRAY8", "" },
   { "clabsdiff", "GRAY16_LE", "" },
   { "clhoggradient", "NV12", "" },
-  { "clyuvnorm color=rgb width=21 height=13", "NV12", "interpolation" },
+  { "clyuvnorm color=rgb width=21 height=13", "NV12", "" },
   { "clmorph", "GRAY8", "" },
   { "clblobs", "GRAY8", "" },
 };
