@@ -22,40 +22,55 @@ suite() {
   failed=$((failed + $(awk '/^(Fail|Timeout):/ { n += $2 } END { print n }' "$logs"/testlog*.txt)))
 }
 
+# from_conda DIR PACKAGE...
+from_conda() {
+  if ! command -v micromamba >/dev/null; then
+    echo "The full run takes $2 from conda-forge. Install micromamba, and run this again." >&2
+    exit 1
+  fi
+  [[ -d $1 ]] || micromamba create -y -q -p "$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# on_driver NAME PACKAGE: each element against its reference.
+on_driver() {
+  local conda=$root/build-conda/$1
+
+  from_conda "$conda" "$2"
+  OCL_ICD_VENDORS=$conda/etc/OpenCL/vendors suite "$build" --suite short
+}
+
 on_gstreamer_1_28() {
   local conda=$root/build-conda/env
 
-  if ! command -v micromamba >/dev/null; then
-    echo "GStreamer 1.28 comes from conda-forge. Install micromamba, and run this again." >&2
-    exit 1
-  fi
-  [[ -d $conda ]] || micromamba create -y -q -p "$conda" --override-channels -c conda-forge \
-    gstreamer=1.28 gst-plugins-{base,good,bad,ugly} gst-libav gst-python pygobject glib expat zlib \
-    numpy pytest
+  from_conda "$conda" gstreamer=1.28 gst-plugins-{base,good,bad,ugly} gst-libav gst-python pygobject \
+    glib expat zlib numpy pytest
 
   # Meson, the compiler and the OpenCL driver stay the system's.
   local -x OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
   local -x CONDA_PREFIX=$conda PATH=$conda/bin:$PATH PKG_CONFIG_PATH=$conda/lib/pkgconfig:$conda/share/pkgconfig
   local -x PKG_CONFIG=/usr/bin/pkg-config LDFLAGS=-Wl,-rpath,$conda/lib
   compile "$root/build-conda/build" -Danalytics=enabled -Dintrospection=disabled -Dpython="$conda/bin/python"
-  suite "$root/build-conda/build"
+  suite "$root/build-conda/build" --no-suite forms --no-suite short --no-suite discrete
 }
 
 full=
 [[ ${1:-} != --full ]] || full=1
 
 install_packages "${test_packages[@]}" ${full:+oclgrind}
+hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
 compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \
   -Db_sanitize=address,undefined -Db_lundef=false
 
 if [[ $full ]]; then
-  suite "$build" --setup full
-  suite "$root/build-sanitized" --no-suite python
+  suite "$build" --setup full --no-suite short
+  suite "$root/build-sanitized" --no-suite python --no-suite forms --no-suite short
+  on_driver intel intel-opencl-rt
+  on_driver pocl "pocl-cpu>=7"
   on_gstreamer_1_28
 else
-  suite "$build" --no-suite discrete
-  suite "$root/build-sanitized" --suite discrete
+  suite "$build" --no-suite discrete --no-suite short
+  suite "$root/build-sanitized" --suite discrete --suite host
 fi
 
 echo "$passed passed, $failed failed"

@@ -10,13 +10,28 @@ demo_packages=("${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-plug
 bench_packages=("${demo_packages[@]}" ffmpeg python3-pil python3-opencv gstreamer1.0-opencv)
 test_packages=("${demo_packages[@]}" python3-opencv python3-pytest gir1.2-gst-plugins-base-1.0
   gir1.2-gst-rtsp-server-1.0 gobject-introspection libgirepository1.0-dev git locales
-  ffmpeg python3-pil python3-scipy opencv-doc)
+  ffmpeg python3-pil python3-scipy opencv-doc mesa-opencl-icd)
 
 # The distribution's Python is the one that sees its bindings.
 python=/usr/bin/python3
 
+# The drivers but Mesa's, which have no device unless they are asked for one.
+opencl_drivers() {
+  compgen -G '/etc/OpenCL/vendors/*.icd' | grep -vE '/(mesa|rusticl)\.icd$'
+}
+
 has_opencl_driver() {
-  [[ -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-} ]] || compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null
+  [[ -n ${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}${RUSTICL_ENABLE:-} ]] || opencl_drivers >/dev/null
+}
+
+# hide_mesa DIR: leaves Mesa out of the tests that do not ask for it. Its Clover
+# can abort Python, and its compiler leaks.
+hide_mesa() {
+  [[ -z ${OCL_ICD_VENDORS:-}${RUSTICL_ENABLE:-} ]] || return 0
+  rm -rf "$1"
+  mkdir -p "$1"
+  opencl_drivers | xargs -r cp -t "$1" || true
+  export OCL_ICD_VENDORS=$1
 }
 
 install_packages() {

@@ -78,6 +78,34 @@ foreach suite, env : {
   endforeach
 endforeach
 
+# A short comparison of each element with its reference: for a further driver,
+# in the kernels' GPU forms, and on Mesa's driver.
+foreach name, cases : {
+  'absdiff': 'test_previous_frame',
+  'blobs': 'test_random,test_dense_noise,test_a_kernel_that_is_cut_short',
+  'gmm': 'test_what_restarts_the_model',
+  'gradient': 'test_borders_in_8_bits',
+  'morph': 'test_operations',
+  'tensor': 'test_changes_while_playing',
+  'threshold': 'test_16_bits,test_every_value',
+}
+  env = check_env + {'GST_CHECKS': cases}
+  test(name + '-short', programs[name], env: env, suite: 'short', depends: needed, timeout: 900)
+  test(name + '-as-gpu', programs[name],
+    env: env + {'CLVISION_PRETEND_GPU': '1', 'GST_CL_MEMORY': 'discrete'},
+    suite: 'forms',
+    depends: needed,
+    timeout: 900,
+  )
+  test(name + '-rusticl', find_program('rusticl.sh'),
+    args: programs[name],
+    env: env,
+    suite: 'forms',
+    depends: needed,
+    timeout: 900,
+  )
+endforeach
+
 # It needs every stock plugin, and those leak under the sanitizers.
 if get_option('b_sanitize') == 'none'
   test('decoder', programs['decoder'], env: test_env, depends: needed, timeout: 900)
