@@ -13,6 +13,8 @@ from typing import Any
 
 import cv2
 import numpy as np
+import recording
+from decoding import describe_decoding, encode
 from footage import Clip, Footage
 from networks import network_rows
 from opencv import OpenCV, blob
@@ -37,6 +39,7 @@ def has_element(name: str) -> bool:
 
 class Bench:
     def __init__(self, build: Path, footage: Footage) -> None:
+        self.build = build
         self.measure = build / "tests/bench/measure"
         self.footage = footage
         self.device, kind = subprocess.check_output([self.measure], text=True).splitlines()
@@ -118,6 +121,13 @@ class Bench:
         peers = {f"{self.peer.name} Sobel, cartToPolar": peer}
         self.row("clhoggradient kernel, both outputs", ours, peers, 4 * clip.width * clip.height)
 
+        element = self.pipeline(
+            "clhoggradient name=g g.phase ! fakesink name=side async=0 g.src", clip
+        )
+        require(agreement(element, ours) == 1, "clhoggradient differs from its kernel")
+        peers = {"OpenCV Sobel, cartToPolar": self.cpu_peer.gradient(clip)} if self.gpu else peers
+        self.row("clhoggradient, both outputs on the host", element, peers)
+
     def tensor(self) -> None:
         for name, source, count in (("tensor640", HD, FRAMES), ("tensor", EIGHT_K, 16)):
             clip = self.footage.clip("NV12", *source, count)
@@ -153,6 +163,16 @@ class Bench:
                 f" on {live.findings['cores']:.2f} host cores."
             )
 
+    def decoding(self) -> None:
+        if self.gpu and has_element("nvh264dec"):
+            clip = encode(self.footage.video, self.footage.folder)
+            self.notes += describe_decoding(self.measure.with_name("decode"), clip)
+
+    def program(self) -> None:
+        times = recording.race(self.build, self.footage.video, self.footage.folder)
+        ours, *peers = ((name, Timing(samples, None)) for name, samples in times.items())
+        self.row("gst-clvision-1.0, per frame of H.264", ours[1], dict(peers))
+
     def scaling(self) -> None:
         for name in ("mog2", "robust"):
             costs = []
@@ -178,7 +198,8 @@ class Bench:
 
 
 def main() -> None:
-    groups = ["gmm", "pixelwise", "gradient", "tensor", "networks", "motion", "scaling"]
+    groups = ["gmm", "pixelwise", "gradient", "tensor", "networks", "motion"]
+    groups += ["decoding", "program", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")
     parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")

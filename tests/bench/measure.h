@@ -38,7 +38,8 @@ void measure_op (const Footage *footage, const gchar *name);
 void measure_network (const Footage *footage, const gchar *name);
 
 /* Elements from host memory to host memory. @what is "pool:" or "heap:", for
- * where the frames lie, and then a launch line. */
+ * where the frames lie, and then a launch line. What reaches a sink named
+ * `side` is mapped too. */
 void measure_pipeline (const Footage *footage, const gchar *what);
 
 /* @what live clmotion pipelines at 30 frames a second. */

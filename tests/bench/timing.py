@@ -29,14 +29,20 @@ class Timing:
         return f"{self.median:.1f} ±{50 * (high - low) / self.median:.0f}%"
 
 
+def read_findings(*words: Any) -> tuple[list[float], dict[str, float]]:
+    """Runs a command, and returns its samples and its other findings."""
+    output = subprocess.check_output(list(map(str, words)), text=True)
+    lines = [(name, float(value)) for name, value in map(str.split, output.splitlines())]
+    return [value for name, value in lines if name == "sample"], dict(lines)
+
+
 def time_program(program: Path, kind: str, what: str, clip: Clip) -> Timing:
     result = clip.path.with_name("result")
     result.write_bytes(b"")
-    words = [program, kind, what, clip.format, clip.width, clip.height, clip.path, result]
-    output = subprocess.check_output(list(map(str, words)), text=True)
-    lines = [(name, float(value)) for name, value in map(str.split, output.splitlines())]
-    samples = [value for name, value in lines if name == "sample"]
-    return Timing(samples, np.fromfile(result, np.uint8), dict(lines))
+    samples, findings = read_findings(
+        program, kind, what, clip.format, clip.width, clip.height, clip.path, result
+    )
+    return Timing(samples, np.fromfile(result, np.uint8), findings)
 
 
 def time_peer(step: Callable[[int], Any], frames: int, finish: Callable[[], Any]) -> Timing:

@@ -81,7 +81,7 @@ endforeach
 # A short comparison of each element with its reference: for a further driver,
 # in the kernels' GPU forms, and on Mesa's driver.
 foreach name, cases : {
-  'absdiff': 'test_previous_frame',
+  'absdiff': 'test_wide_output_on_demand',
   'blobs': 'test_random,test_dense_noise,test_a_kernel_that_is_cut_short',
   'gmm': 'test_what_restarts_the_model',
   'gradient': 'test_borders_in_8_bits',
