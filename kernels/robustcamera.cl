@@ -23,6 +23,9 @@ enum {
   SEEN_EDGES,
   INTACT,
   ALIKE,
+  /* The same for those that a pan changes. It leaves a horizon as it is. */
+  UPRIGHT_EDGES,
+  UPRIGHT_ALIKE,
   COUNTS
 };
 
@@ -50,7 +53,9 @@ detail_at (const Search *s, int sample)
             down = sum_of (between.lo + between.hi);
   const int across_noise = sum_of (both.even - both.odd),
             down_noise = sum_of (between.even - between.odd);
-  const int least = 16 * LEAST_DETAIL * 16 * LEAST_DETAIL;
+  const int step = GREATER (16 * LEAST_DETAIL,
+                (int) (DETAIL_SHARE / 2 * sum_of (both.lo + both.hi))),
+            least = step * step;
 
   return (across * across + down * down > least) -
       (across_noise * across_noise + down_noise * down_noise > least);
@@ -143,7 +148,8 @@ INLINE void
 locate (const Search *s, int active, int edges, int frame, GstClScene *scene)
 {
   const GstClWarp none = { 0.0f, 0.0f, 0.0f };
-  const GstClWarp shift = find_shift (s, active, edges),
+  const GstClWarp shift = find_shift (s, active,
+                      scene->recent_likeness > LEAST_LIKENESS, edges),
                   zoom = find_zoom (s, active, shift);
   /* A zoom must do better than the same shift would without it. */
   const int zooms = is_believed (s, zoom.zoom != 0.0f, zoom,
@@ -231,9 +237,14 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
         edge.strong ? misfit (&s, scene.camera.warp, edge, -1) : -1;
 
     if (error >= 0) {
+      int axis;
+      const int alike = is_alike (&s, scene.camera.warp, edge, &axis);
+
       count[SEEN_EDGES]++;
       count[INTACT] += error <= MISFIT;
-      count[ALIKE] += is_alike (&s, scene.camera.warp, edge);
+      count[ALIKE] += alike;
+      count[UPRIGHT_EDGES] += !axis;
+      count[UPRIGHT_ALIKE] += axis ? 0 : alike;
       if (edge.open)
         add_to (histograms[SMEARS], BINS_PER_LEVEL * error);
     }
@@ -255,6 +266,9 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
         GREATER (scene.likeness, scene.recent_likeness - pace.step / JUMP_TIME);
     scene.camera.detail = (float) totals[DETAILS] / GAUGES;
     scene.likeness = edges >= LEAST_GAUGES ? totals[ALIKE] / edges : 1.0f;
+    if (totals[UPRIGHT_EDGES] >= 2 * LEAST_GAUGES)
+      scene.likeness = LESSER (scene.likeness,
+          (float) totals[UPRIGHT_ALIKE] / totals[UPRIGHT_EDGES]);
     scene.intact = edges >= LEAST_GAUGES ? totals[INTACT] / edges : 1.0f;
     for (int c = 0; c < 3; c++)
       scene.gain[c] = gains[c];

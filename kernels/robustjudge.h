@@ -186,5 +186,9 @@ judge_cells (const Mixture *m, const floatn x[3], global const uint *frame,
   intn evidence =
       novel >= STRONG_NOVELTY ? (intn) (CHANGED | STRONG) : (intn) (CHANGED);
   evidence = shadows && dimmed ? (intn) (DIMMED) : evidence;
-  return changed ? evidence : weak;
+  /* A soft shadow that the light has taken in can leave faster than it came.
+   * The light takes this in too, as long as it is not called an object. */
+  intn lifted = shadows && !sharp && hue < SHADOW_HUE && ratio > 1.0f &&
+      ratio < 1.0f + LIFT;
+  return changed && !lifted ? evidence : weak;
 }

@@ -8,8 +8,10 @@
 
 /* Whole shifts are tried in a square of this side, in cells. */
 #define WINDOW 32
-/* A knock is looked for on a lattice of this side, in points. */
-#define LATTICE 15
+/* A knock is looked for in at most this many windows to each side, with one
+ * edge in this many. */
+#define KNOCK_REACH 7
+#define KNOCK_SAMPLING 4
 
 /* The strongest edge along a short stretch of a row. */
 typedef struct {
@@ -120,25 +122,31 @@ misfit (const Search *s, GstClWarp warp, Edge edge, int outside)
   return GREATER (error, -error);
 }
 
-/* 1 if the frame's slope at @edge runs with the backdrop's, or else -1 or 0. */
+/* 1 if the frame's slope at @edge runs with the reference's, or else -1 or 0.
+ * Sets the @axis along which the reference is steeper. */
 INLINE int
-is_alike (const Search *s, GstClWarp warp, Edge edge)
+is_alike (const Search *s, GstClWarp warp, Edge edge, int *axis)
 {
-  int2 at = convert_int2 (target_of (s, warp, edge) + 0.5f);
-  int product = 0;
+  const int2 at = convert_int2 (target_of (s, warp, edge) + 0.5f),
+             from = (int2) (edge.x, edge.y);
+  int seen[2] = { 0, 0 }, learnt[2] = { 0, 0 };
 
   UNROLL
-  for (int axis = 0; axis < 2; axis++) {
-    int2 by = axis ? (int2) (0, 1) : (int2) (1, 0),
-         from = (int2) (edge.x, edge.y);
+  for (int i = 0; i < 2; i++) {
+    const int2 by = (int2) (!i, i);
 
     if (is_inside (&s->grid, at - by) && is_inside (&s->grid, at + by) &&
-        is_inside (&s->grid, from - by) && is_inside (&s->grid, from + by))
-      product += (green_at (s->frame, &s->grid, at.x + by.x, at.y + by.y) -
-                     green_at (s->frame, &s->grid, at.x - by.x, at.y - by.y)) *
-          (green_at (s->reference, &s->grid, from.x + by.x, from.y + by.y) -
-              green_at (s->reference, &s->grid, from.x - by.x, from.y - by.y));
+        is_inside (&s->grid, from - by) && is_inside (&s->grid, from + by)) {
+      seen[i] = green_at (s->frame, &s->grid, at.x + by.x, at.y + by.y) -
+          green_at (s->frame, &s->grid, at.x - by.x, at.y - by.y);
+      learnt[i] =
+          green_at (s->reference, &s->grid, from.x + by.x, from.y + by.y) -
+          green_at (s->reference, &s->grid, from.x - by.x, from.y - by.y);
+    }
   }
+
+  const int product = seen[0] * learnt[0] + seen[1] * learnt[1];
+  *axis = learnt[1] * learnt[1] > learnt[0] * learnt[0];
   return (product > 0) - (product < 0);
 }
 
@@ -166,24 +174,25 @@ take_least (const Search *s, int count, int *cost)
   return best % (WINDOW * WINDOW);
 }
 
-/* The best of every whole shift around @centre, if @active. An edge's match is
+/* The best of every whole shift around @centre, on one edge in
+ * @every. An edge's match is
  * only a cell wide, so a coarser search would step over it. */
 INLINE Match
-match_shifts (const Search *s, int active, GstClWarp centre)
+match_shifts (const Search *s, GstClWarp centre, int every)
 {
   const int strips = WINDOW * WINDOW / 16;
   const int teams = GREATER ((int) get_local_size (0) / strips, 1);
   const int2 corner = (int2) (centre.shift_x, centre.shift_y) + WINDOW / 2;
   Match match = { centre };
 
-  SHARE_OUT (task, active ? strips * teams : 0) {
+  SHARE_OUT (task, strips * teams) {
     const int first = task % strips * 16, team = task / strips;
     const int2 by = (int2) (first % WINDOW, first / WINDOW) - corner;
     /* Of equal matches, the least shift wins. */
-    int16 costs =
-        team ? (int16) (0) : as_int16 (abs (LANE_16 + by.x) + abs (by.y));
+    int16 costs = team ? (int16) (0) :
+                         as_int16 (abs (LANE_16 + by.x) + abs (by.y)) / every;
 
-    for (int i = team; i < GAUGES; i += teams) {
+    for (int i = team * every; i < GAUGES; i += teams * every) {
       const Edge edge = s->work->edges[i];
       const int x = edge.x + by.x, y = edge.y + by.y;
 
@@ -210,10 +219,9 @@ match_shifts (const Search *s, int active, GstClWarp centre)
       atomic_add (&s->work->costs[first + i], lanes.at[i]);
   }
 
-  const int best = take_least (s, active ? WINDOW * WINDOW : 0, &match.cost);
-  if (active)
-    match.warp =
-        (GstClWarp){ corner.x - best % WINDOW, corner.y - best / WINDOW, 0.0f };
+  const int best = take_least (s, WINDOW * WINDOW, &match.cost);
+  match.warp =
+      (GstClWarp){ corner.x - best % WINDOW, corner.y - best / WINDOW, 0.0f };
   return match;
 }
 
@@ -255,19 +263,36 @@ match_lattice (
   return count ? lattice_point (centre, side, pitch, best) : centre;
 }
 
-/* The best whole shift: nearby, or else up to a third of the frame away. */
+/* The best whole shift: nearby or, if the camera may have been @knocked, up to
+ * a third of the frame away. */
 INLINE GstClWarp
-find_shift (const Search *s, int active, int edges)
+find_shift (const Search *s, int active, int knocked, int edges)
 {
-  const GstClWarp none = { 0.0f, 0.0f, 0.0f },
-                  pitch = { s->grid.width / (3 * (LATTICE / 2)),
-                    s->grid.height / (3 * (LATTICE / 2)), 0.0f };
-  const Match near = match_shifts (s, active, none);
-  const int lost = active && near.cost > LOST_COST * edges;
-  const Match far = match_shifts (s, lost,
-      match_lattice (s, lost ? LATTICE * LATTICE : 0, none, LATTICE, pitch));
+  const GstClWarp none = { 0.0f, 0.0f, 0.0f };
+  const int2 reach =
+                 min ((int2) (s->grid.width, s->grid.height) / 3 + WINDOW / 2,
+                     KNOCK_REACH * WINDOW) /
+      WINDOW,
+             side = 2 * reach + 1;
+  const int windows = side.x * side.y;
+  Match near = { none, 0 }, far = { none, INT_MAX };
 
-  return lost && far.cost < near.cost ? far.warp : near.warp;
+  /* The near window, then the far ones, and last the best of those in full. */
+  NO_UNROLL
+  for (int i = -1; active && i <= windows; i++) {
+    const int rough = i >= 0 && i < windows;
+    const GstClWarp centre = { WINDOW * (i % side.x - reach.x),
+      WINDOW * (i / side.x - reach.y), 0.0f };
+    const Match match =
+        match_shifts (s, rough ? centre : far.warp, rough ? KNOCK_SAMPLING : 1);
+
+    if (i < 0)
+      near = match;
+    else if (!rough || match.cost < far.cost)
+      far = match;
+    active = knocked && near.cost > LOST_COST * edges;
+  }
+  return far.cost < near.cost ? far.warp : near.warp;
 }
 
 /* Adds a zoom to @warp, and the parts of a cell to its shift. */
@@ -315,7 +340,8 @@ is_believed (const Search *s, int active, GstClWarp warp, GstClWarp rival,
 
     if (!edge.strong || before < 0 || after < 0)
       continue;
-    atomic_add (&work->alike, is_alike (s, warp, edge));
+    int axis;
+    atomic_add (&work->alike, is_alike (s, warp, edge, &axis));
     if (before > MISFIT && 2 * after < before) {
       atomic_inc (&work->wins);
       /* A bit for its quarter of the width, and one for that of the height. */

@@ -32,6 +32,10 @@
 /* Levels between two blocks of cells that make an outline, in the dimmest
  * picture that still shows anything. */
 #define LEAST_DETAIL 4
+/* In a bright one it takes this share of the level, which paint's blotches
+ * lack.
+ */
+#define DETAIL_SHARE 0.07f
 /* Levels between channels that make a colour, and the share of the frame that
  * must have one for hue to tell a shadow. */
 #define LEAST_COLOUR 4.0f
@@ -113,7 +117,7 @@
 /* Spread is this quantile of a tile's distances from the backdrop. It sees the
  * slow waves that unrest misses, and has a tile's worth of samples at once. */
 #define SPREAD_QUANTILE 0.7f
-#define SPREAD_VARIANCE 0.5f
+#define SPREAD_VARIANCE 0.7f
 /* The share by which spread moves in a tick, and the frames at the start for
  * which it moves as fast as it can. */
 #define SPREAD_RATE 0.05f
@@ -162,6 +166,8 @@
  * it may be as dark as this share of shadow-threshold. */
 #define SHADOW_HUE 0.4f
 #define SHADOW_DEPTH 0.8f
+/* The share by which a cell may brighten as a shadow lifts. */
+#define LIFT 0.3f
 
 /* From evidence to labels */
 
@@ -230,7 +236,7 @@
 #define LEAST_INTACT 0.1f
 /* Shares of the edges that keep their slope: by chance, and in the same view.
  */
-#define LOST_LIKENESS 0.12f
+#define LOST_LIKENESS 0.2f
 #define STEADY_LIKENESS 0.6f
 /* A knock loses all likeness in these ticks, which a visitor takes longer to.
  * It changes this share of the frame, for longer than a blurred frame's ticks.

@@ -21,11 +21,16 @@
 #define PLAIN_SHARPNESS 0.4
 #define FOCUS_SHARPNESS 0.6
 #define GLOWING_SHARE 0.9
+/* With an outline this sharp, something sheer is a faint object, or the shadow
+ * of one. */
+#define CRISP_SHARPNESS 0.75
 /* Rain and specks that are linked by chance stray from their course by more
  * than this many of their sizes, or change their area by more than this share.
  */
-#define MOST_SWERVE 0.3
+#define MOST_SWERVE 0.5
 #define MOST_FLICKER 0.35
+/* They are also in view for less than this share of their time. */
+#define LEAST_PRESENCE 0.7
 
 /* The sizes that a plain thing and a doubtful one must go, and the seconds that
  * they must last. A moth's flight is shorter than the second. */
@@ -46,6 +51,29 @@
 #define SPECK_SHARE 0.005
 #define SPECK_SPEED 0.4
 #define SPECK_WAIT 1.0
+/* Nothing that small walks or drives down the picture at this many of its
+ * lengths a second, and at this share of its speed across or more. It falls. */
+#define FALLING_SPEED 2.5
+#define FALLING_SLOPE 0.5
+/* It is raining or snowing when this many specks have ended within these
+ * seconds. Anything up to this many times their size must then last so long. */
+#define SHOWER_SPECKS 6.0
+#define SHOWER_TIME 3.0
+#define SHOWER_SIZE 2.0
+#define SHOWER_WAIT 2.0
+/* A blur that glows by these levels, and is no larger than this share of the
+ * frame, hangs in the camera's own light. It must last for these seconds. */
+#define LENS_CONTRAST 60.0
+#define LENS_SHARE 0.02
+#define LENS_WAIT 1.5
+/* The seconds between frames within which only damage fills this share of the
+ * frame from its side at once. */
+#define TEAR_STEP 0.3
+#define TEAR_SHARE 0.02
+/* When this share of the frame has changed for nothing, or the background has
+ * been forgotten, the mask may have scraps in it for these seconds. */
+#define UPSET_SHARE 0.2
+#define UPSET_TIME 4.0
 
 /* Something plain need not move if it has this many cells, which its looks are
  * sure from, and its place has less than this unrest. */
@@ -60,15 +88,24 @@
  */
 #define SLOW_STEP 0.6
 
-/* The sizes that prove an object. Until then it has these seconds to move. */
+/* The sizes and seconds that prove an object. Until then it has these seconds
+ * to move. */
 #define PROOF_TRAVEL 1.0
+#define PROOF_TIME 0.7
 #define TIME_TO_MOVE 3.0
+/* Something that creeps has this many times as long as its last stride took, up
+ * to these seconds. */
+#define CREEP_GRACE 2.0
+#define LONGEST_STRIDE 15.0
+/* It has got somewhere at this many sizes, however it came there. */
+#define FAR_TRAVEL 2.5
 
 /* The seconds for which a ghost or a light is left in the mask, which are more
- * if it has been a proven object, and those for anything else that is still. */
+ * if it has been a proven object, and those for a clear
+ * thing and a proven one that are still. */
 #define SUSPECT_TIME 1.0
 #define PROVEN_SUSPECT_TIME 3.0
-#define STILL_TIME 30.0
+#define CLEAR_STILL_TIME 30.0
 #define PROVEN_STILL_TIME 300.0
 
 /* A track that went nowhere adds its seconds to its place's unrest, within
@@ -91,7 +128,9 @@ typedef struct {
   gdouble unrest, newness;
   /* The seconds for which it has probably been in view. */
   gdouble time;
-  gboolean glows, steady, plain;
+  /* The seconds for which it may stay in one place before it is proven. */
+  gdouble grace;
+  gboolean glows, steady, plain, lit, falls, at_lens, in_shower, torn;
 } Measures;
 
 static gint
@@ -119,15 +158,25 @@ stir (GstClJudge *self, const GstClRect *rect, const GstClOutlook *outlook,
 }
 
 void
-gst_cl_judge_advance (GstClJudge *self, gdouble step)
+gst_cl_judge_advance (GstClJudge *self, gboolean restarted, gdouble step)
 {
   gfloat kept = exp (-step / UNREST_TIME);
 
   self->step = step;
+  self->upset = restarted ? UPSET_TIME : MAX (self->upset - step, 0);
+  self->specks =
+      self->specks > FLT_EPSILON ? self->specks * exp (-step / SHOWER_TIME) : 0;
   /* It goes to 0 before it would be a slow, denormal float. */
   for (guint i = 0; i < G_N_ELEMENTS (self->unrest); i++)
     self->unrest[i] =
         self->unrest[i] > FLT_EPSILON ? self->unrest[i] * kept : 0;
+}
+
+static gboolean
+is_at_side (const GstClRect *rect, const GstClOutlook *outlook)
+{
+  return MIN (rect->low[0], rect->low[1]) <= 0 ||
+      rect->high[0] >= outlook->width || rect->high[1] >= outlook->height;
 }
 
 static Measures
@@ -143,14 +192,30 @@ measure (GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
     .speed = hypot (track->velocity[0], track->velocity[1]) / frame,
     .unrest = MIN (unrest, MOST_UNREST),
     .newness = look->outline / MAX (look->outline + look->old_outline, 1),
-    .time = track->age + self->step / 2,
+    .time = track->in_view + self->step / 2,
     .glows = look->brighter > GLOWING_SHARE,
-    .steady = track->swerve < MOST_SWERVE && track->flicker < MOST_FLICKER,
+    .steady = track->swerve < MOST_SWERVE && track->flicker < MOST_FLICKER &&
+        track->in_view >= LEAST_PRESENCE * track->age,
   };
 
   m.plain = m.steady && m.newness > PLAIN_NEWNESS &&
       look->sheerness < PLAIN_SHEERNESS &&
       look->sharpness > (m.glows ? FOCUS_SHARPNESS : PLAIN_SHARPNESS);
+  m.lit = look->sheerness > LIGHT_SHEERNESS &&
+      (m.newness < PLAIN_NEWNESS || look->sharpness < CRISP_SHARPNESS);
+  m.falls = m.share < SPECK_SHARE &&
+      track->velocity[1] >
+          MAX (FALLING_SPEED * MAX (track->size[0], track->size[1]),
+              FALLING_SLOPE * fabs (track->velocity[0]));
+  m.at_lens = m.glows && look->sharpness < FOCUS_SHARPNESS &&
+      look->contrast > LENS_CONTRAST && m.share < LENS_SHARE;
+  m.in_shower =
+      self->specks > SHOWER_SPECKS && m.size < SHOWER_SIZE * self->speck_size;
+  m.torn = self->step < TEAR_STEP && is_at_side (&track->origin, outlook) &&
+      gst_cl_rect_area (&track->origin) > TEAR_SHARE * frame * frame;
+  m.grace = track->travel > STRAIGHTNESS * track->path ?
+      CLAMP (CREEP_GRACE * track->stride_time, TIME_TO_MOVE, LONGEST_STRIDE) :
+      TIME_TO_MOVE;
   return m;
 }
 
@@ -161,28 +226,34 @@ time_needed (const Measures *m)
       (m->plain ? PLAIN_WAIT : DOUBTFUL_WAIT) + UNREST_WAIT * m->unrest;
 
   if (m->glows && m->share < SPECK_SHARE && m->speed > SPECK_SPEED)
-    return MAX (wait, SPECK_WAIT);
-  return wait;
+    wait = MAX (wait, SPECK_WAIT);
+  if (m->at_lens)
+    wait = MAX (wait, LENS_WAIT);
+  return m->in_shower ? MAX (wait, SHOWER_WAIT) : wait;
 }
 
 static gboolean
-gets_somewhere (
-    const GstClTrack *track, const Measures *m, const GstClOutlook *outlook)
+gets_somewhere (const GstClJudge *self, const GstClTrack *track,
+    const Measures *m, const GstClOutlook *outlook)
 {
   gdouble way = MAX ((m->plain ? PLAIN_TRAVEL : DOUBTFUL_TRAVEL) * m->size,
                     LEAST_TRAVEL * outlook->cell) +
       UNREST_TRAVEL * m->unrest * m->size;
 
   /* Any two places lie on a line. */
-  return track->frames > 2 && m->steady && m->time > time_needed (m) &&
-      track->travel > MAX (way, STRAIGHTNESS * track->path) &&
-      track->look.sheerness < LIGHT_SHEERNESS;
+  return track->frames > 2 && m->steady && !m->falls &&
+      track->still_for < (m->at_lens ? self->step : m->grace) &&
+      m->time > time_needed (m) &&
+      track->travel >
+      MAX (way, MIN (STRAIGHTNESS * track->path, FAR_TRAVEL * m->size)) &&
+      !m->lit;
 }
 
 static gboolean
 stands_out (const GstClJudge *self, const GstClTrack *track, const Measures *m)
 {
-  if (!m->plain || m->cells < SURE_CELLS || m->unrest > CALM ||
+  if (!m->plain || m->falls || m->in_shower || m->torn || self->upset > 0 ||
+      m->cells < SURE_CELLS || m->unrest > CALM ||
       track->still_for > TIME_TO_MOVE)
     return FALSE;
   if (m->newness > CLEAR_NEWNESS && m->time > LINGER_TIME && track->path > 0)
@@ -197,24 +268,23 @@ gst_cl_judge_rule (
     GstClJudge *self, GstClTrack *track, const GstClOutlook *outlook)
 {
   Measures m = measure (self, track, outlook);
-  gboolean hollow =
-      m.newness < GHOST_NEWNESS || track->look.sheerness > LIGHT_SHEERNESS;
+  gboolean hollow = m.newness < GHOST_NEWNESS || m.lit;
 
   track->is_object |=
-      gets_somewhere (track, &m, outlook) || stands_out (self, track, &m);
-  track->proven |=
-      track->is_object && track->travel > (PROOF_TRAVEL + m.unrest) * m.size;
-  if (track->is_object && !track->proven && track->still_for > TIME_TO_MOVE) {
-    track->is_object = FALSE;
-    track->origin = track->rect;
-    track->travel = track->path = 0;
-  }
+      gets_somewhere (self, track, &m, outlook) || stands_out (self, track, &m);
+  track->proven |= track->is_object && m.steady && m.time > PROOF_TIME &&
+      track->travel > (PROOF_TRAVEL + m.unrest) * m.size;
+  track->is_object &= track->proven ||
+      (track->still_for < m.grace && !(m.in_shower && (m.falls || !m.steady)));
 
   track->suspected = hollow && track->still_for > self->step ?
       track->suspected + self->step :
       0;
   if (track->suspected > (track->proven ? PROVEN_SUSPECT_TIME : SUSPECT_TIME) ||
-      track->still_for > (track->proven ? PROVEN_STILL_TIME : STILL_TIME))
+      track->still_for > (track->proven ? PROVEN_STILL_TIME :
+                                 m.newness > CLEAR_NEWNESS ?
+                                          CLEAR_STILL_TIME :
+                                          m.grace + SUSPECT_TIME))
     return GST_CL_RULING_RELEASE;
   return track->is_object && !hollow ? GST_CL_RULING_HOLD : GST_CL_RULING_NONE;
 }
@@ -223,7 +293,19 @@ void
 gst_cl_judge_bury (
     GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
 {
-  if (!track->proven)
-    stir (self, &track->origin, outlook,
-        MIN (track->age - track->unseen + LEAST_STIR, MOST_STIR));
+  if (track->proven)
+    return;
+
+  if (!track->id &&
+      gst_cl_rect_area (&track->origin) >
+          UPSET_SHARE * outlook->width * outlook->height)
+    self->upset = UPSET_TIME;
+  stir (self, &track->origin, outlook,
+      MIN (track->in_view + LEAST_STIR, MOST_STIR));
+  if (track->area < SPECK_SHARE * outlook->width * outlook->height) {
+    self->specks++;
+    self->speck_size +=
+        (sqrt (track->size[0] * track->size[1]) - self->speck_size) /
+        self->specks;
+  }
 }

@@ -16,8 +16,11 @@ typedef struct {
   /* The seconds that tracks which went nowhere have lately spent in each place.
    */
   gfloat unrest[GST_CL_JUDGE_PLACES * GST_CL_JUDGE_PLACES];
-  /* The seconds since the frame before. */
-  gdouble step;
+  /* How many specks have lately come and gone anywhere, as in rain or snow, and
+   * their usual size in pixels. */
+  gdouble specks, speck_size;
+  /* Seconds: since the frame before, and until the mask has settled. */
+  gdouble step, upset;
 } GstClJudge;
 
 /* What the background model is to do with a track's region. */
@@ -27,8 +30,9 @@ typedef enum {
   GST_CL_RULING_RELEASE,
 } GstClRuling;
 
-/* Moves on to a frame that is @step seconds after the last. */
-void gst_cl_judge_advance (GstClJudge *judge, gdouble step);
+/* Moves on to a frame that is @step seconds after the last, and on which the
+ * background has been @restarted. */
+void gst_cl_judge_advance (GstClJudge *judge, gboolean restarted, gdouble step);
 
 /* Sets whether @track, which this frame shows, is an object. */
 GstClRuling gst_cl_judge_rule (

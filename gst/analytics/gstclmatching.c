@@ -36,10 +36,14 @@
  * if it is above or below by less than this share of their joint height. */
 #define PART_COVER 0.6
 #define PART_GAP 0.15
+/* The same if together they are this many times as tall as wide: a rail can
+ * hide a quarter of a person. */
+#define FIGURE_GAP 0.3
+#define TALL_FIGURE 1.8
 /* Together they are at most this many times as tall as the thing was. */
 #define PART_GROWTH 1.3
 /* Regions that are this many times as tall as wide are whole people. */
-#define WHOLE_FIGURE 1.8
+#define WHOLE_FIGURE 2.2
 /* Two are abreast if they have this share of their joint height in common. */
 #define ABREAST 0.4
 /* Two regions side by side are two things if the gap between them is more than
@@ -54,6 +58,10 @@
 /* With less than this share of its width or height in view, it is part hidden.
  */
 #define HIDDEN_SHARE 0.7
+
+/* Seconds. Until then a thing may grow so fast because it is coming into view.
+ */
+#define OVERRUN_AGE 0.5
 
 #define NONE (-1)
 
@@ -209,21 +217,22 @@ share (Matching *m)
 }
 
 static gboolean
-is_part (
-    const GstClRect *part, const GstClRect *whole, const GstClRect *expected)
+is_part (const GstClRect *part, const GstClRect *whole,
+    const GstClRect *expected, gdouble tallest)
 {
   gdouble across = gst_cl_rect_overlap (part, whole, 0),
           down = gst_cl_rect_overlap (part, whole, 1);
   gdouble height =
       gst_cl_rect_side (part, 1) + gst_cl_rect_side (whole, 1) - down;
 
+  gdouble width =
+      gst_cl_rect_side (part, 0) + gst_cl_rect_side (whole, 0) - across;
+
   if (-across > WIDEST_POST * height)
     return FALSE;
   /* Two people side by side. Even one who is cut by a post is narrower. */
   if (gst_cl_rect_is_upright (part) && gst_cl_rect_is_upright (whole) &&
-      down > ABREAST * height &&
-      gst_cl_rect_side (part, 0) + gst_cl_rect_side (whole, 0) - across >
-          GST_CL_WIDEST_PERSON * height)
+      down > ABREAST * height && width > GST_CL_WIDEST_PERSON * height)
     return FALSE;
   if (gst_cl_rect_common_area (part, expected) >
       PART_COVER * gst_cl_rect_area (part))
@@ -234,9 +243,8 @@ is_part (
   /* Above or below, and together no taller than it is expected to be. */
   return across >
       MIN (gst_cl_rect_side (part, 0), gst_cl_rect_side (whole, 0)) / 2 &&
-      -down < PART_GAP * height &&
-      (expected == whole ||
-          height < PART_GROWTH * gst_cl_rect_side (expected, 1));
+      -down < (height > TALL_FIGURE * width ? FIGURE_GAP : PART_GAP) * height &&
+      height < PART_GROWTH * tallest;
 }
 
 static void
@@ -289,12 +297,15 @@ gather_parts (Matching *m)
 
     for (gint r = 0; r < m->count; r++) {
       if (r == whole || m->owners[r] == NONE || m->owners[r] > 1 ||
-          !is_part (&m->rects[r], &m->rects[whole], &expected))
+          !is_part (&m->rects[r], &m->rects[whole], &expected,
+              track->is_object ?
+                  MAX (track->size[1], gst_cl_rect_side (&track->rect, 1)) :
+                  INFINITY))
         continue;
       if (m->owners[r] == 1) {
         gint other = owner_of (m, r);
 
-        if (m->tracks[other].is_object || !track->is_object)
+        if (m->tracks[other].is_object || (!track->is_object && other < t))
           continue;
         m->regions[other] = NONE;
         m->removed[other] = TRUE;
@@ -302,6 +313,29 @@ gather_parts (Matching *m)
       add_part (m, whole, r);
     }
   }
+}
+
+/* Whether track @t is only a part of its region: with other objects, or for a
+ * while with something that has no track, such as leaves that it passes. */
+static gboolean
+is_crowded (const Matching *m, gint t)
+{
+  const GstClTrack *track = &m->tracks[t];
+
+  return m->owners[m->regions[t]] > 1 ||
+      (track->proven && track->shared < FUSION_TIME &&
+          gst_cl_rect_area (&m->rects[m->regions[t]]) > MOST_RESIZING *
+                  MAX (track->size[0] * track->size[1],
+                      gst_cl_rect_area (&track->rect)));
+}
+
+/* Whether something much larger has taken the place of what was never an
+ * object, so that its past says nothing. */
+static gboolean
+is_overrun (const GstClTrack *track, const GstClRect *rect)
+{
+  return !track->id && track->in_view > OVERRUN_AGE &&
+      gst_cl_rect_area (rect) > MOST_RESIZING * gst_cl_rect_area (&track->rect);
 }
 
 /* Where track @t is in the region that it shares. It keeps its size and its
@@ -328,7 +362,8 @@ place_in_crowd (const Matching *m, gint t)
     gdouble least = crowd->low[axis] + size / 2,
             most = crowd->high[axis] - size / 2;
     gdouble side = first && last ? (least + most) / 2 : first ? least : most;
-    if ((first || last) && fabs (side - centre) < CROWD_REACH * size)
+    if ((first || last) && (m->owners[m->regions[t]] > 1) &&
+        fabs (side - centre) < CROWD_REACH * size)
       centre += CROWD_PULL * (side - centre);
     centre = CLAMP (centre, least, most);
     rect.low[axis] = centre - size / 2;
@@ -361,7 +396,7 @@ fuse (Matching *m)
 
 void
 gst_cl_tracks_match (GArray *tracks, const GArray *sightings,
-    const GstClOutlook *outlook, const GstClMoment *now)
+    const GstClOutlook *outlook, const GstClMoment *now, gdouble step)
 {
   Matching m = { (GstClTrack *) tracks->data, tracks->len,
     MIN (sightings->len, GST_CL_MOST_SIGHTINGS), outlook };
@@ -390,19 +425,22 @@ gst_cl_tracks_match (GArray *tracks, const GArray *sightings,
 
   for (gint t = 0; t < m.track_count; t++) {
     if (m.regions[t] != NONE)
-      places[t] = m.owners[m.regions[t]] > 1 ?
+      places[t] = is_crowded (&m, t) ?
           place_in_crowd (&m, t) :
           fill_out (&m.tracks[t], &m.rects[m.regions[t]],
               m.tracks[t].proven ? HIDDEN_SHARE : 0);
   }
   for (gint t = m.track_count - 1; t >= 0; t--) {
+    GstClTrack *track = &m.tracks[t];
     gint r = m.regions[t];
 
     if (m.removed[t])
       g_array_remove_index (tracks, t);
+    else if (r != NONE && is_overrun (track, &m.rects[r]))
+      *track = gst_cl_track_start (&m.sightings[r], now);
     else if (r != NONE)
-      gst_cl_track_observe (&m.tracks[t], &places[t],
-          m.owners[r] > 1 ? NULL : &m.sightings[r], outlook, now);
+      gst_cl_track_observe (track, &places[t],
+          is_crowded (&m, t) ? NULL : &m.sightings[r], outlook, now, step);
   }
 
   for (gint r = 0; r < m.count && tracks->len < GST_CL_MOST_TRACKS; r++) {
@@ -410,7 +448,7 @@ gst_cl_tracks_match (GArray *tracks, const GArray *sightings,
       continue;
     for (gint part = r + 1; part < m.count; part++) {
       if (m.owners[part] == 0 &&
-          is_part (&m.rects[part], &m.rects[r], &m.rects[r]))
+          is_part (&m.rects[part], &m.rects[r], &m.rects[r], INFINITY))
         add_part (&m, r, part);
     }
 

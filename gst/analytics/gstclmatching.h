@@ -13,4 +13,4 @@
  * that belongs to none starts a track, and a track that turns out to be a part
  * of another is removed. */
 void gst_cl_tracks_match (GArray *tracks, const GArray *sightings,
-    const GstClOutlook *outlook, const GstClMoment *now);
+    const GstClOutlook *outlook, const GstClMoment *now, gdouble step);

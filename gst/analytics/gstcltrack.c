@@ -2,6 +2,8 @@
 
 #include "gstcltrack.h"
 
+#include <string.h>
+
 /* The seconds over which each is averaged. Speed spans a step of a walk, and a
  * size or a look outlasts a frame in which a part is missed. */
 #define VELOCITY_TIME 0.4
@@ -23,6 +25,10 @@
 #define GROWTH 0.25
 /* The seconds of stillness after which to move is to set off anew. */
 #define PAUSE 1.0
+/* What goes to and fro within this many of its sizes has stayed in one place.
+ * Once it has not swayed for these seconds, any stride is a new movement. */
+#define HAUNT 2.0
+#define SETTLING_TIME 2.0
 
 static gdouble
 frame_side (const GstClOutlook *outlook, guint axis)
@@ -73,20 +79,15 @@ shift_between (const GstClRect *a, const GstClRect *b, guint axis,
   return agreed (low, high);
 }
 
-/* How far it is from @a to @b. A side that moves alone counts a quarter: it may
- * be a head that sets off before the feet, or a leaf that sways. */
+/* The way from @a to @b along @axis. A side that moves alone counts a quarter:
+ * it may be a head that sets off before the feet, or a leaf that sways. */
 static gdouble
-distance_between (const GstClRect *a, const GstClRect *b)
+way_between (const GstClRect *a, const GstClRect *b, guint axis)
 {
-  gdouble way[2];
+  gdouble low = b->low[axis] - a->low[axis],
+          high = b->high[axis] - a->high[axis];
 
-  for (guint axis = 0; axis < 2; axis++) {
-    gdouble low = b->low[axis] - a->low[axis],
-            high = b->high[axis] - a->high[axis];
-
-    way[axis] = (low + high) / 4 + agreed (low, high) / 2;
-  }
-  return hypot (way[0], way[1]);
+  return (low + high) / 4 + agreed (low, high) / 2;
 }
 
 GstClTrack
@@ -105,7 +106,6 @@ gst_cl_track_start (const GstClSighting *sighting, const GstClMoment *now)
     .waypoint = { gst_cl_rect_centre (&rect, 0),
         gst_cl_rect_centre (&rect, 1) },
     .anchor = rect,
-    .old_anchor = rect,
     .rest = *now,
     .rest_box = sighting->box,
     .onset = *now,
@@ -124,8 +124,7 @@ void
 gst_cl_track_predict (
     GstClTrack *self, const GstClOutlook *outlook, gdouble step)
 {
-  GstClRect *rects[] = { &self->seen, &self->origin, &self->anchor,
-    &self->old_anchor };
+  GstClRect *rects[] = { &self->seen, &self->origin, &self->anchor };
 
   self->age += step;
   self->unseen += step;
@@ -179,9 +178,9 @@ update_course (
   }
   /* Its first step has no course to stray from. */
   if (self->frames > 1)
-    self->swerve += weight_of (self, LOOK_TIME, self->frames - 1) *
-        (hypot (error[0], error[1]) / sqrt (gst_cl_rect_area (rect)) -
-            self->swerve);
+    self->swerve =
+        MAX (hypot (error[0], error[1]) / sqrt (gst_cl_rect_area (rect)),
+            self->swerve * LOOK_TIME / (LOOK_TIME + self->unseen));
 }
 
 static void
@@ -198,51 +197,74 @@ update_way (GstClTrack *self, const GstClOutlook *outlook)
     self->waypoint[0] = x;
     self->waypoint[1] = y;
   }
-  self->travel = distance_between (&self->origin, &self->rect);
+  self->travel = hypot (way_between (&self->origin, &self->rect, 0),
+      way_between (&self->origin, &self->rect, 1));
 }
 
+/* Whether it has gone a stride beyond where it has lately been. If so, that is
+ * its new anchor. */
 static gboolean
-is_resized (const GstClRect *a, const GstClRect *b)
+strides (GstClTrack *self, gdouble stride)
 {
-  gdouble across = gst_cl_rect_side (b, 0) / gst_cl_rect_side (a, 0),
-          down = gst_cl_rect_side (b, 1) / gst_cl_rect_side (a, 1);
+  const GstClRect *a = &self->anchor, *b = &self->rect;
+  const gdouble growth =
+      agreed (log (gst_cl_rect_side (b, 0) / gst_cl_rect_side (a, 0)),
+          log (gst_cl_rect_side (b, 1) / gst_cl_rect_side (a, 1)));
+  const gdouble way[] = { way_between (a, b, 0), way_between (a, b, 1),
+    growth * stride / GROWTH };
+  const gdouble range = HAUNT * MIN (self->size[0], self->size[1]);
+  gdouble beyond = 0;
 
-  return MIN (across, down) > 1 + GROWTH ||
-      MAX (across, down) < 1 / (1 + GROWTH);
+  for (guint i = 0; i < G_N_ELEMENTS (way); i++)
+    beyond = hypot (beyond,
+        way[i] - CLAMP (way[i], self->haunt_low[i], self->haunt_high[i]));
+  if (beyond <= stride)
+    return FALSE;
+
+  for (guint i = 0; i < G_N_ELEMENTS (way); i++) {
+    self->haunt_low[i] = CLAMP (self->haunt_low[i] - way[i], -range, 0);
+    self->haunt_high[i] = CLAMP (self->haunt_high[i] - way[i], 0, range);
+  }
+  self->anchor = self->rect;
+  return TRUE;
 }
 
 static void
-update_stillness (
-    GstClTrack *self, const GstClOutlook *outlook, const GstClMoment *now)
+update_stillness (GstClTrack *self, const GstClOutlook *outlook,
+    const GstClMoment *now, gdouble step)
 {
   gdouble jitter = JITTER * outlook->cell,
-          away = MIN (distance_between (&self->anchor, &self->rect),
-              distance_between (&self->old_anchor, &self->rect));
-  gboolean resized = is_resized (&self->anchor, &self->rect) &&
-      is_resized (&self->old_anchor, &self->rect);
+          stride = MAX (jitter, STRIDE * MIN (self->size[0], self->size[1]));
+  gboolean calm = hypot (self->velocity[0], self->velocity[1]) * PAUSE < stride;
 
-  if (away > MAX (jitter, STRIDE * MIN (self->size[0], self->size[1])) ||
-      resized) {
+  self->calm_for = calm ? self->calm_for + step : 0;
+  if (self->calm_for > SETTLING_TIME) {
+    memset (self->haunt_low, 0, sizeof self->haunt_low);
+    memset (self->haunt_high, 0, sizeof self->haunt_high);
+  }
+
+  gboolean moved = strides (self, stride);
+  if (moved) {
     if (self->still_for > PAUSE && self->age > self->still_for) {
       self->onset = self->rest;
       self->onset_box = self->rest_box;
     }
-    self->old_anchor = self->anchor;
-    self->anchor = self->rect;
+    self->stride_time = self->still_for;
     self->still_for = 0;
-  } else if (hypot (self->velocity[0], self->velocity[1]) * PAUSE > jitter) {
-    return;
   }
-  self->rest = *now;
-  self->rest_box = gst_cl_rect_to_box (&self->rect, outlook);
+  if (moved || calm) {
+    self->rest = *now;
+    self->rest_box = gst_cl_rect_to_box (&self->rect, outlook);
+  }
 }
 
 void
 gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
     const GstClSighting *sighting, const GstClOutlook *outlook,
-    const GstClMoment *now)
+    const GstClMoment *now, gdouble step)
 {
   update_course (self, rect, outlook);
+  self->in_view += step;
   self->shared = sighting ? 0 : self->shared + self->unseen;
   if (sighting) {
     gdouble jump = fabs ((gdouble) sighting->area - self->area) /
@@ -268,7 +290,7 @@ gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
   self->frames += self->frames < G_MAXINT;
   self->unseen = 0;
   update_way (self, outlook);
-  update_stillness (self, outlook, now);
+  update_stillness (self, outlook, now, step);
 }
 
 gdouble

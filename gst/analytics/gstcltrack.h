@@ -30,11 +30,13 @@ typedef struct {
   /* A running average. */
   GstClLook look;
   guint frames;
-  gdouble age, unseen;
+  /* The seconds since it appeared, those of them in view, and those since. */
+  gdouble age, in_view, unseen;
   /* For how long it has been in one region with another. */
   gdouble shared;
-  /* A running average of how far it strays from its course, in its own sizes,
-   * and of the share by which its area jumps from frame to frame. */
+  /* The most that it has lately strayed from its course, in its own sizes, and
+   * a running average of the share by which its area jumps from frame to frame.
+   */
   gdouble swerve, flicker;
 
   /* How far it is from where it appeared, and the length of its way there. */
@@ -42,10 +44,13 @@ typedef struct {
   gdouble travel, path;
   gdouble waypoint[2];
 
-  /* It counts as still while it stays near @anchor, or sways back to the one
-   * before. */
-  GstClRect anchor, old_anchor;
+  /* Where it last got to, and the range around that in which it has lately
+   * been: across, down and in size. Within that it counts as still. */
+  GstClRect anchor;
+  gdouble haunt_low[3], haunt_high[3];
   gdouble still_for;
+  /* How long its last stride took, and for how long it has not even swayed. */
+  gdouble stride_time, calm_for;
   /* The last frame on which it was exactly there, and @rest_box its box. */
   GstClMoment rest;
   GstClBox rest_box;
@@ -107,7 +112,7 @@ void gst_cl_track_predict (
  */
 void gst_cl_track_observe (GstClTrack *track, const GstClRect *rect,
     const GstClSighting *sighting, const GstClOutlook *outlook,
-    const GstClMoment *now);
+    const GstClMoment *now, gdouble step);
 
 /* The mean difference of their colours, in levels. */
 gdouble gst_cl_look_distance (const GstClLook *a, const GstClLook *b);

@@ -58,8 +58,11 @@ is_gone (const GstClTrack *track, const GstClOutlook *outlook)
   gboolean in_view =
       x > 0 && x < outlook->width && y > 0 && y < outlook->height;
 
+  /* It is waited for no longer than it has been seen, or specks would link up.
+   */
   return track->unseen >
-      (track->is_object && in_view ? PATIENCE : SHORT_PATIENCE);
+      MIN (track->in_view,
+          track->is_object && in_view ? PATIENCE : SHORT_PATIENCE);
 }
 
 static GstClObject
@@ -70,7 +73,8 @@ describe (const GstClTrack *track, const GstClOutlook *outlook)
   return (GstClObject){ track->id, box,
     MIN (track->area, (guint) box.width * box.height), track->age,
     track->velocity[0], track->velocity[1],
-    track->still_for < MOVING_TIME && track->still_for < track->age,
+    track->calm_for < MOVING_TIME ||
+        (track->still_for < MOVING_TIME && track->still_for < track->age),
     track->still_for, track->onset, track->onset_box };
 }
 
@@ -88,8 +92,10 @@ gst_cl_tracker_step (GstClTracker *self, const GstClMoment *now,
 {
   GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
 
-  if (outlook->width != self->outlook.width ||
-      outlook->height != self->outlook.height) {
+  gboolean first = outlook->width != self->outlook.width ||
+      outlook->height != self->outlook.height;
+
+  if (first) {
     gst_cl_tracker_reset (self);
     self->elapsed = now->elapsed;
   }
@@ -100,8 +106,8 @@ gst_cl_tracker_step (GstClTracker *self, const GstClMoment *now,
   for (guint i = 0; i < self->tracks->len; i++)
     gst_cl_track_predict (
         &g_array_index (self->tracks, GstClTrack, i), outlook, step);
-  gst_cl_tracks_match (self->tracks, sightings, outlook, now);
-  gst_cl_judge_advance (&self->judge, step);
+  gst_cl_tracks_match (self->tracks, sightings, outlook, now, step);
+  gst_cl_judge_advance (&self->judge, outlook->restarted && !first, step);
 
   g_array_set_size (self->advice, 0);
   for (guint i = 0; i < self->tracks->len; i++) {
