@@ -74,7 +74,7 @@
 /* A zoom carries the model only to the nearest cell. So each frame then renews
  * this share of the background, and learns objects at this rate. */
 #define ZOOM_DRIFT 0.5f
-#define ZOOM_RATE 0.05f
+#define ZOOM_RATE 0.03f
 
 /* Light */
 
@@ -136,18 +136,18 @@
 /* Hue is steadier than brightness, even on water and leaves: its variance is
  * this share of the whole, and at least this distance. */
 #define HUE_SHARE 0.05f
-#define LEAST_HUE_VARIANCE 20.0f
+#define LEAST_HUE_VARIANCE 14.0f
 
 /* Evidence */
 
 /* In thresholds: a cell that is not plainly background, and one that noise
  * cannot explain even alone. */
 #define WEAK_NOVELTY 0.4f
-#define STRONG_NOVELTY 6.0f
+#define STRONG_NOVELTY 8.0f
 /* Cells from an edge within which a coarse key frame disturbs the chroma, by
  * this share of the edge's distance, and at most this many noises. */
 #define RINGING 4
-#define EDGE_SHARE 0.25f
+#define EDGE_SHARE 0.5f
 #define EDGE_NOISE 2.0f
 /* A blurred or shaken frame may be this many times as far from any edge as it
  * is from the median one. */

@@ -8,6 +8,7 @@
  * background's: below a half for a ghost, a half for leaves that have swayed,
  * and above for something that stands in front. */
 #define GHOST_NEWNESS 0.45
+#define LEAFY_NEWNESS 0.55
 #define PLAIN_NEWNESS 0.62
 #define CLEAR_NEWNESS 0.72
 /* Sheerness. An object hides the ground's texture, and light and smears do not.
@@ -38,13 +39,13 @@
 #define DOUBTFUL_TRAVEL 0.8
 #define PLAIN_WAIT 0.25
 #define DOUBTFUL_WAIT 0.7
+/* The sizes for one that looks like leaves: further than they sway. */
+#define LEAFY_TRAVEL 1.4
 /* Cells: less is the mask's jitter. */
 #define LEAST_TRAVEL 4.0
 /* A size counts as at most this share of the frame's, or a caller at the door
  * could never go far enough. */
 #define LARGEST_SIZE 0.15
-/* The share of its way by which it must have got further. Leaves come back. */
-#define STRAIGHTNESS 0.6
 /* Something that glows, covers less than this share of the frame and crosses
  * more than this share in a second may be a drop or an insect, and must last
  * for these seconds. */
@@ -61,6 +62,8 @@
 #define SHOWER_TIME 3.0
 #define SHOWER_SIZE 2.0
 #define SHOWER_WAIT 2.0
+/* Flakes that touch are longer than one, so less speed is then a fall. */
+#define SHOWER_FALLING_SPEED 1.2
 /* A blur that glows by these levels, and is no larger than this share of the
  * frame, hangs in the camera's own light. It must last for these seconds. */
 #define LENS_CONTRAST 60.0
@@ -70,9 +73,8 @@
  * frame from its side at once. */
 #define TEAR_STEP 0.3
 #define TEAR_SHARE 0.02
-/* When this share of the frame has changed for nothing, or the background has
- * been forgotten, the mask may have scraps in it for these seconds. */
-#define UPSET_SHARE 0.2
+/* After that, or once the background has been forgotten, the mask may have
+ * scraps in it for these seconds. */
 #define UPSET_TIME 4.0
 
 /* Something plain need not move if it has this many cells, which its looks are
@@ -172,6 +174,15 @@ gst_cl_judge_advance (GstClJudge *self, gboolean restarted, gdouble step)
         self->unrest[i] > FLT_EPSILON ? self->unrest[i] * kept : 0;
 }
 
+/* Whether it comes down at more than this many @lengths a second. */
+static gboolean
+falls (const GstClTrack *track, gdouble lengths)
+{
+  return track->velocity[1] >
+      MAX (lengths * MAX (track->size[0], track->size[1]),
+          FALLING_SLOPE * fabs (track->velocity[0]));
+}
+
 static gboolean
 is_at_side (const GstClRect *rect, const GstClOutlook *outlook)
 {
@@ -203,17 +214,16 @@ measure (GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
       look->sharpness > (m.glows ? FOCUS_SHARPNESS : PLAIN_SHARPNESS);
   m.lit = look->sheerness > LIGHT_SHEERNESS &&
       (m.newness < PLAIN_NEWNESS || look->sharpness < CRISP_SHARPNESS);
-  m.falls = m.share < SPECK_SHARE &&
-      track->velocity[1] >
-          MAX (FALLING_SPEED * MAX (track->size[0], track->size[1]),
-              FALLING_SLOPE * fabs (track->velocity[0]));
-  m.at_lens = m.glows && look->sharpness < FOCUS_SHARPNESS &&
-      look->contrast > LENS_CONTRAST && m.share < LENS_SHARE;
   m.in_shower =
       self->specks > SHOWER_SPECKS && m.size < SHOWER_SIZE * self->speck_size;
+  m.falls = m.share < SPECK_SHARE &&
+      falls (track,
+          self->specks > SHOWER_SPECKS ? SHOWER_FALLING_SPEED : FALLING_SPEED);
+  m.at_lens = m.glows && look->sharpness < FOCUS_SHARPNESS &&
+      look->contrast > LENS_CONTRAST && m.share < LENS_SHARE;
   m.torn = self->step < TEAR_STEP && is_at_side (&track->origin, outlook) &&
       gst_cl_rect_area (&track->origin) > TEAR_SHARE * frame * frame;
-  m.grace = track->travel > STRAIGHTNESS * track->path ?
+  m.grace = track->travel > GST_CL_STRAIGHTNESS * track->path ?
       CLAMP (CREEP_GRACE * track->stride_time, TIME_TO_MOVE, LONGEST_STRIDE) :
       TIME_TO_MOVE;
   return m;
@@ -236,7 +246,10 @@ static gboolean
 gets_somewhere (const GstClJudge *self, const GstClTrack *track,
     const Measures *m, const GstClOutlook *outlook)
 {
-  gdouble way = MAX ((m->plain ? PLAIN_TRAVEL : DOUBTFUL_TRAVEL) * m->size,
+  gdouble way = MAX ((m->plain                          ? PLAIN_TRAVEL :
+                             m->newness > LEAFY_NEWNESS ? DOUBTFUL_TRAVEL :
+                                                          LEAFY_TRAVEL) *
+                        m->size,
                     LEAST_TRAVEL * outlook->cell) +
       UNREST_TRAVEL * m->unrest * m->size;
 
@@ -245,7 +258,8 @@ gets_somewhere (const GstClJudge *self, const GstClTrack *track,
       track->still_for < (m->at_lens ? self->step : m->grace) &&
       m->time > time_needed (m) &&
       track->travel >
-      MAX (way, MIN (STRAIGHTNESS * track->path, FAR_TRAVEL * m->size)) &&
+      MAX (
+          way, MIN (GST_CL_STRAIGHTNESS * track->path, FAR_TRAVEL * m->size)) &&
       !m->lit;
 }
 
@@ -277,6 +291,9 @@ gst_cl_judge_rule (
   track->is_object &= track->proven ||
       (track->still_for < m.grace && !(m.in_shower && (m.falls || !m.steady)));
 
+  if (m.torn && !track->id)
+    self->upset = UPSET_TIME;
+
   track->suspected = hollow && track->still_for > self->step ?
       track->suspected + self->step :
       0;
@@ -296,13 +313,10 @@ gst_cl_judge_bury (
   if (track->proven)
     return;
 
-  if (!track->id &&
-      gst_cl_rect_area (&track->origin) >
-          UPSET_SHARE * outlook->width * outlook->height)
-    self->upset = UPSET_TIME;
   stir (self, &track->origin, outlook,
       MIN (track->in_view + LEAST_STIR, MOST_STIR));
-  if (track->area < SPECK_SHARE * outlook->width * outlook->height) {
+  if (track->area < SPECK_SHARE * outlook->width * outlook->height &&
+      (track->look.brighter > GLOWING_SHARE || falls (track, FALLING_SPEED))) {
     self->specks++;
     self->speck_size +=
         (sqrt (track->size[0] * track->size[1]) - self->speck_size) /

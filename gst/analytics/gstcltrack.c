@@ -25,6 +25,12 @@
 #define GROWTH 0.25
 /* The seconds of stillness after which to move is to set off anew. */
 #define PAUSE 1.0
+/* But not if it keeps its direction and strides within these seconds. */
+#define LONGEST_CREEP 8.0
+/* A step can exceed its course by these cells, or by this many of its sizes a
+ * second. More is a leap of the mask, as when two glints are taken for one. */
+#define LEAP_CELLS 1.5
+#define LEAP_SPEED 1.5
 /* What goes to and fro within this many of its sizes has stayed in one place.
  * Once it has not swayed for these seconds, any stride is a new movement. */
 #define HAUNT 2.0
@@ -103,8 +109,6 @@ gst_cl_track_start (const GstClSighting *sighting, const GstClMoment *now)
     .look = sighting->look,
     .frames = 1,
     .origin = rect,
-    .waypoint = { gst_cl_rect_centre (&rect, 0),
-        gst_cl_rect_centre (&rect, 1) },
     .anchor = rect,
     .rest = *now,
     .rest_box = sighting->box,
@@ -136,7 +140,6 @@ gst_cl_track_predict (
       follow_camera (&rects[i]->low[axis], axis, outlook);
       follow_camera (&rects[i]->high[axis], axis, outlook);
     }
-    follow_camera (&self->waypoint[axis], axis, outlook);
     self->rect.low[axis] = self->seen.low[axis] + way;
     self->rect.high[axis] = self->seen.high[axis] + way;
   }
@@ -184,21 +187,32 @@ update_course (
 }
 
 static void
-update_way (GstClTrack *self, const GstClOutlook *outlook)
+update_way (
+    GstClTrack *self, const GstClRect *rect, const GstClOutlook *outlook)
 {
-  gdouble x = gst_cl_rect_centre (&self->rect, 0),
-          y = gst_cl_rect_centre (&self->rect, 1);
-  gdouble stretch = hypot (x - self->waypoint[0], y - self->waypoint[1]);
+  gdouble slack = MAX (LEAP_CELLS * outlook->cell,
+      LEAP_SPEED * sqrt (self->size[0] * self->size[1]) * self->unseen);
 
-  /* The mask's jitter is no part of the way. */
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble step = way_between (&self->seen, rect, axis),
+            course = self->velocity[axis] * self->unseen;
+    gdouble walked =
+        CLAMP (step, MIN (course, 0) - slack, MAX (course, 0) + slack);
+
+    self->way[axis] += walked;
+    self->anchor.low[axis] += step - walked;
+    self->anchor.high[axis] += step - walked;
+  }
+
+  /* The mask's jitter is no part of the path. */
+  gdouble stretch = hypot (
+      self->way[0] - self->waypoint[0], self->way[1] - self->waypoint[1]);
   if (stretch > MAX (JITTER * outlook->cell,
                     STRIDE * MIN (self->size[0], self->size[1]))) {
     self->path += stretch;
-    self->waypoint[0] = x;
-    self->waypoint[1] = y;
+    memcpy (self->waypoint, self->way, sizeof self->way);
   }
-  self->travel = hypot (way_between (&self->origin, &self->rect, 0),
-      way_between (&self->origin, &self->rect, 1));
+  self->travel = hypot (self->way[0], self->way[1]);
 }
 
 /* Whether it has gone a stride beyond where it has lately been. If so, that is
@@ -245,7 +259,10 @@ update_stillness (GstClTrack *self, const GstClOutlook *outlook,
 
   gboolean moved = strides (self, stride);
   if (moved) {
-    if (self->still_for > PAUSE && self->age > self->still_for) {
+    gboolean creeps = !self->id && self->still_for < LONGEST_CREEP &&
+        self->travel > GST_CL_STRAIGHTNESS * self->path;
+
+    if (self->still_for > PAUSE && self->age > self->still_for && !creeps) {
       self->onset = self->rest;
       self->onset_box = self->rest_box;
     }
@@ -263,6 +280,7 @@ gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
     const GstClSighting *sighting, const GstClOutlook *outlook,
     const GstClMoment *now, gdouble step)
 {
+  update_way (self, rect, outlook);
   update_course (self, rect, outlook);
   self->in_view += step;
   self->shared = sighting ? 0 : self->shared + self->unseen;
@@ -289,7 +307,6 @@ gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
   self->rect = self->seen = *rect;
   self->frames += self->frames < G_MAXINT;
   self->unseen = 0;
-  update_way (self, outlook);
   update_stillness (self, outlook, now, step);
 }
 

@@ -9,6 +9,10 @@
 
 #include "gstclobject.h"
 
+/* The share of its path by which a thing that is going somewhere has got
+ * further. Leaves come back. */
+#define GST_CL_STRAIGHTNESS 0.6
+
 /* Index 0 is across, and 1 is down. */
 typedef struct {
   gdouble low[2], high[2];
@@ -39,8 +43,11 @@ typedef struct {
    */
   gdouble swerve, flicker;
 
-  /* How far it is from where it appeared, and the length of its way there. */
+  /* Where it appeared, and the way that it has come from there without leaps.
+   */
   GstClRect origin;
+  gdouble way[2];
+  /* How far that has got it, and its length, as far as @waypoint. */
   gdouble travel, path;
   gdouble waypoint[2];
 
