@@ -3,6 +3,7 @@
 #include "toolclip.h"
 
 #include "toolerror.h"
+#include "tooltime.h"
 
 /* Where a clip's timestamps start, so that those before it are not negative. */
 #define ORIGIN (3600 * GST_SECOND)
@@ -138,8 +139,7 @@ stamp_dts (ToolClip *self, GstBuffer *buffer)
   /* mp4mux takes the file's length from the last packet's DTS and duration, and
    * players drop what lies beyond. It has no other use for durations. */
   if (self->is_mp4) {
-    if (!GST_BUFFER_DURATION_IS_VALID (buffer))
-      buffer->duration = GST_MSECOND;
+    buffer->duration = tool_frame_duration (buffer);
     self->end = MAX (self->end, buffer->pts + buffer->duration);
     buffer->duration =
         MAX (buffer->duration + self->lead, self->end - buffer->dts) -
@@ -196,6 +196,19 @@ open_file (ToolClip *self, GError **error)
   return self->writer != NULL;
 }
 
+static GstCaps *
+caps_for_muxer (const GstCaps *packets)
+{
+  GstCaps *caps = gst_caps_copy (packets);
+  GstStructure *s = gst_caps_get_structure (caps, 0);
+
+  /* GStreamer 1.22's mp4mux crashes on VP9 that does not state this. */
+  if (gst_structure_has_name (s, "video/x-vp9") &&
+      !gst_structure_has_field (s, "chroma-site"))
+    gst_structure_set (s, "chroma-site", G_TYPE_STRING, "mpeg2", NULL);
+  return caps;
+}
+
 /* Leaves the writer unset while there is no key frame. */
 static gboolean
 begin (ToolClip *self, GstClockTimeDiff until, GError **error)
@@ -210,8 +223,8 @@ begin (ToolClip *self, GstClockTimeDiff until, GError **error)
     return TRUE;
   self->start = self->last_sound = first->time;
   self->next[TOOL_TRACK_VIDEO] = first->number;
-  gst_caps_replace (&self->caps[TOOL_TRACK_VIDEO], first->caps);
-  prepare_slots (self, video, first->buffer->duration);
+  self->caps[TOOL_TRACK_VIDEO] = caps_for_muxer (first->caps);
+  prepare_slots (self, video, tool_frame_duration (first->buffer));
 
   for (guint i = 0; i < sound->len && !self->caps[TOOL_TRACK_SOUND]; i++) {
     const ToolPacket *p = &g_array_index (sound, ToolPacket, i);

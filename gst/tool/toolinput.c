@@ -61,7 +61,10 @@ add (const Search *search, const gchar *text, const gchar *stem)
 static void
 add_problem (const Search *search, const gchar *text, const gchar *problem)
 {
-  add (search, text, "")->problem = g_strdup (problem);
+  /* A group's name does not say which path was tried. */
+  add (search, text, "")->problem = search->name ?
+      g_strdup_printf ("\"%s\": %s", text, problem) :
+      g_strdup (problem);
 }
 
 static void

@@ -109,10 +109,10 @@ static void
 note_position (Reading *self, const ToolFrame *frame)
 {
   ToolInput *input = self->reader->input;
-  GstClockTime step = gst_sample_get_buffer (frame->analysed)->duration;
-  gint seconds = self->seconds_before +
-      lround (tool_to_seconds (
-          frame->time + (GST_CLOCK_TIME_IS_VALID (step) ? step : 0)));
+  GstClockTime step =
+      tool_frame_duration (gst_sample_get_buffer (frame->analysed));
+  gint seconds =
+      self->seconds_before + lround (tool_to_seconds (frame->time + step));
   gint64 duration;
 
   if (seconds == g_atomic_int_get (&input->seconds_read))

@@ -5,6 +5,7 @@
 #include "toolconsole.h"
 #include "tooldecoder.h"
 #include "toolerror.h"
+#include "toolparser.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,38 +20,6 @@ enum {
 
 /* Milliseconds. Over TCP, no packet needs waiting for. */
 #define RTSP_LATENCY 200
-
-/* What is parsed here, into the form that MP4 and Matroska both hold. */
-static const struct {
-  const gchar *caps, *elements;
-} parsers[] = {
-  { "video/x-h264",
-      "h264parse ! capsfilter "
-      "caps=video/x-h264,stream-format=avc,alignment=au" },
-  { "video/x-h265",
-      "h265parse ! capsfilter "
-      "caps=video/x-h265,stream-format=hvc1,alignment=au" },
-  { "audio/mpeg,mpegversion={2,4}",
-      "aacparse ! capsfilter caps=audio/mpeg,stream-format=raw" },
-};
-
-static const gchar *
-find_parser (const GstCaps *caps)
-{
-  const GstStructure *s = gst_caps_get_structure (caps, 0);
-
-  /* A camera's pictures over HTTP, or a file of nothing but JPEGs. */
-  if (gst_structure_has_name (s, "image/jpeg") &&
-      !gst_structure_has_field (s, "width"))
-    return "jpegparse";
-  for (guint i = 0; i < G_N_ELEMENTS (parsers); i++) {
-    g_autoptr (GstCaps) parsed = gst_caps_from_string (parsers[i].caps);
-
-    if (gst_caps_can_intersect (caps, parsed))
-      return parsers[i].elements;
-  }
-  return NULL;
-}
 
 static gboolean
 is_of_kind (const GstCaps *caps, const gchar *prefix)
@@ -69,7 +38,7 @@ is_video (const GstCaps *caps)
 static gboolean
 goes_on (GstElement *bin, GstPad *pad, GstCaps *caps, gpointer data)
 {
-  return !is_video (caps) || !find_parser (caps);
+  return !is_video (caps) || !tool_parser_find (caps);
 }
 
 static gint
@@ -129,9 +98,9 @@ static GstElement *
 add_branch (
     ToolSource *self, ToolTrack track, const GstCaps *caps, GError **error)
 {
-  g_autofree gchar *line =
-      g_strconcat (find_parser (caps) ? find_parser (caps) : "identity",
-          track == TOOL_TRACK_VIDEO ? "" : " ! " DISCARD " name=end", NULL);
+  const gchar *parser = tool_parser_find (caps);
+  g_autofree gchar *line = g_strconcat (parser ? parser : "identity",
+      track == TOOL_TRACK_VIDEO ? "" : " ! " DISCARD " name=end", NULL);
   GstElement *branch =
       tool_bin_add (GST_BIN (self->pipeline), line, TRUE, error);
 

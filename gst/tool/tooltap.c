@@ -4,9 +4,6 @@
 
 #include "tooltime.h"
 
-/* For a raw stream that states no frame rate. */
-#define DEFAULT_DURATION (GST_SECOND / 25)
-
 static void
 stamp (ToolTap *self, GstBuffer *buffer)
 {
@@ -20,10 +17,7 @@ stamp (ToolTap *self, GstBuffer *buffer)
     known = buffer->dts = g_atomic_int_get (self->is_camera) ?
         (GstClockTime) (now - self->first_arrival) * GST_USECOND :
         self->next;
-  self->next = known +
-      (GST_BUFFER_DURATION_IS_VALID (buffer) && buffer->duration > 0 ?
-              buffer->duration :
-              DEFAULT_DURATION);
+  self->next = known + tool_frame_duration (buffer);
 }
 
 static GstPadProbeReturn

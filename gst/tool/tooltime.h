@@ -24,6 +24,15 @@ tool_running_time (GstPad *pad, GstClockTime timestamp)
   return sign ? sign * (GstClockTimeDiff) time : GST_CLOCK_STIME_NONE;
 }
 
+/* A stream that states no rate is taken to have 25 frames a second. */
+static inline GstClockTime
+tool_frame_duration (const GstBuffer *buffer)
+{
+  return GST_BUFFER_DURATION_IS_VALID (buffer) && buffer->duration > 0 ?
+      buffer->duration :
+      GST_SECOND / 25;
+}
+
 static inline GstClockTimeDiff
 tool_from_seconds (gdouble seconds)
 {

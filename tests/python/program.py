@@ -123,8 +123,13 @@ class Running:
             **options,
         )
         self.seen, self.lines = [], queue.Queue()
-        self.reader = threading.Thread(target=lambda: [*map(self.lines.put, self.process.stdout)])
+        self.reader = threading.Thread(target=self.read)
         self.reader.start()
+
+    def read(self):
+        for line in self.process.stdout:
+            self.lines.put(json.loads(line))
+        self.lines.put(None)
 
     def __enter__(self):
         return self
@@ -139,7 +144,9 @@ class Running:
     def expect(self, kind, **members):
         """Returns the next such record."""
         while True:
-            self.seen.append(record := json.loads(self.lines.get(timeout=PATIENCE)))
+            record = self.lines.get(timeout=PATIENCE)
+            assert record, "It has ended"
+            self.seen.append(record)
             if record["type"] == kind and members.items() <= record.items():
                 return record
 
@@ -151,7 +158,7 @@ class Running:
         # Other tests' load stretches all that we do.
         assert time.monotonic() - start < 2 * max(1, os.getloadavg()[0] / os.cpu_count())
         self.reader.join()
-        self.seen += map(json.loads, self.lines.queue)
+        self.seen += filter(None, self.lines.queue)
         return self.process.stderr.read()
 
 

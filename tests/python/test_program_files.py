@@ -4,6 +4,9 @@
 import os
 import shutil
 import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +21,7 @@ from program import (
     SECONDS,
     THING,
     WIDTH,
+    Running,
     assert_events,
     ffmpeg,
     frames,
@@ -29,6 +33,7 @@ from program import (
     run,
     where,
 )
+from running import Gst
 
 HEVC = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint={RATE} -c:a copy"
 # How each is made, and its clips' extension and codecs.
@@ -39,6 +44,7 @@ KINDS = {
     "raw.h264": ("-c copy -an", "mp4 h264"),
     "hevc.mp4": (HEVC, "mp4 hevc aac"),
     "mjpeg.avi": ("-c:v mjpeg -q:v 4 -pix_fmt yuvj420p -an", "mkv mjpeg"),
+    "vp9.webm": (f"-deadline realtime -cpu-used 8 -g {RATE} -c:a libopus", "mp4 vp9 opus"),
     "10-bit.mkv": (f"{H264} -pix_fmt yuv420p10le -c:a copy", "mp4 h264 aac"),
     "variable.mp4": (
         rf"-vf 'select=lt(t\,6)+not(mod(n\,3))' -fps_mode vfr {H264} -c:a copy",
@@ -81,11 +87,22 @@ def test_clips_are_the_inputs_own_packets(before, after, yard, tmp_path):
             start = max(np.floor(end["start"] - before), 0)
             later = [p for p in theirs["packets"] if float(p["pts_time"]) >= start]
             wanted = later[: len(ours["packets"])]
-            assert [p["data_hash"] for p in ours["packets"]] == [p["data_hash"] for p in wanted]
+            hashes = [[p["data_hash"] for p in s] for s in (ours["packets"], wanted)]
+            # GStreamer 1.28 repeats the codec's settings in a stream's very first packet.
+            skip = start == 0 and ours["codec_type"] == "video"
+            assert hashes[0][skip:] == hashes[1][skip:]
             assert ours["packets"][0]["flags"].startswith("K")
             times = np.array([[float(p["pts_time"]) for p in s] for s in (ours["packets"], wanted)])
             assert times[0] + start == pytest.approx(times[1], abs=0.07)
             assert times[1].max() == pytest.approx(end["end"] + after, abs=0.3)
+
+
+def test_jpegs_with_no_container(yard, tmp_path):
+    """They have no rate either, so they count at 25 a second."""
+    ffmpeg("-i {} -r 25 -q:v 4 -pix_fmt yuvj420p raw.mjpeg", yard, cwd=tmp_path)
+    found = records("--clips", tmp_path, tmp_path / "raw.mjpeg")
+    assert_events(found)
+    assert len(frames(only("end", found)[0]["clip"], WIDTH, HEIGHT)) == pytest.approx(175, abs=10)
 
 
 def test_nothing_is_replaced(yard, tmp_path):
@@ -121,6 +138,8 @@ def test_rotated(yard, tmp_path):
     assert end["zones"] == ["low"]
     assert where(picture(tmp_path / end["snapshot"]), 0)[1:] == pytest.approx((LOW, *THING), abs=3)
     assert picture(tmp_path / "map.png").shape == (HEIGHT, WIDTH, 3)
+    if Gst.version() >= (1, 28):
+        assert probe(tmp_path / end["clip"])[0]["side_data_list"][0]["rotation"] == 90
 
 
 def test_pixels_that_are_not_square(yard, tmp_path):
@@ -169,6 +188,18 @@ def test_folders_and_names(yard, tmp_path):
     inputs = ["rec-07:15.mp4", *(f"./{name}" for name in videos)]
     assert [record["input"] for record in found] == [name for name in inputs for _ in range(4)]
     assert all((tmp_path / "in" / end["clip"]).exists() for end in only("end", found))
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one core")
+def test_files_are_read_side_by_side(yard):
+    def count_open(process):
+        with suppress(OSError):
+            return sum(fd.resolve() == yard for fd in Path(f"/proc/{process.pid}/fd").iterdir())
+
+    with Running(*[yard] * 50) as program:
+        while (count_open(program.process) or 0) < 2:
+            assert program.process.poll() is None
+            time.sleep(0.02)
 
 
 def test_bad_inputs_stop_no_other(yard, tmp_path):
