@@ -136,6 +136,7 @@ def test_the_pause_grows():
     assert len(log.splitlines()) == 2
 
 
+@pytest.mark.full
 def test_a_camera_that_sends_jpegs_over_http(yard, tmp_path):
     stream = ffmpeg("-t 6 -i {} -q:v 4 -pix_fmt yuvj420p -f mpjpeg -", yard)
 

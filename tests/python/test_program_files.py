@@ -53,7 +53,9 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.full] * ("vp9" in name)) for name in KINDS]
+)
 def test_kinds_of_file(name, yard, tmp_path):
     options, clips = KINDS[name]
     ffmpeg(f"-i {{}} {options} {{}}", yard, tmp_path / name)
@@ -74,7 +76,7 @@ def test_kinds_of_file(name, yard, tmp_path):
     assert lefts[0] > WIDTH - THING[0] and lefts[-1] == 0
 
 
-@pytest.mark.parametrize(("before", "after"), [(3, 2), (0, 0)])
+@pytest.mark.parametrize(("before", "after"), [(3, 2), pytest.param(0, 0, marks=pytest.mark.full)])
 def test_clips_are_the_inputs_own_packets(before, after, yard, tmp_path):
     """With the margins of 3 and 2, the two clips overlap."""
     margins = ["--before", str(before), "--after", str(after)]
@@ -89,7 +91,7 @@ def test_clips_are_the_inputs_own_packets(before, after, yard, tmp_path):
             wanted = later[: len(ours["packets"])]
             hashes = [[p["data_hash"] for p in s] for s in (ours["packets"], wanted)]
             # GStreamer 1.28 repeats the codec's settings in a stream's very first packet.
-            skip = start == 0 and ours["codec_type"] == "video"
+            skip = int(start == 0 and ours["codec_type"] == "video")
             assert hashes[0][skip:] == hashes[1][skip:]
             assert ours["packets"][0]["flags"].startswith("K")
             times = np.array([[float(p["pts_time"]) for p in s] for s in (ours["packets"], wanted)])
@@ -97,6 +99,7 @@ def test_clips_are_the_inputs_own_packets(before, after, yard, tmp_path):
             assert times[1].max() == pytest.approx(end["end"] + after, abs=0.3)
 
 
+@pytest.mark.full
 def test_jpegs_with_no_container(yard, tmp_path):
     """They have no rate either, so they count at 25 a second."""
     ffmpeg("-i {} -r 25 -q:v 4 -pix_fmt yuvj420p raw.mjpeg", yard, cwd=tmp_path)

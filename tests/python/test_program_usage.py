@@ -169,7 +169,9 @@ def test_ctrl_c_during_the_first_compile(yard, tmp_path):
     assert "0 events" in shown
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, pytest.param(signal.SIGINT, marks=pytest.mark.full)]
+)
 def test_a_signal_finishes_open_files(number, yard, tmp_path):
     """The input is a pipe that stops in the middle of the first event."""
     os.mkfifo(tmp_path / "pipe")
@@ -191,7 +193,10 @@ def test_a_signal_finishes_open_files(number, yard, tmp_path):
     assert len(frames(tmp_path / "all.mkv", 2 * WIDTH, HEIGHT)) >= EVENTS[0][0] * RATE
 
 
-@pytest.mark.parametrize("option", ["--clips=.", "--annotate=old.mp4", "--heatmap=old.mp4"])
+@pytest.mark.parametrize(
+    "option",
+    ["--clips=.", "--heatmap=old.mp4", pytest.param("--annotate=old.mp4", marks=pytest.mark.full)],
+)
 def test_no_room(option, yard, tmp_path):
     """After the first event, a limit on the size of files stands in for a full disk."""
     os.mkfifo(tmp_path / "pipe")
@@ -241,6 +246,7 @@ def test_sound_is_never_decoded(yard, tmp_path):
     assert "aacparse" in made
 
 
+@pytest.mark.full
 def test_the_manuals_commands(street, tmp_path):
     pages = "".join((ROOT / "docs" / name).read_text() for name in ("program.md", "recipes.md"))
     commands = re.findall(r"```sh\ngst-clvision-1.0 (.*?)\n```", pages)
