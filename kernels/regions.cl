@@ -6,10 +6,9 @@
  * node of a union-find forest. Nodes are numbered in raster order and a parent
  * precedes its child, so a region's root holds its first pixel.
  *
- * Options: LOOKS, to describe the regions too. N is 16. */
+ * N is 16. */
 
-#include "regions-shared.h"
-#include "vector.h"
+#include "runs.h"
 
 /* One word at a time, where @word indexes the packed mask. */
 #define FOR_EACH_WORD(column, y, word) \
@@ -19,27 +18,6 @@
        column = CPU ? column + 1 : INT_MAX, word++)
 
 #define ROOT(index) roots[GST_CL_ROOTS_FIRST + (index)]
-
-INLINE uint
-lowest_bit (uint bits)
-{
-  return 31 - clz (bits & -bits);
-}
-
-INLINE uint
-lowest_run (uint bits)
-{
-  return bits & ~(bits + (bits & -bits));
-}
-
-/* The node whose run holds the set @bit of @bits. */
-INLINE uint
-node_at (int word, uint bits, uint bit)
-{
-  uint starts = bits & ~(bits << 1) & (0xffffffffu >> (31 - bit));
-
-  return word * GST_CL_NODES_PER_WORD + (31 - clz (starts)) / 2;
-}
 
 INLINE uint
 pack_half_word (global const uchar *p, int count)
@@ -228,23 +206,12 @@ key_of (global const GstClNode *nodes, uint root)
       if (i < (count))
 /* clang-format on */
 
-#if LOOKS
-#include "looks.h"
-#endif
-
 /* One group writes the @most largest regions, in any order, after a count in
  * @result. When there are more, it finds the least key to keep a byte at a
  * time. */
 kernel void
 choose (global const GstClNode *nodes, global const uint *roots, int words,
-    int min_area, int most, global uint *result
-#if LOOKS
-    ,
-    global const uint *packed, GstClCells grid, global const uint *frame,
-    global const uint *previous, global const uint *backdrop,
-    global const GstClScene *scene
-#endif
-)
+    int min_area, int most, global uint *result)
 {
   local uint bins[256], cut[2], searching, written, cut_short;
   const uint first = get_local_id (0), step = get_local_size (0),
@@ -305,18 +272,6 @@ choose (global const GstClNode *nodes, global const uint *roots, int words,
               node.bottom - top + 1, node.area, root, place };
     }
   }
-#if LOOKS
-  global const GstClRegion *regions = (global GstClRegion *) (result + 1);
-  global GstClLooks *looks = (global GstClLooks *) (regions + most);
-  const Planes planes = { grid, frame,
-    previous + (scene->moved ? grid.spare : 0), backdrop };
-
-  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-  describe (&planes, packed, nodes, words, regions,
-      LESSER (written, (uint) most), looks);
-  if (first == 0)
-    looks->camera = scene->camera;
-#endif
   if (loops_were_cut_short ())
     cut_short = 1;
   barrier (CLK_LOCAL_MEM_FENCE);

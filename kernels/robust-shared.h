@@ -62,7 +62,8 @@ typedef struct {
   /* The model no longer fits the frame, so the next is matched with this one.
    */
   cl_int adrift;
-  /* How many of the last frames have zoomed, with the sign of the zoom. */
+  /* One more than the frames in a row that have zoomed, or less after a
+   * pause, with the sign of the zoom. */
   cl_int zooming;
   /* Takes the model's R, G and B to this frame's exposure. */
   cl_float gain[3];

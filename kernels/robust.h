@@ -10,8 +10,20 @@
 #define TILE GST_CL_TILE
 
 /* The work-items of one group take turns. */
-#define SHARE_OUT(i, count) \
-  for (int i = get_local_id (0); i < (count); i += get_local_size (0))
+#define MEMBER \
+  ((int) (get_local_id (1) * get_local_size (0) + get_local_id (0)))
+#define MEMBERS ((int) (get_local_size (0) * get_local_size (1)))
+#define SHARE_OUT(i, count) for (int i = MEMBER; i < (count); i += MEMBERS)
+
+/* Adds to a group's @total. One that is alone is spared the atomic. */
+INLINE void
+add_up (local int *total, int value)
+{
+  if (CPU && MEMBERS == 1)
+    *total += value;
+  else
+    atomic_add (total, value);
+}
 
 INLINE size_t
 cell_at (const GstClCells *grid, int x, int y)

@@ -26,6 +26,9 @@ enum {
   /* The same for those that a pan changes. It leaves a horizon as it is. */
   UPRIGHT_EDGES,
   UPRIGHT_ALIKE,
+  /* The samples in the histograms of distances. */
+  NOISE_SAMPLES,
+  SMEAR_SAMPLES,
   COUNTS
 };
 
@@ -64,41 +67,45 @@ detail_at (const Search *s, int sample)
 INLINE void
 add_to (local int *histogram, float bin)
 {
-  atomic_inc (&histogram[(int) CLAMP (bin + 0.5f, 0.0f, BINS - 1.0f)]);
+  add_up (&histogram[(int) CLAMP (bin + 0.5f, 0.0f, BINS - 1.0f)], 1);
 }
 
-/* The squared distance at @share, or 0 if there are too few samples to tell. */
-INLINE float
-quantile (local const int *histogram, float share)
+/* Each bin of the gains puts itself forward, and the commonest stays in @best.
+ * No change is favoured, since an object that fills most of the frame can have
+ * a common ratio to what it hides. */
+INLINE void
+nominate_gain (local const int *histogram, int bin, local int *best)
 {
-  int total = 0, seen = 0, bin = 0;
+  int near = bin < 2 || bin >= BINS - 2 ?
+      0 :
+      histogram[bin - 1] + 2 * histogram[bin] + histogram[bin + 1];
 
-  for (int i = 0; i < BINS; i++)
-    total += histogram[i];
+  near *= bin >= BINS / 2 - 1 && bin <= BINS / 2 + 1 ? STEADY_ODDS : 1;
+  if (near >= LEAST_GAUGES)
+    atomic_max (best, near * BINS + BINS - 1 - bin);
+}
+
+INLINE float
+gain_from (int best)
+{
+  return best ? exp2 ((BINS / 2 - 1 - best % BINS) / BINS_PER_OCTAVE) : 1.0f;
+}
+
+/* The squared distance at @share of @total samples, or 0 if they are too few.
+ */
+INLINE float
+quantile (local const int *histogram, int total, float share)
+{
+  const int wanted = ceil (share * total);
+  int seen = 0, bin = 0;
+
+  UNROLL
   for (int i = 0; i < BINS; i++) {
     seen += histogram[i];
-    bin += seen < share * total;
+    bin += seen < wanted;
   }
   return total < LEAST_GAUGES ? 0.0f :
                                 bin * bin / (BINS_PER_LEVEL * BINS_PER_LEVEL);
-}
-
-/* The commonest gain. No change is favoured, since an object that fills most of
- * the frame can have a common ratio to what it hides. */
-INLINE float
-commonest_gain (local const int *histogram)
-{
-  int best = BINS / 2, most = 0;
-
-  for (int i = 2; i < BINS - 2; i++) {
-    int near = histogram[i - 1] + 2 * histogram[i] + histogram[i + 1];
-
-    near *= i >= BINS / 2 - 1 && i <= BINS / 2 + 1 ? STEADY_ODDS : 1;
-    best = near > most ? i : best;
-    most = GREATER (near, most);
-  }
-  return most < LEAST_GAUGES ? 1.0f :
-                               exp2 ((best - BINS / 2) / BINS_PER_OCTAVE);
 }
 
 /* Adds each work-item's @count to the @totals. */
@@ -108,7 +115,7 @@ publish (local int *totals, int count[COUNTS])
   UNROLL
   for (int i = 0; i < COUNTS; i++) {
     if (count[i])
-      atomic_add (&totals[i], count[i]);
+      add_up (&totals[i], count[i]);
     count[i] = 0;
   }
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -131,7 +138,7 @@ sample_gains (local int histograms[][BINS], uint seen, uint learnt)
 
 INLINE void
 sample_noise (
-    local int *histogram, uint seen, uint learnt, local const float *gains)
+    local int *histogram, uint seen, uint learnt, const float gains[3])
 {
   float now[3], before[3];
 
@@ -143,31 +150,36 @@ sample_noise (
   add_to (histogram, BINS_PER_LEVEL * sqrt (squared_distance (now, before)));
 }
 
-/* Sets how @scene has moved since the frame before, for which it comes in. */
+/* Sets how @scene has moved since the frame before, whose it was. */
 INLINE void
-locate (const Search *s, int active, int edges, int frame, GstClScene *scene)
+locate (const Search *s, int edges, int frame, GstClScene *scene)
 {
-  const GstClWarp none = { 0.0f, 0.0f, 0.0f };
-  const GstClWarp shift = find_shift (s, active,
-                      scene->recent_likeness > LEAST_LIKENESS, edges),
-                  zoom = find_zoom (s, active, shift);
+  const GstClWarp shift = find_shift (
+                      s, scene->recent_likeness > LEAST_LIKENESS, edges),
+                  zoom = find_zoom (s, shift);
+  const float least = LEAST_LIKENESS * edges;
   /* A zoom must do better than the same shift would without it. */
-  const int zooms = is_believed (s, zoom.zoom != 0.0f, zoom,
-      (GstClWarp){ zoom.shift_x, zoom.shift_y, 0.0f }, ZOOM_ODDS,
-      LEAST_LIKENESS * edges);
+  const int zooms = is_believed (s, zoom,
+      (GstClWarp){ zoom.shift_x, zoom.shift_y, 0.0f }, ZOOM_ODDS, least);
 
   /* A lens keeps going one way, and a shake does not. */
-  const int way = zoom.zoom > 0.0f ? 1 : -1, last = scene->zooming;
-  scene->zooming = zooms ? way * CLAMP (way * last + 1, 1, 2 * ZOOM_FRAMES) :
-                           last - (last > 0) + (last < 0);
-  const int zoomed = zooms && way * scene->zooming >= ZOOM_FRAMES;
+  const int way = zoom.zoom > 0.0f ? 1 : -1;
+  if (zooms)
+    scene->zooming =
+        way * CLAMP (way * scene->zooming + 2, 2, 2 * ZOOM_FRAMES + 1);
+  const int zoomed = zooms && way * scene->zooming > ZOOM_FRAMES;
 
+  /* Water and visitors shift from one frame to the next too, but do not zoom.
+   */
   const GstClWarp warp = zoomed ? zoom : shift;
-  scene->moved = is_believed (s, active && (zoomed || !scene->adrift), warp,
-      none, zoomed ? ZOOM_ODDS : SHIFT_ODDS, LEAST_LIKENESS * edges);
-  scene->camera.warp = scene->moved ? warp : none;
-  scene->dither = zoomed ? ((uint) frame * 40503 & 0xffff) / 65536.0f : 0.5f;
-  scene->adrift = zooms || (active && !scene->moved && !scene->adrift);
+  scene->moved = is_believed (s, warp, (GstClWarp){ 0 },
+                     zoomed ? ZOOM_ODDS : SHIFT_ODDS, least) &&
+      (zoomed || !scene->adrift);
+  if (scene->moved)
+    scene->camera.warp = warp;
+  if (zoomed)
+    scene->dither = ((uint) frame * 40503 & 0xffff) / 65536.0f;
+  scene->adrift = zooms || (!scene->moved && !scene->adrift);
 }
 
 /* @backdrop, @labels and @last_scene come in as the previous frame's. */
@@ -178,7 +190,7 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
 {
   local Workspace work;
   local int histograms[HISTOGRAMS][BINS], totals[COUNTS];
-  local float gains[3];
+  local int commonest[3];
   const int first = pace.frame == 1, learning = !first && pace.alpha > 0.0f;
   GstClScene scene = { 0 };
   int count[COUNTS] = { 0 };
@@ -194,6 +206,8 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
     work.costs[i] = 0;
   SHARE_OUT (i, COUNTS)
     totals[i] = 0;
+  SHARE_OUT (c, 3)
+    commonest[c] = 0;
   barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
   SHARE_OUT (i, GAUGES) {
@@ -209,10 +223,12 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
       sample_gains (histograms, frame[at], backdrop[at]);
   }
   barrier (CLK_LOCAL_MEM_FENCE);
-  SHARE_OUT (c, 3)
-    gains[c] = commonest_gain (histograms[c]);
+  SHARE_OUT (i, 3 * BINS)
+    nominate_gain (histograms[i / BINS], i % BINS, &commonest[i / BINS]);
   barrier (CLK_LOCAL_MEM_FENCE);
 
+  const float gains[3] = { gain_from (commonest[0]), gain_from (commonest[1]),
+    gain_from (commonest[2]) };
   s.gain = gains[1];
   SHARE_OUT (i, GAUGES) {
     const Edge edge = work.edges[i];
@@ -222,10 +238,15 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
         edge.strong && misfit (&s, (GstClWarp){ 0 }, edge, 0) > MISFIT;
   }
   publish (totals, count);
-  locate (&s,
-      learning && totals[MISFITS] > LEAST_WINS &&
-          totals[MISFITS] > SEARCH_SHARE * totals[EDGES],
-      totals[EDGES], pace.frame, &scene);
+  scene.moved = false;
+  scene.camera.warp = (GstClWarp){ 0 };
+  scene.dither = 0.5f;
+  scene.zooming -= (scene.zooming > 0) - (scene.zooming < 0);
+  if (learning && totals[MISFITS] > LEAST_WINS &&
+      totals[MISFITS] > SEARCH_SHARE * totals[EDGES])
+    locate (&s, totals[EDGES], pace.frame, &scene);
+  else
+    scene.adrift = false;
 
   s.reference = backdrop;
   SHARE_OUT (i, first ? 0 : GAUGES) {
@@ -245,20 +266,24 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
       count[ALIKE] += alike;
       count[UPRIGHT_EDGES] += !axis;
       count[UPRIGHT_ALIKE] += axis ? 0 : alike;
+      count[SMEAR_SAMPLES] += edge.open;
       if (edge.open)
         add_to (histograms[SMEARS], BINS_PER_LEVEL * error);
     }
     if (is_inside (&grid, source) &&
-        labels[cell_at (&grid, source.x, source.y)] != GST_CL_OBJECT)
+        labels[cell_at (&grid, source.x, source.y)] != GST_CL_OBJECT) {
+      count[NOISE_SAMPLES]++;
       sample_noise (histograms[NOISES],
           frame[cell_at (&grid, place.x, place.y)],
           backdrop[cell_at (&grid, source.x, source.y)], gains);
+    }
   }
   publish (totals, count);
 
   if (get_local_id (0) == 0) {
     const float edges = totals[SEEN_EDGES];
-    const float noise = quantile (histograms[NOISES], NOISE_QUANTILE);
+    const float noise =
+        quantile (histograms[NOISES], totals[NOISE_SAMPLES], NOISE_QUANTILE);
     /* Something that fills the frame at once must not pass for noise. */
     const float most = NOISE_GROWTH * GREATER (scene.noise, LEAST_VARIANCE);
 
@@ -273,7 +298,8 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
     for (int c = 0; c < 3; c++)
       scene.gain[c] = gains[c];
     scene.noise = pace.frame > 2 ? LESSER (noise, most) : noise;
-    scene.smear = 3.0f * quantile (histograms[SMEARS], 0.5f);
+    scene.smear =
+        3.0f * quantile (histograms[SMEARS], totals[SMEAR_SAMPLES], 0.5f);
     *last_scene = scene;
   }
 }

@@ -1,21 +1,88 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Brings the robust method's model up to the frame in hand: it measures each
- * tile's light, and carries the model along with the camera. N is 16, a tile's
- * width. Option: LANES, which is the mixture's N. */
+ * tile's light, and carries the model along with the camera. A work-group takes
+ * a tile. Option: LANES, which is the mixture's N. N is 1 or 16. */
 
 #include "robust.h"
 
-/* A tile's light is measured on this many vectors, two to a row. */
-#define STRIPS 8
+/* A tile's light is measured on four rows of twice its width. */
+#define SAMPLES (4 * 2 * TILE)
 
-INLINE float
-sum_of (float16 values)
+/* Sums over them, in whole numbers so that their order does not matter. */
+#define UNIT 256.0f
+enum {
+  /* R, G and B of the frame, and of the backdrop at its exposure. */
+  SEEN,
+  LIT = SEEN + 3,
+  /* The samples with a say in the spread, and those of them beyond it. */
+  VOTERS = LIT + 3,
+  BEYOND,
+  SUMS
+};
+
+INLINE int
+sum_of (intn values)
 {
-  float8 eight = values.lo + values.hi;
-  float4 four = eight.lo + eight.hi;
+#if N == 16
+  int8 eight = values.lo + values.hi;
+  int4 four = eight.lo + eight.hi;
 
-  return (four.x + four.y) + (four.z + four.w);
+  return four.x + four.y + four.z + four.w;
+#else
+  return values;
+#endif
+}
+
+/* Adds N cells from @x, @y to the @sums. The light goes by those that were
+ * clear in the last frame, and have changed little since. */
+INLINE void
+sample_cells (const GstClCells *grid, const GstClScene *scene,
+    global const uint *frame, global const uint *backdrop,
+    global const uchar *labels, int x, int y, float spread, intn sums[SUMS])
+{
+  const int2 source = source_of (grid, scene->camera.warp, scene->dither, x, y);
+
+  if (source.y < 0 || source.y >= grid->height || LESSER (x, source.x) <= -N ||
+      GREATER (x, source.x) >= grid->width)
+    return;
+
+  const size_t from = cell_at (grid, source.x, source.y);
+  const intn inside = LANE + LESSER (x, source.x) >= 0 &&
+      LANE + GREATER (x, source.x) < grid->width;
+  const intn clear = to_int (load_uchar (labels + from, N)) == GST_CL_CLEAR;
+  floatn seen[3], lit[3];
+
+  unpack (load_uint ((global const uchar *) (frame + cell_at (grid, x, y)), N),
+      seen);
+  unpack (load_uint ((global const uchar *) (backdrop + from), N), lit);
+  const intn unclipped = GREATER (seen[1], lit[1]) < CLIPPED;
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    seen[c] += PEDESTAL;
+    lit[c] = (lit[c] + PEDESTAL) * scene->gain[c];
+  }
+
+  const floatn distance = squared_distance (seen, lit),
+               level = lit[0] * lit[0] + lit[1] * lit[1] + lit[2] * lit[2];
+  floatn weight = 1.0f -
+      distance /
+          (LIGHT_STEP * LIGHT_STEP * level +
+              LIGHT_NOISE * GREATER (scene->noise, LEAST_VARIANCE));
+  weight = inside && clear && unclipped && weight > 0.0f ?
+      UNIT * weight * weight :
+      (floatn) (0.0f);
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    sums[SEEN + c] += to_int (weight * seen[c]);
+    sums[LIT + c] += to_int (weight * lit[c]);
+  }
+
+  intn say =
+      clear ? (intn) ((int) UNIT) : (intn) ((int) (SPREAD_COVERED * UNIT));
+  say = inside && distance < SPREAD_REACH * level ? say : (intn) (0);
+  sums[VOTERS] += say;
+  sums[BEYOND] += distance > spread ? say : (intn) (0);
 }
 
 /* What a tile's light would be if nothing could be seen of it: that of its
@@ -41,81 +108,25 @@ guess_light (global const GstClTile *tiles, const GstClCells *grid, int x,
   }
 }
 
-/* Measures the light of the tile at @x, @y, on the cells around its centre that
- * were clear in the last frame and have changed little since. */
+/* Sets the light and the spread of the tile at @x, @y from its @sums. */
 INLINE void
-measure_tile (global GstClTile *tiles, const GstClCells *grid,
-    const GstClScene *scene, const GstClPace *pace, global const uint *frame,
-    global const uint *backdrop, global const uchar *labels, int x, int y)
+update_tile (global GstClTile *tiles, const GstClCells *grid,
+    const GstClScene *scene, const GstClPace *pace, int x, int y, float spread,
+    local const int *sums)
 {
   global GstClTile *tile = &tiles[tile_at (grid, x, y)];
   const int turn = pace->frame % 2, fresh = scene->camera.age == 0;
   float guess[3] = { 1.0f, 1.0f, 1.0f }, near_spread = 0.0f;
-  float16 seen_sum[3] = { 0.0f, 0.0f, 0.0f }, lit_sum[3] = { 0.0f, 0.0f, 0.0f };
-  float16 places = 0.0f, above = 0.0f;
-  float spread = fresh ? LEAST_VARIANCE : tile->spread[!turn];
 
   if (!fresh)
     guess_light (tiles, grid, x, y, !turn, guess, &near_spread);
-
-  NO_UNROLL
-  for (int i = 0; i < STRIPS; i++) {
-    const int u = x + (i % 2 ? N / 2 : -N / 2),
-              v = CLAMP (y + TILE / 2 + (i / 2 * 2 - 3) * LIGHT_PITCH, 0,
-                  grid->height - 1);
-    const int2 source =
-        source_of (grid, scene->camera.warp, scene->dither, u, v);
-
-    if (source.y < 0 || source.y >= grid->height || source.x < -N ||
-        source.x >= grid->width)
-      continue;
-
-    const size_t from = cell_at (grid, source.x, source.y);
-    const intn inside = LANE + LESSER (u, source.x) >= 0 &&
-        LANE + GREATER (u, source.x) < grid->width;
-    const intn clear =
-        inside && to_int (load_uchar (labels + from, N)) == GST_CL_CLEAR;
-    floatn seen[3], lit[3];
-
-    unpack (
-        load_uint ((global const uchar *) (frame + cell_at (grid, u, v)), N),
-        seen);
-    unpack (load_uint ((global const uchar *) (backdrop + from), N), lit);
-    const intn unclipped = GREATER (seen[1], lit[1]) < CLIPPED;
-    UNROLL
-    for (int c = 0; c < 3; c++) {
-      seen[c] += PEDESTAL;
-      lit[c] = (lit[c] + PEDESTAL) * scene->gain[c];
-    }
-
-    const floatn distance = squared_distance (seen, lit),
-                 level = lit[0] * lit[0] + lit[1] * lit[1] + lit[2] * lit[2];
-    floatn weight = 1.0f -
-        distance /
-            (LIGHT_STEP * LIGHT_STEP * level +
-                LIGHT_NOISE * GREATER (scene->noise, LEAST_VARIANCE));
-    weight =
-        clear && unclipped && weight > 0.0f ? weight * weight : (floatn) (0.0f);
-    UNROLL
-    for (int c = 0; c < 3; c++) {
-      seen_sum[c] += weight > 0.0f ? weight * seen[c] : (floatn) (0.0f);
-      lit_sum[c] += weight > 0.0f ? weight * lit[c] : (floatn) (0.0f);
-    }
-    floatn say = clear ? (floatn) (1.0f) :
-        inside         ? (floatn) (SPREAD_COVERED) :
-                         (floatn) (0.0f);
-
-    say = distance < SPREAD_REACH * level ? say : (floatn) (0.0f);
-    places += say;
-    above += inside && distance > spread ? say : (floatn) (0.0f);
-  }
 
   float gain[3];
   int steady = true;
   UNROLL
   for (int c = 0; c < 3; c++) {
-    gain[c] = (sum_of (seen_sum[c]) + LIGHT_PRIOR * guess[c]) /
-        (sum_of (lit_sum[c]) + LIGHT_PRIOR);
+    gain[c] = (sums[SEEN + c] / UNIT + LIGHT_PRIOR * guess[c]) /
+        (sums[LIT + c] / UNIT + LIGHT_PRIOR);
     steady &= fabs (scene->gain[c] * gain[c] - 1.0f) < LEAST_GAIN;
   }
 
@@ -134,22 +145,25 @@ measure_tile (global GstClTile *tiles, const GstClCells *grid,
   float stride = LESSER (GREATER (SPREAD_RATE * pace->step,
                              SPREAD_START / (scene->camera.age + 2)),
       1.0f);
-  float excess = (sum_of (above) - (1.0f - SPREAD_QUANTILE) * sum_of (places)) /
-      (STRIPS * N);
+  float excess = (sums[BEYOND] - (1.0f - SPREAD_QUANTILE) * sums[VOTERS]) /
+      (SAMPLES * UNIT);
   spread *= pace->alpha > 0.0f ? 1.0f + stride * excess : 1.0f;
   if (!fresh)
     spread += SPREAD_SHARING * stride * (near_spread - spread);
   tile->spread[turn] = CLAMP (spread, LEAST_UNREST, MOST_SPREAD);
 }
 
+/* Unrolled, since Mesa 22 crashes on a variable index into an argument. */
 INLINE GstClVerdict
 verdict_on (const GstClVerdicts *verdicts, int x, int y)
 {
   int verdict = GST_CL_VERDICT_NONE;
 
-  for (int i = 0; i < verdicts->count; i++) {
-    if (verdicts->left[i] < x + TILE && verdicts->right[i] >= x &&
-        verdicts->top[i] < y + TILE && verdicts->bottom[i] >= y)
+  UNROLL
+  for (int i = 0; i < GST_CL_MOST_VERDICTS; i++) {
+    if (i < verdicts->count && verdicts->left[i] < x + TILE &&
+        verdicts->right[i] >= x && verdicts->top[i] < y + TILE &&
+        verdicts->bottom[i] >= y)
       verdict = GREATER (verdict, verdicts->verdict[i]);
   }
   return verdict;
@@ -196,36 +210,59 @@ follow (GstClCells grid, global uchar *counts, global float *weights,
     global const GstClScene *present_scene, GstClPace pace,
     GstClVerdicts verdicts)
 {
+  local int totals[SUMS];
   const Mixtures mixtures = { counts, weights, gaussians, vectors };
   const GstClScene scene = *present_scene;
+  const int across = (grid.width + TILE - 1) / TILE;
+  const int left = get_group_id (0) % across * TILE,
+            top = get_group_id (0) / across * TILE;
+  global GstClTile *tile = &tiles[tile_at (&grid, left, top)];
+  const float spread =
+      scene.camera.age == 0 ? LEAST_VARIANCE : tile->spread[!(pace.frame % 2)];
+  intn sums[SUMS] = { 0 };
 
-  FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
-    if (y % TILE == 0) {
-      measure_tile (tiles, &grid, &scene, &pace, frame, backdrop, labels, x, y);
-      tiles[tile_at (&grid, x, y)].verdict = verdict_on (&verdicts, x, y);
-    } else if (!scene.moved) {
-      return;
-    }
+  SHARE_OUT (i, SUMS)
+    totals[i] = 0;
+  barrier (CLK_LOCAL_MEM_FENCE);
 
-    NO_UNROLL
-    for (int u = x;
-         scene.moved && u < LESSER (x + N, (int) entry_at (&grid, 0, 1)); u++) {
-      const int2 source =
-          source_of (&grid, scene.camera.warp, scene.dither, u, y);
-      const int known = u < grid.width && is_inside (&grid, source);
-      const int2 nearest = (int2) (CLAMP (source.x, 0, grid.width - 1),
-          CLAMP (source.y, 0, grid.height - 1));
-      const size_t here = cell_at (&grid, u, y), to = here + grid.spare,
-                   from = cell_at (&grid, nearest.x, nearest.y),
-                   entry = entry_at (&grid, nearest.x, nearest.y);
+  SHARE_OUT (i, SAMPLES / N) {
+    const int y = top + TILE / 2 + (i * N / (2 * TILE) * 2 - 3) * LIGHT_PITCH;
 
-      carry_mixture (&mixtures, entry, entry_at (&grid, u, y + grid.height),
-          known && scene.camera.age > 0 ? counts[entry] : 0);
-      unrest[to] = unrest[from];
-      previous[to] = known ? previous[from] : frame[here];
-      backdrop[to] = known ? backdrop[from] : frame[here];
-      labels[to] = known ? labels[from] : GST_CL_CLEAR;
-      evidence[to] = known ? evidence[from] : 0;
-    }
+    sample_cells (&grid, &scene, frame, backdrop, labels,
+        left - TILE / 2 + i * N % (2 * TILE), CLAMP (y, 0, grid.height - 1),
+        spread, sums);
+  }
+  UNROLL
+  for (int i = 0; i < SUMS; i++)
+    add_up (&totals[i], sum_of (sums[i]));
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  if (MEMBER == 0) {
+    update_tile (tiles, &grid, &scene, &pace, left, top, spread, totals);
+    tile->verdict = verdict_on (&verdicts, left, top);
+  }
+
+  SHARE_OUT (i, scene.moved ? TILE * TILE : 0) {
+    const int x = left + i % TILE, y = top + i / TILE;
+
+    if (x >= (int) entry_at (&grid, 0, 1) || y >= grid.height)
+      continue;
+
+    const int2 source =
+        source_of (&grid, scene.camera.warp, scene.dither, x, y);
+    const int known = x < grid.width && is_inside (&grid, source);
+    const int2 nearest = (int2) (CLAMP (source.x, 0, grid.width - 1),
+        CLAMP (source.y, 0, grid.height - 1));
+    const size_t here = cell_at (&grid, x, y), to = here + grid.spare,
+                 from = cell_at (&grid, nearest.x, nearest.y),
+                 entry = entry_at (&grid, nearest.x, nearest.y);
+
+    carry_mixture (&mixtures, entry, entry_at (&grid, x, y + grid.height),
+        known && scene.camera.age > 0 ? counts[entry] : 0);
+    unrest[to] = unrest[from];
+    previous[to] = known ? previous[from] : frame[here];
+    backdrop[to] = known ? backdrop[from] : frame[here];
+    labels[to] = known ? labels[from] : GST_CL_CLEAR;
+    evidence[to] = known ? evidence[from] : 0;
   }
 }

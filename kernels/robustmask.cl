@@ -4,7 +4,7 @@
  * then a closing. Between the two a cell is a few bits. N is 16, a tile's
  * width. Options: ROWS. */
 
-#include "robust.h"
+#include "robustscene.h"
 
 /* Sixteen cells of a row, the first in the low bit. */
 typedef struct {
@@ -155,24 +155,32 @@ count_votes (
     to_bits (small && column <= last) };
 }
 
+/* The grid has a spare row of work-groups, whose first surveys the frame. That
+ * saves a launch, and is done by the time the others are. */
 kernel void
-vote (GstClCells grid, global const ushort *evidence, global Bits *bits,
-    global ushort *objects, global GstClTile *tiles,
-    global const GstClScene *scene, float step)
+vote (GstClCells grid, global const uint *frame, global const uint *backdrop,
+    global const ushort *evidence, global const uchar *labels,
+    global Bits *bits, global ushort *objects, global GstClTile *tiles,
+    global GstClScene *scene, GstClPace pace)
 {
-  if (scene->camera.age == 0)
-    return;
+  local int totals[COUNTS];
 
-  FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
-    const Bits votes = tiles[tile_at (&grid, x, y)].relit ?
-        (Bits){ 0 } :
-        count_votes (evidence, &grid, x, y);
+  if (get_group_id (0) == 0 && get_group_id (1) == get_num_groups (1) - 1)
+    survey (
+        grid, frame, backdrop, evidence, labels, tiles, scene, pace, totals);
+
+  FOR_EACH_VECTOR (x, y, pace.frame > 1 ? grid.width : 0, grid.height) {
+    const int relit = pace.alpha > 0.0f && is_relit (tiles, &grid, x, y);
+    const Bits votes =
+        relit ? (Bits){ 0 } : count_votes (evidence, &grid, x, y);
 
     bits[y * (grid.stride / N) + x / N] = votes;
     /* Again in a plane of their own, from which a row is read at once. */
     objects[cell_at (&grid, x, y) / N] = votes.object;
-    if (y % TILE == 0)
-      update_suspicion (tiles, &grid, x, y, step);
+    if (y % TILE == 0) {
+      tiles[tile_at (&grid, x, y)].relit = relit;
+      update_suspicion (tiles, &grid, x, y, pace.step);
+    }
   }
 }
 
@@ -284,6 +292,7 @@ close_gaps (GstClCells grid, global const Bits *bits,
       global GstClTile *tile = &tiles[tile_at (&grid, u, top)];
 
       tile->vote = tile->astir = tile->tally = 0;
+      tile->relit = !restart && u < grid.width && tile->relit;
       tile->suspicion =
           restart || u >= grid.width ? 0.0f : tile->next_suspicion;
     }

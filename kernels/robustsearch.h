@@ -260,13 +260,13 @@ match_lattice (
   }
 
   const int best = take_least (s, count, &cost);
-  return count ? lattice_point (centre, side, pitch, best) : centre;
+  return lattice_point (centre, side, pitch, best);
 }
 
 /* The best whole shift: nearby or, if the camera may have been @knocked, up to
  * a third of the frame away. */
 INLINE GstClWarp
-find_shift (const Search *s, int active, int knocked, int edges)
+find_shift (const Search *s, int knocked, int edges)
 {
   const GstClWarp none = { 0.0f, 0.0f, 0.0f };
   const int2 reach =
@@ -275,6 +275,7 @@ find_shift (const Search *s, int active, int knocked, int edges)
       WINDOW,
              side = 2 * reach + 1;
   const int windows = side.x * side.y;
+  int active = true;
   Match near = { none, 0 }, far = { none, INT_MAX };
 
   /* The near window, then the far ones, and last the best of those in full. */
@@ -297,7 +298,7 @@ find_shift (const Search *s, int active, int knocked, int edges)
 
 /* Adds a zoom to @warp, and the parts of a cell to its shift. */
 INLINE GstClWarp
-find_zoom (const Search *s, int active, GstClWarp warp)
+find_zoom (const Search *s, GstClWarp warp)
 {
   /* The cells by which a step of the zoom moves the frame's sides. */
   float step = COARSEST_ZOOM;
@@ -309,11 +310,7 @@ find_zoom (const Search *s, int active, GstClWarp warp)
         (GstClWarp){ 1.0f / round, 1.0f / round, 0.0f } :
         (GstClWarp){ 0.0f, 0.0f, 2.0f * step / s->grid.width };
 
-    warp = match_lattice (s,
-        !active    ? 0 :
-            shifts ? 9 :
-                     5,
-        warp, shifts ? 3 : 5, pitch);
+    warp = match_lattice (s, shifts ? 9 : 5, warp, shifts ? 3 : 5, pitch);
     step *= shifts ? 1.0f : 0.25f;
   }
   return warp;
@@ -324,8 +321,8 @@ find_zoom (const Search *s, int active, GstClWarp warp)
  * @least of them with their slopes. Water spoils as many as it mends, and an
  * object mends them in one part. */
 INLINE int
-is_believed (const Search *s, int active, GstClWarp warp, GstClWarp rival,
-    float odds, float least)
+is_believed (
+    const Search *s, GstClWarp warp, GstClWarp rival, float odds, float least)
 {
   local Workspace *work = s->work;
 
@@ -333,7 +330,7 @@ is_believed (const Search *s, int active, GstClWarp warp, GstClWarp rival,
     work->wins = work->losses = work->parts = work->alike = 0;
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  SHARE_OUT (i, active ? GAUGES : 0) {
+  SHARE_OUT (i, GAUGES) {
     const Edge edge = work->edges[i];
     const int before = misfit (s, rival, edge, -1),
               after = misfit (s, warp, edge, -1);

@@ -46,3 +46,10 @@ gst_cl_grid_over (GstClJob *job, const GstClImage *image, gint lanes)
   return gst_cl_grid_for_vectors (
       job, image->geometry.width, image->geometry.height, lanes);
 }
+
+GstClGrid
+gst_cl_grid_of_groups (GstClJob *job, gint count, gint members)
+{
+  /* Only a group's height is halved to fit a device, so its number stays. */
+  return (GstClGrid){ { count, 1 }, { 1, gst_cl_lanes (job, 1, members) } };
+}

@@ -32,3 +32,7 @@ GstClGrid gst_cl_grid_for_vectors (
 
 /* The same, for the size of @image. */
 GstClGrid gst_cl_grid_over (GstClJob *job, const GstClImage *image, gint lanes);
+
+/* @count work-groups: of one work-item on a CPU, and else of up to
+ * @members. */
+GstClGrid gst_cl_grid_of_groups (GstClJob *job, gint count, gint members);

@@ -41,7 +41,7 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
       GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
-#define OPTIONS "-DN=16 -DLOOKS=%d", subject != NULL
+#define OPTIONS "-DN=16"
   _gst_cl_job_launch (job, &gst_cl_source_regions, "pack_mask", grid,
       GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
           GST_CL_INT (exclude != NULL), GST_CL_ARG (width), FOREST),
@@ -50,21 +50,23 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
       job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
   _gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,
       GST_CL_ARGS (FOREST), OPTIONS);
-#define CHOICE \
-  GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem), \
-      GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most), \
-      GST_CL_ARG (result)
   _gst_cl_job_launch (job, &gst_cl_source_regions, "choose", one_group,
-      subject ?
-          GST_CL_ARGS (CHOICE, GST_CL_ARG (state->packed.mem),
-              GST_CL_ARG (subject->grid), GST_CL_ARG (subject->frame),
-              GST_CL_ARG (subject->previous), GST_CL_ARG (subject->backdrop),
-              GST_CL_ARG (subject->scene)) :
-          GST_CL_ARGS (CHOICE),
+      GST_CL_ARGS (GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem),
+          GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most),
+          GST_CL_ARG (result)),
       OPTIONS);
-#undef CHOICE
 #undef OPTIONS
 #undef FOREST
+
+  if (subject)
+    _gst_cl_job_launch (job, &gst_cl_source_looks, "describe",
+        gst_cl_grid_of_groups (job, most, GST_CL_LOOK_SIDE * GST_CL_LOOK_SIDE),
+        GST_CL_ARGS (GST_CL_ARG (subject->grid), GST_CL_ARG (subject->frame),
+            GST_CL_ARG (subject->previous), GST_CL_ARG (subject->backdrop),
+            GST_CL_ARG (subject->scene), GST_CL_ARG (state->packed.mem),
+            GST_CL_ARG (state->nodes.mem), GST_CL_ARG (words),
+            GST_CL_ARG (result)),
+        "-DN=1");
 }
 
 void
@@ -79,7 +81,7 @@ gst_cl_regions_show (GstClJob *job, GstClRegions *state, const GstClImage *mask,
       GST_CL_ARGS (GST_CL_PLANE (out), GST_CL_ARG (out->geometry.width),
           GST_CL_ARG (out->geometry.height), GST_CL_ARG (state->packed.mem),
           GST_CL_ARG (words), GST_CL_ARG (mask->geometry.height)),
-      "-DN=16 -DLOOKS=1");
+      "-DN=16");
 }
 
 static gint

@@ -91,6 +91,14 @@ over_cells (Pass *pass, gint lanes)
       pass->job, pass->grid.width, pass->grid.height, lanes);
 }
 
+/* The first frame has no past to be compared with. Its launches over an empty
+ * grid only have their kernels compiled. */
+static GstClGrid
+after_first (Pass *pass, GstClGrid grid)
+{
+  return pass->pace.frame > 1 ? grid : gst_cl_grid_empty (grid);
+}
+
 static void
 average (Pass *pass, GstClGrid grid, gboolean any_side)
 {
@@ -101,19 +109,13 @@ average (Pass *pass, GstClGrid grid, gboolean any_side)
       pass->in->layout, any_side ? 0 : pass->side);
 }
 
-static GstClGrid
-one_group (Pass *pass)
-{
-  return (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 16, GAUGES), 1 } };
-}
-
 static void
 gauge (Pass *pass)
 {
   GstClRobust *self = pass->robust;
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustcamera, "gauge",
-      one_group (pass),
+      (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, GAUGES), 1 } },
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->scene.mem),
@@ -122,18 +124,24 @@ gauge (Pass *pass)
 }
 
 static void
-follow (Pass *pass, GstClGrid grid)
+follow (Pass *pass)
 {
   GstClRobust *self = pass->robust;
+  GstClGrid grid = gst_cl_grid_of_groups (pass->job,
+      divide_up (pass->grid.width, GST_CL_TILE) *
+          divide_up (pass->grid.height, GST_CL_TILE),
+      128);
 
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustfollow, "follow", grid,
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustfollow, "follow",
+      after_first (pass, grid),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (&self->mixture),
           GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
           GST_CL_ARG (pass->pace), GST_CL_ARG (*pass->verdicts)),
-      "-DN=%d -DLANES=%d", GST_CL_TILE, self->mixture.lanes);
+      "-DN=%d -DLANES=%d", gst_cl_lanes (pass->job, GST_CL_TILE, 1),
+      self->mixture.lanes);
 }
 
 static void
@@ -157,32 +165,20 @@ learn_and_judge (Pass *pass, GstClGrid grid, gboolean any_k)
 }
 
 static void
-survey (Pass *pass)
-{
-  GstClRobust *self = pass->robust;
-
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustscene, "survey",
-      one_group (pass),
-      GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
-          GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
-          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace)),
-      "-DN=1");
-}
-
-static void
 clean (Pass *pass)
 {
   GstClRobust *self = pass->robust;
   /* More rows to a work-item share more work, and fewer keep a GPU busy. */
   gint rows = gst_cl_lanes (pass->job, 8, 2);
 
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote",
-      over_cells (pass, GST_CL_TILE),
-      GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->evidence.mem),
-          GST_CL_ARG (self->bits.mem), GST_CL_ARG (self->objects.mem),
-          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
-          GST_CL_ARG (pass->pace.step)),
+  GstClGrid voters = over_cells (pass, GST_CL_TILE);
+  voters.size[1] += voters.group[1];
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote", voters,
+      GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
+          GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
+          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->bits.mem),
+          GST_CL_ARG (self->objects.mem), GST_CL_ARG (self->tiles.mem),
+          GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
   _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
       gst_cl_grid_for_vectors (pass->job, pass->grid.width,
@@ -194,16 +190,6 @@ clean (Pass *pass)
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
 }
 
-/* The first frame has no past to be compared with. Its launches over an empty
- * grid only have their kernels compiled. */
-static GstClGrid
-after_first (Pass *pass, gint lanes)
-{
-  GstClGrid grid = over_cells (pass, lanes);
-
-  return pass->pace.frame > 1 ? grid : gst_cl_grid_empty (grid);
-}
-
 static void
 label (Pass *pass, gboolean any_side)
 {
@@ -212,10 +198,9 @@ label (Pass *pass, gboolean any_side)
   prepare (pass);
   average (pass, over_cells (pass, mixture->lanes), any_side);
   gauge (pass);
-  follow (pass, after_first (pass, GST_CL_TILE));
-  learn_and_judge (pass, after_first (pass, mixture->lanes),
+  follow (pass);
+  learn_and_judge (pass, after_first (pass, over_cells (pass, mixture->lanes)),
       mixture->modes != mixture->first_modes);
-  survey (pass);
   clean (pass);
   pass->robust->last_alpha = pass->pace.alpha;
 }
@@ -235,7 +220,7 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
   label (&pass, FALSE);
   /* So that a change of `mixtures` waits for no compile. */
   if (pass.pace.frame == 1)
-    learn_and_judge (&pass, after_first (&pass, 1), TRUE);
+    learn_and_judge (&pass, gst_cl_grid_empty (over_cells (&pass, 1)), TRUE);
 
   gboolean shows_background = params->output == GST_CL_GMM_OUTPUT_BACKGROUND ||
       params->output == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND;
@@ -268,7 +253,7 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     robust->first_side = side;
   label (&pass, side != robust->first_side);
   if (pass.pace.frame == 1)
-    average (&pass, after_first (&pass, 1), TRUE);
+    average (&pass, gst_cl_grid_empty (over_cells (&pass, 1)), TRUE);
 
   *subject = (GstClSubject){ pass.grid, pass.frame,
     pass.pace.frame > 1 ? pass.previous : pass.frame, pass.backdrop,

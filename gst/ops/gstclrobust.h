@@ -24,7 +24,7 @@ typedef struct {
   gfloat last_alpha;
 } GstClRobust;
 
-/* Learns @in, in eight launches. @out is GRAY8 for a mask, and otherwise RGBA
+/* Learns @in, in seven launches. @out is GRAY8 for a mask, and otherwise RGBA
  * or BGRA. Cells grow with the frame, so that results do not depend on its
  * size. */
 void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
@@ -33,7 +33,7 @@ void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
 /* A work-item keeps a row of its cells' pixels in private memory. */
 #define GST_CL_ROBUST_LARGEST_SIDE 128
 
-/* The same in seven launches, with cells of @side x @side pixels. Returns a
+/* The same in six launches, with cells of @side x @side pixels. Returns a
  * GRAY8 mask of the cells, in @robust's memory, with 128 for shadows, and
  * sets the @subject that it was made from. */
 GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* What the robust method asks of a frame once its cells are judged: whether the
- * change is one of light, in parts of the frame or all over. N is 1. */
+ * change is one of light, in parts of the frame or all over. */
 
 #include "robust.h"
 
@@ -19,20 +19,23 @@ enum {
 };
 
 INLINE int
-is_coloured (const float c[3])
+is_coloured (uint colour)
 {
-  return fmax (fabs (c[0] - c[1]), fabs (c[2] - c[1])) > LEAST_COLOUR;
+  const int green = colour >> 8 & 255;
+
+  return max (abs ((int) (colour & 255) - green),
+             abs ((int) (colour >> 16 & 255) - green)) > LEAST_COLOUR;
 }
 
 /* Whether the texture shows through the change around a tile, and no outline
  * bounds it. */
 INLINE int
-is_relit (global const GstClTile *tiles, const GstClCells *grid, int index)
+is_relit (global const GstClTile *tiles, const GstClCells *grid, int x, int y)
 {
-  const int x = index % (grid->stride / TILE) * TILE,
-            y = index / (grid->stride / TILE) * TILE;
   int changed = 0, rim = 0, kept = 0;
 
+  if (!tiles[tile_at (grid, x, y)].tally)
+    return false;
   for (int j = -1; j <= 1; j++) {
     for (int i = -1; i <= 1; i++) {
       int2 cell = (int2) (x + i * TILE, y + j * TILE);
@@ -79,43 +82,38 @@ is_outdated (local const int *count, const GstClCells *grid,
       backdrop > COLOURFUL_SHARE * GAUGES;
 }
 
-/* Runs as one work-group. @labels are still the previous frame's. On the first
- * frame there is only @frame. */
-kernel void
+/* One work-group runs it, with @totals of COUNTS. @labels are still the
+ * previous frame's. On the first frame there is only @frame. */
+INLINE void
 survey (GstClCells grid, global const uint *frame, global const uint *backdrop,
     global const ushort *evidence, global const uchar *labels,
-    global GstClTile *tiles, global GstClScene *scene, GstClPace pace)
+    global const GstClTile *tiles, global GstClScene *scene, GstClPace pace,
+    local int *totals)
 {
-  local int totals[COUNTS];
-  const int id = get_local_id (0), size = get_local_size (0);
   const int first = pace.frame == 1, learning = !first && pace.alpha > 0.0f;
   const int tile_count = tile_at (&grid, 0, grid.height + TILE - 1);
   int count[COUNTS] = { 0 };
 
   if (scene->moved)
     labels += grid.spare;
-  for (int i = id; i < COUNTS; i += size)
+  SHARE_OUT (i, COUNTS)
     totals[i] = 0;
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  for (int i = id; i < GAUGES; i += size) {
+  SHARE_OUT (i, GAUGES) {
     int2 place = place_of (i, grid.width, grid.height);
     size_t at = cell_at (&grid, place.x, place.y);
     int different = !first && (evidence[at] & (CHANGED | DIMMED));
-    float seen[3], learnt[3];
 
-    unpack (frame[at], seen);
-    unpack (first ? frame[at] : backdrop[at], learnt);
     count[DIFFERENT] += different;
     count[NEWLY_DIFFERENT] += different && labels[at] != GST_CL_OBJECT;
-    count[COLOURED_FRAME] += is_coloured (seen);
-    count[COLOURED_BACKDROP] += is_coloured (learnt);
+    count[COLOURED_FRAME] += is_coloured (frame[at]);
+    count[COLOURED_BACKDROP] += is_coloured (first ? frame[at] : backdrop[at]);
   }
 
-  for (int i = id; i < tile_count; i += size) {
+  SHARE_OUT (i, tile_count) {
     uint tally = first ? 0 : tiles[i].tally;
 
-    tiles[i].relit = learning && tally && is_relit (tiles, &grid, i);
     count[CHANGED_CELLS] += is_busy (tally) ? CHANGED_IN (tally) : 0;
     count[RIM_CELLS] += RIM_IN (tally);
     count[KEPT_CELLS] += KEPT_IN (tally);
@@ -127,7 +125,7 @@ survey (GstClCells grid, global const uint *frame, global const uint *backdrop,
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  if (id == 0) {
+  if (MEMBER == 0) {
     scene->lost = learning &&
             totals[DIFFERENT] >
                 (scene->likeness < LOST_LIKENESS ? LOST_SHARE : WHOLE_SHARE) *
