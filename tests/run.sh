@@ -48,7 +48,7 @@ on_gstreamer_1_28() {
   # Meson, the compiler and the OpenCL driver stay the system's.
   local -x OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
   local -x CONDA_PREFIX=$conda PATH=$conda/bin:$PATH PKG_CONFIG_PATH=$conda/lib/pkgconfig:$conda/share/pkgconfig
-  local -x PKG_CONFIG=/usr/bin/pkg-config LDFLAGS=-Wl,-rpath,$conda/lib
+  local -x PKG_CONFIG=/usr/bin/pkg-config LDFLAGS="-Wl,-rpath,$conda/lib -Wl,--disable-new-dtags"
   compile "$root/build-conda/build" -Danalytics=enabled -Dintrospection=disabled -Dpython="$conda/bin/python"
   suite "$root/build-conda/build" --no-suite forms --no-suite short --no-suite discrete
 }

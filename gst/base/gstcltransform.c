@@ -99,33 +99,40 @@ gst_cl_transform_change_state (GstElement *element, GstStateChange transition)
   return ret;
 }
 
-/* What the sink pad can take, in either kind of memory. */
 static GstCaps *
-query_both_memories (GstBaseTransform *trans)
+query_sink_caps (GstBaseTransform *trans, GstCaps *filter)
 {
-  g_autoptr (GstQuery) query = gst_query_new_caps (NULL);
+  g_autoptr (GstQuery) query = gst_query_new_caps (filter);
   GstCaps *result;
 
   GST_BASE_TRANSFORM_CLASS (parent_class)->query (trans, GST_PAD_SINK, query);
   gst_query_parse_caps_result (query, &result);
-  return gst_cl_caps_add_cuda (result);
+  return gst_caps_ref (result);
 }
 
+/* GstBaseTransform's answer for plain memory, in its order, and then what is
+ * offered in CUDA memory. */
 static void
 answer_sink_caps (GstBaseTransform *trans, GstQuery *query)
 {
   g_autoptr (GstAllocator) allocator = ref_allocator (GST_CL_TRANSFORM (trans));
-  g_autoptr (GstCaps) all = query_both_memories (trans);
-  gboolean offer = gst_cl_cuda_should_offer (
-      trans->sinkpad, all, _gst_cl_allocator_get_context (allocator));
-  g_autoptr (GstCaps) offered =
-      offer ? gst_caps_ref (all) : gst_cl_caps_select (all, FALSE);
   GstCaps *filter;
 
   gst_query_parse_caps (query, &filter);
-  g_autoptr (GstCaps) result = filter ?
-      gst_caps_intersect_full (filter, offered, GST_CAPS_INTERSECT_FIRST) :
-      gst_caps_ref (offered);
+  g_autoptr (GstCaps) usual = query_sink_caps (trans, filter);
+  g_autoptr (GstCaps) result = gst_cl_caps_select (usual, FALSE);
+  g_autoptr (GstCaps) whole =
+      filter ? query_sink_caps (trans, NULL) : gst_caps_ref (usual);
+  g_autoptr (GstCaps) both = gst_cl_caps_add_cuda (whole);
+  g_autoptr (GstCaps) cuda = gst_cl_caps_select (both, TRUE);
+  g_autoptr (GstCaps) wanted = filter ?
+      gst_caps_intersect_full (filter, cuda, GST_CAPS_INTERSECT_FIRST) :
+      gst_caps_ref (cuda);
+
+  if (!gst_caps_is_empty (wanted) &&
+      gst_cl_cuda_should_offer (
+          trans->sinkpad, cuda, _gst_cl_allocator_get_context (allocator)))
+    gst_caps_append (result, g_steal_pointer (&wanted));
   gst_query_set_caps_result (query, result);
 }
 
@@ -191,6 +198,10 @@ gst_cl_transform_fixate_caps (GstBaseTransform *trans,
       GST_BASE_TRANSFORM_GET_CLASS (trans)->transform_caps (
           trans, direction, caps, NULL);
   g_autoptr (GstCaps) accepted = othercaps;
+
+  /* With no peer, GstBaseTransform proposes the input's own caps. */
+  if (!gst_pad_is_linked (trans->srcpad))
+    return gst_cl_caps_choose (ours, ours);
 
   /* A peer that takes anything, as filesink and appsink do, expects the default
    * strides, which CUDA memory does not have. */

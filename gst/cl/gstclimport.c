@@ -210,8 +210,8 @@ gst_cl_importer_await_turn (GstClImporter *self)
 
   GST_OBJECT_LOCK (self->context);
   gint64 now = g_get_monotonic_time ();
-  gint64 turn =
-      gst_cl_turns_join (&self->context->turns, &self->seen_in_turns, now);
+  gint64 turn = gst_cl_turns_join (&self->context->turns, &self->seen_in_turns,
+      now, gst_cl_fence_any_is_awaited ());
   GST_OBJECT_UNLOCK (self->context);
   if (turn > now)
     g_usleep (turn - now);

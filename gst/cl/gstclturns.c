@@ -9,7 +9,7 @@
 #define LONGEST_GAP_US 4000
 
 gint64
-gst_cl_turns_join (GstClTurns *turns, guint64 *seen, gint64 now)
+gst_cl_turns_join (GstClTurns *turns, guint64 *seen, gint64 now, gboolean busy)
 {
   if (turns->window == 0 || now - turns->window_start >= WINDOW_US) {
     turns->streams_before =
@@ -21,6 +21,9 @@ gst_cl_turns_join (GstClTurns *turns, guint64 *seen, gint64 now)
   if (*seen != turns->window)
     turns->streams++;
   *seen = turns->window;
+
+  if (busy)
+    return now;
 
   gint64 others = MAX (turns->streams, turns->streams_before) - 1;
   if (turns->turn < now)

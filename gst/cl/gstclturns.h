@@ -17,5 +17,7 @@ typedef struct {
 } GstClTurns;
 
 /* When a frame that is ready @now should be launched. @seen is the stream's own
- * and starts as 0. A lone stream is told @now. */
-gint64 gst_cl_turns_join (GstClTurns *turns, guint64 *seen, gint64 now);
+ * and starts as 0. A lone stream is told @now, and so is any while the GPU is
+ * @busy with OpenCL's work, since it then joins the turn that is under way. */
+gint64 gst_cl_turns_join (
+    GstClTurns *turns, guint64 *seen, gint64 now, gboolean busy);

@@ -373,11 +373,11 @@ GST_START_TEST (test_turns)
 
   /* A lone stream never waits, however fast it is. */
   for (guint i = 0; i < 5000; i++, now += 100)
-    fail_unless (gst_cl_turns_join (&turns, &seen[0], now) == now);
+    fail_unless (gst_cl_turns_join (&turns, &seen[0], now, FALSE) == now);
 
   /* Many share their turns, and none waits for long. */
   for (guint i = 0; i < 4800; i++, now += 200) {
-    gint64 turn = gst_cl_turns_join (&turns, &seen[i % 48], now);
+    gint64 turn = gst_cl_turns_join (&turns, &seen[i % 48], now, FALSE);
 
     fail_unless (turn >= now && turn - now <= 4000);
     taken += turn != last;
@@ -385,9 +385,13 @@ GST_START_TEST (test_turns)
   }
   fail_unless (taken < 4800 / 8, "%u turns", taken);
 
+  /* None waits while a turn is under way. */
+  for (guint i = 0; i < 48; i++, now += 200)
+    fail_unless (gst_cl_turns_join (&turns, &seen[i], now, TRUE) == now);
+
   /* The others stall, and the one that is left is soon alone again. */
   for (guint i = 0; i < 5000; i++, now += 100) {
-    gint64 turn = gst_cl_turns_join (&turns, &seen[0], now);
+    gint64 turn = gst_cl_turns_join (&turns, &seen[0], now, FALSE);
 
     fail_unless (turn - now <= (i < 2100 ? 4000 : 0));
   }

@@ -238,6 +238,21 @@ GST_START_TEST (test_queries_after_stopping)
 }
 GST_END_TEST;
 
+/* A source that can give any format gives the one that goes out. */
+GST_START_TEST (test_the_preferred_input)
+{
+  g_autoptr (Rig) rig = rig_new ("clthreshold");
+  g_autoptr (GstCaps) filter =
+      gst_caps_from_string ("video/x-raw,format={ABGR,GRAY8}");
+  g_autoptr (GstCaps) caps =
+      gst_caps_fixate (gst_pad_peer_query_caps (rig->harness->srcpad, filter));
+
+  fail_unless_equals_string (
+      gst_structure_get_string (gst_caps_get_structure (caps, 0), "format"),
+      "GRAY8");
+}
+GST_END_TEST;
+
 GST_START_TEST (test_controlled_property)
 {
   g_autoptr (Rig) rig = rig_new ("clthreshold");
@@ -298,6 +313,7 @@ transform_suite (void)
       tcase, test_queries_after_stopping, 0, G_N_ELEMENTS (elements));
   tcase_add_loop_test (
       tcase, test_downstreams_allocator_stays, 6, G_N_ELEMENTS (elements));
+  tcase_add_test (tcase, test_the_preferred_input);
   tcase_add_test (tcase, test_controlled_property);
   tcase_add_test (tcase, test_properties_that_come_too_late);
   return suite;
