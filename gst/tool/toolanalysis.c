@@ -95,7 +95,7 @@ note_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-/* Told that any layout will do, a decoder does not copy its frames. */
+/* Told that any layout will do, a decoder may be spared a copy. */
 static GstPadProbeReturn
 allow_any_layout (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {

@@ -61,7 +61,7 @@ def run_program(build: Path, path: Path, minutes: int) -> None:
 
 
 def decode(path: Path) -> None:
-    # This sink takes frames in any layout, so the decoder copies none.
+    # Unlike fakesink, this takes frames in any layout, which can spare the decoder a copy.
     line = "! qtdemux ! h264parse ! avdec_h264 ! fakevideosink sync=false"
     subprocess.check_call(["gst-launch-1.0", "-q", "filesrc", f"location={path}", *line.split()])
 
