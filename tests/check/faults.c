@@ -96,9 +96,10 @@ GST_START_TEST (test_every_call)
   pipeline_reach (clean, GST_STATE_NULL);
 
   for (guint f = 0; shim_functions[f]; f++) {
-    /* Arguments are many and set in one loop, so a quick run samples them. */
-    gboolean sampled = g_str_equal (shim_functions[f], "clSetKernelArg") &&
-        !g_getenv ("CLVISION_FULL");
+    /* A quick run fails each of a function's first calls, and samples the rest,
+     * which repeat them for later frames. Arguments are set in one loop. */
+    guint step = g_str_equal (shim_functions[f], "clSetKernelArg") ? 37 : 5;
+    guint each_until = g_getenv ("CLVISION_FULL") ? G_MAXUINT : 10;
     /* A GPU is polled for as long as it works. */
     guint last =
         g_str_equal (shim_functions[f], "clGetEventInfo") ? 150 : G_MAXUINT;
@@ -109,7 +110,7 @@ GST_START_TEST (test_every_call)
       continue;
     for (guint nth = 1; nth < last &&
          fail_once (pipelines[__i__], clean->digests, shim_functions[f], nth);
-         nth += sampled ? 17 : 1)
+         nth += nth < each_until ? 1 : step)
       faults++;
   }
   fail_unless (faults > 30, "only %u faults", faults);

@@ -302,7 +302,11 @@ gmm_suite (void)
   TCase *tcase = suite_with_context (&suite, "clgmm");
 
   tcase_add_loop_test (tcase, test_formats, 0, G_N_ELEMENTS (picture_formats));
-  tcase_add_loop_test (tcase, test_mixtures, 1, 9);
+  /* Each is a compile. test_mixtures_while_playing has every number anyway. */
+  for (gint i = 1; i <= 8; i++) {
+    if (i == 1 || i == 4 || i == 8 || g_getenv ("CLVISION_FULL"))
+      tcase_add_loop_test (tcase, test_mixtures, i, i + 1);
+  }
   tcase_add_loop_test (tcase, test_settings, 0, G_N_ELEMENTS (settings));
   tcase_add_loop_test (tcase, test_outputs, 0, G_N_ELEMENTS (outputs));
   tcase_add_test (tcase, test_what_restarts_the_model);

@@ -43,7 +43,7 @@ def masks(prefix, elements, folder):
         pytest.param("clgmm method=robust", marks=pytest.mark.full),
     ],
 )
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", ["rusticl", pytest.param("as a GPU", marks=pytest.mark.full)])
 def test_the_same_masks(form, elements, tmp_path):
     wanted = masks([], elements, tmp_path)
     assert 0.01 < np.mean(wanted[-1] == 255) < 0.5
