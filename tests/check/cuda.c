@@ -315,7 +315,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_what_goes_downstream)
 {
-  static const gchar *const takers[] = { "video/x-raw;" CUDA, CUDA, "ANY",
+  static const gchar *const takers[] = { ("video/x-raw;" CUDA), CUDA, "ANY",
     "video/x-raw(ANY)", "video/x-raw" };
   gboolean names_cuda = __i__ < 2;
   g_autoptr (Rig) rig = rig_new ("clblobs");

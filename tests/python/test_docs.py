@@ -135,11 +135,12 @@ def table(section):
 def test_property_table(name):
     element = Gst.ElementFactory.make(name)
     ours = [s for s in element.list_properties() if s.owner_type.name.startswith("GstCl")]
-    assert table("Every element") | table(name) == {s.name: describe(element, s) for s in ours}
+    shared = table("Every element") if element.find_property("device") else {}
+    assert shared | table(name) == {s.name: describe(element, s) for s in ours}
 
 
 def test_links():
-    assert len(ELEMENTS) == 8
+    assert len(ELEMENTS) == 9
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
