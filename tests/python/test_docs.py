@@ -116,6 +116,8 @@ def describe(element, spec):
     if isinstance(value, int | float):
         top = "or more" if spec.maximum >= 2**31 - 1 else f"to {spec.maximum:.10g}"
         return f"{value:g}", f"{spec.minimum:g} {top}"
+    if isinstance(value, Gst.Structure):
+        return "empty" if value.n_fields() == 0 else value.to_string(), "structure"
     if value is None:
         return "unset", "text"
     return f"`<{value[0]:g}>`", "array"
