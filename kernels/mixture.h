@@ -18,21 +18,16 @@
 #define NEEDED(mask) (BRANCHLESS || ANY (mask))
 
 /* With ANY_K, the rules say how many of the K modes are in use. That is slower,
- * but lets the number change with no compile. A CPU's loops then stay rolled,
- * which compiles sooner. */
-/* clang-format off */
-#if !ANY_K
-#define MODES(rules) K
-#else
+ * but lets the number change with no compile. The loops unroll even so: PoCL 7
+ * gives wrong labels when they do not. */
+#if ANY_K
 #define MODES(rules) (rules)->modes
-#endif
-#if ANY_K && CPU
-#define FOR_EACH_MODE(k, first, rules) \
-  NO_UNROLL for (int k = first; k < MODES (rules); k++)
 #else
+#define MODES(rules) K
+#endif
+/* clang-format off */
 #define FOR_EACH_MODE(k, first, rules) \
   UNROLL for (int k = first; k < K; k++) if (k < MODES (rules))
-#endif
 /* clang-format on */
 
 /* A GPU thread moves one of these in a single access. */
@@ -247,10 +242,8 @@ add_mode (Mixture *m, intn add, const floatn x[C], floatn alpha,
 INLINE intn
 promote (Mixture *m, intn from, const GstClMixtureRules *rules)
 {
-#if !(ANY_K && CPU)
   UNROLL
-#endif
-  for (int k = (CPU ? MODES (rules) : K) - 1; k > 0; k--) {
+  for (int k = K - 1; k > 0; k--) {
     intn up = from == k && m->weight[k] >= m->weight[k - 1];
 
     if (k < MODES (rules) && NEEDED (up)) {
