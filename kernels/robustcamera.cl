@@ -23,6 +23,7 @@ enum {
   SEEN_EDGES,
   INTACT,
   ALIKE,
+  SOFTENED,
   /* The same for those that a pan changes. It leaves a horizon as it is. */
   UPRIGHT_EDGES,
   UPRIGHT_ALIKE,
@@ -154,8 +155,8 @@ sample_noise (
 INLINE void
 locate (const Search *s, int edges, int frame, GstClScene *scene)
 {
-  const GstClWarp shift = find_shift (
-                      s, scene->recent_likeness > LEAST_LIKENESS, edges),
+  const GstClWarp shift =
+                      find_shift (s, scene->recent_likeness > LEAST_LIKENESS),
                   zoom = find_zoom (s, shift);
   const float least = LEAST_LIKENESS * edges;
   /* A zoom must do better than the same shift would without it. */
@@ -258,14 +259,14 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
         edge.strong ? misfit (&s, scene.camera.warp, edge, -1) : -1;
 
     if (error >= 0) {
-      int axis;
-      const int alike = is_alike (&s, scene.camera.warp, edge, &axis);
+      const Slopes slopes = compare_slopes (&s, scene.camera.warp, edge);
 
       count[SEEN_EDGES]++;
       count[INTACT] += error <= MISFIT;
-      count[ALIKE] += alike;
-      count[UPRIGHT_EDGES] += !axis;
-      count[UPRIGHT_ALIKE] += axis ? 0 : alike;
+      count[ALIKE] += slopes.alike;
+      count[UPRIGHT_EDGES] += slopes.upright;
+      count[UPRIGHT_ALIKE] += slopes.upright * slopes.alike;
+      count[SOFTENED] += slopes.softened;
       count[SMEAR_SAMPLES] += edge.open;
       if (edge.open)
         add_to (histograms[SMEARS], BINS_PER_LEVEL * error);
@@ -300,6 +301,10 @@ gauge (GstClCells grid, global const uint *frame, global const uint *previous,
     scene.noise = pace.frame > 2 ? LESSER (noise, most) : noise;
     scene.smear =
         3.0f * quantile (histograms[SMEARS], totals[SMEAR_SAMPLES], 0.5f);
+    /* Out of focus, an edge may be smeared by its whole height. */
+    if (!scene.moved &&
+        totals[SOFTENED] > GREATER (SOFT_SHARE * edges, LEAST_GAUGES))
+      scene.smear = 3.0f * 255.0f * 255.0f;
     *last_scene = scene;
   }
 }

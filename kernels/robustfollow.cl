@@ -18,6 +18,14 @@ enum {
   /* The samples with a say in the spread, and those of them beyond it. */
   VOTERS = LIT + 3,
   BEYOND,
+  /* Of the samples that changed by more than light usually does: their number,
+   * their plain R, G and B, and the products of their greens. */
+  OUTLIERS,
+  OUTLIERS_SEEN,
+  OUTLIERS_LIT = OUTLIERS_SEEN + 3,
+  SEEN_SEEN = OUTLIERS_LIT + 3,
+  SEEN_LIT,
+  LIT_LIT,
   SUMS
 };
 
@@ -32,6 +40,46 @@ sum_of (intn values)
 #else
   return values;
 #endif
+}
+
+INLINE void
+add_outliers (
+    intn counts, const floatn seen[3], const floatn lit[3], intn sums[SUMS])
+{
+  const intn seen_green = counts * to_int (seen[1]),
+             lit_green = counts * to_int (lit[1]);
+
+  sums[OUTLIERS] += counts;
+  UNROLL
+  for (int c = 0; c < 3; c++) {
+    sums[OUTLIERS_SEEN + c] += counts * to_int (seen[c]);
+    sums[OUTLIERS_LIT + c] += counts * to_int (lit[c]);
+  }
+  sums[SEEN_SEEN] += seen_green * seen_green;
+  sums[SEEN_LIT] += seen_green * lit_green;
+  sums[LIT_LIT] += lit_green * lit_green;
+}
+
+/* Whether a lamp has been switched: the outliers show the backdrop's pattern,
+ * stronger or weaker as they are brighter or darker. In colour, what is darker
+ * is left to be judged as a shadow. */
+INLINE int
+is_switched (local const int *sums, int colourful)
+{
+  if (sums[OUTLIERS] < SWITCH_SHARE * SAMPLES)
+    return false;
+
+  const float n = sums[OUTLIERS], seen = sums[OUTLIERS_SEEN + 1] / n,
+              lit = sums[OUTLIERS_LIT + 1] / n;
+  const float gain = seen / lit,
+              seen_variance = sums[SEEN_SEEN] / n - seen * seen,
+              lit_variance = sums[LIT_LIT] / n - lit * lit,
+              common = sums[SEEN_LIT] / n - seen * lit;
+
+  return (gain > 1.0f || !colourful) &&
+      lit_variance > SWITCH_TEXTURE * SWITCH_TEXTURE &&
+      2.0f * gain * common >
+      SWITCH_CORRELATION * (seen_variance + gain * gain * lit_variance);
 }
 
 /* Adds N cells from @x, @y to the @sums. The light goes by those that were
@@ -69,6 +117,9 @@ sample_cells (const GstClCells *grid, const GstClScene *scene,
       distance /
           (LIGHT_STEP * LIGHT_STEP * level +
               LIGHT_NOISE * GREATER (scene->noise, LEAST_VARIANCE));
+  const intn outlier = inside && unclipped && weight <= 0.0f;
+  if (ANY (outlier))
+    add_outliers (outlier ? (intn) (1) : (intn) (0), seen, lit, sums);
   weight = inside && clear && unclipped && weight > 0.0f ?
       UNIT * weight * weight :
       (floatn) (0.0f);
@@ -123,10 +174,13 @@ update_tile (global GstClTile *tiles, const GstClCells *grid,
 
   float gain[3];
   int steady = true;
+  const int switched = is_switched (sums, scene->colourful);
   UNROLL
   for (int c = 0; c < 3; c++) {
     gain[c] = (sums[SEEN + c] / UNIT + LIGHT_PRIOR * guess[c]) /
         (sums[LIT + c] / UNIT + LIGHT_PRIOR);
+    if (switched)
+      gain[c] = (float) sums[OUTLIERS_SEEN + c] / sums[OUTLIERS_LIT + c];
     steady &= fabs (scene->gain[c] * gain[c] - 1.0f) < LEAST_GAIN;
   }
 
@@ -233,8 +287,10 @@ follow (GstClCells grid, global uchar *counts, global float *weights,
         spread, sums);
   }
   UNROLL
-  for (int i = 0; i < SUMS; i++)
-    add_up (&totals[i], sum_of (sums[i]));
+  for (int i = 0; i < SUMS; i++) {
+    if (i < OUTLIERS || ANY (sums[OUTLIERS] > 0))
+      add_up (&totals[i], sum_of (sums[i]));
+  }
   barrier (CLK_LOCAL_MEM_FENCE);
 
   if (MEMBER == 0) {

@@ -327,7 +327,8 @@ learn_and_judge (GstClCells grid, MODEL_ARG (model), global float *unrest,
         rules.background_threshold * least_overall, scene.smear,
         shadows && scene.colourful, &rules);
     if (scene.moved)
-      found = is_burnt_in (now, previous + cell, labels + cell, least_overall) ?
+      found = !covered &&
+              is_burnt_in (now, previous + cell, labels + cell, least_overall) ?
           (intn) (0) :
           found;
     *(global ushortn *) (evidence + cell) = to_ushort (found);

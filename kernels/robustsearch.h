@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
   Edge edges[GAUGES];
   int costs[WINDOW * WINDOW];
-  uint best;
+  uint best, sum;
   int wins, losses, parts, alike;
 } Workspace;
 
@@ -41,7 +41,8 @@ typedef struct {
 
 typedef struct {
   GstClWarp warp;
-  int cost;
+  /* Its cost, and the mean of those that were tried. */
+  int cost, chance;
 } Match;
 
 #define LANE_16 (int16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
@@ -122,10 +123,17 @@ misfit (const Search *s, GstClWarp warp, Edge edge, int outside)
   return GREATER (error, -error);
 }
 
-/* 1 if the frame's slope at @edge runs with the reference's, or else -1 or 0.
- * Sets the @axis along which the reference is steeper. */
-INLINE int
-is_alike (const Search *s, GstClWarp warp, Edge edge, int *axis)
+typedef struct {
+  /* 1 if the frame's slope runs with the reference's, or else -1 or 0. */
+  int alike;
+  /* It does, but is much gentler. */
+  int softened;
+  /* The reference is steeper across than down. */
+  int upright;
+} Slopes;
+
+INLINE Slopes
+compare_slopes (const Search *s, GstClWarp warp, Edge edge)
 {
   const int2 at = convert_int2 (target_of (s, warp, edge) + 0.5f),
              from = (int2) (edge.x, edge.y);
@@ -146,31 +154,39 @@ is_alike (const Search *s, GstClWarp warp, Edge edge, int *axis)
   }
 
   const int product = seen[0] * learnt[0] + seen[1] * learnt[1];
-  *axis = learnt[1] * learnt[1] > learnt[0] * learnt[0];
-  return (product > 0) - (product < 0);
+  const int across = learnt[0] * learnt[0], down = learnt[1] * learnt[1];
+  return (Slopes){ (product > 0) - (product < 0),
+    product > 0 && product < SOFT_SLOPE * s->gain * (across + down),
+    across >= down };
 }
 
 /* Takes the least of @count costs, and clears them for the next search. Returns
- * its index, and sets @cost. */
+ * its index, and sets the costs of @match. */
 INLINE int
-take_least (const Search *s, int count, int *cost)
+take_least (const Search *s, int count, Match *match)
 {
-  uint best = UINT_MAX;
+  uint best = UINT_MAX, sum = 0;
 
-  if (get_local_id (0) == 0)
+  if (MEMBER == 0) {
     s->work->best = UINT_MAX;
+    s->work->sum = 0;
+  }
   barrier (CLK_LOCAL_MEM_FENCE);
   SHARE_OUT (i, count) {
     best = LESSER (best, (uint) s->work->costs[i] * WINDOW * WINDOW + i);
+    sum += s->work->costs[i];
     s->work->costs[i] = 0;
   }
-  if (best != UINT_MAX)
+  if (best != UINT_MAX) {
     atomic_min (&s->work->best, best);
+    atomic_add (&s->work->sum, sum);
+  }
   barrier (CLK_LOCAL_MEM_FENCE);
   best = s->work->best;
+  match->chance = s->work->sum / count;
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  *cost = best / (WINDOW * WINDOW);
+  match->cost = best / (WINDOW * WINDOW);
   return best % (WINDOW * WINDOW);
 }
 
@@ -219,7 +235,7 @@ match_shifts (const Search *s, GstClWarp centre, int every)
       atomic_add (&s->work->costs[first + i], lanes.at[i]);
   }
 
-  const int best = take_least (s, WINDOW * WINDOW, &match.cost);
+  const int best = take_least (s, WINDOW * WINDOW, &match);
   match.warp =
       (GstClWarp){ corner.x - best % WINDOW, corner.y - best / WINDOW, 0.0f };
   return match;
@@ -242,12 +258,12 @@ INLINE GstClWarp
 match_lattice (
     const Search *s, int count, GstClWarp centre, int side, GstClWarp pitch)
 {
-  int cost;
+  Match unused;
 
   for (int k = 0; k < count; k++) {
     const GstClWarp warp = lattice_point (centre, side, pitch, k);
 
-    cost = 0;
+    int cost = 0;
     SHARE_OUT (i, GAUGES) {
       if (s->work->edges[i].strong) {
         int error = misfit (s, warp, s->work->edges[i], OUTSIDE_COST);
@@ -259,14 +275,14 @@ match_lattice (
       atomic_add (&s->work->costs[k], cost);
   }
 
-  const int best = take_least (s, count, &cost);
+  const int best = take_least (s, count, &unused);
   return lattice_point (centre, side, pitch, best);
 }
 
 /* The best whole shift: nearby or, if the camera may have been @knocked, up to
  * a third of the frame away. */
 INLINE GstClWarp
-find_shift (const Search *s, int knocked, int edges)
+find_shift (const Search *s, int knocked)
 {
   const GstClWarp none = { 0.0f, 0.0f, 0.0f };
   const int2 reach =
@@ -291,7 +307,7 @@ find_shift (const Search *s, int knocked, int edges)
       near = match;
     else if (!rough || match.cost < far.cost)
       far = match;
-    active = knocked && near.cost > LOST_COST * edges;
+    active = knocked && near.cost > LOST_COST * near.chance;
   }
   return far.cost < near.cost ? far.warp : near.warp;
 }
@@ -337,8 +353,7 @@ is_believed (
 
     if (!edge.strong || before < 0 || after < 0)
       continue;
-    int axis;
-    atomic_add (&work->alike, is_alike (s, warp, edge, &axis));
+    atomic_add (&work->alike, compare_slopes (s, warp, edge).alike);
     if (before > MISFIT && 2 * after < before) {
       atomic_inc (&work->wins);
       /* A bit for its quarter of the width, and one for that of the height. */

@@ -12,7 +12,7 @@
 /* Levels added to both sides of a ratio, which is mere noise near black. */
 #define PEDESTAL 8.0f
 /* The level above which a cell may have been white before compression. */
-#define CLIPPED 240.0f
+#define CLIPPED 248.0f
 /* The distance by which noise alone sets a pixel apart from its cell. */
 #define PIXEL_NOISE 100.0f
 
@@ -54,8 +54,8 @@
  */
 #define MOST_COST 40
 #define OUTSIDE_COST 24
-/* A mean cost, in levels, from which a match is mere chance. */
-#define LOST_COST 20
+/* The best match is mere chance if it costs this share of the mean. */
+#define LOST_COST 0.75f
 /* Edges that a move must mend, beyond those that it spoils times the odds. A
  * zoom's odds are lower, since it must also last. */
 #define LEAST_WINS 6
@@ -83,7 +83,12 @@
 /* The share of its brightness by which light can change a cell in one frame,
  * and the distance, in noises, that a dark one is allowed besides. */
 #define LIGHT_STEP 0.25f
-#define LIGHT_NOISE 4.0f
+#define LIGHT_NOISE 8.0f
+/* More is light if it keeps the pattern of this share of a tile's samples:
+ * their correlation is at least this, and their deviation this many levels. */
+#define SWITCH_SHARE 0.2f
+#define SWITCH_CORRELATION 0.85f
+#define SWITCH_TEXTURE 3.0f
 /* A change of light by less than this share waits until it has added up. */
 #define LEAST_GAIN 0.01f
 /* Levels: the neighbours' light counts as much as a dozen cells of mid grey. */
@@ -101,7 +106,7 @@
 #define LEAST_VARIANCE 30.0f
 /* Below this level it falls with the brightness, down to this share, since a
  * dim thing in the dark differs by only a few levels. */
-#define FULL_LEVEL 100.0f
+#define FULL_LEVEL 128.0f
 #define DARKEST_SHARE 0.2f
 /* Variance for each unit of the frame's noise. */
 #define NOISE_VARIANCE 2.0f
@@ -110,8 +115,8 @@
  */
 #define UNREST_QUANTILE 0.7f
 #define UNREST_VARIANCE 0.5f
-/* The share by which unrest moves in a tick: it doubles in two seconds. */
-#define UNREST_RATE 0.02f
+/* The share by which unrest moves in a tick: it doubles in a second or two. */
+#define UNREST_RATE 0.03f
 /* A distance of about a level, from which unrest and spread can grow again. */
 #define LEAST_UNREST 4.0f
 /* Spread is this quantile of a tile's distances from the backdrop. It sees the
@@ -132,7 +137,7 @@
 #define SPREAD_REACH 0.1f
 /* Its share where there was an object, so that one is not lost piece by piece.
  */
-#define HYSTERESIS 0.6f
+#define HYSTERESIS 0.5f
 /* Hue is steadier than brightness, even on water and leaves: its variance is
  * this share of the whole, and at least this distance. */
 #define HUE_SHARE 0.05f
@@ -152,6 +157,10 @@
 /* A blurred or shaken frame may be this many times as far from any edge as it
  * is from the median one. */
 #define SMEAR_REACH 8.0f
+/* The lens is out of focus if this share of the edges has less than this share
+ * of its slope left. */
+#define SOFT_SHARE 0.5f
+#define SOFT_SLOPE 0.7f
 /* An object's change falls to a third, a ninth as a distance, within this many
  * cells, even with motion blur. A rim's change is at least this many noises. */
 #define RIM 6
@@ -217,7 +226,7 @@
 #define GHOST 4.0f
 #define TRUST 8.0f
 /* Cells in 3x3 tiles. A ghost is still, so where more move there is none. */
-#define MOST_ASTIR 100
+#define MOST_ASTIR 50
 /* The share of a tile that noise does not change, and the share of a jury that
  * has changed inside something large. */
 #define BUSY_SHARE 0.167f

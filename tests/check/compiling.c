@@ -64,8 +64,8 @@ GST_END_TEST;
  * no frame out, and the others bring other kernels, as the manual says. */
 static const gchar *const streams[][3] = {
   { "clgmm", "NV12", "method" },
-  { "clgmm method=robust", "NV12", "method mixtures" },
-  { "clmotion", "NV12", "gate analysis-width ignore" },
+  { "clgmm method=robust", "NV12", "method" },
+  { "clmotion", "NV12", "gate" },
   { "clthreshold", "GRAY8", "" },
   { "clabsdiff", "GRAY16_LE", "" },
   { "clhoggradient", "NV12", "" },
