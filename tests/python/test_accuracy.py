@@ -19,6 +19,18 @@ GSOC = {
     "hallmonitor": 0.867,
 }
 
+# The best of OpenCV's MOG2, KNN and GSOC, and SuBSENSE, on the harder scenes.
+BEST_PEER = {
+    "pets2001": 0.414,
+    "zoom": 0.048,
+    "board": 0.773,
+    "candela": 0.741,
+    "caviar2": 0.886,
+    "peoplefoliage": 0.841,
+    "birds": 0.550,
+    "skiing": 0.290,
+}
+
 pytestmark = pytest.mark.skipif(
     not (SCENES / "score").exists(),
     reason=f"no labelled scenes in {SCENES}: set CLVISION_SCENES",
@@ -52,6 +64,13 @@ def test_mean(native):
 @pytest.mark.parametrize("scene", GSOC)
 def test_no_scene_is_behind_gsoc(native, scene):
     assert native[scene] >= GSOC[scene] - 0.02
+
+
+@pytest.mark.full
+def test_harder_scenes():
+    scores = {scene: f_measure(ROBUST, scene) for scene in BEST_PEER}
+    assert np.mean(list(scores.values())) >= 0.70, scores
+    assert all(scores[scene] >= peer - 0.04 for scene, peer in BEST_PEER.items()), scores
 
 
 @pytest.mark.full
