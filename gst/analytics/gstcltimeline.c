@@ -4,6 +4,8 @@
 
 /* Frames a second, where nothing says otherwise. */
 #define USUAL_RATE 30
+/* From this rate up, caps give a container's clock and not a camera's pace. */
+#define CLOCK_RATE 1000
 /* Networks and reordered frames move a timestamp by this much, either way. */
 #define JITTER (250 * GST_MSECOND)
 /* A step of this many usual ones is no jump: a frame was dropped, and the next
@@ -40,7 +42,8 @@ running_length (const GstSegment *segment, GstClockTime duration)
 static GstClockTime
 nominal_step (const GstVideoInfo *info)
 {
-  return info->fps_n > 0 && info->fps_d > 0 ?
+  return info->fps_n > 0 && info->fps_d > 0 &&
+          info->fps_n / info->fps_d < CLOCK_RATE ?
       gst_util_uint64_scale_int_ceil (GST_SECOND, info->fps_d, info->fps_n) :
       GST_SECOND / USUAL_RATE + 1;
 }
