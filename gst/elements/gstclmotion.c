@@ -76,6 +76,13 @@ read_settings (GstClMotion *self, Settings *settings, GError **error)
       gst_cl_shape_setting_update (
           &self->watch, "watch", GST_CL_SHAPES_ZONES, error);
   GST_OBJECT_UNLOCK (self);
+
+  if (ok && settings->detector.min_area_ratio > settings->max_area_ratio) {
+    gst_cl_settings_error (error,
+        "min-area-ratio=%g is above max-area-ratio=%g",
+        settings->detector.min_area_ratio, settings->max_area_ratio);
+    return FALSE;
+  }
   return ok;
 }
 

@@ -309,6 +309,16 @@ GST_START_TEST (test_max_area)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_no_area_is_allowed)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("clmotion min-area-ratio=0.2 max-area-ratio=0.1");
+
+  rig_set_input (rig, "GRAY8", 8, 8);
+  rig_expect_error (rig, NULL, "is above max-area-ratio");
+}
+GST_END_TEST;
+
 /* Grey, with a box that is brighter by @data. */
 static guint
 paint_faint (gint component, gint x, gint y, gconstpointer data)
@@ -586,6 +596,7 @@ motion_suite (void)
   tcase_add_loop_test (tcase, test_min_area, 0, 2);
   tcase_add_loop_test (tcase, test_boxes, 0, 2);
   tcase_add_loop_test (tcase, test_max_area, 0, 2);
+  tcase_add_test (tcase, test_no_area_is_allowed);
   tcase_add_test (tcase, test_sensitivity);
   tcase_add_test (tcase, test_learning_rate_goes_by_time_until_set);
   tcase_add_test (tcase, test_message_fields);
