@@ -313,9 +313,10 @@ gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
 gdouble
 gst_cl_look_distance (const GstClLook *a, const GstClLook *b)
 {
+  const guint count = G_N_ELEMENTS (a->colours);
   gdouble sum = 0;
 
-  for (guint i = 0; i < G_N_ELEMENTS (a->colours); i++)
+  for (guint i = 0; i < count; i++)
     sum += fabsf (a->colours[i] - b->colours[i]);
-  return sum / G_N_ELEMENTS (a->colours);
+  return sum / count;
 }

@@ -216,7 +216,7 @@ pixel_at (GstBuffer *buffer, const GstVideoInfo *info, gint x, gint y)
       format, 0, row, frame.data, frame.info.stride, 0, y, info->width);
   gst_video_frame_unmap (&frame);
   if (gst_video_format_get_info (format->unpack_format)->bits > 8)
-    return row[4 * x + 1] << 16 | row[4 * x + 2];
+    return (guint) row[4 * x + 1] << 16 | row[4 * x + 2];
   return ((guint8 *) row)[4 * x + 1] << 8 | ((guint8 *) row)[4 * x + 2];
 }
 

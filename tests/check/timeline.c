@@ -90,13 +90,16 @@ GST_END_TEST;
 
 GST_START_TEST (test_missing)
 {
+  /* The last is a demuxer's clock. */
+  static const gint claimed[] = { 0, 5, 1000000000 };
+  gdouble seconds = claimed[__i__] == 5 ? 6 : 1;
   Stream s = stream_at (30);
 
-  s.info.fps_n = __i__ ? 5 : 0;
+  s.info.fps_n = claimed[__i__];
   for (guint i = 0; i <= 30; i++)
     stream_stamp (&s, GST_CLOCK_TIME_NONE);
-  expect_seconds (s.time.now.elapsed, __i__ ? 6 : 1);
-  expect_seconds (s.time.now.running_time, __i__ ? 6 : 1);
+  expect_seconds (s.time.now.elapsed, seconds);
+  expect_seconds (s.time.now.running_time, seconds);
   fail_if (GST_CLOCK_TIME_IS_VALID (s.time.now.stream_time));
 }
 GST_END_TEST;
@@ -214,7 +217,7 @@ timeline_suite (void)
       tcase, test_strays_and_jumps_back, 0, G_N_ELEMENTS (rates));
   tcase_add_loop_test (tcase, test_hole, 0, G_N_ELEMENTS (rates));
   tcase_add_test (tcase, test_stray_after_a_hole);
-  tcase_add_loop_test (tcase, test_missing, 0, 2);
+  tcase_add_loop_test (tcase, test_missing, 0, 3);
   tcase_add_loop_test (tcase, test_poor_timestamps, 0, 5);
   tcase_add_test (tcase, test_variable_rate);
   tcase_add_loop_test (tcase, test_rates_of_play, 0, 2);
