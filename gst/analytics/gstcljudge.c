@@ -22,6 +22,8 @@
 #define PLAIN_SHARPNESS 0.4
 #define FOCUS_SHARPNESS 0.6
 #define GLOWING_SHARE 0.9
+/* It glows until the share is below this, since its ghost may join it. */
+#define DULL_SHARE 0.5
 /* With an outline this sharp, something sheer is a faint object, or the shadow
  * of one. */
 #define CRISP_SHARPNESS 0.75
@@ -56,7 +58,7 @@
  * lengths a second, and at this share of its speed across or more. It falls. */
 #define FALLING_SPEED 2.5
 #define FALLING_SLOPE 0.5
-/* It is raining or snowing when this many specks have ended within these
+/* It is raining or snowing when this many specks have come within these
  * seconds. Anything up to this many times their size must then last so long. */
 #define SHOWER_SPECKS 6.0
 #define SHOWER_TIME 3.0
@@ -77,12 +79,12 @@
  * scraps in it for these seconds. */
 #define UPSET_TIME 4.0
 
-/* Something plain need not move if it has this many cells, which its looks are
+/* Something clear need not move if it has this many cells, which its looks are
  * sure from, and its place has less than this unrest. */
 #define SURE_CELLS 150.0
 #define CALM 0.3
 /* It is then taken at once if it has this share of the frame and these levels
- * of contrast, and else after these seconds if it is clear and stirs. */
+ * of contrast, and else after these seconds if it stirs. */
 #define STRIKING_SHARE 0.005
 #define STRIKING_CONTRAST 25.0
 #define LINGER_TIME 1.5
@@ -101,6 +103,10 @@
 #define LONGEST_STRIDE 15.0
 /* It has got somewhere at this many sizes, however it came there. */
 #define FAR_TRAVEL 2.5
+
+/* A ghost is a negative. So if this share of something still turns from darker
+ * than the ground to brighter, or back, it has gone and left one. */
+#define REVERSED_SHARE 0.4
 
 /* The seconds for which a ghost or a light is left in the mask, which are more
  * if it has been a proven object, and those for a clear
@@ -130,8 +136,9 @@ typedef struct {
   gdouble unrest, newness;
   /* The seconds for which it has probably been in view. */
   gdouble time;
-  /* The seconds for which it may stay in one place before it is proven. */
-  gdouble grace;
+  /* The seconds for which it has stayed in one place, and those for which it
+   * may before it is proven. */
+  gdouble stay, grace;
   gboolean glows, steady, plain, lit, falls, at_lens, in_shower, torn;
 } Measures;
 
@@ -204,14 +211,19 @@ measure (GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
     .unrest = MIN (unrest, MOST_UNREST),
     .newness = look->outline / MAX (look->outline + look->old_outline, 1),
     .time = track->in_view + self->step / 2,
-    .glows = look->brighter > GLOWING_SHARE,
+    /* What swings is soon back where it has been, and what creeps out of its
+     * own ghost moves only its front. So a newcomer must gain ground. */
+    .stay = MIN (track->confined_for, track->id ? track->still_for : INFINITY),
+    .glows = track->glows,
     .steady = track->swerve < MOST_SWERVE && track->flicker < MOST_FLICKER &&
         track->in_view >= LEAST_PRESENCE * track->age,
   };
 
   m.plain = m.steady && m.newness > PLAIN_NEWNESS &&
       look->sheerness < PLAIN_SHEERNESS &&
-      look->sharpness > (m.glows ? FOCUS_SHARPNESS : PLAIN_SHARPNESS);
+      look->sharpness > (m.glows && look->contrast > STRIKING_CONTRAST ?
+                                FOCUS_SHARPNESS :
+                                PLAIN_SHARPNESS);
   m.lit = look->sheerness > LIGHT_SHEERNESS &&
       (m.newness < PLAIN_NEWNESS || look->sharpness < CRISP_SHARPNESS);
   m.in_shower =
@@ -246,17 +258,17 @@ static gboolean
 gets_somewhere (const GstClJudge *self, const GstClTrack *track,
     const Measures *m, const GstClOutlook *outlook)
 {
-  gdouble way = MAX ((m->plain                          ? PLAIN_TRAVEL :
-                             m->newness > LEAFY_NEWNESS ? DOUBTFUL_TRAVEL :
-                                                          LEAFY_TRAVEL) *
-                        m->size,
-                    LEAST_TRAVEL * outlook->cell) +
+  /* Among many specks, what glows may be several of them that touch. */
+  gboolean plain = m->plain && !(m->glows && self->specks > SHOWER_SPECKS);
+  gdouble sizes = plain          ? PLAIN_TRAVEL :
+      m->newness > LEAFY_NEWNESS ? DOUBTFUL_TRAVEL :
+                                   LEAFY_TRAVEL;
+  gdouble way = MAX (sizes * m->size, LEAST_TRAVEL * outlook->cell) +
       UNREST_TRAVEL * m->unrest * m->size;
 
   /* Any two places lie on a line. */
-  return track->frames > 2 && m->steady && !m->falls &&
-      track->still_for < (m->at_lens ? self->step : m->grace) &&
-      m->time > time_needed (m) &&
+  return track->frames > 2 && m->steady && !m->falls && m->stay < m->grace &&
+      !(m->at_lens && track->still_for > 0) && m->time > time_needed (m) &&
       track->travel >
       MAX (
           way, MIN (GST_CL_STRAIGHTNESS * track->path, FAR_TRAVEL * m->size)) &&
@@ -266,30 +278,79 @@ gets_somewhere (const GstClJudge *self, const GstClTrack *track,
 static gboolean
 stands_out (const GstClJudge *self, const GstClTrack *track, const Measures *m)
 {
-  if (!m->plain || m->falls || m->in_shower || m->torn || self->upset > 0 ||
-      m->cells < SURE_CELLS || m->unrest > CALM ||
-      track->still_for > TIME_TO_MOVE)
+  if (!m->plain || m->falls || m->torn || self->upset > 0 ||
+      (m->glows && self->specks > SHOWER_SPECKS) ||
+      m->newness < CLEAR_NEWNESS || m->cells < SURE_CELLS || m->unrest > CALM ||
+      m->stay > TIME_TO_MOVE)
     return FALSE;
-  if (m->newness > CLEAR_NEWNESS && m->time > LINGER_TIME && track->path > 0)
+  if (m->time > MAX (LINGER_TIME, time_needed (m)) && track->stride_time > 0)
     return TRUE;
   return m->share > STRIKING_SHARE &&
       track->look.contrast > STRIKING_CONTRAST && m->time > time_needed (m) &&
       m->time < TIME_TO_MOVE && (track->frames > 1 || self->step > SLOW_STEP);
 }
 
+static void
+count_speck (
+    GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
+{
+  if (track->area >= SPECK_SHARE * outlook->width * outlook->height)
+    return;
+
+  self->specks++;
+  self->speck_size +=
+      (sqrt (track->size[0] * track->size[1]) - self->speck_size) /
+      self->specks;
+}
+
+/* Whether it has stayed for so long that it is to be background. */
+static gboolean
+has_settled (const GstClTrack *track, const Measures *m)
+{
+  if (track->proven)
+    return track->still_for > PROVEN_STILL_TIME;
+  if (m->newness > CLEAR_NEWNESS)
+    return track->still_for > CLEAR_STILL_TIME;
+  return MIN (track->still_for, track->confined_for) > m->grace + SUSPECT_TIME;
+}
+
+/* Takes away the way that it has come, where that no longer speaks for it. */
+static void
+review_past (GstClJudge *self, GstClTrack *track, const Measures *m,
+    const GstClOutlook *outlook)
+{
+  if (track->proven && track->calm_for > 0 && m->newness < CLEAR_NEWNESS &&
+      fabs (track->look.brighter - track->was_brighter) > REVERSED_SHARE) {
+    track->is_object = track->proven = FALSE;
+    gst_cl_track_forget_way (track);
+  }
+  /* It has only swung in one place since it came. */
+  if (!track->id && m->stay > m->grace &&
+      track->travel < GST_CL_STRAIGHTNESS * track->path) {
+    gst_cl_track_forget_way (track);
+    stir (self, &track->rect, outlook, MOST_STIR);
+  }
+}
+
 GstClRuling
 gst_cl_judge_rule (
     GstClJudge *self, GstClTrack *track, const GstClOutlook *outlook)
 {
+  track->glows =
+      track->look.brighter > (track->glows ? DULL_SHARE : GLOWING_SHARE);
+  if (track->glows && track->frames == 1)
+    count_speck (self, track, outlook);
+
   Measures m = measure (self, track, outlook);
   gboolean hollow = m.newness < GHOST_NEWNESS || m.lit;
 
+  review_past (self, track, &m, outlook);
   track->is_object |=
       gets_somewhere (self, track, &m, outlook) || stands_out (self, track, &m);
   track->proven |= track->is_object && m.steady && m.time > PROOF_TIME &&
       track->travel > (PROOF_TRAVEL + m.unrest) * m.size;
   track->is_object &= track->proven ||
-      (track->still_for < m.grace && !(m.in_shower && (m.falls || !m.steady)));
+      (m.stay < m.grace && !(m.in_shower && (m.falls || !m.steady)));
 
   if (m.torn && !track->id)
     self->upset = UPSET_TIME;
@@ -298,10 +359,7 @@ gst_cl_judge_rule (
       track->suspected + self->step :
       0;
   if (track->suspected > (track->proven ? PROVEN_SUSPECT_TIME : SUSPECT_TIME) ||
-      track->still_for > (track->proven ? PROVEN_STILL_TIME :
-                                 m.newness > CLEAR_NEWNESS ?
-                                          CLEAR_STILL_TIME :
-                                          m.grace + SUSPECT_TIME))
+      has_settled (track, &m))
     return GST_CL_RULING_RELEASE;
   return track->is_object && !hollow ? GST_CL_RULING_HOLD : GST_CL_RULING_NONE;
 }
@@ -310,16 +368,12 @@ void
 gst_cl_judge_bury (
     GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
 {
-  if (track->proven)
+  /* What lay still, such as a ghost, has not made its place restless. */
+  if (track->proven || (track->stride_time == 0 && track->age > TIME_TO_MOVE))
     return;
 
   stir (self, &track->origin, outlook,
       MIN (track->in_view + LEAST_STIR, MOST_STIR));
-  if (track->area < SPECK_SHARE * outlook->width * outlook->height &&
-      (track->look.brighter > GLOWING_SHARE || falls (track, FALLING_SPEED))) {
-    self->specks++;
-    self->speck_size +=
-        (sqrt (track->size[0] * track->size[1]) - self->speck_size) /
-        self->specks;
-  }
+  if (!track->glows && falls (track, FALLING_SPEED))
+    count_speck (self, track, outlook);
 }

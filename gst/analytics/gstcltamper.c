@@ -23,6 +23,8 @@
 #define REST_TIME 1.5
 /* It rests while it stays within this share of the frame of one place. */
 #define TREMBLE 0.03
+/* The seconds after a blind frame in which the model finds itself outdated. */
+#define DAZZLE_TIME 1.0
 
 static const gchar *
 watch_detail (GstClTamper *self, gdouble detail, gdouble step)
@@ -57,8 +59,13 @@ watch_view (GstClTamper *self, const GstClOutlook *outlook, gdouble step)
 
   /* A view that goes dark, or is covered, is another too. */
   self->jumped = outlook->detail >= enough &&
-      (self->jumped || (outlook->jumped && self->last_detail >= enough));
+      (self->jumped ||
+          (outlook->jumped && self->last_detail >= enough &&
+              self->dazzled <= 0));
   self->last_detail = outlook->detail;
+  self->dazzled = outlook->detail < LOST_DETAIL * self->usual_detail ?
+      DAZZLE_TIME :
+      MAX (self->dazzled - step, 0);
   self->shift[0] += x;
   self->shift[1] += y;
   self->resting += step;

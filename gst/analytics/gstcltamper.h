@@ -18,6 +18,8 @@ typedef struct {
    * and for how long. */
   gdouble shift[2], rest[2], resting;
   gboolean jumped;
+  /* For how much longer a jump is put down to the light's coming back. */
+  gdouble dazzled;
 } GstClTamper;
 
 /* Counts a frame that is @step after the last. Returns the `kind` of a `tamper`

@@ -9,6 +9,7 @@
 #define VELOCITY_TIME 0.4
 #define SIZE_TIME 1.0
 #define LOOK_TIME 0.4
+#define PAST_LOOK_TIME 3.0
 /* An object that loses this share of its height has probably gone behind
  * something, and its size then follows over these seconds. */
 #define HIDING 0.25
@@ -107,8 +108,10 @@ gst_cl_track_start (const GstClSighting *sighting, const GstClMoment *now)
     .size = { sighting->box.width, sighting->box.height },
     .area = sighting->area,
     .look = sighting->look,
+    .was_brighter = sighting->look.brighter,
     .frames = 1,
     .origin = rect,
+    .ground = rect,
     .anchor = rect,
     .rest = *now,
     .rest_box = sighting->box,
@@ -128,11 +131,13 @@ void
 gst_cl_track_predict (
     GstClTrack *self, const GstClOutlook *outlook, gdouble step)
 {
-  GstClRect *rects[] = { &self->seen, &self->origin, &self->anchor };
+  GstClRect *rects[] = { &self->seen, &self->origin, &self->ground,
+    &self->anchor };
 
   self->age += step;
   self->unseen += step;
   self->still_for += step;
+  self->confined_for += step;
   for (guint axis = 0; axis < 2; axis++) {
     gdouble way = self->velocity[axis] * MIN (self->unseen, LONGEST_PREDICTION);
 
@@ -194,14 +199,17 @@ update_way (
       LEAP_SPEED * sqrt (self->size[0] * self->size[1]) * self->unseen);
 
   for (guint axis = 0; axis < 2; axis++) {
+    gdouble course = self->velocity[axis] * self->unseen,
+            least = MIN (course, 0) - slack, most = MAX (course, 0) + slack;
     gdouble step = way_between (&self->seen, rect, axis),
-            course = self->velocity[axis] * self->unseen;
-    gdouble walked =
-        CLAMP (step, MIN (course, 0) - slack, MAX (course, 0) + slack);
+            leap = step - CLAMP (step, least, most);
 
-    self->way[axis] += walked;
-    self->anchor.low[axis] += step - walked;
-    self->anchor.high[axis] += step - walked;
+    /* From afar, since the sides of something slow take turns to move. */
+    self->way[axis] += CLAMP (way_between (&self->origin, rect, axis) -
+            way_between (&self->origin, &self->seen, axis),
+        least, most);
+    self->anchor.low[axis] += leap;
+    self->anchor.high[axis] += leap;
   }
 
   /* The mask's jitter is no part of the path. */
@@ -213,6 +221,23 @@ update_way (
     memcpy (self->waypoint, self->way, sizeof self->way);
   }
   self->travel = hypot (self->way[0], self->way[1]);
+}
+
+static void
+update_ground (GstClTrack *self, const GstClOutlook *outlook)
+{
+  const gdouble jitter = JITTER * outlook->cell;
+
+  for (guint axis = 0; axis < 2; axis++) {
+    if (self->rect.low[axis] <= self->ground.low[axis] - jitter) {
+      self->ground.low[axis] = self->rect.low[axis];
+      self->confined_for = 0;
+    }
+    if (self->rect.high[axis] >= self->ground.high[axis] + jitter) {
+      self->ground.high[axis] = self->rect.high[axis];
+      self->confined_for = 0;
+    }
+  }
 }
 
 /* Whether it has gone a stride beyond where it has lately been. If so, that is
@@ -301,13 +326,24 @@ gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
         weight_of (self, LOOK_TIME, self->frames) * (jump - self->flicker);
     blend_look (&self->look, &sighting->look,
         weight_of (self, LOOK_TIME, self->frames + 1));
+    self->was_brighter += weight_of (self, PAST_LOOK_TIME, self->frames + 1) *
+        (sighting->look.brighter - self->was_brighter);
     self->area = sighting->area;
   }
 
   self->rect = self->seen = *rect;
   self->frames += self->frames < G_MAXINT;
   self->unseen = 0;
+  update_ground (self, outlook);
   update_stillness (self, outlook, now, step);
+}
+
+void
+gst_cl_track_forget_way (GstClTrack *self)
+{
+  memset (self->way, 0, sizeof self->way);
+  memset (self->waypoint, 0, sizeof self->waypoint);
+  self->travel = self->path = 0;
 }
 
 gdouble

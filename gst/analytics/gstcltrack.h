@@ -24,6 +24,8 @@ typedef struct {
   gboolean is_object;
   /* It has gone far enough to be trusted when it stops. */
   gboolean proven;
+  /* It is brighter than the ground nearly all over. */
+  gboolean glows;
   /* The seconds for which it has looked like a ghost or a light. */
   gdouble suspected;
 
@@ -31,8 +33,9 @@ typedef struct {
   GstClRect rect, seen;
   gdouble size[2], velocity[2];
   guint area;
-  /* A running average. */
+  /* A running average, and a slower one of its share that is brighter. */
   GstClLook look;
+  gdouble was_brighter;
   guint frames;
   /* The seconds since it appeared, those of them in view, and those since. */
   gdouble age, in_view, unseen;
@@ -50,6 +53,10 @@ typedef struct {
   /* How far that has got it, and its length, as far as @waypoint. */
   gdouble travel, path;
   gdouble waypoint[2];
+
+  /* All the ground that it has covered, and the seconds since that grew. */
+  GstClRect ground;
+  gdouble confined_for;
 
   /* Where it last got to, and the range around that in which it has lately
    * been: across, down and in size. Within that it counts as still. */
@@ -120,6 +127,9 @@ void gst_cl_track_predict (
 void gst_cl_track_observe (GstClTrack *track, const GstClRect *rect,
     const GstClSighting *sighting, const GstClOutlook *outlook,
     const GstClMoment *now, gdouble step);
+
+/* Takes it to have appeared where it is. */
+void gst_cl_track_forget_way (GstClTrack *track);
 
 /* The mean difference of their colours, in levels. */
 gdouble gst_cl_look_distance (const GstClLook *a, const GstClLook *b);

@@ -116,6 +116,20 @@ GST_START_TEST (test_jump)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_light_comes_back)
+{
+  Camera c = camera_at (15);
+  GstClOutlook jump = { 640, 360, 1, .detail = DETAIL, .restarted = TRUE,
+    .jumped = TRUE };
+
+  film (&c, 0.5, 0.005, 0);
+  film (&c, 0.2, DETAIL, 0);
+  gst_cl_tamper_step (&c.tamper, &jump, c.step);
+  film (&c, 5, DETAIL, 0);
+  fail_unless_equals_int (c.count, 0);
+}
+GST_END_TEST;
+
 /* `covered` and `clear` take turns, and a good view ends clear. */
 GST_START_TEST (test_any_stream)
 {
@@ -160,6 +174,7 @@ tamper_suite (void)
   tcase_add_test (tcase, test_bare_wall);
   tcase_add_loop_test (tcase, test_moved, 0, G_N_ELEMENTS (rates));
   tcase_add_loop_test (tcase, test_jump, 0, 2);
+  tcase_add_test (tcase, test_light_comes_back);
   tcase_add_test (tcase, test_any_stream);
   return suite;
 }

@@ -381,6 +381,25 @@ GST_START_TEST (test_stopping_and_setting_off)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_ghost_is_not_its_object)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  while (now (s) < 9) {
+    GstClSighting *r = add (s, person (50 + 60 * MIN (now (s), 3)), 40);
+
+    /* Its place is now brighter than the background that has learnt it. */
+    if (now (s) > 7.5) {
+      r->look.brighter = 1;
+      r->look.old_outline = 40;
+    }
+    step (s);
+    fail_unless (s->objects->len == 1 || now (s) < 1 || now (s) > 7.5);
+  }
+  fail_unless_equals_int (s->objects->len, 0);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_what_creeps_has_not_stayed)
 {
   g_autoptr (Scene) s = scene_new (10);
@@ -497,6 +516,7 @@ tracker_suite (void)
   tcase_add_loop_test (
       tcase, test_stopping_and_setting_off, 0, G_N_ELEMENTS (rates));
   tcase_add_test (tcase, test_what_creeps_has_not_stayed);
+  tcase_add_test (tcase, test_ghost_is_not_its_object);
   tcase_add_test (tcase, test_any_stream);
   tcase_add_test (tcase, test_a_thousand_regions);
   tcase_add_test (tcase, test_a_day);

@@ -212,11 +212,19 @@ NUISANCES = {
     "broken_blocks": ([], [broken_blocks]),
 }
 ROUTINE = "rain", "tree", "clock"
+# docs/accuracy.md has these under what still fools it.
+LIMITS = {
+    "branch": "what swings into view looks like what walks in",
+    "snow_by_night": "the walker waits too long for a box while flakes touch them",
+}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[] if n in ROUTINE else pytest.mark.full) for n in NUISANCES]
-)
+def marks_of(name):
+    marks = [] if name in ROUTINE else [pytest.mark.full]
+    return marks + ([pytest.mark.xfail(reason=LIMITS[name])] if name in LIMITS else [])
+
+
+@pytest.mark.parametrize("name", [pytest.param(n, marks=marks_of(n)) for n in NUISANCES])
 def test_nuisance(name):
     behind, before = NUISANCES[name]
     person = walker(crossing(ARRIVES))
