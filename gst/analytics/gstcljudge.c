@@ -283,7 +283,7 @@ stands_out (const GstClJudge *self, const GstClTrack *track, const Measures *m)
       m->newness < CLEAR_NEWNESS || m->cells < SURE_CELLS || m->unrest > CALM ||
       m->stay > TIME_TO_MOVE)
     return FALSE;
-  if (m->time > MAX (LINGER_TIME, time_needed (m)) && track->stride_time > 0)
+  if (m->time > MAX (LINGER_TIME, time_needed (m)) && track->path > 0)
     return TRUE;
   return m->share > STRIKING_SHARE &&
       track->look.contrast > STRIKING_CONTRAST && m->time > time_needed (m) &&
