@@ -11,7 +11,7 @@ typedef struct {
   ushort object, shadow;
   /* Not plainly background, so a wide gap may be closed here. */
   ushort doubtful;
-  /* An object by the strength of its evidence alone. */
+  /* An object by the strength of its evidence alone, if no other is near. */
   ushort small;
 } Bits;
 
@@ -105,9 +105,10 @@ sum_columns (global const ushort *evidence, const GstClCells *grid, int x,
   return sum;
 }
 
+/* @winners are the objects that have a majority. Only their gaps are closed. */
 INLINE Bits
-count_votes (
-    global const ushort *evidence, const GstClCells *grid, int x, int y)
+count_votes (global const ushort *evidence, const GstClCells *grid, int x,
+    int y, ushort *winners)
 {
   union {
     ushort16 vector[3];
@@ -150,6 +151,10 @@ count_votes (
       (short) 2 * (changed + dimmed) > voters && (short) 2 * dimmed > changed;
   short16 small = as_short16 (close >> 12) >= (short) LEAST_STRONG;
 
+  *winners = to_bits (object && column <= last);
+  /* Or a dot whose middle just wins would lose all the rest of it. */
+  object = object ||
+      (small && (short) 100 * changed >= (short) STRONG_MAJORITY * voters);
   return (Bits){ to_bits (object && column <= last), to_bits (shadow),
     to_bits (doubts >= (short) LEAST_DOUBTS),
     to_bits (small && column <= last) };
@@ -171,12 +176,12 @@ vote (GstClCells grid, global const uint *frame, global const uint *backdrop,
 
   FOR_EACH_VECTOR (x, y, pace.frame > 1 ? grid.width : 0, grid.height) {
     const int relit = pace.alpha > 0.0f && is_relit (tiles, &grid, x, y);
-    const Bits votes =
-        relit ? (Bits){ 0 } : count_votes (evidence, &grid, x, y);
+    ushort winners = 0;
 
-    bits[y * (grid.stride / N) + x / N] = votes;
-    /* Again in a plane of their own, from which a row is read at once. */
-    objects[cell_at (&grid, x, y) / N] = votes.object;
+    bits[y * (grid.stride / N) + x / N] =
+        relit ? (Bits){ 0 } : count_votes (evidence, &grid, x, y, &winners);
+    /* In a plane of their own, from which a row is read at once. */
+    objects[cell_at (&grid, x, y) / N] = winners;
     if (y % TILE == 0) {
       tiles[tile_at (&grid, x, y)].relit = relit;
       update_suspicion (tiles, &grid, x, y, pace.step);
@@ -250,6 +255,9 @@ close_gaps (GstClCells grid, global const Bits *bits,
     global const GstClScene *scene)
 {
   const int restart = scene->camera.age == 0;
+  /* Edges that are out of place leave scraps, which are not to be filled out.
+   */
+  const int in_place = scene->intact > 1.0f - SEARCH_SHARE;
 
   FOR_EACH_VECTOR (
       half_x, band, grid.stride / 2, (grid.height + ROWS - 1) / ROWS) {
@@ -274,7 +282,7 @@ close_gaps (GstClCells grid, global const Bits *bits,
         Bits own = restart || u >= grid.width ?
             (Bits){ 0 } :
             bits[v * (grid.stride / N) + u / N];
-        ushort object = narrow[i / 2] >> by |
+        ushort object = (in_place ? own.object : 0) | narrow[i / 2] >> by |
             (wide[i / 2] >> by & own.doubtful) |
             (own.small & (any ? far[i / 2] >> by : 0xffff));
         short16 label = from_bits (own.shadow) ? (short16) (GST_CL_SHADOW) :

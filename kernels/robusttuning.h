@@ -189,6 +189,9 @@
 /* Of 3x3 cells, this many strong ones are a small object. A 4x4 dot has them.
  */
 #define LEAST_STRONG 6
+/* The percentage that wins the vote for those. A 6x6 dot's sides get it, and a
+ * sliver three cells wide does not. */
+#define STRONG_MAJORITY 45
 /* Radii, in cells, of the gaps that are always closed, and of those that are
  * closed where this many of 3x3 cells are not plainly background. */
 #define SEAL 2

@@ -104,10 +104,12 @@ GST_START_TEST (test_dot_in_the_sky)
 {
   g_autoptr (Rig) rig = watch ();
 
-  for (gint x = 20; x < 60; x += 7) {
-    expect (rig, (Scene){ { { x, 15, 4, 4 } } }, 0);
+  /* From 6x6 on its middle also wins the vote, which must not shrink it. */
+  for (gint x = 20, side = 4; side <= 8; x += 17, side++) {
+    expect (rig, (Scene){ { { x, 15, side, side } } }, 0);
     expect_pixel (&rig->out, x + 1, 16, 255);
-    expect_pixel (&rig->out, x + 2, 17, 255);
+    expect_pixel (&rig->out, x + side - 2, 13 + side, 255);
+    expect_pixel (&rig->out, x, 17, 255);
   }
 }
 GST_END_TEST;
