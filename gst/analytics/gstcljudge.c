@@ -88,6 +88,8 @@
 #define STRIKING_SHARE 0.005
 #define STRIKING_CONTRAST 25.0
 #define LINGER_TIME 1.5
+/* Its front stirs if it advances this often. A clock's digits are fewer. */
+#define LEAST_ADVANCES 6
 /* At fewer frames than one in this many seconds, there is no waiting for more.
  */
 #define SLOW_STEP 0.6
@@ -219,7 +221,10 @@ measure (GstClJudge *self, const GstClTrack *track, const GstClOutlook *outlook)
         track->in_view >= LEAST_PRESENCE * track->age,
   };
 
-  m.plain = m.steady && m.newness > PLAIN_NEWNESS &&
+  /* Where things stir, only a clear outline is plain. */
+  m.plain = m.steady &&
+      m.newness > PLAIN_NEWNESS +
+              (CLEAR_NEWNESS - PLAIN_NEWNESS) * MIN (m.unrest / CALM, 1) &&
       look->sheerness < PLAIN_SHEERNESS &&
       look->sharpness > (m.glows && look->contrast > STRIKING_CONTRAST ?
                                 FOCUS_SHARPNESS :
@@ -266,8 +271,8 @@ gets_somewhere (const GstClJudge *self, const GstClTrack *track,
   gdouble way = MAX (sizes * m->size, LEAST_TRAVEL * outlook->cell) +
       UNREST_TRAVEL * m->unrest * m->size;
 
-  /* Any two places lie on a line. */
-  return track->frames > 2 && m->steady && !m->falls && m->stay < m->grace &&
+  /* Any two places lie on a line, and one leap of the mask is no way. */
+  return track->advances >= 2 && m->steady && !m->falls && m->stay < m->grace &&
       !(m->at_lens && track->still_for > 0) && m->time > time_needed (m) &&
       track->travel >
       MAX (
@@ -283,7 +288,8 @@ stands_out (const GstClJudge *self, const GstClTrack *track, const Measures *m)
       m->newness < CLEAR_NEWNESS || m->cells < SURE_CELLS || m->unrest > CALM ||
       m->stay > TIME_TO_MOVE)
     return FALSE;
-  if (m->time > MAX (LINGER_TIME, time_needed (m)) && track->path > 0)
+  if (m->time > MAX (LINGER_TIME, time_needed (m)) &&
+      (track->path > 0 || track->advances >= LEAST_ADVANCES))
     return TRUE;
   return m->share > STRIKING_SHARE &&
       track->look.contrast > STRIKING_CONTRAST && m->time > time_needed (m) &&
@@ -324,11 +330,11 @@ review_past (GstClJudge *self, GstClTrack *track, const Measures *m,
     track->is_object = track->proven = FALSE;
     gst_cl_track_forget_way (track);
   }
-  /* It has only swung in one place since it came. */
-  if (!track->id && m->stay > m->grace &&
-      track->travel < GST_CL_STRAIGHTNESS * track->path) {
+  /* It has stayed in one place since it came, and perhaps swung there. */
+  if (!track->id && m->stay > m->grace && track->path > 0) {
+    if (track->travel < GST_CL_STRAIGHTNESS * track->path)
+      stir (self, &track->rect, outlook, MOST_STIR);
     gst_cl_track_forget_way (track);
-    stir (self, &track->rect, outlook, MOST_STIR);
   }
 }
 

@@ -204,10 +204,12 @@ update_way (
     gdouble step = way_between (&self->seen, rect, axis),
             leap = step - CLAMP (step, least, most);
 
-    /* From afar, since the sides of something slow take turns to move. */
-    self->way[axis] += CLAMP (way_between (&self->origin, rect, axis) -
-            way_between (&self->origin, &self->seen, axis),
-        least, most);
+    /* A side that leaps alone has found or lost a part. The way is measured
+     * from afar, since the sides of something slow take turns to move. */
+    if (leap == 0 || shift_between (&self->seen, rect, axis, outlook) != 0)
+      self->way[axis] += CLAMP (way_between (&self->origin, rect, axis) -
+              way_between (&self->origin, &self->seen, axis),
+          least, most);
     self->anchor.low[axis] += leap;
     self->anchor.high[axis] += leap;
   }
@@ -238,6 +240,7 @@ update_ground (GstClTrack *self, const GstClOutlook *outlook)
       self->confined_for = 0;
     }
   }
+  self->advances += self->confined_for == 0 && self->advances < G_MAXINT;
 }
 
 /* Whether it has gone a stride beyond where it has lately been. If so, that is
@@ -344,6 +347,7 @@ gst_cl_track_forget_way (GstClTrack *self)
   memset (self->way, 0, sizeof self->way);
   memset (self->waypoint, 0, sizeof self->waypoint);
   self->travel = self->path = 0;
+  self->advances = 0;
 }
 
 gdouble

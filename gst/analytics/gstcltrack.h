@@ -54,8 +54,10 @@ typedef struct {
   gdouble travel, path;
   gdouble waypoint[2];
 
-  /* All the ground that it has covered, and the seconds since that grew. */
+  /* All the ground that it has covered, how often that has grown, and the
+   * seconds since it last did. */
   GstClRect ground;
+  guint advances;
   gdouble confined_for;
 
   /* Where it last got to, and the range around that in which it has lately

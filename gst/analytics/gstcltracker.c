@@ -75,7 +75,8 @@ describe (const GstClTrack *track, const GstClOutlook *outlook)
     track->velocity[0], track->velocity[1],
     track->calm_for < MOVING_TIME ||
         (track->still_for < MOVING_TIME && track->still_for < track->age),
-    track->still_for, track->onset, track->onset_box };
+    MIN (track->still_for, track->confined_for), track->onset,
+    track->onset_box };
 }
 
 static gint

@@ -315,7 +315,7 @@ GST_START_TEST (test_no_area_is_allowed)
       rig_new ("clmotion min-area-ratio=0.2 max-area-ratio=0.1");
 
   rig_set_input (rig, "GRAY8", 8, 8);
-  rig_expect_error (rig, NULL, "is above max-area-ratio");
+  rig_expect_error (rig, NULL, "*is above max-area-ratio*");
 }
 GST_END_TEST;
 
