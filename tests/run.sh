@@ -60,7 +60,7 @@ install_packages "${test_packages[@]}" ${full:+oclgrind}
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
 compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \
-  -Db_sanitize=address,undefined -Db_lundef=false
+  -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 if [[ $full ]]; then
   suite "$build" --setup full --no-suite short
@@ -69,8 +69,8 @@ if [[ $full ]]; then
   on_driver pocl "pocl-cpu>=7"
   on_gstreamer_1_28
 else
-  suite "$build" --no-suite discrete --no-suite short
-  suite "$root/build-sanitized" --suite discrete --suite host
+  suite "$build" --no-suite discrete --no-suite short --no-suite long
+  suite "$root/build-sanitized" --suite discrete --suite host --no-suite long
 fi
 
 echo "$passed passed, $failed failed"

@@ -60,6 +60,10 @@ foreach file : found['host']
   )
 endforeach
 
+# The routine run has each of these on the other path only.
+second_paths = ['faults-unified', 'gmm-discrete', 'motion-discrete', 'robust-discrete',
+  'soak-discrete', 'tensor-discrete']
+
 # One path after the other, so that the second finds its kernels compiled.
 foreach suite, env : {
   'unified': {'GST_CL_MEMORY': 'unified'},
@@ -70,7 +74,7 @@ foreach suite, env : {
     if name not in ['decoder', 'kernels']
       test(name + '-' + suite, programs[name],
         env: check_env + env,
-        suite: suite,
+        suite: (name + '-' + suite) in second_paths ? [suite, 'long'] : suite,
         depends: needed,
         timeout: 900,
       )

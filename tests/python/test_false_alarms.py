@@ -109,6 +109,7 @@ def test_start_up_noise_and_key_frames(events, noise, quantizer):
     assert events("textured", frames=80, noise=noise, quantizer=quantizer) == []
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("light", ["on", "off", "glare", "lamp"])
 def test_exposure_ramp(events, light):
     assert events("textured", switch(LIGHTS[light], over=40), frames=80) == []
@@ -145,7 +146,7 @@ def test_object_of_another_hue(events):
     assert events("plain", box((100, 136, 123))) == [(0, 19)]
 
 
-@pytest.mark.parametrize("video_format", ["I420", "GRAY8"])
+@pytest.mark.parametrize("video_format", ["I420", pytest.param("GRAY8", marks=pytest.mark.full)])
 @pytest.mark.parametrize("kind", ["grey plain", "grey textured"])
 @pytest.mark.parametrize("level", [80, 170])
 def test_object_of_another_brightness(events, video_format, kind, level):

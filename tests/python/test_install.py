@@ -43,7 +43,7 @@ def repository(tmp_path_factory):
     return folder.as_uri()
 
 
-@pytest.mark.parametrize("origin", ["archive", "clone"])
+@pytest.mark.parametrize("origin", ["archive", pytest.param("clone", marks=pytest.mark.full)])
 def test_install(origin, repository, street, tmp_path):
     work, prefix = tmp_path / "work", tmp_path / "prefix"
     source, lib = work / "source", prefix / "lib"

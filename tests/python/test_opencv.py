@@ -24,7 +24,7 @@ def mog2(ours, shadows):
     return model
 
 
-@pytest.mark.parametrize("video_format", ["BGR", "GRAY8"])
+@pytest.mark.parametrize("video_format", ["BGR", pytest.param("GRAY8", marks=pytest.mark.full)])
 @pytest.mark.parametrize(
     "name", ["generated", "canoe", "hallmonitor", "highway", "highway1", "office", "traffic"]
 )
