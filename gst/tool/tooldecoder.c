@@ -22,6 +22,11 @@ enum {
   "max-size-bytes=256000000 max-size-time=60000000000 ! "
 #define DECODER "decodebin name=decoder"
 
+/* libav's threads wait for each other's frames, so with one for each core, a
+ * fifth of the time is idle. It advises against more than 16. */
+#define SPARE_THREADS 2
+#define MOST_THREADS 16
+
 /* For all of NVIDIA's decoders to share, since each of their own would take
  * hundreds of megabytes. */
 static GstContext *cuda_context;
@@ -105,6 +110,18 @@ link_frames (GstElement *bin, GstPad *pad, Targets *targets)
   gst_pad_link_maybe_ghosting (pad, tool_analysis_get_pad (targets->analysis));
 }
 
+static void
+add_threads (GstBin *bin, GstElement *element, gpointer unused)
+{
+  GstElementFactory *factory = gst_element_get_factory (element);
+
+  if (g_str_has_prefix (GST_OBJECT_NAME (factory), "avdec_") &&
+      g_object_class_find_property (
+          G_OBJECT_GET_CLASS (element), "max-threads"))
+    g_object_set (element, "max-threads",
+        MIN (g_get_num_processors () + SPARE_THREADS, MOST_THREADS), NULL);
+}
+
 static GstPadProbeReturn
 check_lateness (GstPad *pad, GstPadProbeInfo *info, gpointer analysis)
 {
@@ -134,6 +151,8 @@ tool_decoder_add (GstBin *pipeline, ToolAnalysis *analysis,
   g_object_connect (decoder, "signal::autoplug-select", skip_parsers, NULL,
       "signal::autoplug-query", answer_caps, targets, "signal::pad-added",
       link_frames, targets, NULL);
+  if (!is_camera)
+    g_signal_connect (decoder, "element-added", G_CALLBACK (add_threads), NULL);
   if (queue)
     gst_pad_add_probe (queue->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
         check_lateness, analysis, NULL);

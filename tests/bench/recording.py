@@ -4,6 +4,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -19,6 +20,8 @@ EVENT_START, EVENT_LENGTH = 30, 5
 # What clmotion reduces 1080p to.
 ANALYSIS_SIZE = (640, 360)
 ROUNDS = 3
+# As many as the program gives its decoder.
+THREADS = min(len(os.sched_getaffinity(0)) + 2, 16)
 
 
 def film_a_minute(video: Path, path: Path) -> None:
@@ -62,7 +65,7 @@ def run_program(build: Path, path: Path, minutes: int) -> None:
 
 def decode(path: Path) -> None:
     # Unlike fakesink, this takes frames in any layout, which can spare the decoder a copy.
-    line = "! qtdemux ! h264parse ! avdec_h264 ! fakevideosink sync=false"
+    line = f"! qtdemux ! h264parse ! avdec_h264 max-threads={THREADS} ! fakevideosink sync=false"
     subprocess.check_call(["gst-launch-1.0", "-q", "filesrc", f"location={path}", *line.split()])
 
 
