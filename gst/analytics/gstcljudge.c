@@ -42,7 +42,7 @@
 #define PLAIN_WAIT 0.25
 #define DOUBTFUL_WAIT 0.7
 /* The sizes for one that looks like leaves: further than they sway. */
-#define LEAFY_TRAVEL 1.4
+#define LEAFY_TRAVEL 1.7
 /* Cells: less is the mask's jitter. */
 #define LEAST_TRAVEL 4.0
 /* A size counts as at most this share of the frame's, or a caller at the door
