@@ -170,10 +170,6 @@ vote (GstClCells grid, global const uint *frame, global const uint *backdrop,
 {
   local int totals[COUNTS];
 
-  if (get_group_id (0) == 0 && get_group_id (1) == get_num_groups (1) - 1)
-    survey (
-        grid, frame, backdrop, evidence, labels, tiles, scene, pace, totals);
-
   FOR_EACH_VECTOR (x, y, pace.frame > 1 ? grid.width : 0, grid.height) {
     const int relit = pace.alpha > 0.0f && is_relit (tiles, &grid, x, y);
     ushort winners = 0;
@@ -187,6 +183,11 @@ vote (GstClCells grid, global const uint *frame, global const uint *backdrop,
       update_suspicion (tiles, &grid, x, y, pace.step);
     }
   }
+
+  /* Last, since PoCL 3 miscompiles what follows a conditional barrier. */
+  if (get_group_id (0) == 0 && get_group_id (1) == get_num_groups (1) - 1)
+    survey (
+        grid, frame, backdrop, evidence, labels, tiles, scene, pace, totals);
 }
 
 /* The objects among 64 cells from @x - 16. */

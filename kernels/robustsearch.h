@@ -16,9 +16,10 @@
 /* The strongest edge along a short stretch of a row. */
 typedef struct {
   short x, y;
-  uchar level;
   /* It is strong enough to count, and no object hid it in the last frame. */
   uchar strong, open;
+  /* Last, or LLVM makes a 40-bit integer, which Oclgrind refuses. */
+  uchar level;
 } Edge;
 
 /* In local memory. */
@@ -84,8 +85,9 @@ find_edge (const Search *s, int sample)
   const int key = GREATER (two.x, two.y), x = at.x + (key & 15);
   const int strong = key >> 4 >= LEAST_EDGE;
 
-  return (Edge){ x, at.y, green_at (s->reference, grid, x, at.y), strong,
-    strong && s->labels[cell_at (grid, x, at.y)] != GST_CL_OBJECT };
+  return (Edge){ x, at.y, strong,
+    strong && s->labels[cell_at (grid, x, at.y)] != GST_CL_OBJECT,
+    green_at (s->reference, grid, x, at.y) };
 }
 
 /* Where the frame has the model's @edge. */

@@ -176,10 +176,8 @@ gst_cl_compiler_new (GstClContext *context)
   GstClCompiler *self = g_new0 (GstClCompiler, 1);
 
   self->context = context;
-  /* PoCL compiles one program at a time, and those that queue inside it could
-   * not be dropped. */
   self->threads = g_thread_pool_new (run_build, self,
-      context->device->is_pocl ? 1 : g_get_num_processors (), FALSE, NULL);
+      context->device->compiles_in_turn ? 1 : g_get_num_processors (), FALSE, NULL);
   g_mutex_init (&self->lock);
   g_cond_init (&self->changed);
   self->programs =

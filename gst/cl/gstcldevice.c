@@ -53,6 +53,10 @@ read_driver (GstClDevice *device, GError **error)
       device->platform, CL_PLATFORM_NAME, sizeof platform - 1, platform, NULL);
   device->driver = g_strjoin (" ", platform, version, NULL);
   device->is_pocl = g_str_equal (platform, "Portable Computing Language");
+  /* PoCL queues its compiles where they cannot be dropped, and Oclgrind crashes
+   * on two at once. */
+  device->compiles_in_turn =
+      device->is_pocl || g_str_equal (platform, "Oclgrind");
   device->is_llvmpipe = g_str_has_prefix (device->name, "llvmpipe");
   device->keeps_programs = device->is_pocl || vendor == NVIDIA_VENDOR_ID;
   return TRUE;

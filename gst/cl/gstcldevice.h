@@ -17,7 +17,7 @@ typedef struct {
   /* From _gst_cl_device_find(): a sentence on the better device that could not
    * be used, or NULL. */
   gchar *passed_over;
-  gboolean is_pocl;
+  gboolean is_pocl, compiles_in_turn;
   /* Mesa's CPU device, which runs work-items side by side as a GPU does, and
    * ends every loop once a work-item has made 65535 turns in all. */
   gboolean is_llvmpipe;
