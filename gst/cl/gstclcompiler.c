@@ -177,7 +177,8 @@ gst_cl_compiler_new (GstClContext *context)
 
   self->context = context;
   self->threads = g_thread_pool_new (run_build, self,
-      context->device->compiles_in_turn ? 1 : g_get_num_processors (), FALSE, NULL);
+      context->device->compiles_in_turn ? 1 : g_get_num_processors (), FALSE,
+      NULL);
   g_mutex_init (&self->lock);
   g_cond_init (&self->changed);
   self->programs =
