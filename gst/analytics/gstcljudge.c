@@ -283,17 +283,20 @@ gets_somewhere (const GstClJudge *self, const GstClTrack *track,
 static gboolean
 stands_out (const GstClJudge *self, const GstClTrack *track, const Measures *m)
 {
+  /* The next frame may come too late to settle a doubt. */
+  gboolean hurried = self->step > SLOW_STEP && track->frames == 1;
+
   if (!m->plain || m->falls || m->torn || self->upset > 0 ||
       (m->glows && self->specks > SHOWER_SPECKS) ||
-      m->newness < CLEAR_NEWNESS || m->cells < SURE_CELLS || m->unrest > CALM ||
-      m->stay > TIME_TO_MOVE)
+      (m->newness < CLEAR_NEWNESS && !hurried) || m->cells < SURE_CELLS ||
+      m->unrest > CALM || m->stay > TIME_TO_MOVE)
     return FALSE;
   if (m->time > MAX (LINGER_TIME, time_needed (m)) &&
       (track->path > 0 || track->advances >= LEAST_ADVANCES))
     return TRUE;
   return m->share > STRIKING_SHARE &&
       track->look.contrast > STRIKING_CONTRAST && m->time > time_needed (m) &&
-      m->time < TIME_TO_MOVE && (track->frames > 1 || self->step > SLOW_STEP);
+      m->time < TIME_TO_MOVE && (track->frames > 1 || hurried);
 }
 
 static void

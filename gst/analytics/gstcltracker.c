@@ -69,14 +69,17 @@ static GstClObject
 describe (const GstClTrack *track, const GstClOutlook *outlook)
 {
   GstClBox box = gst_cl_rect_to_box (&track->rect, outlook);
+  /* Until it is out of its own ghost, what creeps moves only its front. After
+   * that, a side that moves alone is the mask's noise. */
+  gdouble stay = track->proven ? track->still_for :
+                                 MIN (track->still_for, track->confined_for);
 
   return (GstClObject){ track->id, box,
     MIN (track->area, (guint) box.width * box.height), track->age,
     track->velocity[0], track->velocity[1],
     track->calm_for < MOVING_TIME ||
         (track->still_for < MOVING_TIME && track->still_for < track->age),
-    MIN (track->still_for, track->confined_for), track->onset,
-    track->onset_box };
+    stay, track->onset, track->onset_box };
 }
 
 static gint

@@ -381,6 +381,35 @@ GST_START_TEST (test_stopping_and_setting_off)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_a_twitching_side_is_no_movement)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  for (gint frame = 0; now (s) < 24; frame++) {
+    GstClBox box = person (100 + 60 * MIN (now (s), 4));
+    gint twitch = frame % 100 == 99 ? 2 * (frame / 100) : 0;
+
+    box.y -= twitch;
+    box.height += twitch;
+    add (s, box, 40);
+    step (s);
+  }
+  fail_unless (OBJECT (s, 0)->still_for > 19, "%f", OBJECT (s, 0)->still_for);
+}
+GST_END_TEST;
+
+/* The ground behind it has outlines of its own, which leaves some doubt. */
+GST_START_TEST (test_one_frame_counts_if_frames_are_rare)
+{
+  g_autoptr (Scene) s = scene_new (rates[__i__]);
+
+  idle (s, 3);
+  add (s, person (300), 40)->look.old_outline = 30;
+  step (s);
+  fail_unless_equals_int (s->objects->len, rates[__i__] == 1);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_ghost_is_not_its_object)
 {
   g_autoptr (Scene) s = scene_new (15);
@@ -515,6 +544,9 @@ tracker_suite (void)
   tcase_add_loop_test (tcase, test_what_never_moves, 0, 2);
   tcase_add_loop_test (
       tcase, test_stopping_and_setting_off, 0, G_N_ELEMENTS (rates));
+  tcase_add_test (tcase, test_a_twitching_side_is_no_movement);
+  tcase_add_loop_test (
+      tcase, test_one_frame_counts_if_frames_are_rare, 0, G_N_ELEMENTS (rates));
   tcase_add_test (tcase, test_what_creeps_has_not_stayed);
   tcase_add_test (tcase, test_ghost_is_not_its_object);
   tcase_add_test (tcase, test_any_stream);
