@@ -131,13 +131,16 @@ run_until (Pipeline *pipeline, GRand *random, const gint *frames, gint until)
 
 GST_START_TEST (test_meddling)
 {
-  g_autoptr (Pipeline) pipeline =
-      pipeline_new ("videotestsrc pattern=ball ! capsfilter name=size "
-                    "caps-change-mode=delayed ! " ELEMENTS);
+  g_autoptr (Pipeline) pipeline = pipeline_new (
+      "videotestsrc pattern=ball ! capsfilter name=size ! " ELEMENTS);
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
   gint frames = 0;
 
+  /* In this order: a delayed capsfilter that began with ANY keeps all its past
+   * caps, which would count as our growth. */
   set_size (pipeline, 0);
+  gst_util_set_object_arg (G_OBJECT (pipeline_get (pipeline, "size")),
+      "caps-change-mode", "delayed");
   g_object_set (
       pipeline_get (pipeline, "sink"), "signal-handoffs", FALSE, NULL);
   gst_pad_add_probe (pipeline_get (pipeline, "sink")->sinkpads->data,
