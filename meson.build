@@ -1,5 +1,5 @@
 project('gst-clvision', 'c',
-  version: '0.1.0',
+  version: '0.3.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.62',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
@@ -11,9 +11,11 @@ cc = meson.get_compiler('c')
 
 gst_dep = dependency('gstreamer-1.0', version: gst_req)
 gst_base_dep = dependency('gstreamer-base-1.0', version: gst_req)
+gst_app_dep = dependency('gstreamer-app-1.0', version: gst_req)
 gst_video_dep = dependency('gstreamer-video-1.0', version: gst_req)
 gst_analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24',
   required: get_option('analytics'))
+gio_dep = dependency('gio-2.0', version: '>= 2.68')
 opencl_dep = dependency('OpenCL')
 math_dep = cc.find_library('m', required: false)
 
@@ -33,12 +35,15 @@ subdir('kernels')
 subdir('gst/cl')
 subdir('gst/ops')
 subdir('gst/analytics')
+subdir('gst/record')
 subdir('gst/base')
 subdir('gst/elements')
+subdir('gst/onnx')
 subdir('gst/tool')
 
 gst_check_dep = dependency('gstreamer-check-1.0', version: gst_req,
   required: get_option('tests'))
 if gst_check_dep.found()
+  subdir('docs/examples')
   subdir('tests')
 endif

@@ -14,10 +14,37 @@ def expand(path: Path, seen: set[Path]) -> str:
     seen.add(path)
     return re.sub(
         r'^#include "(.+)"$|^#pragma once$',
-        lambda match: expand(path.parent / match[1], seen) if match[1] else "",
+        lambda match: expand((path.parent / match[1]).resolve(), seen) if match[1] else "",
         path.read_text(encoding="ascii"),
         flags=re.MULTILINE,
     )
+
+
+def list_parameters(head: str, text: str) -> list[tuple[str, str]]:
+    """Each one's type and name, with macros such as PLANE_ARG() written out as `text` has them."""
+
+    def write_out(call: re.Match[str]) -> str:
+        macro = re.search(rf"#define {call[1]}\(name\)((?:.*\\\n)*.*)", text)
+        assert macro
+        return re.sub(r"\bname\b(##)?", call[2], macro[1].replace("\\", ""))
+
+    words = re.sub(r"(\w+_ARG) \((\w+)\)", write_out, head[head.index("(") + 1 : head.rindex(")")])
+    return re.findall(r"\s*([^,]*[\s*])(\w+)\s*(?:,|$)", " ".join(words.split()))
+
+
+def add_batch_head(kernel: re.Match[str]) -> str:
+    """See batch-shared.h."""
+    rooms, lines = ["0"], []
+    for kind, name in list_parameters(kernel[0], kernel.string):
+        reader, size = ("POINTER", "ulong") if "*" in kind else ("VALUE", kind)
+        lines.append(f"{kind}{name} = BATCH_{reader} ({kind}, {' + '.join(rooms)});")
+        rooms.append(f"GST_CL_BATCH_ROOM (sizeof ({size}))")
+    head = f"kernel void {kernel[1]} (BATCH_PARAMETERS) {{ PICK_STREAM ({' + '.join(rooms)});"
+    return "\n".join(["#ifdef BATCH", head, *lines, "#else", kernel[0], "#endif", ""])
+
+
+def allow_batches(text: str) -> str:
+    return re.sub(r"^kernel void\s+(\w+) \([^{]*\{", add_batch_head, text, flags=re.MULTILINE)
 
 
 def allow_rehearsal(text: str) -> str:
@@ -36,10 +63,11 @@ def main() -> None:
     read: set[Path] = set()
     for kernel in kernels:
         seen: set[Path] = set()
-        name = f"const GstClSource gst_cl_source_{kernel.stem}"
-        text = ",".join(map(str, allow_rehearsal(expand(kernel, seen)).encode()))
+        path = kernel.resolve().relative_to(Path(__file__).resolve().parent)
+        name = f"const GstClSource gst_cl_source_{'_'.join(path.with_suffix('').parts)}"
+        text = ",".join(map(str, allow_rehearsal(allow_batches(expand(kernel, seen))).encode()))
         read |= seen
-        fields = f'"{kernel.name}", (const gchar[]) {{ {text}, 0 }}, TRUE'
+        fields = f'"{path}", (const gchar[]) {{ {text}, 0 }}, TRUE'
         definitions.append(f"{name} = {{ {fields} }};")
         declarations.append(f"extern {name};")
     source.write_text("\n".join(definitions) + "\n")

@@ -5,6 +5,8 @@
  * A true comparison is 1 for N = 1 and -1 otherwise, so use masks only with
  * &&, ||, !, ?: and ANY(). */
 
+#include "batch-shared.h"
+
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_ (a, b)
 #define INLINE static inline __attribute__ ((always_inline))

@@ -1,5 +1,6 @@
+plugin_dir = meson.project_build_root() / 'gst/elements'
 test_env = {
-  'GST_PLUGIN_PATH': plugin_dir,
+  'GST_PLUGIN_PATH': plugin_dir + ':' + meson.project_build_root() / 'gst/onnx',
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
 }
 
@@ -16,6 +17,7 @@ endforeach
 # The leak tracer fails a program that leaves GStreamer objects behind. It leaks
 # its own factory, so it does not run under the sanitizers.
 check_env = test_env + {
+  'GST_PLUGIN_PATH': plugin_dir,
   'GST_PLUGIN_SYSTEM_PATH_1_0': stock_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'check-registry.bin',
   'GST_REGISTRY_FORK': 'no',
@@ -35,6 +37,6 @@ add_test_setup('full', env: {'CLVISION_FULL': '1'})
 
 subdir('reference')
 subdir('check')
-subdir('examples')
 subdir('bench')
+subdir('eval')
 subdir('python')

@@ -43,7 +43,7 @@ on_gstreamer_1_28() {
   local conda=$root/build-conda/env
 
   from_conda "$conda" gstreamer=1.28 gst-plugins-{base,good,bad,ugly} gst-libav gst-python pygobject \
-    glib expat zlib numpy pytest
+    glib glib-networking expat zlib numpy pytest
 
   # Meson, the compiler and the OpenCL driver stay the system's.
   local -x OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
@@ -56,7 +56,8 @@ on_gstreamer_1_28() {
 full=
 [[ ${1:-} != --full ]] || full=1
 
-install_packages "${test_packages[@]}" ${full:+oclgrind}
+install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui}
+install_onnx_runtime
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
 compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \

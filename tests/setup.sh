@@ -2,15 +2,17 @@
 # shellcheck shell=bash disable=SC2034
 # Installing and building, for the scripts that source this with $root set.
 
-build_packages=(gcc libc6-dev meson ninja-build pkg-config libgstreamer1.0-dev
+build_packages=(gcc libc6-dev meson ninja-build pkg-config libglib2.0-dev libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev ocl-icd-opencl-dev gstreamer1.0-tools
-  gstreamer1.0-plugins-base gstreamer1.0-plugins-good libjson-glib-dev python3-numpy)
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good libjson-glib-dev libavformat-dev
+  libpango1.0-dev fonts-dejavu-core python3-numpy)
 demo_packages=("${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
   gstreamer1.0-libav python3-gst-1.0)
 bench_packages=("${demo_packages[@]}" ffmpeg python3-pil python3-opencv gstreamer1.0-opencv)
 test_packages=("${demo_packages[@]}" python3-opencv python3-pytest gir1.2-gst-plugins-base-1.0
   gir1.2-gst-rtsp-server-1.0 gobject-introspection libgirepository1.0-dev git locales
-  ffmpeg python3-pil python3-scipy opencv-doc mesa-opencl-icd)
+  ffmpeg python3-pil python3-scipy opencv-doc mesa-opencl-icd glib-networking openssl mosquitto
+  mosquitto-clients curl jq systemd python3-onnx chromium chromium-driver python3-selenium)
 
 # The distribution's Python is the one that sees its bindings.
 python=/usr/bin/python3
@@ -58,13 +60,32 @@ install_packages() {
     install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Installs ONNX Runtime, and sets onnx_options to what Meson needs to find it.
+install_onnx_runtime() {
+  local conda=${root:?}/build-conda/onnx
+
+  onnx_options=()
+  if pkg-config --exists libonnxruntime; then
+    return
+  elif apt-cache show libonnxruntime-dev &>/dev/null; then
+    install_packages libonnxruntime-dev
+  elif command -v micromamba >/dev/null; then
+    # Later builds need a newer C++ library than the one that Debian 12's programs have loaded.
+    [[ -e $conda/lib/libonnxruntime.so ]] ||
+      micromamba create -y -q -p "$conda" --override-channels -c conda-forge 'onnxruntime-cpp=1.20.*=*cpu*'
+    onnx_options=(-Donnx=enabled -Donnx_prefix="$conda")
+  else
+    echo "clclassify and --model are left out: this system has no ONNX Runtime, and no micromamba to fetch it."
+  fi
+}
+
 # compile DIR [MESON OPTION...]: quiet unless it fails.
 compile() {
   local dir=$1 again=() log
 
   echo "Building in $dir"
   [[ ! -f $dir/build.ninja ]] || again=(--reconfigure)
-  log=$(meson setup "${again[@]}" "$dir" "${root:?}" "${@:2}" 2>&1 && meson compile -C "$dir" 2>&1) || {
+  log=$(meson setup "${again[@]}" "$dir" "${root:?}" "${onnx_options[@]}" "${@:2}" 2>&1 && meson compile -C "$dir" 2>&1) || {
     echo "$log" >&2
     return 1
   }

@@ -15,6 +15,8 @@
 /* Until this long, it counts if it comes back on the other side of a line, as
  * from behind a bus. */
 #define FORGOTTEN (60 * GST_SECOND)
+/* The notices that an object keeps while the filter does not take it. */
+#define MOST_WAITING 256
 /* Far less than a pixel, in pixels. */
 #define HAIR 1e-6
 
@@ -46,6 +48,11 @@ typedef struct {
   gboolean vanished;
   /* One for each place. */
   Mark *marks;
+  /* Once the filter has taken it, it stays taken. Until then its notices wait.
+   */
+  GstClLabel label;
+  gboolean is_taken;
+  GArray *waiting;
 } Visitor;
 
 struct _GstClCounter {
@@ -54,6 +61,7 @@ struct _GstClCounter {
   Place *places;
   guint n_places;
   gint width, height;
+  GStrv only;
 
   /* Each Visitor by its id, and in one of two queues, longest missing first. */
   GHashTable *visitors;
@@ -87,24 +95,69 @@ clear_notice (gpointer notice)
   g_free (((GstClCountNotice *) notice)->name);
 }
 
-static void
-note (GstClCounter *self, const Visitor *visitor, guint index,
-    GstClCountKind kind)
+/* The index of the line or zone with @name, or @count. */
+static guint
+find_place (const Place *places, guint count, gboolean line, const gchar *name)
 {
-  Place *place = &self->places[index];
-  GstClCountNotice notice = { kind, g_strdup (place->shape->name), visitor->id,
+  guint i = 0;
+
+  while (i < count &&
+      (is_line (places[i].shape) != line ||
+          !g_str_equal (places[i].shape->name, name)))
+    i++;
+  return i;
+}
+
+/* Takes the notice's name. */
+static void
+add_notice (GArray **notices, const GstClCountNotice *notice)
+{
+  if (!*notices) {
+    *notices = g_array_new (FALSE, FALSE, sizeof *notice);
+    g_array_set_clear_func (*notices, clear_notice);
+  }
+  g_array_append_vals (*notices, notice, 1);
+}
+
+/* Counts what @visitor has done, if the filter takes it. */
+static void
+release (GstClCounter *self, Visitor *visitor, gboolean has_gone)
+{
+  visitor->is_taken = visitor->is_taken ||
+      gst_cl_filter_takes (self->only, &visitor->label, has_gone);
+  if (!visitor->is_taken || !visitor->waiting)
+    return;
+
+  for (guint i = 0; i < visitor->waiting->len; i++) {
+    GstClCountNotice *notice =
+        &g_array_index (visitor->waiting, GstClCountNotice, i);
+    guint index = find_place (self->places, self->n_places,
+        notice->kind < GST_CL_COUNT_ENTER, notice->name);
+
+    if (index < self->n_places)
+      self->places[index].counts[notice->kind]++;
+    notice->label = visitor->label;
+    add_notice (&self->notices, notice);
+    notice->name = NULL;
+  }
+  g_clear_pointer (&visitor->waiting, g_array_unref);
+}
+
+static void
+note (GstClCounter *self, Visitor *visitor, guint index, GstClCountKind kind)
+{
+  const GstClShape *shape = self->places[index].shape;
+  GstClCountNotice notice = { kind, g_strdup (shape->name), visitor->id,
     visitor->seen };
 
-  if (!is_line (place->shape))
+  if (!is_line (shape))
     notice.seconds =
         (gdouble) (visitor->seen.elapsed - visitor->marks[index].entered) /
         GST_SECOND;
-  if (!self->notices) {
-    self->notices = g_array_new (FALSE, FALSE, sizeof notice);
-    g_array_set_clear_func (self->notices, clear_notice);
-  }
-  g_array_append_val (self->notices, notice);
-  place->counts[kind]++;
+  add_notice (&visitor->waiting, &notice);
+  if (visitor->waiting->len > MOST_WAITING)
+    g_array_remove_index (visitor->waiting, 0);
+  release (self, visitor, FALSE);
 }
 
 /* The way from @a to @b, in pixels. */
@@ -138,7 +191,7 @@ direction (const GstClCounter *self, const GstClShape *line, gint side)
 {
   GstClPoint d = way (self, line->points[0], line->points[1]);
 
-  if (fabs (d.y) + HAIR >= fabs (d.x))
+  if (gst_cl_line_is_upright (line, self->width, self->height))
     return side * d.y > 0 ? GST_CL_COUNT_LEFT : GST_CL_COUNT_RIGHT;
   return side * d.x > 0 ? GST_CL_COUNT_DOWN : GST_CL_COUNT_UP;
 }
@@ -247,6 +300,7 @@ vanish (GstClCounter *self, Visitor *visitor)
 {
   for (guint i = 0; i < self->n_places; i++)
     leave (self, visitor, i);
+  release (self, visitor, TRUE);
   visitor->vanished = TRUE;
   g_queue_unlink (&self->recent, &visitor->link);
   g_queue_push_tail_link (&self->vanished, &visitor->link);
@@ -255,6 +309,7 @@ vanish (GstClCounter *self, Visitor *visitor)
 static void
 free_visitor (gpointer visitor)
 {
+  g_clear_pointer (&((Visitor *) visitor)->waiting, g_array_unref);
   g_free (((Visitor *) visitor)->marks);
   g_free (visitor);
 }
@@ -295,23 +350,16 @@ call_visitor (GstClCounter *self, gint id, GstClockTime now)
 }
 
 static void
-see (GstClCounter *self, const GstClCountParams *params, const GstClMoment *now,
-    const GstClObject *object)
+move (GstClCounter *self, const GstClCountParams *params, Visitor *visitor,
+    const GstClWaypoint *waypoint)
 {
-  Visitor *visitor = call_visitor (self, object->id, now->elapsed);
-  const GstClBox *box = &object->box;
-
-  if (!visitor)
-    return;
-
+  const GstClBox *box = &waypoint->box;
   GstClPoint from = visitor->point,
              to = gst_cl_box_foot (box, self->width, self->height);
   if (params->anchor == GST_CL_ANCHOR_CENTRE)
     to.y -= box->height / 2.0 / self->height;
   visitor->point = (GstClPoint){ CLAMP (to.x, 0, 1), CLAMP (to.y, 0, 1) };
-  visitor->seen = *now;
-  visitor->step = self->step;
-  g_queue_push_tail_link (&self->recent, &visitor->link);
+  visitor->seen = waypoint->when;
 
   gdouble margin =
       MAX (LEAST_MARGIN, MARGIN_SHARE * MIN (box->width, box->height));
@@ -321,6 +369,25 @@ see (GstClCounter *self, const GstClCountParams *params, const GstClMoment *now,
     else
       pass_zone (self, params, visitor, i, margin);
   }
+}
+
+static void
+see (GstClCounter *self, const GstClCountParams *params, const GstClMoment *now,
+    const GstClObject *object)
+{
+  Visitor *visitor = call_visitor (self, object->id, now->elapsed);
+
+  if (!visitor)
+    return;
+  visitor->label = object->label;
+  release (self, visitor, FALSE);
+  for (guint i = 0; object->path && !visitor->step && i < object->path->len;
+       i++)
+    move (
+        self, params, visitor, &g_array_index (object->path, GstClWaypoint, i));
+  move (self, params, visitor, &(GstClWaypoint){ *now, object->box });
+  visitor->step = self->step;
+  g_queue_push_tail_link (&self->recent, &visitor->link);
 }
 
 /* The last frame has turned out to be @late by a hole. */
@@ -370,8 +437,12 @@ gst_cl_counter_step (GstClCounter *self, const GstClCountParams *params,
   self->elapsed = time->now.elapsed;
   self->zeroed = FALSE;
 
-  for (guint i = 0; i < present; i++)
-    see (self, params, &time->now, &g_array_index (objects, GstClObject, i));
+  for (guint i = 0; i < present; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    if (gst_cl_object_has_id (object))
+      see (self, params, &time->now, object);
+  }
   age_visitors (self, present);
 }
 
@@ -390,19 +461,6 @@ gst_cl_counter_reset (GstClCounter *self)
   for (guint i = 0; i < self->n_places; i++)
     self->places[i] = (Place){ self->places[i].shape };
   self->zeroed = TRUE;
-}
-
-/* The index of the place that is like @shape in kind and name, or @count. */
-static guint
-find_place (const Place *places, guint count, const GstClShape *shape)
-{
-  guint i = 0;
-
-  while (i < count &&
-      (is_line (places[i].shape) != is_line (shape) ||
-          !g_str_equal (places[i].shape->name, shape->name)))
-    i++;
-  return i;
 }
 
 static gboolean
@@ -450,7 +508,8 @@ gst_cl_counter_set_shapes (
     places[i].shape =
         i < lines->len ? lines->pdata[i] : zones->pdata[i - lines->len];
   for (guint i = 0; i < self->n_places; i++) {
-    heirs[i] = find_place (places, count, self->places[i].shape);
+    heirs[i] = find_place (places, count, is_line (self->places[i].shape),
+        self->places[i].shape->name);
     if (heirs[i] < count)
       memcpy (places[heirs[i]].counts, self->places[i].counts,
           sizeof places->counts);
@@ -465,6 +524,13 @@ gst_cl_counter_set_shapes (
   self->n_places = count;
   self->lines = g_ptr_array_ref (lines);
   self->zones = g_ptr_array_ref (zones);
+}
+
+void
+gst_cl_counter_set_filter (GstClCounter *self, GStrv only)
+{
+  g_strfreev (self->only);
+  self->only = only;
 }
 
 void
@@ -485,8 +551,11 @@ count_inside (const GstClCounter *self, guint index)
 {
   guint inside = 0;
 
-  for (GList *link = self->recent.head; link; link = link->next)
-    inside += ((const Visitor *) link->data)->marks[index].inside;
+  for (GList *link = self->recent.head; link; link = link->next) {
+    const Visitor *visitor = link->data;
+
+    inside += visitor->is_taken && visitor->marks[index].inside;
+  }
   return self->zeroed ? 0 : inside;
 }
 
@@ -550,6 +619,7 @@ gst_cl_counter_free (GstClCounter *self)
   g_clear_pointer (&self->lines, g_ptr_array_unref);
   g_clear_pointer (&self->zones, g_ptr_array_unref);
   g_clear_pointer (&self->notices, g_array_unref);
+  g_strfreev (self->only);
   g_free (self->places);
   g_free (self);
 }

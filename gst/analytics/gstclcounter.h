@@ -43,6 +43,7 @@ typedef struct {
   GstClMoment when;
   /* Since it entered the zone. */
   gdouble seconds;
+  GstClLabel label;
 } GstClCountNotice;
 
 /* One number of a line or a zone, such as "left" or "inside". */
@@ -65,11 +66,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClCounter, gst_cl_counter_free)
 void gst_cl_counter_set_shapes (
     GstClCounter *counter, GPtrArray *lines, GPtrArray *zones);
 
+/* Takes the filter on labels, which may be NULL. */
+void gst_cl_counter_set_filter (GstClCounter *counter, GStrv only);
+
 /* The frame's size, from here on. */
 void gst_cl_counter_set_size (GstClCounter *counter, gint width, gint height);
 
 /* Counts the frame that @time has just moved on to, or with no @objects the
- * gap. Of each GstClObject it reads the id and the box. */
+ * gap. Of each GstClObject that has an id, it reads the box, the path and the
+ * label. */
 void gst_cl_counter_step (GstClCounter *counter, const GstClCountParams *params,
     const GstClTimeline *time, const GArray *objects);
 

@@ -8,6 +8,9 @@
  * 30 a second, less the rounding of their timestamps. */
 #define REGION_PROOF 0.095
 
+/* An object that is missing for this long will get no label. */
+#define GONE (2 * GST_SECOND)
+
 /* A frame, or with no objects a gap. */
 typedef struct {
   GstClMoment when;
@@ -17,12 +20,20 @@ typedef struct {
   gboolean after_hole, stray;
 } Frame;
 
+/* An object that would hold an event but for waiting for its label. */
+typedef struct {
+  GstClEventNotice begin;
+  /* The last frame on which it would have, and the last that had it. */
+  GstClMoment held;
+  GstClockTime seen;
+} Unnamed;
+
 struct _GstClEvents {
   GstClEventFunc notify;
   gpointer data;
 
   GRecMutex lock;
-  gboolean open;
+  gboolean open, suspended;
   /* The open event's finish so far, or else that of the previous event. */
   GstClEventNotice finish;
   /* The first frame after @finish.when, if there has been one. */
@@ -41,6 +52,8 @@ struct _GstClEvents {
   Frame waiting;
   /* The event began on a frame whose time is in doubt. */
   gboolean began_in_doubt;
+  /* Of Unnamed, if `only` takes those that go without a label. */
+  GArray *unnamed;
 };
 
 static void
@@ -48,6 +61,7 @@ clear_notice (GstClEventNotice *notice)
 {
   g_clear_pointer (&notice->boxes, g_array_unref);
   g_clear_pointer (&notice->ids, g_array_unref);
+  g_clear_pointer (&notice->labels, g_array_unref);
   g_clear_pointer (&notice->zones, g_ptr_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstClEventNotice, clear_notice)
@@ -59,6 +73,7 @@ start_notice (GstClEventNotice *notice, GstClEventKind kind, guint event)
   *notice = (GstClEventNotice){ kind, event, { 0 },
     g_array_new (FALSE, FALSE, sizeof (GstClBox)),
     g_array_new (FALSE, FALSE, sizeof (gint)),
+    g_array_new (FALSE, FALSE, sizeof (GstClLabel)),
     g_ptr_array_new_with_free_func (g_free) };
 }
 
@@ -106,12 +121,14 @@ holds (const GstClEventParams *params, const GstClView *view,
 }
 
 static void
-add_box (GstClEventNotice *notice, const GstClView *view, gint id,
-    const GstClBox *box)
+add_box (GstClEventNotice *notice, const GstClView *view,
+    const GstClObject *object, const GstClBox *box)
 {
   g_array_append_vals (notice->boxes, box, 1);
-  if (id > 0)
-    g_array_append_val (notice->ids, id);
+  if (gst_cl_object_has_id (object)) {
+    g_array_append_vals (notice->ids, &object->id, 1);
+    g_array_append_vals (notice->labels, &object->label, 1);
+  }
   is_watched (view, box, notice->zones);
 }
 
@@ -138,10 +155,14 @@ merge (GstClEventNotice *whole, const GstClEventNotice *part)
 {
   for (guint i = 0, place; i < part->ids->len; i++) {
     gint id = g_array_index (part->ids, gint, i);
+    const GstClLabel *label = &g_array_index (part->labels, GstClLabel, i);
 
-    if (!find_id (whole->ids, id, &place) &&
-        whole->ids->len < GST_CL_EVENT_MOST_IDS)
+    if (find_id (whole->ids, id, &place)) {
+      g_array_index (whole->labels, GstClLabel, place) = *label;
+    } else if (whole->ids->len < GST_CL_EVENT_MOST_IDS) {
       g_array_insert_val (whole->ids, place, id);
+      g_array_insert_vals (whole->labels, place, label, 1);
+    }
   }
   for (guint i = 0; i < part->zones->len; i++)
     add_name (whole->zones, part->zones->pdata[i]);
@@ -156,11 +177,12 @@ is_known (const GstClEvents *self, const GstClObject *object)
   for (guint i = 0; self->previous && i < self->previous->len; i++) {
     const GstClObject *old = &g_array_index (self->previous, GstClObject, i);
 
-    if (old->id == object->id && old->onset.elapsed == object->onset.elapsed)
+    if (old->id == object->id &&
+        old->onset.when.elapsed == object->onset.when.elapsed)
       return TRUE;
   }
   return self->finish.event > 0 &&
-      object->onset.elapsed <= self->finish.when.elapsed &&
+      object->onset.when.elapsed <= self->finish.when.elapsed &&
       find_id (self->finish.ids, object->id, &place);
 }
 
@@ -171,14 +193,15 @@ date (const GstClEvents *self, const Frame *frame, const GstClObject *object,
     const GstClBox **box)
 {
   *box = &object->box;
-  if (object->id == 0 || !is_watched (&frame->view, &object->onset_box, NULL) ||
+  if (!gst_cl_object_has_id (object) ||
+      !is_watched (&frame->view, &object->onset.box, NULL) ||
       is_known (self, object))
     return &frame->when;
 
-  *box = &object->onset_box;
+  *box = &object->onset.box;
   if (self->finish.event == 0 ||
-      object->onset.elapsed > self->finish.when.elapsed)
-    return &object->onset;
+      object->onset.when.elapsed > self->finish.when.elapsed)
+    return &object->onset.when;
   return self->has_after ? &self->after : &frame->when;
 }
 
@@ -203,7 +226,7 @@ prepare_begin (
       earliest = when->elapsed;
     }
     if (when->elapsed == earliest)
-      add_box (&self->begin, &frame->view, object->id, box);
+      add_box (&self->begin, &frame->view, object, box);
   }
 }
 
@@ -282,13 +305,16 @@ count (GstClEvents *self, const GstClEventParams *params, const Frame *frame)
 
   for (guint i = 0; objects && i < objects->len; i++) {
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
+    guint place;
 
+    if (self->open && find_id (self->finish.ids, object->id, &place))
+      g_array_index (self->finish.labels, GstClLabel, place) = object->label;
     if (!holds (params, &frame->view, object))
       continue;
     if (!holders.boxes)
       start_notice (&holders, GST_CL_EVENT_MOTION, self->finish.event);
     holders.when = frame->when;
-    add_box (&holders, &frame->view, object->id, &object->box);
+    add_box (&holders, &frame->view, object, &object->box);
   }
 
   if (self->open && gap_has_passed (self, params, frame, holders.boxes != NULL))
@@ -307,6 +333,109 @@ count (GstClEvents *self, const GstClEventParams *params, const Frame *frame)
 
   g_clear_pointer (&self->previous, g_array_unref);
   self->previous = g_array_ref (objects);
+}
+
+/* Reports an object that has gone without a label, late. */
+static void
+admit (GstClEvents *self, Unnamed *object)
+{
+  GstClEventNotice *begin = &object->begin;
+  gboolean was_open = self->open, has_past = self->finish.event > 0;
+  gboolean is_later =
+      !has_past || object->held.elapsed > self->finish.when.elapsed;
+
+  if (!was_open) {
+    if (!is_later)
+      return;
+    if (has_past && begin->when.elapsed <= self->finish.when.elapsed)
+      begin->when =
+          self->has_after && self->after.elapsed < object->held.elapsed ?
+          self->after :
+          object->held;
+    if (object->seen + GONE - begin->when.elapsed > GST_CL_LONGEST_PAST)
+      begin->when = object->held;
+    begin->event = self->finish.event + 1;
+    start_notice (&self->finish, GST_CL_EVENT_FINISH, begin->event);
+    self->open = TRUE;
+  }
+  merge (&self->finish, begin);
+  if (is_later) {
+    self->finish.when = object->held;
+    self->has_after = FALSE;
+  }
+  if (!was_open)
+    self->notify (begin, self->data);
+}
+
+/* Admits those that were last seen before @time. */
+static void
+admit_gone (GstClEvents *self, GstClockTime time)
+{
+  for (guint i = 0; i < self->unnamed->len; i++) {
+    Unnamed object = g_array_index (self->unnamed, Unnamed, i);
+
+    if (object.seen + GONE > time)
+      continue;
+    /* First, since the notice may lead to a reset. */
+    g_array_remove_index (self->unnamed, i--);
+    admit (self, &object);
+    clear_notice (&object.begin);
+  }
+}
+
+static void
+note_unnamed (GstClEvents *self, const GstClEventParams *params,
+    const Frame *frame, const GstClObject *object, gboolean waits)
+{
+  gboolean would_hold = waits && holds (params, &frame->view, object);
+  guint i = 0;
+
+  while (i < self->unnamed->len &&
+      g_array_index (g_array_index (self->unnamed, Unnamed, i).begin.ids, gint,
+          0) != object->id)
+    i++;
+  if (i == self->unnamed->len && !would_hold)
+    return;
+  if (i == self->unnamed->len) {
+    Unnamed new = { 0 };
+    const GstClBox *box;
+
+    start_notice (&new.begin, GST_CL_EVENT_BEGIN, 0);
+    new.begin.when = *date (self, frame, object, &box);
+    add_box (&new.begin, &frame->view, object, box);
+    g_array_append_val (self->unnamed, new);
+  }
+
+  Unnamed *unnamed = &g_array_index (self->unnamed, Unnamed, i);
+  unnamed->seen = frame->when.elapsed;
+  if (would_hold)
+    unnamed->held = frame->when;
+  if (!waits) {
+    clear_notice (&unnamed->begin);
+    g_array_remove_index (self->unnamed, i);
+  }
+}
+
+/* The objects of @frame that its filter takes. The others are as if they were
+ * not there, so an event that waited for a label dates from its onset. */
+static GArray *
+filter_objects (
+    GstClEvents *self, const GstClEventParams *params, const Frame *frame)
+{
+  const GstClView *view = &frame->view;
+  GArray *taken = g_array_new (FALSE, FALSE, sizeof (GstClObject));
+
+  for (guint i = 0; i < view->objects->len; i++) {
+    const GstClObject *object = &g_array_index (view->objects, GstClObject, i);
+    gboolean takes = gst_cl_filter_takes (view->only, &object->label, FALSE);
+
+    if (takes)
+      g_array_append_vals (taken, object, 1);
+    if (gst_cl_object_has_id (object))
+      note_unnamed (self, params, frame, object,
+          !takes && gst_cl_filter_takes (view->only, &object->label, TRUE));
+  }
+  return taken;
 }
 
 /* Acts on what @time has learnt about the previous frame. */
@@ -337,10 +466,20 @@ gst_cl_events_step (GstClEvents *self, const GstClEventParams *params,
   Frame frame = { time->now, view ? *view : (GstClView){ 0 }, time->step };
 
   settle_doubt (self, params, time);
-  if (view && time->in_doubt && self->open) {
+  /* A skipped frame does not show that an object has gone. */
+  if (self->suspended || (view && !view->objects && self->streak > 0))
+    return self->open;
+
+  g_autoptr (GArray) taken = frame.view.objects && frame.view.only ?
+      filter_objects (self, params, &frame) :
+      NULL;
+  frame.view.objects = taken ? taken : frame.view.objects;
+  admit_gone (self, frame.when.elapsed);
+
+  if (frame.view.objects && time->in_doubt && self->open) {
     /* It is too soon to say whether this frame belongs to the event. */
-    g_array_ref (view->objects);
-    g_ptr_array_ref (view->watch);
+    g_array_ref (frame.view.objects);
+    g_ptr_array_ref (frame.view.watch);
     self->waiting = frame;
   } else {
     guint before = self->finish.event;
@@ -358,7 +497,27 @@ gst_cl_events_finish (GstClEvents *self)
 
   /* Stray or after a hole, a waiting frame would not be the event's end. */
   clear_frame (&self->waiting);
+  admit_gone (self, GST_CLOCK_TIME_NONE);
   end_event (self);
+}
+
+void
+gst_cl_events_suspend (GstClEvents *self)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
+
+  self->suspended = TRUE;
+  gst_cl_events_finish (self);
+}
+
+gboolean
+gst_cl_events_resume (GstClEvents *self)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
+  gboolean was_suspended = self->suspended;
+
+  self->suspended = FALSE;
+  return was_suspended;
 }
 
 void
@@ -378,6 +537,7 @@ gst_cl_events_new (GstClEventFunc notify, gpointer data)
 
   self->notify = notify;
   self->data = data;
+  self->unnamed = g_array_new (FALSE, FALSE, sizeof (Unnamed));
   g_rec_mutex_init (&self->lock);
   return self;
 }
@@ -389,6 +549,9 @@ gst_cl_events_free (GstClEvents *self)
   clear_notice (&self->finish);
   clear_frame (&self->waiting);
   g_clear_pointer (&self->previous, g_array_unref);
+  for (guint i = 0; i < self->unnamed->len; i++)
+    clear_notice (&g_array_index (self->unnamed, Unnamed, i).begin);
+  g_array_unref (self->unnamed);
   g_rec_mutex_clear (&self->lock);
   g_free (self);
 }

@@ -24,11 +24,13 @@ typedef struct {
 
 /* What one frame shows. The arrays must not change afterwards. */
 typedef struct {
-  /* Of GstClObject. */
+  /* Of GstClObject, or NULL if the frame was not analysed. */
   GArray *objects;
   /* Of GstClShape. If it is empty, the whole frame is watched. */
   GPtrArray *watch;
   gint width, height;
+  /* The filter on labels, or NULL. It need last only for the call. */
+  GStrv only;
 } GstClView;
 
 typedef enum {
@@ -47,6 +49,8 @@ typedef struct {
   /* Of gint: one for each box, or in a finish those of the whole event, rising.
    * Plain regions have none. */
   GArray *ids;
+  /* Of GstClLabel, one for each id. */
+  GArray *labels;
   /* The names of the watched zones that those objects were in. */
   GPtrArray *zones;
 } GstClEventNotice;
@@ -70,5 +74,11 @@ gboolean gst_cl_events_step (GstClEvents *events,
 /* Finishes the open event, if any. Any thread may call it. */
 void gst_cl_events_finish (GstClEvents *events);
 
-/* The same, and then starts afresh, for a new timeline and new ids. */
+/* The same, and frames count as empty until gst_cl_events_resume(), which
+ * returns whether they did. */
+void gst_cl_events_suspend (GstClEvents *events);
+gboolean gst_cl_events_resume (GstClEvents *events);
+
+/* Finishes the open event, and then starts afresh, for a new timeline and new
+ * ids. */
 void gst_cl_events_restart (GstClEvents *events);

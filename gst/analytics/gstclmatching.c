@@ -8,191 +8,206 @@
 
 /* The least overlap of a match, as a share of the two areas' geometric mean. */
 #define LEAST_OVERLAP 0.15
-/* Colours this many levels apart halve the worth of a match. */
-#define COLOUR_SCALE 40
-/* An object outbids a newcomer that fits this many times as well. */
-#define SENIORITY 2
-
-/* How far something may be from where it is expected: this many of its sizes,
- * and for each second this share of the frame's width. The second is much more
- * while its speed is unknown, so that a car can cross in half a second. */
-#define REACH 0.7
-#define DRIFT 0.05
+/* Colours this many levels apart halve a match's affinity, and rule out one
+ * that does not overlap. */
+#define COLOUR_SCALE 45.0
+/* A tentative track must fit this many times as well to win a region. */
+#define CONFIRMED_PRIORITY 2.0
+/* How far something may be from where it is expected, in its own sizes. */
+#define GATE 0.8
+/* While its speed is unknown, it may go this many frame's widths a second, or
+ * this many of its sizes, so that a car can cross in half a second. */
 #define TOP_SPEED 0.5
-#define TOP_STRIDES 12
-/* The most by which its area, as a ratio, and its colours, in levels, may have
- * changed if it does not overlap. */
-#define MOST_RESIZING 3
-#define MOST_RECOLOURING 45
+#define TOP_SIZES 12.0
+/* A region with this many times a track's area, or as much less, is not the
+ * same thing alone. */
+#define MOST_RESIZING 3.0
+/* Seconds for which it may grow that fast because it is coming into view. */
+#define ENTERING_TIME 0.5
 
-/* An object is in another's region if this share of its box is. */
-#define LEAST_COVER 0.5
-/* Two objects are one if, for this many seconds, their region's box is at most
- * this many times the larger of theirs. People cross sooner. */
-#define FUSION_TIME 2.0
-#define FUSION_AREA 1.3
-
-/* A region is a part of a thing if this share of it lies in the thing's box, or
- * if it is above or below by less than this share of their joint height. */
-#define PART_COVER 0.6
-#define PART_GAP 0.15
-/* The same if together they are this many times as tall as wide: a rail can
- * hide a quarter of a person. */
-#define FIGURE_GAP 0.3
-#define TALL_FIGURE 1.8
-/* Together they are at most this many times as tall as the thing was. */
-#define PART_GROWTH 1.3
-/* Regions that are this many times as tall as wide are whole people. */
-#define WHOLE_FIGURE 2.2
-/* Two are abreast if they have this share of their joint height in common. */
-#define ABREAST 0.4
-/* Two regions side by side are two things if the gap between them is more than
- * this share of their height. */
-#define WIDEST_POST 0.2
-
-/* In a crowd, the outermost goes this share of the way to its side each frame,
- * unless that is more than this many of its sizes: then someone else is there.
- */
-#define CROWD_PULL 0.5
-#define CROWD_REACH 0.5
+/* One box is in another if this share of it is. */
+#define INSIDE 0.4
+/* The seconds for which a track is followed inside a region that it shares.
+ * People cross sooner, and after that its place is a mere guess. */
+#define LONGEST_OCCLUSION 3.0
 /* With less than this share of its width or height in view, it is part hidden.
  */
 #define HIDDEN_SHARE 0.7
+/* In a shared region, the outermost track goes this share of the way to its
+ * side in each frame, if that side is within this many of its sizes. */
+#define SIDE_PULL 0.5
 
-/* Seconds. Until then a thing may grow so fast because it is coming into view.
- */
-#define OVERRUN_AGE 0.5
+/* The widest gap within one thing, as a share of its length: a belt, a rail, a
+ * windscreen. Cars abreast and people in file leave more. */
+#define PART_GAP 0.25
+/* A part lines up with the rest over this share of its width. */
+#define PART_ALIGNMENT 0.8
+/* A region with less than this share of another's box is too small to be its
+ * companion. */
+#define SMALL_PART 0.3
+/* A track that has been by itself for these seconds is no part. */
+#define INDEPENDENCE_TIME 1.0
+/* The seconds of its path that a track passes on to what splits off from it. */
+#define INHERITED_TIME 0.7
 
 #define NONE (-1)
 
 /* A frame's regions, and what they have been given to. */
 typedef struct {
-  GstClTrack *tracks;
+  GstClTrack **tracks;
   gint track_count, count;
-  const GstClOutlook *outlook;
+  const GstClFrameInfo *frame;
   /* Parts are added to their whole. */
-  GstClSighting sightings[GST_CL_MOST_SIGHTINGS];
-  GstClRect rects[GST_CL_MOST_SIGHTINGS];
-  /* How many tracks each region has, or NONE if it is a part of another. */
-  gint owners[GST_CL_MOST_SIGHTINGS];
+  GstClDetection detections[GST_CL_MOST_DETECTIONS];
+  GstClRect rects[GST_CL_MOST_DETECTIONS];
+  /* How many tracks each region has, or NONE if it is a part of another, and
+   * the one that fits it best. */
+  gint owners[GST_CL_MOST_DETECTIONS], owner[GST_CL_MOST_DETECTIONS];
   /* Each track's region. */
   gint regions[GST_CL_MOST_TRACKS];
-  gboolean removed[GST_CL_MOST_TRACKS];
 } Matching;
 
 typedef struct {
-  gfloat worth;
+  gfloat affinity;
   guint8 track, region;
-} Bid;
+} Pair;
 
-/* What it is worth that region @r goes to @track, or 0 if it cannot. */
-typedef gdouble (*Appraisal) (
+/* How well region @r fits @track, from 0 for not at all to 1. */
+typedef gdouble (*Affinity) (
     const Matching *m, const GstClTrack *track, gint r);
 
-static gdouble
-weigh (const Matching *m, const GstClTrack *track, gint r, gdouble fit)
+static gboolean
+is_confirmed (const GstClTrack *track)
 {
-  return fit * (track->is_object ? SENIORITY : 1) /
-      (1 +
-          gst_cl_look_distance (&track->look, &m->sightings[r].look) /
-              COLOUR_SCALE);
+  return track->state != GST_CL_TRACK_TENTATIVE;
+}
+
+static gboolean
+is_free (const Matching *m, gint t)
+{
+  return m->regions[t] == NONE && isfinite (m->tracks[t]->unseen);
+}
+
+static void
+dissolve (Matching *m, gint t)
+{
+  m->regions[t] = NONE;
+  m->tracks[t]->unseen = INFINITY;
 }
 
 static gdouble
 by_overlap (const Matching *m, const GstClTrack *track, gint r)
 {
-  gdouble common = gst_cl_rect_common_area (&track->rect, &m->rects[r]);
+  gdouble common = gst_cl_rect_intersection (&track->rect, &m->rects[r]);
 
   if (common <= 0)
     return 0;
   common /=
       sqrt (gst_cl_rect_area (&track->rect) * gst_cl_rect_area (&m->rects[r]));
-  return common < LEAST_OVERLAP ? 0 : weigh (m, track, r, common);
+  return common < LEAST_OVERLAP ? 0 : common;
 }
 
 static gdouble
 by_distance (const Matching *m, const GstClTrack *track, gint r)
 {
-  const GstClRect *rect = &m->rects[r];
-  gdouble size = sqrt (track->size[0] * track->size[1]);
-  gdouble speed = track->frames > 1 ?
-      DRIFT * m->outlook->width :
-      MAX (TOP_SPEED * m->outlook->width, TOP_STRIDES * size);
-  gdouble reach = REACH * size + speed * track->unseen;
-  gdouble x = gst_cl_rect_centre (rect, 0) -
-      gst_cl_rect_centre (&track->rect, 0),
-          y = gst_cl_rect_centre (rect, 1) -
-      gst_cl_rect_centre (&track->rect, 1);
-  gdouble growth = gst_cl_rect_area (rect) / (size * size);
+  gdouble size = gst_cl_track_size (track),
+          distance = gst_cl_rect_distance (&track->rect, &m->rects[r]),
+          growth = gst_cl_rect_area (&m->rects[r]) / (size * size);
+  gdouble speed = track->hits > 1 ?
+      GATE * size :
+      MAX (TOP_SPEED * m->frame->width, TOP_SIZES * size);
+  /* What comes out from behind something is small at first. */
+  gboolean may_emerge =
+      track->state == GST_CL_TRACK_LOST && track->in_view > INDEPENDENCE_TIME;
 
-  if (x * x + y * y >= reach * reach ||
-      MAX (growth, 1 / growth) > MOST_RESIZING ||
-      gst_cl_look_distance (&track->look, &m->sightings[r].look) >
-          MOST_RECOLOURING)
+  if (distance > GATE * size + speed * track->unseen ||
+      growth > MOST_RESIZING || (growth < 1 / MOST_RESIZING && !may_emerge) ||
+      gst_cl_colour_distance (
+          &track->appearance, &m->detections[r].appearance) > COLOUR_SCALE)
     return 0;
-  return weigh (
-      m, track, r, MIN (growth, 1 / growth) * size / (size + hypot (x, y)));
+  return MIN (growth, 1 / growth) * size / (size + distance);
 }
 
 static int
-higher_first (const void *one, const void *other)
+best_first (const void *one, const void *other)
 {
-  const Bid *a = one, *b = other;
+  const Pair *a = one, *b = other;
 
-  if (a->worth != b->worth)
-    return a->worth > b->worth ? -1 : 1;
+  if (a->affinity != b->affinity)
+    return a->affinity > b->affinity ? -1 : 1;
   return a->track != b->track ? a->track - b->track : a->region - b->region;
 }
 
 /* Pairs the tracks and the regions that are still free, best pairs first. */
 static void
-auction (Matching *m, Appraisal appraise)
+assign_greedily (Matching *m, Affinity measure)
 {
-  Bid bids[GST_CL_MOST_TRACKS * GST_CL_MOST_SIGHTINGS];
+  Pair pairs[GST_CL_MOST_TRACKS * GST_CL_MOST_DETECTIONS];
   gsize count = 0;
 
   for (gint t = 0; t < m->track_count; t++) {
-    for (gint r = 0; m->regions[t] == NONE && !m->removed[t] && r < m->count;
-         r++) {
-      gdouble worth = m->owners[r] == 0 ? appraise (m, &m->tracks[t], r) : 0;
+    const GstClTrack *track = m->tracks[t];
 
-      if (worth > 0)
-        bids[count++] = (Bid){ worth, t, r };
+    for (gint r = 0; is_free (m, t) && r < m->count; r++) {
+      gdouble fit = m->owners[r] == 0 ? measure (m, track, r) : 0;
+
+      if (fit > 0)
+        pairs[count++] =
+            (Pair){ fit * (is_confirmed (track) ? CONFIRMED_PRIORITY : 1) /
+                  (COLOUR_SCALE +
+                      gst_cl_colour_distance (
+                          &track->appearance, &m->detections[r].appearance)),
+              t, r };
     }
   }
 
-  qsort (bids, count, sizeof *bids, higher_first);
-  for (const Bid *bid = bids; bid < bids + count; bid++) {
-    if (m->regions[bid->track] == NONE && m->owners[bid->region] == 0) {
-      m->regions[bid->track] = bid->region;
-      m->owners[bid->region] = 1;
+  qsort (pairs, count, sizeof *pairs, best_first);
+  for (const Pair *pair = pairs; pair < pairs + count; pair++) {
+    if (m->regions[pair->track] == NONE && m->owners[pair->region] == 0) {
+      m->regions[pair->track] = pair->region;
+      m->owner[pair->region] = pair->track;
+      m->owners[pair->region] = 1;
     }
   }
 }
 
-static gint
-owner_of (const Matching *m, gint r)
+static gboolean
+move_alike (const GstClTrack *a, const GstClTrack *b)
 {
-  gint t = 0;
-
-  while (m->regions[t] != r)
-    t++;
-  return t;
+  return gst_cl_length (
+             a->velocity[0] - b->velocity[0], a->velocity[1] - b->velocity[1]) <
+      gst_cl_length (a->velocity[0], a->velocity[1]) / 2;
 }
 
-/* Lets each track that has no region into one that covers it. A track that is
- * no object was a part, or is lost in the crowd. */
+static gboolean
+has_swollen (const GstClTrack *track, const GstClRect *rect)
+{
+  return track->in_view > ENTERING_TIME &&
+      gst_cl_rect_area (rect) > MOST_RESIZING *
+          MAX (
+              track->size[0] * track->size[1], gst_cl_rect_area (&track->rect));
+}
+
+/* Whether @track can only be a mirror, a roof or a foot of @other. */
+static gboolean
+is_scrap (const GstClTrack *track, const GstClTrack *other)
+{
+  return track->area < SMALL_PART / 2 * other->area &&
+      move_alike (other, track);
+}
+
+/* Lets each confirmed track that has no region into one that covers it. A
+ * tentative one there was a part, or is lost in the crowd. */
 static void
-share (Matching *m)
+share_regions (Matching *m)
 {
   for (gint t = 0; t < m->track_count; t++) {
-    const GstClTrack *track = &m->tracks[t];
-    gdouble most = LEAST_COVER * gst_cl_rect_area (&track->rect);
+    const GstClTrack *track = m->tracks[t];
+    gdouble most = INSIDE * gst_cl_rect_area (&track->rect);
     gint best = NONE;
 
-    for (gint r = 0; m->regions[t] == NONE && !m->removed[t] && r < m->count;
-         r++) {
-      gdouble common = gst_cl_rect_common_area (&track->rect, &m->rects[r]);
+    for (gint r = 0; is_free (m, t) && r < m->count; r++) {
+      gdouble common = gst_cl_rect_intersection (&track->rect, &m->rects[r]);
 
       if (m->owners[r] > 0 && common > most) {
         most = common;
@@ -202,63 +217,14 @@ share (Matching *m)
     if (best == NONE)
       continue;
 
-    gint other = owner_of (m, best);
-    if (track->is_object && m->tracks[other].is_object) {
+    if (!is_confirmed (track) || track->occluded > LONGEST_OCCLUSION ||
+        is_scrap (track, m->tracks[m->owner[best]])) {
+      dissolve (m, t);
+    } else {
       m->regions[t] = best;
       m->owners[best]++;
-    } else if (track->is_object) {
-      m->regions[t] = best;
-      m->regions[other] = NONE;
-      m->removed[other] = TRUE;
-    } else {
-      m->removed[t] = TRUE;
     }
   }
-}
-
-static gboolean
-is_part (const GstClRect *part, const GstClRect *whole,
-    const GstClRect *expected, gdouble tallest)
-{
-  gdouble across = gst_cl_rect_overlap (part, whole, 0),
-          down = gst_cl_rect_overlap (part, whole, 1);
-  gdouble height =
-      gst_cl_rect_side (part, 1) + gst_cl_rect_side (whole, 1) - down;
-
-  gdouble width =
-      gst_cl_rect_side (part, 0) + gst_cl_rect_side (whole, 0) - across;
-
-  if (-across > WIDEST_POST * height)
-    return FALSE;
-  /* Two people side by side. Even one who is cut by a post is narrower. */
-  if (gst_cl_rect_is_upright (part) && gst_cl_rect_is_upright (whole) &&
-      down > ABREAST * height && width > GST_CL_WIDEST_PERSON * height)
-    return FALSE;
-  if (gst_cl_rect_common_area (part, expected) >
-      PART_COVER * gst_cl_rect_area (part))
-    return TRUE;
-  if (gst_cl_rect_side (part, 1) > WHOLE_FIGURE * gst_cl_rect_side (part, 0) &&
-      gst_cl_rect_side (whole, 1) > WHOLE_FIGURE * gst_cl_rect_side (whole, 0))
-    return FALSE;
-  /* Above or below, and together no taller than it is expected to be. */
-  return across >
-      MIN (gst_cl_rect_side (part, 0), gst_cl_rect_side (whole, 0)) / 2 &&
-      -down < (height > TALL_FIGURE * width ? FIGURE_GAP : PART_GAP) * height &&
-      height < PART_GROWTH * tallest;
-}
-
-static void
-add_part (Matching *m, gint whole, gint part)
-{
-  for (guint axis = 0; axis < 2; axis++) {
-    m->rects[whole].low[axis] =
-        MIN (m->rects[whole].low[axis], m->rects[part].low[axis]);
-    m->rects[whole].high[axis] =
-        MAX (m->rects[whole].high[axis], m->rects[part].high[axis]);
-  }
-  m->sightings[whole].box = gst_cl_rect_to_box (&m->rects[whole], m->outlook);
-  m->sightings[whole].area += m->sightings[part].area;
-  m->owners[part] = NONE;
 }
 
 /* Where @track is if @rect is all that shows of it: at its own size along each
@@ -282,60 +248,101 @@ fill_out (const GstClTrack *track, const GstClRect *rect, gdouble least)
   return whole;
 }
 
-/* Gives each track that has a region the others that are its parts. */
-static void
-gather_parts (Matching *m)
+static gdouble
+length_of (const GstClRect *rect)
 {
-  for (gint t = 0; t < m->track_count; t++) {
-    const GstClTrack *track = &m->tracks[t];
-    gint whole = m->regions[t];
-    GstClRect expected;
+  return MAX (gst_cl_rect_side (rect, 0), gst_cl_rect_side (rect, 1));
+}
 
-    if (whole == NONE)
+/* Whether @part lies beside @whole along @axis, within a narrow gap, and lines
+ * up with it by this @share. */
+static gboolean
+adjoins (
+    const GstClRect *part, const GstClRect *whole, guint axis, gdouble share)
+{
+  GstClRect both = gst_cl_rect_union (part, whole);
+
+  return gst_cl_rect_overlap (part, whole, !axis) > share *
+          MIN (gst_cl_rect_side (part, !axis),
+              gst_cl_rect_side (whole, !axis)) &&
+      -gst_cl_rect_overlap (part, whole, axis) < PART_GAP * length_of (&both);
+}
+
+/* Whether region @r is a part of the thing in region @w, whose @track is NULL
+ * if it is new. */
+static gboolean
+is_part (const Matching *m, gint r, gint w, const GstClTrack *track)
+{
+  const GstClRect *part = &m->rects[r], *whole = &m->rects[w];
+  const GstClTrack *own = m->owners[r] ? m->tracks[m->owner[r]] : NULL;
+  GstClRect both = gst_cl_rect_union (part, whole),
+            expected = track ? fill_out (track, whole, 1) : *whole;
+  gboolean small =
+               gst_cl_rect_area (part) < SMALL_PART * gst_cl_rect_area (whole),
+           beside = adjoins (part, whole, 0, PART_ALIGNMENT),
+           /* Legs swing out from under a body. */
+      stacked = adjoins (part, whole, 1,
+          gst_cl_rect_is_person (&both) ? INSIDE : PART_ALIGNMENT);
+
+  /* Bare ground between two things parts them, however their boxes lie. */
+  if (!(beside || stacked) ||
+      !gst_cl_silhouette_is_near (&m->detections[w], part,
+          PART_GAP *
+              length_of (gst_cl_rect_is_one_person (&both) ? &both : part)))
+    return FALSE;
+  if (own && track && own->age < track->age && is_scrap (own, track))
+    return TRUE;
+  if (own && is_confirmed (own))
+    return track && small && own->in_view < INDEPENDENCE_TIME &&
+        move_alike (track, own);
+  if (own && !(track && (is_confirmed (track) || track->age >= own->age)))
+    return FALSE;
+  if (gst_cl_rect_is_person (part) && gst_cl_rect_is_person (whole) &&
+      !gst_cl_rect_is_one_person (&both))
+    return FALSE;
+  if (gst_cl_rect_intersection (part, &expected) > gst_cl_rect_area (part) / 2)
+    return TRUE;
+  if (track && is_confirmed (track))
+    return (stacked &&
+               gst_cl_rect_side (&both, 1) * HIDDEN_SHARE < track->size[1]) ||
+        (beside && gst_cl_rect_side (&both, 0) * HIDDEN_SHARE < track->size[0]);
+  return small || (stacked && gst_cl_rect_is_person (&both));
+}
+
+/* Adds its parts to region @whole, whose @track is NULL if it is new. */
+static void
+gather_parts (Matching *m, gint whole, const GstClTrack *track)
+{
+  for (gint r = 0; r < m->count; r++) {
+    if (r == whole || m->owners[r] == NONE || m->owners[r] > 1 ||
+        !is_part (m, r, whole, track))
       continue;
-    expected = fill_out (track, &m->rects[whole], 1);
-
-    for (gint r = 0; r < m->count; r++) {
-      if (r == whole || m->owners[r] == NONE || m->owners[r] > 1 ||
-          !is_part (&m->rects[r], &m->rects[whole], &expected,
-              track->is_object ?
-                  MAX (track->size[1], gst_cl_rect_side (&track->rect, 1)) :
-                  INFINITY))
-        continue;
-      if (m->owners[r] == 1) {
-        gint other = owner_of (m, r);
-
-        if (m->tracks[other].is_object || (!track->is_object && other < t))
-          continue;
-        m->regions[other] = NONE;
-        m->removed[other] = TRUE;
-      }
-      add_part (m, whole, r);
-    }
+    if (m->owners[r] == 1)
+      dissolve (m, m->owner[r]);
+    m->owners[r] = NONE;
+    m->rects[whole] = gst_cl_rect_union (&m->rects[whole], &m->rects[r]);
+    m->detections[whole].area += m->detections[r].area;
   }
 }
 
-/* Whether track @t is only a part of its region: with other objects, or for a
- * while with something that has no track, such as leaves that it passes. */
-static gboolean
-is_crowded (const Matching *m, gint t)
+/* Region @r with its parts. Its silhouette no longer fits its box. */
+static const GstClDetection *
+whole_region (Matching *m, gint r)
 {
-  const GstClTrack *track = &m->tracks[t];
-
-  return m->owners[m->regions[t]] > 1 ||
-      (track->proven && track->shared < FUSION_TIME &&
-          gst_cl_rect_area (&m->rects[m->regions[t]]) > MOST_RESIZING *
-                  MAX (track->size[0] * track->size[1],
-                      gst_cl_rect_area (&track->rect)));
+  m->detections[r].box = gst_cl_rect_to_box (&m->rects[r], m->frame);
+  return &m->detections[r];
 }
 
-/* Whether something much larger has taken the place of what was never an
- * object, so that its past says nothing. */
+/* Whether track @t is only a part of its region: with other tracks, or for a
+ * while with something that has none, such as leaves that it passes. */
 static gboolean
-is_overrun (const GstClTrack *track, const GstClRect *rect)
+is_occluded (const Matching *m, gint t)
 {
-  return !track->id && track->in_view > OVERRUN_AGE &&
-      gst_cl_rect_area (rect) > MOST_RESIZING * gst_cl_rect_area (&track->rect);
+  const GstClTrack *track = m->tracks[t];
+  gint r = m->regions[t];
+
+  return is_confirmed (track) && track->occluded <= LONGEST_OCCLUSION &&
+      (m->owners[r] > 1 || has_swollen (track, &m->rects[r]));
 }
 
 /* Where track @t is in the region that it shares. It keeps its size and its
@@ -343,7 +350,7 @@ is_overrun (const GstClTrack *track, const GstClRect *rect)
 static GstClRect
 place_in_crowd (const Matching *m, gint t)
 {
-  const GstClTrack *track = &m->tracks[t];
+  const GstClTrack *track = m->tracks[t];
   const GstClRect *crowd = &m->rects[m->regions[t]];
   GstClRect rect;
 
@@ -354,17 +361,17 @@ place_in_crowd (const Matching *m, gint t)
 
     for (gint other = 0; other < m->track_count; other++) {
       if (other != t && m->regions[other] == m->regions[t]) {
-        first &= track->rect.low[axis] < m->tracks[other].rect.low[axis];
-        last &= track->rect.high[axis] > m->tracks[other].rect.high[axis];
+        first &= track->rect.low[axis] < m->tracks[other]->rect.low[axis];
+        last &= track->rect.high[axis] > m->tracks[other]->rect.high[axis];
       }
     }
 
     gdouble least = crowd->low[axis] + size / 2,
             most = crowd->high[axis] - size / 2;
     gdouble side = first && last ? (least + most) / 2 : first ? least : most;
-    if ((first || last) && (m->owners[m->regions[t]] > 1) &&
-        fabs (side - centre) < CROWD_REACH * size)
-      centre += CROWD_PULL * (side - centre);
+    if ((first || last) && m->owners[m->regions[t]] > 1 &&
+        fabs (side - centre) < SIDE_PULL * size)
+      centre += SIDE_PULL * (side - centre);
     centre = CLAMP (centre, least, most);
     rect.low[axis] = centre - size / 2;
     rect.high[axis] = centre + size / 2;
@@ -372,87 +379,96 @@ place_in_crowd (const Matching *m, gint t)
   return rect;
 }
 
-/* Removes the younger of two objects that have turned out to be one. */
 static void
-fuse (Matching *m)
+read_regions (Matching *m, const GArray *detections)
 {
-  for (gint t = 0; t < m->track_count; t++) {
-    gint r = m->regions[t];
+  m->count = MIN (detections->len, GST_CL_MOST_DETECTIONS);
+  for (gint r = 0, count = m->count; r < count; r++) {
+    GstClDetection parts[2];
 
-    if (r == NONE || m->owners[r] < 2 || owner_of (m, r) == t)
-      continue;
-
-    const GstClTrack *young = &m->tracks[t], *old = &m->tracks[owner_of (m, r)];
-    gdouble larger =
-        MAX (young->size[0] * young->size[1], old->size[0] * old->size[1]);
-    if (young->shared > FUSION_TIME &&
-        gst_cl_rect_area (&m->rects[r]) < FUSION_AREA * larger) {
-      m->regions[t] = NONE;
-      m->removed[t] = TRUE;
-      m->owners[r]--;
+    m->detections[r] = g_array_index (detections, GstClDetection, r);
+    if (m->count < GST_CL_MOST_DETECTIONS &&
+        gst_cl_silhouette_split (&m->detections[r], parts)) {
+      m->detections[r] = parts[0];
+      m->detections[m->count++] = parts[1];
     }
+  }
+  for (gint r = 0; r < m->count; r++) {
+    m->rects[r] = gst_cl_rect_from_box (&m->detections[r].box);
+    m->owners[r] = 0;
+  }
+  for (gint t = 0; t < m->track_count; t++)
+    m->regions[t] = NONE;
+}
+
+/* Starts a track on each region that has none. Two cars that were one region
+ * when they crossed a line have both crossed it. */
+static void
+start_tracks (Matching *m, GPtrArray *tracks, const GstClMoment *now)
+{
+  for (gint r = 0; r < m->count && tracks->len < GST_CL_MOST_TRACKS; r++) {
+    if (m->owners[r] != 0)
+      continue;
+    gather_parts (m, r, NULL);
+    m->owners[r] = NONE;
+
+    GstClTrack *track = gst_cl_track_new (whole_region (m, r), now);
+    gdouble area = gst_cl_rect_area (&m->rects[r]);
+    for (gint t = 0; t < m->track_count && track->waypoints == 1; t++) {
+      const GstClTrack *parent = m->tracks[t];
+
+      if (m->regions[t] != NONE && is_confirmed (parent) &&
+          area > SMALL_PART * gst_cl_rect_area (&parent->rect) &&
+          gst_cl_rect_intersection (&parent->rect, &track->rect) >
+              INSIDE * area)
+        gst_cl_track_inherit_path (track, parent, INHERITED_TIME);
+    }
+    g_ptr_array_add (tracks, track);
+    m->tracks = (GstClTrack **) tracks->pdata;
   }
 }
 
 void
-gst_cl_tracks_match (GArray *tracks, const GArray *sightings,
-    const GstClOutlook *outlook, const GstClMoment *now, gdouble step)
+gst_cl_tracks_match (GPtrArray *tracks, const GArray *detections,
+    const GstClFrameInfo *frame, const GstClMoment *now, gdouble step)
 {
-  Matching m = { (GstClTrack *) tracks->data, tracks->len,
-    MIN (sightings->len, GST_CL_MOST_SIGHTINGS), outlook };
   GstClRect places[GST_CL_MOST_TRACKS];
+  Matching m;
 
-  for (gint r = 0, count = m.count; r < count; r++) {
-    GstClSighting parts[2];
+  m.tracks = (GstClTrack **) tracks->pdata;
+  m.track_count = tracks->len;
+  m.frame = frame;
+  read_regions (&m, detections);
 
-    m.sightings[r] = g_array_index (sightings, GstClSighting, r);
-    if (m.count < GST_CL_MOST_SIGHTINGS &&
-        gst_cl_silhouette_split (&m.sightings[r], parts)) {
-      m.sightings[r] = parts[0];
-      m.sightings[m.count++] = parts[1];
-    }
-  }
-  for (gint r = 0; r < m.count; r++)
-    m.rects[r] = gst_cl_rect_from_box (&m.sightings[r].box);
-  for (gint t = 0; t < m.track_count; t++)
-    m.regions[t] = NONE;
-
-  auction (&m, by_overlap);
-  share (&m);
-  fuse (&m);
-  gather_parts (&m);
-  auction (&m, by_distance);
-
+  assign_greedily (&m, by_overlap);
+  share_regions (&m);
   for (gint t = 0; t < m.track_count; t++) {
     if (m.regions[t] != NONE)
-      places[t] = is_crowded (&m, t) ?
-          place_in_crowd (&m, t) :
-          fill_out (&m.tracks[t], &m.rects[m.regions[t]],
-              m.tracks[t].proven ? HIDDEN_SHARE : 0);
+      gather_parts (&m, m.regions[t], m.tracks[t]);
   }
-  for (gint t = m.track_count - 1; t >= 0; t--) {
-    GstClTrack *track = &m.tracks[t];
+  assign_greedily (&m, by_distance);
+
+  for (gint t = 0; t < m.track_count; t++) {
+    const GstClTrack *track = m.tracks[t];
     gint r = m.regions[t];
 
-    if (m.removed[t])
-      g_array_remove_index (tracks, t);
-    else if (r != NONE && is_overrun (track, &m.rects[r]))
-      *track = gst_cl_track_start (&m.sightings[r], now);
-    else if (r != NONE)
-      gst_cl_track_observe (track, &places[t],
-          is_crowded (&m, t) ? NULL : &m.sightings[r], outlook, now, step);
-  }
-
-  for (gint r = 0; r < m.count && tracks->len < GST_CL_MOST_TRACKS; r++) {
-    if (m.owners[r] != 0)
-      continue;
-    for (gint part = r + 1; part < m.count; part++) {
-      if (m.owners[part] == 0 &&
-          is_part (&m.rects[part], &m.rects[r], &m.rects[r], INFINITY))
-        add_part (&m, r, part);
+    /* Something much larger has taken its place, so its past says nothing. */
+    if (r != NONE && !is_confirmed (track) &&
+        has_swollen (track, &m.rects[r])) {
+      dissolve (&m, t);
+      m.owners[r]--;
+    } else if (r != NONE) {
+      places[t] = is_occluded (&m, t) ?
+          place_in_crowd (&m, t) :
+          fill_out (
+              track, &m.rects[r], is_confirmed (track) ? HIDDEN_SHARE : 0);
     }
-
-    GstClTrack track = gst_cl_track_start (&m.sightings[r], now);
-    g_array_append_val (tracks, track);
+  }
+  start_tracks (&m, tracks, now);
+  for (gint t = 0; t < m.track_count; t++) {
+    if (m.regions[t] != NONE)
+      gst_cl_track_update (m.tracks[t], &places[t],
+          is_occluded (&m, t) ? NULL : whole_region (&m, m.regions[t]), frame,
+          now, step);
   }
 }

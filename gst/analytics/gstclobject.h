@@ -6,6 +6,8 @@
 
 #include <gst/gst.h>
 
+#include "gstcllabel.h"
+
 /* In the frame's pixels. */
 typedef struct {
   gint x, y, width, height;
@@ -28,24 +30,24 @@ typedef struct {
   gfloat contrast, change;
   /* The share of it that is brighter than the background. */
   gfloat brighter;
-  /* The share of the texture there that is the background's own. */
-  gfloat sheerness;
+  /* Up to 1 if the background's texture shows through it, as through light. */
+  gfloat texture_correlation;
   /* The step at its outline, in levels: in the frame, and in the background. */
-  gfloat outline, old_outline;
+  gfloat edge, background_edge;
   /* The share of that step that is taken within two cells. */
   gfloat sharpness;
-} GstClLook;
+} GstClAppearance;
 
-#define GST_CL_SHAPE_SIDE 16
+#define GST_CL_SILHOUETTE_SIDE 16
 
 /* A region of one frame's mask. */
 typedef struct {
   GstClBox box;
   guint area;
-  GstClLook look;
+  GstClAppearance appearance;
   /* A coarse picture of it in its box: rows, with the left in the low bit. */
-  guint16 shape[GST_CL_SHAPE_SIDE];
-} GstClSighting;
+  guint16 silhouette[GST_CL_SILHOUETTE_SIDE];
+} GstClDetection;
 
 /* What one frame says about the camera. */
 typedef struct {
@@ -59,14 +61,23 @@ typedef struct {
   /* The background has been forgotten, and with @jumped that is because the
    * view is suddenly another. */
   gboolean restarted, jumped;
-} GstClOutlook;
+} GstClFrameInfo;
 
-/* What the tracker has found out about a part of the mask. */
+/* What the background model is to do with the foreground in a box: @hold it
+ * there, or else absorb it. */
 typedef struct {
   GstClBox box;
-  /* It is an object, or else it is to become background. */
-  gboolean is_object;
-} GstClAdvice;
+  gboolean hold;
+} GstClFeedback;
+
+/* Where something was, and when. */
+typedef struct {
+  GstClMoment when;
+  GstClBox box;
+} GstClWaypoint;
+
+/* Nothing is dated further back than this. */
+#define GST_CL_LONGEST_PAST (30 * GST_SECOND)
 
 /* A thing that is followed from frame to frame, as one frame shows it. */
 typedef struct {
@@ -77,11 +88,33 @@ typedef struct {
   guint area;
   /* Seconds since it appeared, and pixels a second. */
   gdouble age, vx, vy;
-  gboolean moving;
   /* Seconds for which it has stayed in one place. */
   gdouble still_for;
-  /* The frame on which it appeared or last set off, and its box there. That can
-   * be seconds before the first frame on which it counts as an object. */
-  GstClMoment onset;
-  GstClBox onset_box;
+  /* Where it appeared or last set off. That can be seconds before the first
+   * frame on which it counts as an object. */
+  GstClWaypoint onset;
+  /* From 0 to 1: how sure it is that this is an object. */
+  gdouble score;
+  /* On one frame, its earlier GstClWaypoints, oldest first. Otherwise NULL. */
+  GArray *path;
+  GstClLabel label;
+  gboolean moving;
+
+  /* Other trackers may count from 0, and may not say when it began to move or
+   * for how long it has been still. */
+  gboolean has_id, has_track;
+  /* On a frame: its region of interest's id or -1, and its GstAnalyticsODMtd's.
+   */
+  gint region;
+  gboolean has_detection;
+  guint detection;
 } GstClObject;
+
+static inline gboolean
+gst_cl_object_has_id (const GstClObject *object)
+{
+  return object->has_id || object->id != 0;
+}
+
+/* An array of GstClObject that owns their paths. */
+GArray *gst_cl_objects_new (void);

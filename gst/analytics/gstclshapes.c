@@ -2,6 +2,7 @@
 
 #include "gstclshapes.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Far less than a pixel, as a share of the frame. */
@@ -187,4 +188,13 @@ gst_cl_box_foot (const GstClBox *box, gint width, gint height)
 {
   return (GstClPoint){ (box->x + box->width / 2.0) / width,
     ((gdouble) box->y + box->height) / height };
+}
+
+gboolean
+gst_cl_line_is_upright (const GstClShape *line, gint width, gint height)
+{
+  const GstClPoint *ends = line->points;
+
+  return height * (fabs (ends[1].y - ends[0].y) + HAIR) >=
+      width * fabs (ends[1].x - ends[0].x);
 }

@@ -35,5 +35,9 @@ GPtrArray *gst_cl_shapes_parse (const gchar *property, GstClShapeKind kind,
  * inside the frame. */
 gboolean gst_cl_zone_holds (const GstClShape *zone, GstClPoint point);
 
+/* Whether @line is at least as tall as it is wide, in a frame of this size. */
+gboolean gst_cl_line_is_upright (
+    const GstClShape *line, gint width, gint height);
+
 /* The middle of @box's lower edge, in a frame of this size. */
 GstClPoint gst_cl_box_foot (const GstClBox *box, gint width, gint height);

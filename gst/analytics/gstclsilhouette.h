@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Tells people apart who are in one region, by its shape. */
+/* What a region's shape says: where it really is within its box, and whether it
+ * is two people. */
 
 #pragma once
 
-#include "gstcltrack.h"
+#include "gstclrect.h"
 
-/* One person is narrower than this share of their height, and two are wider. */
-#define GST_CL_WIDEST_PERSON 0.55
-
-/* Whether @rect has the proportions of someone standing. */
-gboolean gst_cl_rect_is_upright (const GstClRect *rect);
+/* Whether @rect has the proportions of someone standing or striding, and
+ * whether it is also too narrow for two. */
+gboolean gst_cl_rect_is_person (const GstClRect *rect);
+gboolean gst_cl_rect_is_one_person (const GstClRect *rect);
 
 /* If @whole is two upright figures that barely touch, sets the @parts. */
 gboolean gst_cl_silhouette_split (
-    const GstClSighting *whole, GstClSighting parts[2]);
+    const GstClDetection *whole, GstClDetection parts[2]);
+
+/* Whether any of @region lies within @reach of @rect. */
+gboolean gst_cl_silhouette_is_near (
+    const GstClDetection *region, const GstClRect *rect, gdouble reach);

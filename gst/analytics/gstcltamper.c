@@ -51,25 +51,23 @@ watch_detail (GstClTamper *self, gdouble detail, gdouble step)
 }
 
 static const gchar *
-watch_view (GstClTamper *self, const GstClOutlook *outlook, gdouble step)
+watch_view (GstClTamper *self, const GstClFrameInfo *frame, gdouble step)
 {
-  gdouble x = outlook->shift_x / outlook->width,
-          y = outlook->shift_y / outlook->height;
+  gdouble x = frame->shift_x / frame->width, y = frame->shift_y / frame->height;
   gdouble enough = FOUND_DETAIL * self->usual_detail;
 
   /* A view that goes dark, or is covered, is another too. */
-  self->jumped = outlook->detail >= enough &&
+  self->jumped = frame->detail >= enough &&
       (self->jumped ||
-          (outlook->jumped && self->last_detail >= enough &&
-              self->dazzled <= 0));
-  self->last_detail = outlook->detail;
-  self->dazzled = outlook->detail < LOST_DETAIL * self->usual_detail ?
+          (frame->jumped && self->last_detail >= enough && self->dazzled <= 0));
+  self->last_detail = frame->detail;
+  self->dazzled = frame->detail < LOST_DETAIL * self->usual_detail ?
       DAZZLE_TIME :
       MAX (self->dazzled - step, 0);
   self->shift[0] += x;
   self->shift[1] += y;
   self->resting += step;
-  if (outlook->restarted ||
+  if (frame->restarted ||
       hypot (self->shift[0] - self->rest[0], self->shift[1] - self->rest[1]) >
           TREMBLE) {
     self->rest[0] = self->shift[0];
@@ -89,9 +87,9 @@ watch_view (GstClTamper *self, const GstClOutlook *outlook, gdouble step)
 
 const gchar *
 gst_cl_tamper_step (
-    GstClTamper *self, const GstClOutlook *outlook, gdouble step)
+    GstClTamper *self, const GstClFrameInfo *frame, gdouble step)
 {
-  const gchar *kind = watch_detail (self, outlook->detail, step);
+  const gchar *kind = watch_detail (self, frame->detail, step);
 
-  return kind ? kind : watch_view (self, outlook, step);
+  return kind ? kind : watch_view (self, frame, step);
 }

@@ -25,4 +25,4 @@ typedef struct {
 /* Counts a frame that is @step after the last. Returns the `kind` of a `tamper`
  * message if one is due, and else NULL. */
 const gchar *gst_cl_tamper_step (
-    GstClTamper *tamper, const GstClOutlook *outlook, gdouble step);
+    GstClTamper *tamper, const GstClFrameInfo *frame, gdouble step);

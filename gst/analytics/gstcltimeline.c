@@ -181,3 +181,24 @@ gst_cl_timeline_restart (GstClTimeline *self)
   self->anchored = self->in_doubt = FALSE;
   self->expected = self->pace = 0;
 }
+
+GstClMoment
+gst_cl_moment_before (const GstClMoment *now, const GstSegment *segment,
+    GstClockTime running_time)
+{
+  GstClockTime ago = now->running_time - running_time;
+
+  if (ago > GST_CL_LONGEST_PAST)
+    return *now;
+
+  GstClMoment then = locate (segment,
+      segment->format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID (now->pts) ?
+          gst_segment_position_from_running_time (
+              segment, GST_FORMAT_TIME, running_time) :
+          GST_CLOCK_TIME_NONE,
+      now->duration);
+  then.running_time = running_time;
+  /* Before the first frame it wraps around, so differences stay right. */
+  then.elapsed = now->elapsed - ago;
+  return then;
+}

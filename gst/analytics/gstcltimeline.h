@@ -56,3 +56,8 @@ void gst_cl_timeline_gap (
 /* After a flush: the next timestamp is unrelated to the last. `elapsed` goes on
  * from where it is. */
 void gst_cl_timeline_restart (GstClTimeline *timeline);
+
+/* The moment at @running_time, or @now if that is not in its recent past, as
+ * when timestamps have jumped in between. */
+GstClMoment gst_cl_moment_before (const GstClMoment *now,
+    const GstSegment *segment, GstClockTime running_time);

@@ -4,57 +4,47 @@
 
 #include <string.h>
 
-/* The seconds over which each is averaged. Speed spans a step of a walk, and a
- * size or a look outlasts a frame in which a part is missed. */
-#define VELOCITY_TIME 0.4
+/* The seconds of a running average. The short one spans a step of a walk, and
+ * the long one a branch's swing there and back. */
+#define SHORT_TIME 0.4
+#define LONG_TIME 2.0
+/* A size follows over these seconds, which outlast a frame in which a part is
+ * missed. */
 #define SIZE_TIME 1.0
-#define LOOK_TIME 0.4
-#define PAST_LOOK_TIME 3.0
-/* An object that loses this share of its height has probably gone behind
- * something, and its size then follows over these seconds. */
-#define HIDING 0.25
-#define HIDING_TIME 3.0
-/* A course is not believed for longer than this, in seconds. */
-#define LONGEST_PREDICTION 2.0
-
-/* In cells: how far the sides of something still wander in the mask. */
-#define JITTER 2
+/* Cells by which the sides of something still wander in the mask. */
+#define JITTER 2.0
 /* It has left its place when it has gone this share of its shorter side, which
- * a person who only shifts their weight does not, or grown or shrunk by this
- * share both ways, as one does who comes towards the camera. */
+ * a person who only shifts their weight does not. */
 #define STRIDE 0.25
-#define GROWTH 0.25
-/* The seconds of stillness after which to move is to set off anew. */
-#define PAUSE 1.0
-/* But not if it keeps its direction and strides within these seconds. */
-#define LONGEST_CREEP 8.0
-/* A step can exceed its course by these cells, or by this many of its sizes a
- * second. More is a leap of the mask, as when two glints are taken for one. */
-#define LEAP_CELLS 1.5
-#define LEAP_SPEED 1.5
-/* What goes to and fro within this many of its sizes has stayed in one place.
- * Once it has not swayed for these seconds, any stride is a new movement. */
-#define HAUNT 2.0
-#define SETTLING_TIME 2.0
+/* The share of the frame's side at which a scale stops growing, or a caller at
+ * the door could never go far. */
+#define LARGEST_SCALE 0.15
+/* The scales that confirm a track. */
+#define CONFIRMING_TRAVEL 0.5
+/* A ghost is a negative. So if this share of something parked turns from darker
+ * than the ground to brighter, or back, it has gone and left one. */
+#define REVERSED_SHARE 0.4
 
-static gdouble
-frame_side (const GstClOutlook *outlook, guint axis)
+gdouble
+gst_cl_track_scale (const GstClTrack *self, const GstClFrameInfo *frame)
 {
-  return axis ? outlook->height : outlook->width;
+  return MIN (gst_cl_track_size (self),
+      LARGEST_SCALE * sqrt ((gdouble) frame->width * frame->height));
 }
 
-GstClBox
-gst_cl_rect_to_box (const GstClRect *rect, const GstClOutlook *outlook)
+static gdouble
+stride_of (const GstClTrack *self, const GstClFrameInfo *frame)
 {
-  gint low[2], high[2];
+  return MAX (
+      JITTER * frame->cell, STRIDE * MIN (self->size[0], self->size[1]));
+}
 
-  for (guint axis = 0; axis < 2; axis++) {
-    gdouble side = frame_side (outlook, axis);
-
-    low[axis] = lround (CLAMP (rect->low[axis], 0, side - 1));
-    high[axis] = lround (CLAMP (rect->high[axis], low[axis] + 1, side));
-  }
-  return (GstClBox){ low[0], low[1], high[0] - low[0], high[1] - low[1] };
+gboolean
+gst_cl_track_has_speed (const GstClTrack *self, const GstClFrameInfo *frame)
+{
+  /* A stride a second. */
+  return gst_cl_length (self->velocity[0], self->velocity[1]) >
+      stride_of (self, frame);
 }
 
 /* As far as both go the same way. */
@@ -71,79 +61,115 @@ agreed (gdouble one, gdouble other)
  * frame cuts off has no say. */
 static gdouble
 shift_between (const GstClRect *a, const GstClRect *b, guint axis,
-    const GstClOutlook *outlook)
+    const GstClFrameInfo *frame)
 {
   gdouble low = b->low[axis] - a->low[axis],
           high = b->high[axis] - a->high[axis];
   gboolean low_cut = MIN (a->low[axis], b->low[axis]) <= 0,
-           high_cut =
-               MAX (a->high[axis], b->high[axis]) >= frame_side (outlook, axis);
+           high_cut = MAX (a->high[axis], b->high[axis]) >=
+      gst_cl_frame_side (frame, axis);
 
   if (low_cut != high_cut)
     return low_cut ? high : low;
-  if (low_cut)
-    return (low + high) / 2;
-  return agreed (low, high);
+  return low_cut ? (low + high) / 2 : agreed (low, high);
 }
 
-/* The way from @a to @b along @axis. A side that moves alone counts a quarter:
- * it may be a head that sets off before the feet, or a leaf that sways. */
+/* The same as a distance, in which a side that moves alone counts a quarter,
+ * and so does growing both ways, as things do that come towards the camera. */
 static gdouble
-way_between (const GstClRect *a, const GstClRect *b, guint axis)
+way_between (const GstClRect *a, const GstClRect *b)
 {
-  gdouble low = b->low[axis] - a->low[axis],
-          high = b->high[axis] - a->high[axis];
+  gdouble way[2], growth[2];
 
-  return (low + high) / 4 + agreed (low, high) / 2;
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble low = b->low[axis] - a->low[axis],
+            high = b->high[axis] - a->high[axis];
+
+    way[axis] = (low + high) / 4 + agreed (low, high) / 2;
+    growth[axis] = high - low;
+  }
+  return gst_cl_length (
+      gst_cl_length (way[0], way[1]), agreed (growth[0], growth[1]));
 }
 
-GstClTrack
-gst_cl_track_start (const GstClSighting *sighting, const GstClMoment *now)
+GstClTrack *
+gst_cl_track_new (const GstClDetection *detection, const GstClMoment *now)
 {
-  GstClRect rect = gst_cl_rect_from_box (&sighting->box);
+  GstClRect rect = gst_cl_rect_from_box (&detection->box);
+  GstClTrack *self = g_new (GstClTrack, 1);
 
-  return (GstClTrack){
-    .rect = rect,
-    .seen = rect,
-    .size = { sighting->box.width, sighting->box.height },
-    .area = sighting->area,
-    .look = sighting->look,
-    .was_brighter = sighting->look.brighter,
-    .frames = 1,
-    .origin = rect,
-    .ground = rect,
-    .anchor = rect,
-    .rest = *now,
-    .rest_box = sighting->box,
-    .onset = *now,
-    .onset_box = sighting->box,
+  *self = (GstClTrack){
+    .size = { detection->box.width, detection->box.height },
+    .appearance = detection->appearance,
+    .was_brighter = detection->appearance.brighter,
+    .hits = 1,
+    .path = { { *now, detection->box } },
+    .waypoints = 1,
   };
+  self->rect = self->seen = self->origin = self->corner = self->ground =
+      self->anchor = rect;
+  self->area = self->first_area = self->moving_area = detection->area;
+  return self;
 }
 
-static void
-follow_camera (gdouble *at, guint axis, const GstClOutlook *outlook)
+void
+gst_cl_track_inherit_path (
+    GstClTrack *self, const GstClTrack *parent, gdouble seconds)
 {
-  *at += (axis ? outlook->shift_y : outlook->shift_x) +
-      outlook->zoom * (*at - frame_side (outlook, axis) / 2);
+  const GstClWaypoint own = self->path[0];
+  const GstClRect part = gst_cl_rect_from_box (&own.box);
+
+  self->waypoints = 0;
+  for (guint i = parent->waypoints == GST_CL_MOST_WAYPOINTS;
+       i < parent->waypoints; i++) {
+    GstClWaypoint point = parent->path[i];
+    GstClRect whole = gst_cl_rect_from_box (&point.box);
+    gint low[2], high[2];
+
+    /* It had the same place within the parent's box. Rounding outwards is the
+     * same in a mirror. */
+    for (guint a = 0; a < 2; a++) {
+      gdouble side = gst_cl_rect_side (&whole, a),
+              scale = side / gst_cl_rect_side (&parent->rect, a);
+
+      low[a] = whole.low[a] +
+          CLAMP (
+              floor ((part.low[a] - parent->rect.low[a]) * scale), 0, side - 1);
+      high[a] = whole.high[a] -
+          CLAMP (floor ((parent->rect.high[a] - part.high[a]) * scale), 0,
+              side - 1);
+    }
+    point.box =
+        (GstClBox){ low[0], low[1], high[0] - low[0], high[1] - low[1] };
+    if (own.when.elapsed - point.when.elapsed <= seconds * GST_SECOND)
+      self->path[self->waypoints++] = point;
+  }
+  self->path[self->waypoints++] = own;
 }
 
 void
 gst_cl_track_predict (
-    GstClTrack *self, const GstClOutlook *outlook, gdouble step)
+    GstClTrack *self, const GstClFrameInfo *frame, gdouble step)
 {
-  GstClRect *rects[] = { &self->seen, &self->origin, &self->ground,
-    &self->anchor };
+  GstClRect *rects[] = { &self->seen, &self->origin, &self->corner,
+    &self->ground, &self->anchor };
 
   self->age += step;
   self->unseen += step;
+  self->occluded += step;
   self->still_for += step;
   self->confined_for += step;
+  if (self->state == GST_CL_TRACK_CONFIRMED)
+    self->state = GST_CL_TRACK_LOST;
+
   for (guint axis = 0; axis < 2; axis++) {
-    gdouble way = self->velocity[axis] * MIN (self->unseen, LONGEST_PREDICTION);
+    gdouble shift = (axis ? frame->shift_y : frame->shift_x) -
+        frame->zoom * gst_cl_frame_side (frame, axis) / 2;
+    gdouble way = self->velocity[axis] * MIN (self->unseen, LONG_TIME);
 
     for (guint i = 0; i < G_N_ELEMENTS (rects); i++) {
-      follow_camera (&rects[i]->low[axis], axis, outlook);
-      follow_camera (&rects[i]->high[axis], axis, outlook);
+      rects[i]->low[axis] += shift + frame->zoom * rects[i]->low[axis];
+      rects[i]->high[axis] += shift + frame->zoom * rects[i]->high[axis];
     }
     self->rect.low[axis] = self->seen.low[axis] + way;
     self->rect.high[axis] = self->seen.high[axis] + way;
@@ -158,200 +184,163 @@ weight_of (const GstClTrack *self, gdouble time, guint count)
   return MAX (self->unseen / (self->unseen + time), 1.0 / count);
 }
 
-static void
-blend_look (GstClLook *look, const GstClLook *seen, gfloat weight)
-{
-#define BLEND(field) look->field += weight * (seen->field - look->field)
-  for (guint i = 0; i < G_N_ELEMENTS (look->colours); i++)
-    BLEND (colours[i]);
-  BLEND (contrast);
-  BLEND (change);
-  BLEND (brighter);
-  BLEND (sheerness);
-  BLEND (outline);
-  BLEND (old_outline);
-  BLEND (sharpness);
-#undef BLEND
-}
+#define BLEND(average, value, weight) \
+  ((average) += (weight) * ((value) - (average)))
 
 static void
-update_course (
-    GstClTrack *self, const GstClRect *rect, const GstClOutlook *outlook)
+update_motion (
+    GstClTrack *self, const GstClRect *rect, const GstClFrameInfo *frame)
 {
-  gdouble weight = weight_of (self, VELOCITY_TIME, self->frames), error[2];
+  gdouble fast = weight_of (self, SHORT_TIME, self->hits),
+          slow = weight_of (self, LONG_TIME, self->hits);
 
   for (guint axis = 0; axis < 2; axis++) {
-    error[axis] = shift_between (&self->rect, rect, axis, outlook);
-    self->velocity[axis] += weight * error[axis] / self->unseen;
+    self->velocity[axis] +=
+        fast * shift_between (&self->rect, rect, axis, frame) / self->unseen;
+    BLEND (self->drift[axis],
+        (gst_cl_rect_centre (rect, axis) -
+            gst_cl_rect_centre (&self->seen, axis)) /
+            self->unseen,
+        slow);
   }
+  BLEND (self->drift_speed,
+      gst_cl_rect_distance (rect, &self->seen) / self->unseen, slow);
   /* Its first step has no course to stray from. */
-  if (self->frames > 1)
-    self->swerve =
-        MAX (hypot (error[0], error[1]) / sqrt (gst_cl_rect_area (rect)),
-            self->swerve * LOOK_TIME / (LOOK_TIME + self->unseen));
+  if (self->hits > 1)
+    BLEND (self->residual,
+        gst_cl_rect_distance (rect, &self->rect) /
+            sqrt (gst_cl_rect_area (rect)),
+        weight_of (self, SHORT_TIME, self->hits - 1));
 }
 
 static void
-update_way (
-    GstClTrack *self, const GstClRect *rect, const GstClOutlook *outlook)
+update_appearance (GstClTrack *self, const GstClDetection *detection,
+    const GstClFrameInfo *frame)
 {
-  gdouble slack = MAX (LEAP_CELLS * outlook->cell,
-      LEAP_SPEED * sqrt (self->size[0] * self->size[1]) * self->unseen);
+  GstClAppearance *own = &self->appearance;
+  const GstClAppearance *seen = &detection->appearance;
+  gdouble fast = weight_of (self, SHORT_TIME, self->hits + 1),
+          slow = weight_of (self, LONG_TIME, self->hits + 1),
+          jitter = weight_of (self, SHORT_TIME, self->hits);
+  gdouble resizing = weight_of (self, SIZE_TIME, self->hits + 1);
 
-  for (guint axis = 0; axis < 2; axis++) {
-    gdouble course = self->velocity[axis] * self->unseen,
-            least = MIN (course, 0) - slack, most = MAX (course, 0) + slack;
-    gdouble step = way_between (&self->seen, rect, axis),
-            leap = step - CLAMP (step, least, most);
+  BLEND (self->size[0], detection->box.width, resizing);
+  BLEND (self->size[1], detection->box.height, resizing);
+  BLEND (self->area_jitter,
+      fabs (detection->area - self->area) / MAX (detection->area, self->area),
+      jitter);
+  self->area = detection->area;
+  if (self->state == GST_CL_TRACK_TENTATIVE ||
+      gst_cl_track_has_speed (self, frame))
+    BLEND (self->moving_area, self->area, slow);
 
-    /* A side that leaps alone has found or lost a part. The way is measured
-     * from afar, since the sides of something slow take turns to move. */
-    if (leap == 0 || shift_between (&self->seen, rect, axis, outlook) != 0)
-      self->way[axis] += CLAMP (way_between (&self->origin, rect, axis) -
-              way_between (&self->origin, &self->seen, axis),
-          least, most);
-    self->anchor.low[axis] += leap;
-    self->anchor.high[axis] += leap;
-  }
-
-  /* The mask's jitter is no part of the path. */
-  gdouble stretch = hypot (
-      self->way[0] - self->waypoint[0], self->way[1] - self->waypoint[1]);
-  if (stretch > MAX (JITTER * outlook->cell,
-                    STRIDE * MIN (self->size[0], self->size[1]))) {
-    self->path += stretch;
-    memcpy (self->waypoint, self->way, sizeof self->way);
-  }
-  self->travel = hypot (self->way[0], self->way[1]);
+  BLEND (self->colour_jitter, gst_cl_colour_distance (own, seen), jitter);
+  BLEND (self->was_brighter, seen->brighter, slow);
+  for (guint i = 0; i < G_N_ELEMENTS (own->colours); i++)
+    BLEND (own->colours[i], seen->colours[i], fast);
+  BLEND (own->contrast, seen->contrast, fast);
+  BLEND (own->change, seen->change, fast);
+  BLEND (own->brighter, seen->brighter, fast);
+  BLEND (own->texture_correlation, seen->texture_correlation, fast);
+  BLEND (own->edge, seen->edge, fast);
+  BLEND (own->background_edge, seen->background_edge, fast);
+  BLEND (own->sharpness, seen->sharpness, fast);
+  self->occluded = 0;
 }
 
 static void
-update_ground (GstClTrack *self, const GstClOutlook *outlook)
+update_progress (GstClTrack *self, const GstClFrameInfo *frame)
 {
-  const gdouble jitter = JITTER * outlook->cell;
+  const GstClRect *rect = &self->rect;
+  const gdouble jitter = JITTER * frame->cell, stride = stride_of (self, frame),
+                stretch = gst_cl_rect_distance (rect, &self->corner);
+
+  self->displacement = MAX (self->displacement,
+      gst_cl_length (shift_between (&self->origin, rect, 0, frame),
+          shift_between (&self->origin, rect, 1, frame)));
+  if (stretch > stride) {
+    self->path_length += stretch;
+    self->corner = *rect;
+  }
+  if (way_between (&self->anchor, rect) > stride) {
+    self->still_for = 0;
+    self->anchor = *rect;
+  }
 
   for (guint axis = 0; axis < 2; axis++) {
-    if (self->rect.low[axis] <= self->ground.low[axis] - jitter) {
-      self->ground.low[axis] = self->rect.low[axis];
+    if (rect->low[axis] <= self->ground.low[axis] - jitter) {
+      self->ground.low[axis] = rect->low[axis];
       self->confined_for = 0;
     }
-    if (self->rect.high[axis] >= self->ground.high[axis] + jitter) {
-      self->ground.high[axis] = self->rect.high[axis];
+    if (rect->high[axis] >= self->ground.high[axis] + jitter) {
+      self->ground.high[axis] = rect->high[axis];
       self->confined_for = 0;
     }
   }
   self->advances += self->confined_for == 0 && self->advances < G_MAXINT;
 }
 
-/* Whether it has gone a stride beyond where it has lately been. If so, that is
- * its new anchor. */
-static gboolean
-strides (GstClTrack *self, gdouble stride)
-{
-  const GstClRect *a = &self->anchor, *b = &self->rect;
-  const gdouble growth =
-      agreed (log (gst_cl_rect_side (b, 0) / gst_cl_rect_side (a, 0)),
-          log (gst_cl_rect_side (b, 1) / gst_cl_rect_side (a, 1)));
-  const gdouble way[] = { way_between (a, b, 0), way_between (a, b, 1),
-    growth * stride / GROWTH };
-  const gdouble range = HAUNT * MIN (self->size[0], self->size[1]);
-  gdouble beyond = 0;
-
-  for (guint i = 0; i < G_N_ELEMENTS (way); i++)
-    beyond = hypot (beyond,
-        way[i] - CLAMP (way[i], self->haunt_low[i], self->haunt_high[i]));
-  if (beyond <= stride)
-    return FALSE;
-
-  for (guint i = 0; i < G_N_ELEMENTS (way); i++) {
-    self->haunt_low[i] = CLAMP (self->haunt_low[i] - way[i], -range, 0);
-    self->haunt_high[i] = CLAMP (self->haunt_high[i] - way[i], 0, range);
-  }
-  self->anchor = self->rect;
-  return TRUE;
-}
-
 static void
-update_stillness (GstClTrack *self, const GstClOutlook *outlook,
-    const GstClMoment *now, gdouble step)
+update_path (
+    GstClTrack *self, const GstClFrameInfo *frame, const GstClMoment *now)
 {
-  gdouble jitter = JITTER * outlook->cell,
-          stride = MAX (jitter, STRIDE * MIN (self->size[0], self->size[1]));
-  gboolean calm = hypot (self->velocity[0], self->velocity[1]) * PAUSE < stride;
+  GstClWaypoint *path = self->path;
 
-  self->calm_for = calm ? self->calm_for + step : 0;
-  if (self->calm_for > SETTLING_TIME) {
-    memset (self->haunt_low, 0, sizeof self->haunt_low);
-    memset (self->haunt_high, 0, sizeof self->haunt_high);
+  /* While it rests, any frame may be the one from which it sets off. */
+  if (self->confined_for > GST_CL_STOP_TIME &&
+      !gst_cl_track_has_speed (self, frame))
+    self->waypoints = 0;
+  while (self->waypoints &&
+      now->elapsed - path[0].when.elapsed > GST_CL_LONGEST_PAST)
+    memmove (path, path + 1, --self->waypoints * sizeof *path);
+  if (self->waypoints == GST_CL_MOST_WAYPOINTS) {
+    self->waypoints /= 2;
+    for (gsize i = 1; i < self->waypoints; i++)
+      path[i] = path[2 * i];
   }
 
-  gboolean moved = strides (self, stride);
-  if (moved) {
-    gboolean creeps = !self->id && self->still_for < LONGEST_CREEP &&
-        self->travel > GST_CL_STRAIGHTNESS * self->path;
-
-    if (self->still_for > PAUSE && self->age > self->still_for && !creeps) {
-      self->onset = self->rest;
-      self->onset_box = self->rest_box;
-    }
-    self->stride_time = self->still_for;
-    self->still_for = 0;
-  }
-  if (moved || calm) {
-    self->rest = *now;
-    self->rest_box = gst_cl_rect_to_box (&self->rect, outlook);
-  }
+  /* No closer than those before it, or thinning would leave only the latest. */
+  guint last = self->waypoints - 1;
+  if (self->waypoints < GST_CL_MOST_WAYPOINTS / 2 ||
+      (now->elapsed - path[last].when.elapsed) * self->waypoints >=
+          path[last].when.elapsed - path[0].when.elapsed)
+    path[self->waypoints++] =
+        (GstClWaypoint){ *now, gst_cl_rect_to_box (&self->rect, frame) };
 }
 
 void
-gst_cl_track_observe (GstClTrack *self, const GstClRect *rect,
-    const GstClSighting *sighting, const GstClOutlook *outlook,
+gst_cl_track_update (GstClTrack *self, const GstClRect *rect,
+    const GstClDetection *detection, const GstClFrameInfo *frame,
     const GstClMoment *now, gdouble step)
 {
-  update_way (self, rect, outlook);
-  update_course (self, rect, outlook);
-  self->in_view += step;
-  self->shared = sighting ? 0 : self->shared + self->unseen;
-  if (sighting) {
-    gdouble jump = fabs ((gdouble) sighting->area - self->area) /
-        MAX (sighting->area, self->area);
-
-    for (guint axis = 0; axis < 2; axis++) {
-      gdouble growth = (axis ? sighting->box.height : sighting->box.width) -
-          self->size[axis];
-      gboolean hidden =
-          axis == 1 && self->proven && -growth > HIDING * self->size[axis];
-
-      self->size[axis] += growth *
-          weight_of (self, hidden ? HIDING_TIME : SIZE_TIME, self->frames + 1);
-    }
-    self->flicker +=
-        weight_of (self, LOOK_TIME, self->frames) * (jump - self->flicker);
-    blend_look (&self->look, &sighting->look,
-        weight_of (self, LOOK_TIME, self->frames + 1));
-    self->was_brighter += weight_of (self, PAST_LOOK_TIME, self->frames + 1) *
-        (sighting->look.brighter - self->was_brighter);
-    self->area = sighting->area;
-  }
-
+  update_motion (self, rect, frame);
+  if (detection)
+    update_appearance (self, detection, frame);
   self->rect = self->seen = *rect;
-  self->frames += self->frames < G_MAXINT;
+  self->hits += self->hits < G_MAXINT;
+  self->in_view += step;
   self->unseen = 0;
-  update_ground (self, outlook);
-  update_stillness (self, outlook, now, step);
-}
+  update_progress (self, frame);
+  update_path (self, frame, now);
 
-void
-gst_cl_track_forget_way (GstClTrack *self)
-{
-  memset (self->way, 0, sizeof self->way);
-  memset (self->waypoint, 0, sizeof self->waypoint);
-  self->travel = self->path = 0;
-  self->advances = 0;
+  if (self->state == GST_CL_TRACK_PARKED &&
+      fabs (self->appearance.brighter - self->was_brighter) > REVERSED_SHARE) {
+    self->state = GST_CL_TRACK_TENTATIVE;
+    self->origin = *rect;
+    self->displacement = 0;
+  }
+  /* Any two places lie on a line, so it takes a third. */
+  if (self->state != GST_CL_TRACK_TENTATIVE ||
+      (self->advances >= 2 &&
+          self->displacement >
+              CONFIRMING_TRAVEL * gst_cl_track_scale (self, frame)))
+    self->state = MIN (self->still_for, self->confined_for) > GST_CL_STOP_TIME ?
+        GST_CL_TRACK_PARKED :
+        GST_CL_TRACK_CONFIRMED;
 }
 
 gdouble
-gst_cl_look_distance (const GstClLook *a, const GstClLook *b)
+gst_cl_colour_distance (const GstClAppearance *a, const GstClAppearance *b)
 {
   const guint count = G_N_ELEMENTS (a->colours);
   gdouble sum = 0;

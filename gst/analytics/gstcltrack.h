@@ -1,137 +1,131 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* One thing that is followed: where it is, how it moves and how it looks. Only
- * the tracker and the judge see it. Lengths are in pixels, times in seconds. */
+/* One thing that is followed: where it is, how it moves and how it looks. A
+ * track does not know whether it is an object. Lengths are in pixels, and times
+ * in seconds. */
 
 #pragma once
 
-#include <math.h>
+#include "gstclrect.h"
 
-#include "gstclobject.h"
+/* Seconds in one place after which something has stopped. */
+#define GST_CL_STOP_TIME 3.0
+/* The points of a path that are kept. A longer one is thinned out. */
+#define GST_CL_MOST_WAYPOINTS 32
 
-/* The share of its path by which a thing that is going somewhere has got
- * further. Leaves come back. */
-#define GST_CL_STRAIGHTNESS 0.6
+typedef enum {
+  /* It has not yet moved away from where it appeared. */
+  GST_CL_TRACK_TENTATIVE,
+  /* It has. It keeps its identity when it meets others, and is waited for. */
+  GST_CL_TRACK_CONFIRMED,
+  /* It was confirmed, and is out of sight. */
+  GST_CL_TRACK_LOST,
+  /* It was confirmed, and has stopped. */
+  GST_CL_TRACK_PARKED,
+} GstClTrackState;
 
-/* Index 0 is across, and 1 is down. */
 typedef struct {
-  gdouble low[2], high[2];
-} GstClRect;
+  GstClTrackState state;
 
-typedef struct {
-  /* The judge's. An @id is given once, and @is_object can come and go. */
-  gint id;
-  gboolean is_object;
-  /* It has gone far enough to be trusted when it stops. */
-  gboolean proven;
-  /* It is brighter than the ground nearly all over. */
-  gboolean glows;
-  /* The seconds for which it has looked like a ghost or a light. */
-  gdouble suspected;
-
-  /* Where it is, or is expected to be, and where it was last seen. */
+  /* Where it is or is expected to be, and where it was last seen. */
   GstClRect rect, seen;
+  /* Running averages, as are all that follow unless they say otherwise. */
   gdouble size[2], velocity[2];
-  guint area;
-  /* A running average, and a slower one of its share that is brighter. */
-  GstClLook look;
+  /* The velocity of its box's centre over a longer time, and its speed. */
+  gdouble drift[2], drift_speed;
+  /* How far it is from where it was expected, in its own sizes. */
+  gdouble residual;
+
+  GstClAppearance appearance;
+  /* The area that it covers now, at first, and lately while it moved. */
+  gdouble area, first_area, moving_area;
+  /* How much its area, as a share, and its colours, in levels, change from one
+   * frame to the next. */
+  gdouble area_jitter, colour_jitter;
+  /* The share of it that is brighter than the background, over a longer time.
+   */
   gdouble was_brighter;
-  guint frames;
-  /* The seconds since it appeared, those of them in view, and those since. */
-  gdouble age, in_view, unseen;
-  /* For how long it has been in one region with another. */
-  gdouble shared;
-  /* The most that it has lately strayed from its course, in its own sizes, and
-   * a running average of the share by which its area jumps from frame to frame.
-   */
-  gdouble swerve, flicker;
 
-  /* Where it appeared, and the way that it has come from there without leaps.
-   */
+  /* The frames that showed it. */
+  guint hits;
+  /* The seconds since it appeared, those of them in view, those since it was
+   * last seen, and those since it last had a region to itself. */
+  gdouble age, in_view, unseen, occluded;
+
+  /* Where it appeared, and the furthest that it has been from there. */
   GstClRect origin;
-  gdouble way[2];
-  /* How far that has got it, and its length, as far as @waypoint. */
-  gdouble travel, path;
-  gdouble waypoint[2];
-
+  gdouble displacement;
+  /* The length of its way, as far as @corner. */
+  gdouble path_length;
+  GstClRect corner;
   /* All the ground that it has covered, how often that has grown, and the
    * seconds since it last did. */
   GstClRect ground;
   guint advances;
   gdouble confined_for;
-
-  /* Where it last got to, and the range around that in which it has lately
-   * been: across, down and in size. Within that it counts as still. */
+  /* It is still while it stays near @anchor. */
   GstClRect anchor;
-  gdouble haunt_low[3], haunt_high[3];
   gdouble still_for;
-  /* How long its last stride took, and for how long it has not even swayed. */
-  gdouble stride_time, calm_for;
-  /* The last frame on which it was exactly there, and @rest_box its box. */
-  GstClMoment rest;
-  GstClBox rest_box;
-  GstClMoment onset;
-  GstClBox onset_box;
+
+  /* Its way since it appeared or last set off. It is never empty. */
+  GstClWaypoint path[GST_CL_MOST_WAYPOINTS];
+  guint waypoints;
+
+  /* The tracker's, which nothing else reads. @serial is for the log, and @id is
+   * given when it first becomes an object. */
+  struct {
+    guint serial;
+    gint id;
+    gfloat score;
+    gboolean is_object, path_sent;
+    GstClTrackState logged;
+  } report;
 } GstClTrack;
 
+/* The side of a square with its box's area. */
 static inline gdouble
-gst_cl_rect_side (const GstClRect *rect, guint axis)
+gst_cl_track_size (const GstClTrack *track)
 {
-  return rect->high[axis] - rect->low[axis];
+  return sqrt (track->size[0] * track->size[1]);
 }
 
-static inline gdouble
-gst_cl_rect_centre (const GstClRect *rect, guint axis)
-{
-  return (rect->low[axis] + rect->high[axis]) / 2;
-}
+/* The unit that its movement is measured in. */
+gdouble gst_cl_track_scale (
+    const GstClTrack *track, const GstClFrameInfo *frame);
 
-static inline gdouble
-gst_cl_rect_area (const GstClRect *rect)
-{
-  return gst_cl_rect_side (rect, 0) * gst_cl_rect_side (rect, 1);
-}
+/* Whether it moves faster than the mask's noise. */
+gboolean gst_cl_track_has_speed (
+    const GstClTrack *track, const GstClFrameInfo *frame);
 
-/* How far two rectangles overlap along @axis. Below 0 it is their gap. */
-static inline gdouble
-gst_cl_rect_overlap (const GstClRect *a, const GstClRect *b, guint axis)
-{
-  return MIN (a->high[axis], b->high[axis]) - MAX (a->low[axis], b->low[axis]);
-}
+/* Free it with g_free(). */
+GstClTrack *gst_cl_track_new (
+    const GstClDetection *detection, const GstClMoment *now);
 
-static inline gdouble
-gst_cl_rect_common_area (const GstClRect *a, const GstClRect *b)
-{
-  return MAX (gst_cl_rect_overlap (a, b, 0), 0) *
-      MAX (gst_cl_rect_overlap (a, b, 1), 0);
-}
-
-static inline GstClRect
-gst_cl_rect_from_box (const GstClBox *box)
-{
-  return (GstClRect){ { box->x, box->y },
-    { box->x + box->width, box->y + box->height } };
-}
-
-/* At least a pixel, and inside the frame. */
-GstClBox gst_cl_rect_to_box (
-    const GstClRect *rect, const GstClOutlook *outlook);
-
-GstClTrack gst_cl_track_start (
-    const GstClSighting *sighting, const GstClMoment *now);
+/* Gives a new @track the last @seconds of the path of the predicted @parent
+ * that it has split off from. */
+void gst_cl_track_inherit_path (
+    GstClTrack *track, const GstClTrack *parent, gdouble seconds);
 
 /* Moves it on by @step, and along with the camera. */
 void gst_cl_track_predict (
-    GstClTrack *track, const GstClOutlook *outlook, gdouble step);
+    GstClTrack *track, const GstClFrameInfo *frame, gdouble step);
 
-/* Tells it that it is at @rect. @sighting is its own, or NULL if it shares one.
- */
-void gst_cl_track_observe (GstClTrack *track, const GstClRect *rect,
-    const GstClSighting *sighting, const GstClOutlook *outlook,
+/* Tells it that it is at @rect. @detection is its own, or NULL if it shares one
+ * with others. */
+void gst_cl_track_update (GstClTrack *track, const GstClRect *rect,
+    const GstClDetection *detection, const GstClFrameInfo *frame,
     const GstClMoment *now, gdouble step);
 
-/* Takes it to have appeared where it is. */
-void gst_cl_track_forget_way (GstClTrack *track);
-
 /* The mean difference of their colours, in levels. */
-gdouble gst_cl_look_distance (const GstClLook *a, const GstClLook *b);
+gdouble gst_cl_colour_distance (
+    const GstClAppearance *a, const GstClAppearance *b);
+
+/* The frame's share of the steps at an outline. It is near 1 for something that
+ * hides the ground, a half for leaves that have swayed, and near 0 for a ghost:
+ * the place of something that the background had, and that has left. */
+static inline gfloat
+gst_cl_edge_ratio (const GstClAppearance *appearance)
+{
+  return (appearance->edge + 0.5F) /
+      (appearance->edge + appearance->background_edge + 1);
+}

@@ -2,84 +2,197 @@
 
 #include "gstcltracker.h"
 
-#include "gstcljudge.h"
 #include "gstclmatching.h"
 
-/* The seconds for which an object is waited for, as when it passes behind a
- * post, and those for anything else or for an object at the frame's side. */
+GST_DEBUG_CATEGORY_STATIC (tracker_debug);
+#define GST_CAT_DEFAULT tracker_debug
+
+/* The seconds for which a confirmed track is waited for, as when it passes
+ * behind a post. A tentative one gets half. */
 #define PATIENCE 2.0
-#define SHORT_PATIENCE 0.25
 /* It is `moving` until it has stayed in one place for this many seconds. */
 #define MOVING_TIME 1.0
 
-struct _GstClTracker {
-  /* Of GstClTrack, oldest first. */
-  GArray *tracks;
-  GArray *advice;
-  GstClJudge judge;
-  gint last_id;
-  /* Of the last frame, if its width is not 0. */
-  GstClOutlook outlook;
-  GstClockTime elapsed;
-};
+/* The odds that an object needs fall by this factor from the least sensitivity
+ * to the most. They are even at 0.5. */
+#define SENSITIVITY_RANGE 100.0
+/* It stays an object until its odds are this many times less than that, so that
+ * a box does not blink. */
+#define HYSTERESIS 20.0
 
-GstClTracker *
-gst_cl_tracker_new (void)
+/* With less edge ratio a region is a ghost, and with more texture correlation
+ * it is light. Either is absorbed once it has been still for MOVING_TIME. */
+#define GHOST_EDGE_RATIO 0.45
+#define LIGHT_CORRELATION 0.55
+/* The seconds for which a parked track is kept out of the background. */
+#define PARKING_TIME 300.0
+
+static void
+clear_object (gpointer object)
 {
-  GstClTracker *self = g_new0 (GstClTracker, 1);
-
-  self->tracks = g_array_new (FALSE, FALSE, sizeof (GstClTrack));
-  self->advice = g_array_new (FALSE, FALSE, sizeof (GstClAdvice));
-  return self;
+  g_clear_pointer (&((GstClObject *) object)->path, g_array_unref);
 }
 
-void
-gst_cl_tracker_free (GstClTracker *self)
+GArray *
+gst_cl_objects_new (void)
 {
-  g_array_unref (self->tracks);
-  g_array_unref (self->advice);
-  g_free (self);
+  GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
+
+  g_array_set_clear_func (objects, clear_object);
+  return objects;
 }
 
 void
 gst_cl_tracker_reset (GstClTracker *self)
 {
-  g_array_set_size (self->tracks, 0);
-  g_array_set_size (self->advice, 0);
-  self->judge = (GstClJudge){ 0 };
-  self->outlook.width = 0;
+  g_clear_pointer (&self->tracks, g_ptr_array_unref);
+  g_clear_pointer (&self->feedback, g_array_unref);
+  self->scene = (GstClSceneStats){ 0 };
+  self->stirring = FALSE;
 }
 
 static gboolean
-is_gone (const GstClTrack *track, const GstClOutlook *outlook)
+is_logged (GstDebugLevel level)
+{
+  return gst_debug_category_get_threshold (tracker_debug) >= level;
+}
+
+static void
+log_input (const GstClTracker *self, const GstClTrackerInput *input,
+    const GArray *detections)
+{
+  g_autofree gchar *head =
+      g_base64_encode ((const guchar *) input, sizeof *input);
+  g_autofree gchar *rest = g_base64_encode ((const guchar *) detections->data,
+      detections->len * sizeof (GstClDetection));
+
+  GST_TRACE_OBJECT (self->owner, "input %s %s", head, rest);
+}
+
+static void
+log_track (const GstClTracker *self, const GstClTrackerParams *params,
+    const GstClTrack *track, const GstClFeatures *features, const gchar *news)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  GstClBox box = gst_cl_rect_to_box (&track->rect, &self->scene.frame);
+
+  for (guint i = 0; i < GST_CL_FEATURE_COUNT; i++)
+    g_string_append_printf (
+        text, " %s=%.2f", gst_cl_feature_info[i].name, features->values[i]);
+  GST_DEBUG_OBJECT (self->owner,
+      "%" GST_TIME_FORMAT
+      " track %u %s: id %d, box %d,%d %dx%d, score %.2f, against it: %s;%s",
+      GST_TIME_ARGS (self->elapsed), track->report.serial, news,
+      track->report.id, box.x, box.y, box.width, box.height,
+      track->report.score,
+      gst_cl_score_explain (params->weights, features)->reason, text->str);
+}
+
+static gboolean
+has_ended (const GstClTrack *track, const GstClFrameInfo *frame)
 {
   gdouble x = gst_cl_rect_centre (&track->rect, 0),
           y = gst_cl_rect_centre (&track->rect, 1);
-  gboolean in_view =
-      x > 0 && x < outlook->width && y > 0 && y < outlook->height;
+  gboolean in_view = x > 0 && x < frame->width && y > 0 && y < frame->height;
+  gdouble patience =
+      track->state == GST_CL_TRACK_TENTATIVE ? PATIENCE / 2 : PATIENCE;
 
-  /* It is waited for no longer than it has been seen, or specks would link up.
-   */
-  return track->unseen >
-      MIN (track->in_view,
-          track->is_object && in_view ? PATIENCE : SHORT_PATIENCE);
+  /* No longer than it has been seen, or specks would link up. */
+  return track->unseen > (in_view ? MIN (track->in_view, patience) : 0);
+}
+
+/* Until it is confirmed, what creeps out of its own ghost moves only its front.
+ */
+static gdouble
+still_for (const GstClTrack *track)
+{
+  return track->state == GST_CL_TRACK_PARKED ?
+      track->still_for :
+      MIN (track->still_for, track->confined_for);
+}
+
+static void
+give_feedback (GstClTracker *self, const GstClTrack *track)
+{
+  gboolean tentative = track->state == GST_CL_TRACK_TENTATIVE;
+  gboolean hollow = gst_cl_edge_ratio (&track->appearance) < GHOST_EDGE_RATIO ||
+      track->appearance.texture_correlation > LIGHT_CORRELATION;
+  gdouble limit = tentative ?
+      (hollow ? MOVING_TIME : GST_CL_STOP_TIME + MOVING_TIME) :
+      (hollow ? GST_CL_STOP_TIME : PARKING_TIME);
+  GstClFeedback feedback = { gst_cl_rect_to_box (
+                                 &track->rect, &self->scene.frame),
+    still_for (track) <= limit };
+
+  if (!feedback.hold || !(tentative || hollow))
+    g_array_append_val (self->feedback, feedback);
+}
+
+/* What rules a track out by the manual, whatever its score, or NULL. */
+static const gchar *
+find_limit (const GstClTrack *track, const GstClTrackerParams *params,
+    const GstClFrameInfo *frame)
+{
+  if (track->area > params->max_area_ratio * frame->width * frame->height)
+    return "too large";
+  if (track->state == GST_CL_TRACK_TENTATIVE &&
+      still_for (track) > GST_CL_STOP_TIME)
+    return "never moved";
+  return NULL;
+}
+
+/* Sets whether @track is an object, and logs any change. */
+static void
+decide (GstClTracker *self, const GstClTrackerParams *params, GstClTrack *track,
+    gboolean ends)
+{
+  static const gchar *const states[] = { "is tentative", "is confirmed",
+    "is lost", "is parked" };
+  const gchar *news = ends ? "ends" :
+      !track->report.serial || track->state != track->report.logged ?
+                             states[track->state] :
+                             NULL;
+  gboolean logs = is_logged (GST_LEVEL_DEBUG);
+
+  if (!track->report.serial)
+    track->report.serial = ++self->last_serial;
+  track->report.logged = track->state;
+  if (track->unseen > 0 && !(news && logs))
+    return;
+
+  GstClFeatures features =
+      gst_cl_features_measure (track, &self->scene, self->tracks);
+  gboolean was_object = track->report.is_object;
+  if (track->unseen == 0) {
+    gdouble odds = pow (SENSITIVITY_RANGE, 0.5 - params->sensitivity) /
+        (was_object ? HYSTERESIS : 1);
+
+    track->report.score = gst_cl_score (params->weights, &features);
+    track->report.is_object = track->report.score > odds / (1 + odds) &&
+        !find_limit (track, params, &self->scene.frame) &&
+        (track->report.id || self->last_id < G_MAXINT);
+    if (track->report.is_object && !track->report.id)
+      track->report.id = ++self->last_id;
+  }
+  if (logs && news)
+    log_track (self, params, track, &features, news);
+  if (logs && track->report.is_object != was_object)
+    log_track (self, params, track, &features,
+        was_object ? "is no longer an object" : "is an object");
 }
 
 static GstClObject
-describe (const GstClTrack *track, const GstClOutlook *outlook)
+describe (const GstClTrack *track, const GstClFrameInfo *frame)
 {
-  GstClBox box = gst_cl_rect_to_box (&track->rect, outlook);
-  /* Until it is out of its own ghost, what creeps moves only its front. After
-   * that, a side that moves alone is the mask's noise. */
-  gdouble stay = track->proven ? track->still_for :
-                                 MIN (track->still_for, track->confined_for);
+  GstClBox box = gst_cl_rect_to_box (&track->rect, frame);
 
-  return (GstClObject){ track->id, box,
-    MIN (track->area, (guint) box.width * box.height), track->age,
-    track->velocity[0], track->velocity[1],
-    track->calm_for < MOVING_TIME ||
-        (track->still_for < MOVING_TIME && track->still_for < track->age),
-    stay, track->onset, track->onset_box };
+  return (GstClObject){ track->report.id, box,
+    MIN (track->area, (gdouble) box.width * box.height), track->age,
+    track->velocity[0], track->velocity[1], still_for (track), track->path[0],
+    track->report.score,
+    .moving =
+        track->still_for < MOVING_TIME || gst_cl_track_has_speed (track, frame),
+    .has_id = TRUE, .has_track = TRUE };
 }
 
 static gint
@@ -91,51 +204,52 @@ larger_first (gconstpointer one, gconstpointer other)
 }
 
 GArray *
-gst_cl_tracker_step (GstClTracker *self, const GstClMoment *now,
-    const GstClOutlook *outlook, const GArray *sightings)
+gst_cl_tracker_step (GstClTracker *self, const GstClTrackerParams *params,
+    const GstClTrackerInput *input, const GArray *detections)
 {
-  GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
+  const GstClFrameInfo *frame = &input->frame;
+  GArray *objects = gst_cl_objects_new ();
 
-  gboolean first = outlook->width != self->outlook.width ||
-      outlook->height != self->outlook.height;
-
-  if (first) {
+  if (frame->width != self->scene.frame.width ||
+      frame->height != self->scene.frame.height) {
+    GST_DEBUG_CATEGORY_INIT (
+        tracker_debug, "cltracker", 0, "Tracks and their scores");
     gst_cl_tracker_reset (self);
-    self->elapsed = now->elapsed;
+    self->tracks = g_ptr_array_new_with_free_func (g_free);
+    self->feedback = g_array_new (FALSE, FALSE, sizeof (GstClFeedback));
+    self->elapsed = input->now.elapsed;
   }
-  gdouble step = (gdouble) MAX (now->elapsed - self->elapsed, 1) / GST_SECOND;
-  self->outlook = *outlook;
-  self->elapsed = now->elapsed;
+  if (is_logged (GST_LEVEL_TRACE))
+    log_input (self, input, detections);
 
+  gdouble step =
+      (gdouble) MAX (input->now.elapsed - self->elapsed, 1) / GST_SECOND;
+  self->elapsed = input->now.elapsed;
+  gst_cl_scene_advance (&self->scene, frame, detections, step);
   for (guint i = 0; i < self->tracks->len; i++)
-    gst_cl_track_predict (
-        &g_array_index (self->tracks, GstClTrack, i), outlook, step);
-  gst_cl_tracks_match (self->tracks, sightings, outlook, now, step);
-  gst_cl_judge_advance (&self->judge, outlook->restarted && !first, step);
+    gst_cl_track_predict (self->tracks->pdata[i], frame, step);
+  gst_cl_tracks_match (self->tracks, detections, frame, &input->now, step);
 
-  g_array_set_size (self->advice, 0);
+  g_array_set_size (self->feedback, 0);
+  /* What is there from the start shows only as it moves, and is soon learnt. */
+  self->stirring = self->scene.background_age < MOVING_TIME;
   for (guint i = 0; i < self->tracks->len; i++) {
-    GstClTrack *track = &g_array_index (self->tracks, GstClTrack, i);
+    GstClTrack *track = self->tracks->pdata[i];
+    gboolean ends = has_ended (track, frame);
 
-    if (is_gone (track, outlook)) {
-      gst_cl_judge_bury (&self->judge, track, outlook);
-      g_array_remove_index (self->tracks, i--);
+    decide (self, params, track, ends);
+    if (ends) {
+      gst_cl_scene_note_end (&self->scene, track);
+      g_ptr_array_remove_index (self->tracks, i--);
       continue;
     }
+    self->stirring |= track->state != GST_CL_TRACK_PARKED;
     if (track->unseen > 0)
       continue;
 
-    GstClRuling ruling = gst_cl_judge_rule (&self->judge, track, outlook);
-    if (ruling != GST_CL_RULING_NONE) {
-      GstClAdvice advice = { gst_cl_rect_to_box (&track->rect, outlook),
-        ruling == GST_CL_RULING_HOLD };
-
-      g_array_append_val (self->advice, advice);
-    }
-    if (track->is_object && !track->id && self->last_id < G_MAXINT)
-      track->id = ++self->last_id;
-    if (track->is_object && track->id) {
-      GstClObject object = describe (track, outlook);
+    give_feedback (self, track);
+    if (track->report.is_object) {
+      GstClObject object = describe (track, frame);
 
       g_array_append_val (objects, object);
     }
@@ -144,8 +258,48 @@ gst_cl_tracker_step (GstClTracker *self, const GstClMoment *now,
   return objects;
 }
 
-const GArray *
-gst_cl_tracker_get_advice (GstClTracker *self)
+void
+gst_cl_tracker_add_paths (GstClTracker *self, GArray *objects)
 {
-  return self->advice;
+  for (guint t = 0; self->tracks && t < self->tracks->len; t++) {
+    GstClTrack *track = self->tracks->pdata[t];
+
+    for (guint i = 0; !track->report.path_sent && i < objects->len; i++) {
+      GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+      if (object->id != track->report.id)
+        continue;
+      object->path = g_array_new (FALSE, FALSE, sizeof (GstClWaypoint));
+      g_array_append_vals (object->path, track->path,
+          track->waypoints -
+              (track->path[track->waypoints - 1].when.elapsed ==
+                  self->elapsed));
+      track->report.path_sent = TRUE;
+    }
+  }
+}
+
+GArray *
+gst_cl_tracker_explain (
+    const GstClTracker *self, const GstClTrackerParams *params)
+{
+  GArray *rejections = g_array_new (FALSE, FALSE, sizeof (GstClRejection));
+
+  for (guint i = 0; self->tracks && i < self->tracks->len; i++) {
+    const GstClTrack *track = self->tracks->pdata[i];
+
+    if (track->unseen > 0 || track->report.is_object)
+      continue;
+
+    GstClFeatures features =
+        gst_cl_features_measure (track, &self->scene, self->tracks);
+    GstClRejection rejection = { gst_cl_rect_to_box (
+                                     &track->rect, &self->scene.frame),
+      track->report.score, find_limit (track, params, &self->scene.frame) };
+    if (!rejection.reason)
+      rejection.reason =
+          gst_cl_score_explain (params->weights, &features)->reason;
+    g_array_append_val (rejections, rejection);
+  }
+  return rejections;
 }

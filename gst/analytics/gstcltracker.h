@@ -1,31 +1,67 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Turns each frame's regions into objects with ids.
+/* Turns each frame's regions into objects with ids:
  *
- * A region is not an object: one thing can fall into several regions, and
- * several things can share one. So each is a track with its own size and
- * course, and gstcljudge.h says which tracks are objects. */
+ *     regions -> tracks -> features -> score -> objects
+ *
+ * Nothing flows back from the score: the tracks, the feedback to the mask and
+ * the choice of frames are the same whatever the weights are. So a replay of
+ * the regions gives exactly what other weights would have reported.
+ *
+ * The debug category `cltracker` logs each decision, and at the level TRACE it
+ * dumps each frame as a GstClTrackerInput and its detections, in base64. */
 
 #pragma once
 
-#include "gstclobject.h"
+#include "gstclscore.h"
 
-/* Regions past this many in a frame are left out. */
-#define GST_CL_MOST_SIGHTINGS 64
+typedef struct {
+  /* clmotion's properties of the same names. */
+  gdouble sensitivity, max_area_ratio;
+  const GstClWeights *weights;
+} GstClTrackerParams;
 
-typedef struct _GstClTracker GstClTracker;
+typedef struct {
+  GstClMoment now;
+  GstClFrameInfo frame;
+} GstClTrackerInput;
 
-GstClTracker *gst_cl_tracker_new (void);
-void gst_cl_tracker_free (GstClTracker *tracker);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClTracker, gst_cl_tracker_free)
+/* A track in view that is not an object. */
+typedef struct {
+  GstClBox box;
+  gdouble score;
+  const gchar *reason;
+} GstClRejection;
 
-/* Forgets everything but which ids have been used. */
+/* It starts as { 0 }, but for @owner. Others may read its fields. */
+typedef struct {
+  /* The GstObject that the log names, or NULL. */
+  gpointer owner;
+  /* Of GstClTrack, oldest first, and of GstClFeedback about the last frame.
+   * They are NULL before the first. */
+  GPtrArray *tracks;
+  GArray *feedback;
+  GstClSceneStats scene;
+  /* The last frame had a track that is not parked, or the background is new. */
+  gboolean stirring;
+  GstClockTime elapsed;
+  guint last_serial;
+  gint last_id;
+} GstClTracker;
+
+/* Frees and forgets everything but which ids have been used. */
 void gst_cl_tracker_reset (GstClTracker *tracker);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstClTracker, gst_cl_tracker_reset)
 
-/* Takes an array of GstClSighting, largest first, for a frame that is later
+/* Takes an array of GstClDetection, largest first, for a frame that is later
  * than the last. Returns a new array of GstClObject, largest first. */
-GArray *gst_cl_tracker_step (GstClTracker *tracker, const GstClMoment *now,
-    const GstClOutlook *outlook, const GArray *sightings);
+GArray *gst_cl_tracker_step (GstClTracker *tracker,
+    const GstClTrackerParams *params, const GstClTrackerInput *input,
+    const GArray *detections);
 
-/* An array of GstClAdvice about the last frame, valid until the next. */
-const GArray *gst_cl_tracker_get_advice (GstClTracker *tracker);
+/* Gives each of the last frame's @objects its path, unless it has had it. */
+void gst_cl_tracker_add_paths (GstClTracker *tracker, GArray *objects);
+
+/* A new array of GstClRejection for the last frame. */
+GArray *gst_cl_tracker_explain (
+    const GstClTracker *tracker, const GstClTrackerParams *params);

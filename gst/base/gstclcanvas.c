@@ -2,36 +2,53 @@
 
 #include "gstclcanvas.h"
 
-#include <string.h>
+#include <math.h>
 
+#include "gstclarraymeta.h"
 #include "gstclfont.h"
 
-/* The pixels of frame width for each of a line's thickness, and of a glyph's
- * dot, so that a frame looks the same on a screen whatever its size. */
-#define WIDTH_PER_PEN 480
-#define WIDTH_PER_DOT 640
+/* The pixels of a frame's diagonal for each of a line's thickness, and of a
+ * label's height, so that a frame looks the same on a screen whatever its size.
+ */
+#define DIAGONAL_PER_PEN 600
+#define DIAGONAL_PER_LABEL 64
+/* The least height at which letters can be read, in pixels. */
+#define LEAST_LABEL 12
+/* How many of its own heights a label may move up or down to find room. */
+#define FURTHEST_MOVE 6
 
-/* In the order of the components. */
-static const guint8 *
-values_of (GstClInk ink, const GstVideoInfo *info)
+/* Each is light enough for black text. Sets @values in the order of the
+ * components, with this @share of the colour over black. */
+static void
+mix_ink (
+    GstClInk ink, gdouble share, const GstVideoInfo *info, guint8 values[4])
 {
-  static const struct {
-    guint8 rgb[4], yuv[4], grey[4];
-  } inks[] = {
-    [GST_CL_INK_GREEN] = { { 0, 255, 0, 255 }, { 160, 48, 30, 255 }, { 255 } },
-    [GST_CL_INK_YELLOW] = { { 255, 255, 0, 255 }, { 210, 16, 146, 255 },
-        { 255 } },
-    [GST_CL_INK_CYAN] = { { 0, 255, 255, 255 }, { 170, 166, 16, 255 },
-        { 255 } },
-    [GST_CL_INK_RED] = { { 255, 0, 0, 255 }, { 81, 90, 240, 255 }, { 255 } },
-    [GST_CL_INK_WHITE] = { { 255, 255, 255, 255 }, { 235, 128, 128, 255 },
-        { 255 } },
-    [GST_CL_INK_BLACK] = { { 0, 0, 0, 255 }, { 16, 128, 128, 255 }, { 0 } },
+  static const guint8 inks[][3] = {
+    [GST_CL_INK_GREEN] = { 60, 230, 110 },
+    [GST_CL_INK_YELLOW] = { 255, 225, 50 },
+    [GST_CL_INK_CYAN] = { 60, 225, 235 },
+    [GST_CL_INK_RED] = { 255, 95, 85 },
+    [GST_CL_INK_ORANGE] = { 255, 165, 50 },
+    [GST_CL_INK_BLUE] = { 105, 180, 255 },
+    [GST_CL_INK_VIOLET] = { 220, 150, 255 },
+    [GST_CL_INK_WHITE] = { 255, 255, 255 },
+    [GST_CL_INK_GREY] = { 176, 176, 176 },
   };
+  const guint8 *rgb = inks[ink];
+  /* BT.601, which is near enough to the others for an ink. */
+  const gdouble luma = 0.299 * rgb[0] + 0.587 * rgb[1] + 0.114 * rgb[2];
 
-  return GST_VIDEO_INFO_IS_RGB (info) ? inks[ink].rgb :
-      GST_VIDEO_INFO_IS_YUV (info)    ? inks[ink].yuv :
-                                        inks[ink].grey;
+  values[3] = G_MAXUINT8;
+  for (guint c = 0; c < 3; c++)
+    values[c] = share *
+        (GST_VIDEO_INFO_IS_GRAY (info) && ink != GST_CL_INK_GREY ? G_MAXUINT8 :
+                                                                   rgb[c]);
+  if (GST_VIDEO_INFO_IS_YUV (info)) {
+    /* Pixels share their chroma, so letters keep the plate's. */
+    values[0] = 16 + share * luma * 219 / 255;
+    values[1] = 128 + (rgb[2] - luma) * 224 / 255 / 1.772;
+    values[2] = 128 + (rgb[0] - luma) * 224 / 255 / 1.402;
+  }
 }
 
 static gboolean
@@ -107,12 +124,14 @@ gst_cl_canvas_map (GstVideoFrame *frame, GstBuffer *buffer,
 gint
 gst_cl_canvas_pen (const GstVideoFrame *frame)
 {
-  return MAX (2, frame->info.width / WIDTH_PER_PEN);
+  return MAX (
+      2, hypot (frame->info.width, frame->info.height) / DIAGONAL_PER_PEN);
 }
 
-void
-gst_cl_canvas_fill (GstVideoFrame *frame, GstClBox box, GstClInk ink)
+static void
+fill (GstVideoFrame *frame, GstClBox box, GstClInk ink, gdouble share)
 {
+  guint8 values[4];
   gint left = MAX (box.x, 0), top = MAX (box.y, 0);
   GstClBox part = { left, top,
     MIN (box.x + box.width, frame->info.width) - left,
@@ -120,10 +139,17 @@ gst_cl_canvas_fill (GstVideoFrame *frame, GstClBox box, GstClInk ink)
 
   if (part.width <= 0 || part.height <= 0)
     return;
+  mix_ink (ink, share, &frame->info, values);
   if (has_plain_bytes (frame->info.finfo))
-    fill_bytes (frame, part, values_of (ink, &frame->info));
+    fill_bytes (frame, part, values);
   else
-    fill_unpacked (frame, part, values_of (ink, &frame->info));
+    fill_unpacked (frame, part, values);
+}
+
+void
+gst_cl_canvas_fill (GstVideoFrame *frame, GstClBox box, GstClInk ink)
+{
+  fill (frame, box, ink, 1);
 }
 
 /* Where something of @length starts, as near @start as fits in @room. */
@@ -154,40 +180,92 @@ gst_cl_canvas_line (GstVideoFrame *frame, gint x1, gint y1, gint x2, gint y2,
   }
 }
 
-static gint
-dot_size (const GstVideoFrame *frame)
+/* The array of GstClBox for the labels that any element has drawn on @frame. */
+static GArray *
+get_plates (GstVideoFrame *frame)
 {
-  return 1 + frame->info.width / WIDTH_PER_DOT;
+  gpointer state = NULL;
+  GstClArrayMeta *meta =
+      gst_cl_array_meta_next (frame->buffer, GST_CL_ARRAY_PLATES, &state);
+
+  if (!meta) {
+    g_autoptr (GArray) plates = g_array_new (FALSE, FALSE, sizeof (GstClBox));
+
+    meta = gst_cl_array_meta_add (
+        frame->buffer, GST_CL_ARRAY_PLATES, plates, &frame->info);
+  }
+  return meta->array;
 }
 
-gint
-gst_cl_canvas_label_height (const GstVideoFrame *frame)
+static gboolean
+is_free (const GArray *plates, const GstClBox *a)
 {
-  return (GST_CL_GLYPH_HEIGHT + 2) * dot_size (frame);
+  for (guint i = 0; i < plates->len; i++) {
+    const GstClBox *b = &g_array_index (plates, GstClBox, i);
+
+    if (a->x < b->x + b->width && b->x < a->x + a->width &&
+        a->y < b->y + b->height && b->y < a->y + a->height)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Moves @plate to the nearest free place, and takes that. */
+static gboolean
+find_room (GstVideoFrame *frame, GstClBox *plate)
+{
+  GArray *plates = get_plates (frame);
+  const GstClBox wanted = *plate;
+  gint nearest = G_MAXINT;
+
+  for (gint down = -2 * FURTHEST_MOVE; down <= 2 * FURTHEST_MOVE; down++) {
+    for (gint across = -2; across <= 2; across++) {
+      GstClBox place = { fit (wanted.x + across * (wanted.width / 2 + 1),
+                             wanted.width, frame->info.width),
+        fit (wanted.y + down * (wanted.height / 2 + 1), wanted.height,
+            frame->info.height),
+        wanted.width, wanted.height };
+      gint distance = ABS (place.x - wanted.x) + ABS (place.y - wanted.y);
+
+      if (distance < nearest && is_free (plates, &place)) {
+        nearest = distance;
+        *plate = place;
+      }
+    }
+  }
+  if (nearest < G_MAXINT)
+    g_array_append_vals (plates, plate, 1);
+  return nearest < G_MAXINT;
 }
 
 void
-gst_cl_canvas_label (
-    GstVideoFrame *frame, gint x, gint y, const gchar *text, GstClInk ink)
+gst_cl_canvas_label (GstVideoFrame *frame, gint x, gint y, gboolean above,
+    const gchar *text, GstClInk ink)
 {
-  gint dot = dot_size (frame), pitch = (GST_CL_GLYPH_WIDTH + 1) * dot;
-  gint length = MIN (strlen (text), (gsize) frame->info.width / pitch + 1);
-  GstClBox plate = { 0, 0, length * pitch + dot,
-    gst_cl_canvas_label_height (frame) };
+  const gint height = MAX (LEAST_LABEL,
+                 hypot (frame->info.width, frame->info.height) /
+                     DIAGONAL_PER_LABEL),
+             margin = height / 4;
+  const GstClLettering letters =
+      gst_cl_font_render (text, height, frame->info.width - 2 * margin);
+  g_autofree guint8 *pixels = letters.ink;
+  GstClBox plate = { x, above ? y - letters.height : y,
+    letters.width + 2 * margin, letters.height };
 
-  plate.x = fit (x, plate.width, frame->info.width);
-  plate.y = fit (y, plate.height, frame->info.height);
-  gst_cl_canvas_fill (frame, plate, GST_CL_INK_BLACK);
+  if (!find_room (frame, &plate))
+    return;
 
-  for (gint i = 0; i < length; i++) {
-    for (gint row = 0; row < GST_CL_GLYPH_HEIGHT; row++) {
-      for (gint column = 0; column < GST_CL_GLYPH_WIDTH; column++) {
-        if (gst_cl_font_has_ink (text[i], column, row))
-          gst_cl_canvas_fill (frame,
-              (GstClBox){ plate.x + i * pitch + (column + 1) * dot,
-                  plate.y + (row + 1) * dot, dot, dot },
-              ink);
-      }
+  gst_cl_canvas_fill (frame, plate, ink);
+  for (gint row = 0; row < letters.height; row++) {
+    const guint8 *line = pixels + (gsize) row * letters.stride;
+
+    for (gint from = 0, to; from < letters.width; from = to) {
+      for (to = from + 1; to < letters.width && line[to] == line[from];)
+        to++;
+      if (line[from])
+        fill (frame,
+            (GstClBox){ plate.x + margin + from, plate.y + row, to - from, 1 },
+            ink, 1 - line[from] / 255.0);
     }
   }
 }

@@ -13,14 +13,17 @@
 
 #include "gst/analytics/gstclobject.h"
 
-/* In a grey frame, all but black are white. */
+/* In a grey frame, all but grey are white. */
 typedef enum {
   GST_CL_INK_GREEN,
   GST_CL_INK_YELLOW,
   GST_CL_INK_CYAN,
   GST_CL_INK_RED,
+  GST_CL_INK_ORANGE,
+  GST_CL_INK_BLUE,
+  GST_CL_INK_VIOLET,
   GST_CL_INK_WHITE,
-  GST_CL_INK_BLACK,
+  GST_CL_INK_GREY,
 } GstClInk;
 
 /* Maps the writable @buffer. Unmap it with gst_video_frame_unmap(). */
@@ -37,10 +40,8 @@ void gst_cl_canvas_fill (GstVideoFrame *frame, GstClBox box, GstClInk ink);
 void gst_cl_canvas_line (GstVideoFrame *frame, gint x1, gint y1, gint x2,
     gint y2, gint pen, GstClInk ink);
 
-/* The height of a label. */
-gint gst_cl_canvas_label_height (const GstVideoFrame *frame);
-
-/* Writes ASCII @text on a black plate, whose top left corner is at @x, @y or as
- * near as keeps it in the frame. */
-void gst_cl_canvas_label (
-    GstVideoFrame *frame, gint x, gint y, const gchar *text, GstClInk ink);
+/* Writes @text in black on a plate of @ink, whose left side is at @x, and which
+ * is @above or else below @y. It moves as far as it must to stay in the frame
+ * and to hide no other label there, and is left out if there is no room. */
+void gst_cl_canvas_label (GstVideoFrame *frame, gint x, gint y, gboolean above,
+    const gchar *text, GstClInk ink);

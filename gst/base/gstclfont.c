@@ -2,6 +2,14 @@
 
 #include "gstclfont.h"
 
+#include <string.h>
+
+/* A glyph's dots, and those that it takes with the space around it. */
+#define GLYPH_WIDTH 5
+#define GLYPH_HEIGHT 7
+#define PITCH (GLYPH_WIDTH + 1)
+#define LINE (GLYPH_HEIGHT + 2)
+
 /* Rows from the top, with a space between them. */
 static const gchar *const glyphs[128] = {
   [' '] = "..... ..... ..... ..... ..... ..... .....",
@@ -52,14 +60,49 @@ static const gchar *const glyphs[128] = {
   ['('] = "...#. ..#.. .#... .#... .#... ..#.. ...#.",
   [')'] = ".#... ..#.. ...#. ...#. ...#. ..#.. .#...",
   ['\''] = "..#.. ..#.. ..... ..... ..... ..... .....",
+  ['%'] = "##..# ##..# ...#. ..#.. .#... #..## #..##",
   ['&'] = ".##.. #..#. .##.. .##.# #..#. #..#. .##.#",
   ['?'] = ".###. #...# ....# ..##. ..#.. ..... ..#..",
 };
 
-gboolean
-gst_cl_font_has_ink (gchar c, gint x, gint y)
+GstClLettering
+gst_cl_font_render (const gchar *text, gint height, gint most_width)
 {
-  const gchar *glyph = glyphs[g_ascii_toupper (c) & 127];
+#ifdef HAVE_PANGO
+  if (gst_cl_pango_has_font ())
+    return gst_cl_pango_render (text, height, most_width);
+#endif
 
-  return (glyph ? glyph : glyphs['?'])[y * (GST_CL_GLYPH_WIDTH + 1) + x] == '#';
+  g_autofree gchar *ascii = g_str_to_ascii (text, "C");
+  const gint dot = MAX (height / LINE, 1),
+             length = MIN (
+                 strlen (ascii), (gsize) MAX (most_width, 0) / PITCH / dot);
+  GstClLettering out = { length * PITCH * dot, LINE * dot,
+    length * PITCH * dot };
+
+  out.ink = g_malloc0_n (out.height, out.stride);
+  for (gint y = dot; y < (GLYPH_HEIGHT + 1) * dot; y++) {
+    for (gint x = 0; x < out.width; x++) {
+      const gchar *glyph =
+          glyphs[g_ascii_toupper (ascii[x / dot / PITCH]) & 127];
+
+      if ((glyph ? glyph :
+                   glyphs['?'])[(y / dot - 1) * PITCH + x / dot % PITCH] == '#')
+        out.ink[y * out.stride + x] = G_MAXUINT8;
+    }
+  }
+  return out;
+}
+
+gboolean
+gst_cl_font_can_spell (const gchar *text)
+{
+#ifdef HAVE_PANGO
+  if (gst_cl_pango_has_font ())
+    return TRUE;
+#endif
+
+  g_autofree gchar *ascii = g_str_to_ascii (text, "C");
+
+  return !strchr (ascii, '?') || strchr (text, '?');
 }

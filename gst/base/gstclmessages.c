@@ -69,8 +69,32 @@ take_field (GstStructure *structure, const gchar *name, GValue value)
   gst_structure_take_value (structure, name, &value);
 }
 
-void
-gst_cl_message_post_motion (const GstClEventNotice *notice, gpointer element)
+static gint
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return g_strcmp0 (*(const gchar *const *) a, *(const gchar *const *) b);
+}
+
+/* Each different label or category, sorted. */
+static GValue
+array_of_labels (const GArray *labels, gboolean categories)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+
+  for (guint i = 0; i < labels->len; i++) {
+    const GstClLabel *label = &g_array_index (labels, GstClLabel, i);
+    const gchar *name = categories ? gst_cl_category_name (label->category) :
+                                     gst_cl_label_name (label);
+
+    if (!g_ptr_array_find_with_equal_func (names, name, g_str_equal, NULL))
+      g_ptr_array_add (names, (gpointer) name);
+  }
+  g_ptr_array_sort (names, compare_names);
+  return array_of_names (names);
+}
+
+GstStructure *
+gst_cl_message_new_motion (const GstClEventNotice *notice, gboolean with_labels)
 {
   static const gchar *const kinds[] = {
     [GST_CL_EVENT_BEGIN] = "motion_begin",
@@ -85,10 +109,14 @@ gst_cl_message_post_motion (const GstClEventNotice *notice, gpointer element)
   take_field (s, "ids",
       array_of_ints ((const gint *) notice->ids->data, notice->ids->len));
   take_field (s, "zones", array_of_names (notice->zones));
+  if (with_labels) {
+    take_field (s, "labels", array_of_labels (notice->labels, FALSE));
+    take_field (s, "categories", array_of_labels (notice->labels, TRUE));
+  }
   /* Programs written for motioncells tell the kind by the last field. */
   gst_structure_set (
       s, kinds[notice->kind], G_TYPE_UINT64, notice->when.pts, NULL);
-  gst_cl_message_post (element, s);
+  return s;
 }
 
 void
@@ -106,5 +134,8 @@ gst_cl_message_post_count (const GstClCountNotice *notice, gpointer element)
   else
     gst_structure_set (s, "zone", G_TYPE_STRING, notice->name, "kind",
         G_TYPE_STRING, kind, "seconds", G_TYPE_DOUBLE, notice->seconds, NULL);
+  gst_structure_set (s, "label", G_TYPE_STRING,
+      gst_cl_label_name (&notice->label), "category", G_TYPE_STRING,
+      gst_cl_category_name (notice->label.category), NULL);
   gst_cl_message_post (element, s);
 }

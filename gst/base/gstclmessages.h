@@ -13,9 +13,9 @@ GstStructure *gst_cl_message_new (const gchar *name, const GstClMoment *when);
 /* Takes @structure. */
 void gst_cl_message_post (gpointer element, GstStructure *structure);
 
-/* A GstClEventFunc that posts `motion`. */
-void gst_cl_message_post_motion (
-    const GstClEventNotice *notice, gpointer element);
+/* The structure of `motion`. */
+GstStructure *gst_cl_message_new_motion (
+    const GstClEventNotice *notice, gboolean with_labels);
 
 /* Posts `crossing` or `zone`. */
 void gst_cl_message_post_count (

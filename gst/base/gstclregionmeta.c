@@ -2,11 +2,35 @@
 
 #include "gstclregionmeta.h"
 
+#include "gstclarraymeta.h"
+
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
 #endif
 
 #define MOTION g_quark_from_static_string ("motion")
+#define SKIPPED_META "GstClSkippedMeta"
+
+void
+gst_cl_metas_register (void)
+{
+  static const gchar *no_tags[] = { NULL };
+
+  if (!gst_meta_get_info (SKIPPED_META))
+    gst_meta_register_custom (SKIPPED_META, no_tags, NULL, NULL, NULL);
+}
+
+void
+gst_cl_buffer_mark_skipped (GstBuffer *buffer)
+{
+  gst_buffer_add_custom_meta (buffer, SKIPPED_META);
+}
+
+gboolean
+gst_cl_buffer_is_skipped (GstBuffer *buffer)
+{
+  return gst_buffer_get_custom_meta (buffer, SKIPPED_META) != NULL;
+}
 
 static GstVideoRegionOfInterestMeta *
 next_region (GstBuffer *buffer, gpointer *state)
@@ -33,6 +57,43 @@ filled_share (const GstClObject *object)
   return object->area / ((gdouble) object->box.width * object->box.height);
 }
 
+/* The members of an array must all have one type. */
+static GValue
+write_waypoint (const GstClWaypoint *w)
+{
+  const guint64 numbers[] = { w->when.running_time, w->box.x, w->box.y,
+    w->box.width, w->box.height };
+  GValue point = G_VALUE_INIT;
+
+  gst_value_array_init (&point, G_N_ELEMENTS (numbers));
+  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++) {
+    GValue number = G_VALUE_INIT;
+
+    g_value_set_uint64 (g_value_init (&number, G_TYPE_UINT64), numbers[i]);
+    gst_value_array_append_and_take_value (&point, &number);
+  }
+  return point;
+}
+
+static void
+write_past (GstStructure *track, const GstClObject *object)
+{
+  GValue onset = write_waypoint (&object->onset), points = G_VALUE_INIT;
+
+  gst_structure_take_value (track, "onset", &onset);
+  if (!object->path)
+    return;
+
+  gst_value_array_init (&points, object->path->len);
+  for (guint i = 0; i < object->path->len; i++) {
+    GValue point =
+        write_waypoint (&g_array_index (object->path, GstClWaypoint, i));
+
+    gst_value_array_append_and_take_value (&points, &point);
+  }
+  gst_structure_take_value (track, "path", &points);
+}
+
 static void
 attach_region (GstBuffer *buffer, const GstVideoInfo *info,
     const GstClObject *object, gint id)
@@ -56,10 +117,14 @@ attach_region (GstBuffer *buffer, const GstVideoInfo *info,
 
   gst_video_region_of_interest_meta_add_param (meta,
       gst_structure_new ("object_id", "id", G_TYPE_INT, object->id, NULL));
-  gst_video_region_of_interest_meta_add_param (meta,
+
+  GstStructure *track =
       gst_structure_new ("track", "age", G_TYPE_DOUBLE, object->age, "vx",
           G_TYPE_DOUBLE, object->vx, "vy", G_TYPE_DOUBLE, object->vy, "moving",
-          G_TYPE_BOOLEAN, object->moving, NULL));
+          G_TYPE_BOOLEAN, object->moving, "score", G_TYPE_DOUBLE, object->score,
+          "still", G_TYPE_DOUBLE, object->still_for, NULL);
+  write_past (track, object);
+  gst_video_region_of_interest_meta_add_param (meta, track);
 }
 
 #ifdef HAVE_ANALYTICS
@@ -104,15 +169,21 @@ attach_analytics (
 
 void
 gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,
-    const GArray *objects, const GstClMoment *now)
+    GArray *objects, const GstClMoment *now)
 {
   if (objects->len == 0)
     return;
 
   gint first = next_id (buffer);
-  for (guint i = 0; i < objects->len; i++)
-    attach_region (
-        buffer, info, &g_array_index (objects, GstClObject, i), first + i);
+  for (guint i = 0; i < objects->len; i++) {
+    GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    object->region = first + i;
+    attach_region (buffer, info, object, object->region);
+  }
+  if (now && g_array_index (objects, GstClObject, 0).has_id)
+    gst_cl_array_meta_add (buffer, GST_CL_ARRAY_OBJECTS, objects, info)
+        ->elapsed = now->elapsed;
 #ifdef HAVE_ANALYTICS
   attach_analytics (buffer, objects, now);
 #endif
@@ -142,20 +213,52 @@ gst_cl_regions_attach (
   gst_cl_objects_attach (buffer, info, objects, NULL);
 }
 
-GArray *
-gst_cl_objects_read (GstBuffer *buffer)
+static void
+label_region (GstVideoRegionOfInterestMeta *region, const GstClLabel *label)
 {
-  GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
-  GstVideoRegionOfInterestMeta *meta;
+  GstStructure *param =
+      gst_video_region_of_interest_meta_get_param (region, "classification");
+
+  if (!param) {
+    param = gst_structure_new_empty ("classification");
+    gst_video_region_of_interest_meta_add_param (region, param);
+  }
+  gst_structure_set (param, "label", G_TYPE_STRING, gst_cl_label_name (label),
+      "category", G_TYPE_STRING, gst_cl_category_name (label->category),
+      "confidence", G_TYPE_DOUBLE, label->confidence, "settled", G_TYPE_BOOLEAN,
+      !label->pending, NULL);
+  if (label->name)
+    region->roi_type = g_quark_from_static_string (label->name);
+}
+
+void
+gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
+    GArray *objects, const GstClMoment *now)
+{
   gpointer state = NULL;
 
-  while ((meta = next_region (buffer, &state))) {
-    const GstStructure *param =
-        gst_video_region_of_interest_meta_get_param (meta, "object_id");
-    GstClObject object = { 0, { meta->x, meta->y, meta->w, meta->h } };
+  for (guint i = 0; i < objects->len; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+    /* The objects are in the order of the regions, and then come the others. */
+    GstVideoRegionOfInterestMeta *region =
+        object->region >= 0 ? next_region (buffer, &state) : NULL;
 
-    if (param && gst_structure_get_int (param, "id", &object.id))
-      g_array_append_val (objects, object);
+    if (object->has_id && region)
+      label_region (region, &object->label);
+#ifdef HAVE_ANALYTICS
+    GstAnalyticsRelationMeta *meta =
+        gst_buffer_get_analytics_relation_meta (buffer);
+    GstAnalyticsClsMtd kind;
+
+    if (object->has_id && object->has_detection && object->label.name &&
+        gst_analytics_relation_meta_add_one_cls_mtd (meta,
+            object->label.confidence,
+            g_quark_from_static_string (object->label.name), &kind))
+      gst_analytics_relation_meta_set_relation (
+          meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, object->detection, kind.id);
+#endif
   }
-  return objects;
+  if (objects->len > 0)
+    gst_cl_array_meta_add (buffer, GST_CL_ARRAY_OBJECTS, objects, info)
+        ->elapsed = now->elapsed;
 }

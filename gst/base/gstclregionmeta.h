@@ -1,21 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Regions and objects, as metas on a frame. */
+/* Writes regions and objects as metas on a frame. gstclboxes.h reads them. */
 
 #pragma once
 
-#include "gst/analytics/gstclobject.h"
+#include "gst/analytics/gstcltimeline.h"
 #include "gst/ops/gstclregions.h"
 
+/* Registers the metas of our own. Call it from a class's init function. */
+void gst_cl_metas_register (void);
+
+/* Marks the writable frame @buffer as one that was not analysed. */
+void gst_cl_buffer_mark_skipped (GstBuffer *buffer);
+gboolean gst_cl_buffer_is_skipped (GstBuffer *buffer);
+
 /* Attaches an array of GstClObject to the writable frame @buffer, which is at
- * @now. That may be NULL if none has an id. */
+ * @now. That may be NULL if none has an id. The frame keeps the array. */
 void gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,
-    const GArray *objects, const GstClMoment *now);
+    GArray *objects, const GstClMoment *now);
 
 /* The same for an array of GstClRegion. */
 void gst_cl_regions_attach (
     GstBuffer *buffer, const GstVideoInfo *info, const GArray *regions);
 
-/* An array of GstClObject, each with only its id and box, for the regions of
- * interest on @buffer that have an `object_id`, whoever attached them. */
-GArray *gst_cl_objects_read (GstBuffer *buffer);
+/* Attaches the labels of the @objects that gst_cl_boxes_read() gave for
+ * @buffer, which keeps the array. */
+void gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
+    GArray *objects, const GstClMoment *now);

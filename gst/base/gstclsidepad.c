@@ -2,6 +2,7 @@
 
 #include "gstclsidepad.h"
 
+#include "gstclcaps.h"
 #include "gstclpools.h"
 
 G_DECLARE_FINAL_TYPE (GstClSidePad, gst_cl_side_pad, GST, CL_SIDE_PAD, GstPad)
@@ -10,6 +11,7 @@ G_DECLARE_FINAL_TYPE (GstClSidePad, gst_cl_side_pad, GST, CL_SIDE_PAD, GstPad)
 struct _GstClSidePad {
   GstPad parent;
 
+  GstClResizeFunc resize;
   /* It has had the sink pad's sticky events. */
   gboolean caught_up;
   GstVideoInfo info;
@@ -28,17 +30,16 @@ drop_pool (GstClSidePad *self)
 
 /* Sets the caps that go with the @input caps, unless the pad has them. */
 static gboolean
-negotiate (GstClSidePad *self, GstClTransform *trans, GstCaps *input)
+negotiate (GstClSidePad *self, GstBaseTransform *trans, GstCaps *input)
 {
-  GstClTransformClass *klass = GST_CL_TRANSFORM_GET_CLASS (trans);
   g_autoptr (GstCaps) caps = gst_cl_caps_with_format (input, "GRAY8");
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (GST_PAD (self));
   gint width, height;
 
-  if (klass->size_side &&
+  if (self->resize &&
       gst_structure_get (gst_caps_get_structure (caps, 0), "width", G_TYPE_INT,
           &width, "height", G_TYPE_INT, &height, NULL)) {
-    klass->size_side (trans, &width, &height);
+    self->resize (trans, &width, &height);
     gst_caps_set_simple (
         caps, "width", G_TYPE_INT, width, "height", G_TYPE_INT, height, NULL);
   }
@@ -51,7 +52,7 @@ negotiate (GstClSidePad *self, GstClTransform *trans, GstCaps *input)
 }
 
 static gboolean
-push_event (GstClSidePad *self, GstClTransform *trans, GstEvent *event)
+push_event (GstClSidePad *self, GstBaseTransform *trans, GstEvent *event)
 {
   GstCaps *input;
 
@@ -65,12 +66,12 @@ push_event (GstClSidePad *self, GstClTransform *trans, GstEvent *event)
 static gboolean
 push_sticky (GstPad *sinkpad, GstEvent **event, gpointer self)
 {
-  push_event (self, GST_CL_TRANSFORM (GST_PAD_PARENT (sinkpad)), *event);
+  push_event (self, GST_BASE_TRANSFORM (GST_PAD_PARENT (sinkpad)), *event);
   return TRUE;
 }
 
 static void
-catch_up (GstClSidePad *self, GstClTransform *trans)
+catch_up (GstClSidePad *self, GstBaseTransform *trans)
 {
   if (!self->caught_up)
     gst_pad_sticky_events_foreach (
@@ -79,7 +80,7 @@ catch_up (GstClSidePad *self, GstClTransform *trans)
 }
 
 gboolean
-gst_cl_side_pad_forward (GstPad *pad, GstClTransform *trans, GstEvent *event)
+gst_cl_side_pad_forward (GstPad *pad, GstBaseTransform *trans, GstEvent *event)
 {
   if (!GST_EVENT_IS_SERIALIZED (event) ||
       GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
@@ -93,13 +94,13 @@ gst_cl_side_pad_forward (GstPad *pad, GstClTransform *trans, GstEvent *event)
 
 /* A property can change the size between two caps events. */
 static void
-follow_size (GstClSidePad *self, GstClTransform *trans)
+follow_size (
+    GstClSidePad *self, GstBaseTransform *trans, const GstVideoInfo *from)
 {
-  GstClTransformClass *klass = GST_CL_TRANSFORM_GET_CLASS (trans);
-  gint width = trans->input.video.width, height = trans->input.video.height;
+  gint width = from->width, height = from->height;
 
-  if (klass->size_side)
-    klass->size_side (trans, &width, &height);
+  if (self->resize)
+    self->resize (trans, &width, &height);
   if (width != self->info.width || height != self->info.height) {
     g_autoptr (GstCaps) input =
         gst_pad_get_current_caps (GST_BASE_TRANSFORM_SINK_PAD (trans));
@@ -110,34 +111,32 @@ follow_size (GstClSidePad *self, GstClTransform *trans)
 }
 
 GstFlowReturn
-gst_cl_side_pad_acquire (GstPad *pad, GstClTransform *trans, GstBuffer *input,
-    GstBuffer **buffer, GstClFormat *format)
+gst_cl_side_pad_acquire (GstPad *pad, GstBaseTransform *trans,
+    GstAllocator *allocator, GstBuffer *input, const GstVideoInfo *from,
+    GstBuffer **buffer, GstVideoInfo *info)
 {
   g_autoptr (GRecMutexLocker) locker =
       g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (pad));
   GstClSidePad *self = GST_CL_SIDE_PAD (pad);
 
   catch_up (self, trans);
-  follow_size (self, trans);
+  follow_size (self, trans, from);
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
   if (!caps)
     return GST_FLOW_FLUSHING;
 
   if (!self->pool) {
-    self->pool =
-        gst_cl_pool_new (trans->allocator, caps, self->info.size, FALSE);
+    self->pool = gst_cl_pool_new (allocator, caps, self->info.size, FALSE);
     gst_buffer_pool_set_active (self->pool, TRUE);
   }
-  *format = (GstClFormat){ self->info.size, TRUE, self->info };
+  *info = self->info;
   GstFlowReturn ret = gst_buffer_pool_acquire_buffer (self->pool, buffer, NULL);
   if (ret != GST_FLOW_OK)
     return ret;
 
   /* The input's metas have coordinates that hold only at its own size. */
-  if (self->info.width == trans->input.video.width &&
-      self->info.height == trans->input.video.height)
-    GST_BASE_TRANSFORM_GET_CLASS (trans)->copy_metadata (
-        GST_BASE_TRANSFORM (trans), input, *buffer);
+  if (self->info.width == from->width && self->info.height == from->height)
+    GST_BASE_TRANSFORM_GET_CLASS (trans)->copy_metadata (trans, input, *buffer);
   else
     gst_buffer_copy_into (*buffer, input,
         GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
@@ -181,9 +180,12 @@ gst_cl_side_pad_init (GstClSidePad *self)
 }
 
 GstPad *
-gst_cl_side_pad_new (GstPadTemplate *template)
+gst_cl_side_pad_new (GstPadTemplate *template, GstClResizeFunc resize)
 {
-  return g_object_new (gst_cl_side_pad_get_type (), "name",
+  GstClSidePad *self = g_object_new (gst_cl_side_pad_get_type (), "name",
       template->name_template, "direction", GST_PAD_SRC, "template", template,
       NULL);
+
+  self->resize = resize;
+  return GST_PAD (self);
 }

@@ -13,26 +13,26 @@ gst_cl_tensor_meta_register (void)
   gst_meta_register_custom (NAME, tags, NULL, NULL, NULL);
 }
 
-void
+GArray *
 gst_cl_tensor_meta_find_regions (GstBuffer *frame, const GstVideoInfo *info,
-    gdouble margin, guint min_size, GArray *placements, GPtrArray *regions)
+    gdouble margin, guint min_size, GArray *placements)
 {
-  GstVideoRegionOfInterestMeta *region;
-  gpointer state = NULL;
+  GArray *regions =
+      gst_cl_boxes_read (frame, info, &(GstSegment){ 0 }, &(GstClMoment){ 0 });
 
-  while ((region = (gpointer) gst_buffer_iterate_meta_filtered (
-              frame, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+  for (guint i = 0; i < regions->len; i++) {
+    const GstClBox *box = &g_array_index (regions, GstClObject, i).box;
     GstClPlacement placement = { 0 };
 
-    /* Detectors store a corner above or left of the frame as a negative int. */
-    if (gst_cl_extent_cut (&placement.axes[0], (gint) region->x, region->w,
+    if (gst_cl_extent_cut (&placement.axes[0], box->x, (guint) box->width,
             info->width, margin, min_size) &&
-        gst_cl_extent_cut (&placement.axes[1], (gint) region->y, region->h,
-            info->height, margin, min_size)) {
+        gst_cl_extent_cut (&placement.axes[1], box->y, (guint) box->height,
+            info->height, margin, min_size))
       g_array_append_val (placements, placement);
-      g_ptr_array_add (regions, region);
-    }
+    else
+      g_array_remove_index (regions, i--);
   }
+  return regions;
 }
 
 /* Empty, even if @tensor took one over from its frame. */
@@ -68,23 +68,21 @@ gst_cl_tensor_meta_set_frame (
 
 void
 gst_cl_tensor_meta_set_regions (GstBuffer *tensor,
-    const GstClPlacement *placements, gpointer *regions, guint count)
+    const GstClPlacement *placements, const GstClObject *regions, guint count)
 {
   GValue array = G_VALUE_INIT;
 
   gst_value_array_init (&array, count);
   for (guint i = 0; i < count; i++) {
-    GstVideoRegionOfInterestMeta *region = regions[i];
-    const GstStructure *object =
-        gst_video_region_of_interest_meta_get_param (region, "object_id");
-    GstStructure *description =
-        gst_structure_new ("region", "id", G_TYPE_INT, region->id, NULL);
+    const GstClObject *region = &regions[i];
+    GstStructure *description = gst_structure_new ("region", "id", G_TYPE_INT,
+        region->region >= 0 ? region->region : (gint) region->detection, NULL);
     GValue item = G_VALUE_INIT;
-    gint id;
 
     describe (description, &placements[i]);
-    if (object && gst_structure_get_int (object, "id", &id))
-      gst_structure_set (description, "object-id", G_TYPE_INT, id, NULL);
+    if (region->has_id)
+      gst_structure_set (
+          description, "object-id", G_TYPE_INT, region->id, NULL);
     g_value_take_boxed (g_value_init (&item, GST_TYPE_STRUCTURE), description);
     gst_value_array_append_and_take_value (&array, &item);
   }

@@ -9,7 +9,6 @@
 #include "gstclhostview.h"
 #include "gstclpools.h"
 #include "gstclsharing.h"
-#include "gstclsidepad.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_transform_debug);
 #define GST_CAT_DEFAULT gst_cl_transform_debug
@@ -349,7 +348,8 @@ gst_cl_transform_transform (
     return GST_FLOW_ERROR;
 
   _gst_cl_job_begin (self->job);
-  frame.in = bind (self->job, inbuf, &self->input, klass->input_use, &in);
+  if (!klass->prepare || klass->prepare (self, self->job, inbuf))
+    frame.in = bind (self->job, inbuf, &self->input, klass->input_use, &in);
   frame.out = bind (self->job, outbuf == inbuf ? NULL : outbuf, &self->output,
       GST_CL_IMAGE_WRITE, &out);
   frame.side = bind (
@@ -405,8 +405,10 @@ gst_cl_transform_generate_output (GstBaseTransform *trans, GstBuffer **outbuf)
   if (!pad)
     return generate_main_output (self, outbuf);
 
-  GstFlowReturn side_ret = gst_cl_side_pad_acquire (
-      pad, self, trans->queued_buf, &self->side_buffer, &self->side);
+  GstFlowReturn side_ret =
+      gst_cl_side_pad_acquire (pad, trans, self->allocator, trans->queued_buf,
+          &self->input.video, &self->side_buffer, &self->side.video);
+  self->side.is_video = TRUE;
   GstFlowReturn ret = generate_main_output (self, &output);
   g_autoptr (GstBuffer) side = g_steal_pointer (&self->side_buffer);
 
@@ -444,7 +446,7 @@ gst_cl_transform_sink_event (GstBaseTransform *trans, GstEvent *event)
   gboolean ok =
       GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
   if (pad && (ok || GST_EVENT_TYPE (kept) != GST_EVENT_CAPS))
-    ok |= gst_cl_side_pad_forward (pad, self, kept);
+    ok |= gst_cl_side_pad_forward (pad, trans, kept);
   return ok;
 }
 
@@ -523,8 +525,9 @@ static GstPad *
 request_side_pad (GstElement *element, GstPadTemplate *template,
     const gchar *name, const GstCaps *caps)
 {
-  return gst_cl_transform_add_request_pad (
-      GST_CL_TRANSFORM (element), gst_cl_side_pad_new (template));
+  return gst_cl_transform_add_request_pad (GST_CL_TRANSFORM (element),
+      gst_cl_side_pad_new (
+          template, GST_CL_TRANSFORM_GET_CLASS (element)->size_side));
 }
 
 void

@@ -7,6 +7,7 @@
 #include "gst/ops/gstclimage.h"
 #include "gstclcaps.h"
 #include "gstclsettings.h"
+#include "gstclsidepad.h"
 
 #define GST_TYPE_CL_TRANSFORM (gst_cl_transform_get_type ())
 #define GST_CL_TRANSFORM(object) \
@@ -31,7 +32,8 @@ typedef struct {
   /* With their metas. In place, they are one buffer. */
   GstBuffer *input, *output;
   /* The buffers, bound to the job. One that is not video is NULL here, for the
-   * element to bind. So is @out in place, and @side with no side pad. */
+   * element to bind. So is @in if prepare() passed it over, @out in place, and
+   * @side with no side pad. */
   const GstClImage *in, *out, *side;
 } GstClFrame;
 
@@ -76,8 +78,12 @@ typedef struct {
   /* Set by gst_cl_transform_class_add_side_pad(). */
   const gchar *side_pad_name;
 
-  /* Optional: changes the input's size to that of the side pad's frames. */
-  void (*size_side) (GstClTransform *self, gint *width, gint *height);
+  /* Optional. */
+  GstClResizeFunc size_side;
+
+  /* Optional: starts on the frame @input, and returns FALSE if its pixels are
+   * not needed. It may fail @job. */
+  gboolean (*prepare) (GstClTransform *self, GstClJob *job, GstBuffer *input);
 
   /* Records one frame's ops in @job, or fails it. */
   void (*record) (GstClTransform *self, GstClJob *job, const GstClFrame *frame);

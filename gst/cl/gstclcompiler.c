@@ -238,6 +238,17 @@ gst_cl_compiler_find (GstClCompiler *self, const GstClSource *source,
   return build;
 }
 
+GstClBuild *
+gst_cl_build_for_batches (GstClBuild *build)
+{
+  g_autofree gchar *options =
+      g_strconcat (build->program->options, " -DBATCH", NULL);
+
+  /* The arguments are only for a rehearsal, which no GPU has. */
+  return gst_cl_compiler_find (build->compiler, build->program->source, options,
+      build->name, build->grid, &(GstClArg){ 0 });
+}
+
 void
 gst_cl_compiler_order (GstClCompiler *self, GPtrArray *builds)
 {

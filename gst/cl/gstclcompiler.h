@@ -24,6 +24,7 @@ gst_cl_grid_empty (GstClGrid grid)
 typedef struct {
   gsize size;
   gconstpointer value;
+  gboolean is_buffer;
 } GstClArg;
 
 /* A context's kernels. They are compiled once, on threads of its own, so that a
@@ -41,6 +42,9 @@ void gst_cl_compiler_free (GstClCompiler *compiler);
 GstClBuild *gst_cl_compiler_find (GstClCompiler *compiler,
     const GstClSource *source, const gchar *options, const gchar *name,
     GstClGrid grid, const GstClArg *args);
+
+/* The same kernel with its head for batches, which only a GPU may ask for. */
+GstClBuild *gst_cl_build_for_batches (GstClBuild *build);
 
 /* Starts each GstClBuild in @builds that is not done. Every order is withdrawn
  * in the end, and one that has not started by then is dropped. */

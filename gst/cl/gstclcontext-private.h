@@ -2,9 +2,9 @@
 
 #pragma once
 
+#include "gstclbatch.h"
 #include "gstclcompiler.h"
 #include "gstcldevice.h"
-#include "gstclturns.h"
 
 /* Constant after construction, but for what the locks guard. */
 struct _GstClContext {
@@ -27,10 +27,11 @@ struct _GstClContext {
   guint jobs_made;
 
   GstClCompiler *compiler;
+  GstClBatches batches;
 
   /* gstclexternal.c's, set once. */
   gsize external_tried;
   gint external_device;
-  /* Under the object lock. */
-  GstClTurns turns;
+  /* Atomic: known bytes have come through shared memory as they were sent. */
+  gint external_is_proven;
 };

@@ -35,6 +35,8 @@ static void
 gst_cl_context_class_init (GstClContextClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = gst_cl_context_finalize;
+  /* A threshold that an application sets by name needs the category made. */
+  gst_cl_debug_category ();
 }
 
 static void

@@ -52,6 +52,11 @@ open_driver (gpointer unused)
   CUDA_FUNCTIONS (LOAD)
 #undef LOAD
   *(gpointer *) &cuda.cuCtxSetFlags = dlsym (library, "cuCtxSetFlags");
+
+  /* The first version gives every part of a divided GPU (MIG) the same one. */
+  gpointer get_uuid = dlsym (library, "cuDeviceGetUuid_v2");
+  if (get_uuid)
+    *(gpointer *) &cuda.cuDeviceGetUuid = get_uuid;
   return NULL;
 }
 
@@ -185,8 +190,8 @@ stop_spinning (void)
 
 /* It runs in the frame's own context: the GPU is slow to turn to another. */
 static gboolean
-copy_from (
-    gint device, CUdeviceptr to, CUdeviceptr from, gsize size, GError **error)
+copy_from (gint device, CUdeviceptr to, CUdeviceptr from, gconstpointer instead,
+    gsize size, GError **error)
 {
   CUcontext context = NULL;
   gint owner = -1;
@@ -205,8 +210,10 @@ copy_from (
     return FALSE;
 
   stop_spinning ();
-  gboolean ok = CUDA_CALL (error, cuMemcpyDtoDAsync_v2, to, from, size,
-                    CU_STREAM_PER_THREAD) &&
+  gboolean ok = (instead ? CUDA_CALL (error, cuMemcpyHtoDAsync_v2, to, instead,
+                               size, CU_STREAM_PER_THREAD) :
+                           CUDA_CALL (error, cuMemcpyDtoDAsync_v2, to, from,
+                               size, CU_STREAM_PER_THREAD)) &&
       wait_for_copy (error);
   cuda.cuCtxPopCurrent_v2 (&context);
   return ok;
@@ -214,7 +221,7 @@ copy_from (
 
 static gboolean
 fill_block (gint device, GstClExternalBlock *block, GstMemory *memory,
-    gsize offset, gsize size, GError **error)
+    gsize offset, gconstpointer instead, gsize size, GError **error)
 {
   GstMapInfo map;
 
@@ -226,7 +233,7 @@ fill_block (gint device, GstClExternalBlock *block, GstMemory *memory,
 
   wait_for_writer (memory);
   gboolean ok = copy_from (device, ((Block *) block)->address,
-      (guintptr) map.data + offset, size, error);
+      (guintptr) map.data + offset, instead, size, error);
   gst_memory_unmap (memory, &map);
   return ok;
 }

@@ -72,5 +72,7 @@ typedef struct {
   F (cuCtxPopCurrent_v2, (CUcontext *context)) \
   F (cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, gsize size, \
       CUstream stream)) \
+  F (cuMemcpyHtoDAsync_v2, (CUdeviceptr to, gconstpointer from, gsize size, \
+      CUstream stream)) \
   F (cuStreamQuery, (CUstream stream))
 /* clang-format on */

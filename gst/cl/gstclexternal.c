@@ -4,6 +4,7 @@
 #include "gstclexternal.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "gstclcontext-private.h"
@@ -14,6 +15,10 @@
 
 /* From cl_khr_external_memory_opaque_fd, which older headers lack. */
 #define HANDLE_OPAQUE_FD 0x2060
+
+/* A page, which every block has, and a factor that changes every bit. */
+#define PATTERN_WORDS 1024
+#define PATTERN_FACTOR 2654435761U
 
 /* OpenCL 3.0's, which older loaders lack. */
 typedef cl_mem (*CreateBufferWithProperties) (cl_context context,
@@ -91,12 +96,43 @@ gst_cl_external_block_new (GstClContext *context, gsize size, GError **error)
       context, _gst_cl_external_get_device (context), size, error);
 }
 
+/* Frames skip OpenCL's commands to acquire and release them, and without
+ * those the specification promises nothing. So this
+ * tries it. The second pattern shows a driver that keeps a copy of the first.
+ */
+static gboolean
+patterns_come_through (GstClContext *context, GstClExternalBlock *block,
+    GstMemory *memory, GError **error)
+{
+  guint32 sent[PATTERN_WORDS], seen[PATTERN_WORDS];
+
+  for (guint round = 1; round <= 2; round++) {
+    for (guint i = 0; i < PATTERN_WORDS; i++)
+      sent[i] = (round * PATTERN_WORDS + i) * PATTERN_FACTOR;
+    if (!api->fill_block (context->external_device, block, memory, 0, sent,
+            sizeof sent, error) ||
+        !GST_CL_CALL (error, clEnqueueReadBuffer, context->download, block->mem,
+            CL_TRUE, 0, sizeof seen, seen, 0, NULL, NULL))
+      return FALSE;
+    if (memcmp (sent, seen, sizeof sent) != 0) {
+      g_set_error (error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_FAILED,
+          "OpenCL does not see what CUDA writes to the memory that they share");
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
 gboolean
 gst_cl_external_block_fill (GstClContext *context, GstClExternalBlock *block,
     GstMemory *memory, gsize offset, gsize size, GError **error)
 {
-  return api->fill_block (_gst_cl_external_get_device (context), block, memory,
-      offset, size, error);
+  if (!g_atomic_int_get (&context->external_is_proven) &&
+      !patterns_come_through (context, block, memory, error))
+    return FALSE;
+  g_atomic_int_set (&context->external_is_proven, TRUE);
+  return api->fill_block (
+      context->external_device, block, memory, offset, NULL, size, error);
 }
 
 void

@@ -27,9 +27,11 @@ typedef struct {
   GstClExternalBlock *(*new_block) (
       gint device, gsize size, gint *descriptor, GError **error);
 
-  /* Blocks until @size bytes from @offset in @memory are at @block's start. */
+  /* Blocks until @size bytes from @offset in @memory are at @block's start.
+   * Unless @instead is NULL, the bytes come from there, by the same way. */
   gboolean (*fill_block) (gint device, GstClExternalBlock *block,
-      GstMemory *memory, gsize offset, gsize size, GError **error);
+      GstMemory *memory, gsize offset, gconstpointer instead, gsize size,
+      GError **error);
 
   void (*free_block) (GstClExternalBlock *block);
 } GstClExternalApi;

@@ -118,14 +118,6 @@ gst_cl_fence_is_done (GstClFence *fence)
   return TRUE;
 }
 
-static gint awaited;
-
-gboolean
-gst_cl_fence_any_is_awaited (void)
-{
-  return g_atomic_int_get (&awaited) > 0;
-}
-
 static gboolean
 poll_fence (gpointer fence)
 {
@@ -145,9 +137,7 @@ gst_cl_fence_wait (GstClFence *fence, GError **error)
       abandon (fence, "clWaitForEvents", status);
   }
 
-  g_atomic_int_inc (&awaited);
   gst_cl_poll (poll_fence, fence);
-  g_atomic_int_add (&awaited, -1);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
   return gst_cl_check (fence->status, fence->call, error);

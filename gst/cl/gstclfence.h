@@ -26,9 +26,6 @@ gboolean gst_cl_fence_is_done (GstClFence *fence);
 /* Blocks until the command has ended. FALSE if it failed. */
 gboolean gst_cl_fence_wait (GstClFence *fence, GError **error);
 
-/* Whether some thread of the process is waiting for a GPU's fence. */
-gboolean gst_cl_fence_any_is_awaited (void);
-
 /* A set of fences, for a thread or a command to wait for. */
 GPtrArray *gst_cl_fences_new (void);
 

@@ -36,9 +36,6 @@ struct _GstClImporter {
   GstAllocator *allocator;
   GThreadPool *threads;
   GArray *wrapped, *copies, *slots;
-  /* This frame has filled a slot. */
-  gboolean needs_turn;
-  guint64 seen_in_turns;
   /* A copy on the GPU has failed, so frames come by way of the host. */
   gboolean external_failed;
 };
@@ -156,7 +153,6 @@ copy_on_gpu (GstClImporter *self, GstMemory *memory, gsize offset, gsize size)
       gst_cl_external_block_fill (
           self->context, slot.block, memory, offset, size, &error)) {
     g_array_append_val (self->slots, slot);
-    self->needs_turn = TRUE;
     return slot.block->mem;
   }
 
@@ -202,21 +198,6 @@ gst_cl_importer_add (GstClImporter *self, GstBuffer *buffer, guint index,
   }
 }
 
-void
-gst_cl_importer_await_turn (GstClImporter *self)
-{
-  if (!self->needs_turn)
-    return;
-
-  GST_OBJECT_LOCK (self->context);
-  gint64 now = g_get_monotonic_time ();
-  gint64 turn = gst_cl_turns_join (&self->context->turns, &self->seen_in_turns,
-      now, gst_cl_fence_any_is_awaited ());
-  GST_OBJECT_UNLOCK (self->context);
-  if (turn > now)
-    g_usleep (turn - now);
-}
-
 gboolean
 gst_cl_importer_end (GstClImporter *self, GstClFence *fence, GError **error)
 {
@@ -224,7 +205,6 @@ gst_cl_importer_end (GstClImporter *self, GstClFence *fence, GError **error)
       !fence || self->wrapped->len == 0 || gst_cl_fence_wait (fence, error);
 
   g_array_set_size (self->wrapped, 0);
-  self->needs_turn = FALSE;
   if (!fence)
     g_array_set_size (self->copies, 0);
 

@@ -20,10 +20,6 @@ void gst_cl_importer_add (GstClImporter *importer, GstBuffer *buffer,
     guint index, guint count, gsize skip, gsize size, cl_mem *in_place,
     GstClStorage **copy, GError **error);
 
-/* Call it just before the frame is enqueued. If that came from another API on
- * the GPU, this sleeps until its turn: see GstClTurns. */
-void gst_cl_importer_await_turn (GstClImporter *importer);
-
 /* Ends the frame, whose kernels end with @fence unless that is NULL. Blocks
  * until the foreign memory has been read. */
 gboolean gst_cl_importer_end (

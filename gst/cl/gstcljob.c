@@ -1,60 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "gstcljob.h"
-
-#include <string.h>
+#include "gstcljob-private.h"
 
 #include "gstclcontext-private.h"
 #include "gstclerror.h"
-#include "gstclimport.h"
 #include "gstclmemory-private.h"
 
 #define FRAMES_IN_FLIGHT 3
+/* Bytes. No device asks for more at the start of a sub-buffer. */
+#define PART_ALIGNMENT 4096
 
 /* A shorter wait is a driver that reads its cache, and is not announced. */
 #define QUIET_WAIT_US (500 * G_TIME_SPAN_MILLISECOND)
 
-typedef struct {
-  GstClBuild *build;
-  /* NULL until the build has been waited for. */
-  cl_kernel handle;
-} Kernel;
-
-typedef struct {
-  Kernel *kernel;
-  GstClGrid grid;
-  /* In the job's argument bytes, where each is its size and then its value. */
-  guint args_start, args_end;
-} Launch;
-
-typedef struct {
-  GstClStorage *storage;
-  GstMapFlags flags;
-} Access;
-
-struct _GstClJob {
-  GstClContext *context;
-  GstElement *owner;
-  /* Atomic. */
-  gint interrupted;
-  GMutex *submit_lock;
-  GHashTable *kernels;
-  /* The fences of submitted frames, oldest first. */
-  GQueue in_flight;
-  GstClImporter *importer;
-
-  /* The frame being recorded. */
-  GError *error;
-  GArray *launches, *accesses;
-  GByteArray *args;
-};
-
 static void
 kernel_free (gpointer data)
 {
-  Kernel *kernel = data;
+  GstClKernel *kernel = data;
 
   GST_CL_RELEASE (clReleaseKernel, &kernel->handle);
+  GST_CL_RELEASE (clReleaseKernel, &kernel->batch_handle);
   g_free (kernel);
 }
 
@@ -70,9 +35,13 @@ _gst_cl_job_new (GstClContext *context)
   job->kernels =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, kernel_free);
   job->importer = gst_cl_importer_new (context);
-  job->launches = g_array_new (FALSE, FALSE, sizeof (Launch));
-  job->accesses = g_array_new (FALSE, FALSE, sizeof (Access));
-  job->args = g_byte_array_new ();
+  job->launches = g_array_new (FALSE, FALSE, sizeof (GstClLaunch));
+  job->accesses = g_array_new (FALSE, FALSE, sizeof (GstClAccess));
+  job->args = g_array_new (FALSE, FALSE, sizeof (GstClRecordedArg));
+  job->bytes = g_byte_array_new ();
+  job->batch_builds = g_ptr_array_new ();
+  job->table_bytes = g_byte_array_new ();
+  job->mailbox = g_async_queue_new ();
   return job;
 }
 
@@ -84,7 +53,14 @@ _gst_cl_job_free (GstClJob *job)
   g_hash_table_unref (job->kernels);
   g_array_unref (job->launches);
   g_array_unref (job->accesses);
-  g_byte_array_unref (job->args);
+  g_array_unref (job->args);
+  g_byte_array_unref (job->bytes);
+  gst_cl_compiler_withdraw (job->context->compiler, job->batch_builds);
+  g_ptr_array_unref (job->batch_builds);
+  _gst_cl_scratch_clear (&job->table);
+  g_byte_array_unref (job->table_bytes);
+  g_clear_pointer (&job->results, _gst_cl_storage_free);
+  g_async_queue_unref (job->mailbox);
   gst_object_unref (job->context);
   g_free (job);
 }
@@ -165,12 +141,23 @@ cl_mem
 _gst_cl_job_bind_storage (
     GstClJob *job, GstClStorage *storage, GstMapFlags flags)
 {
-  Access access = { storage, flags };
+  GstClAccess access = { storage, flags };
 
   if (job->error)
     return NULL;
   g_array_append_val (job->accesses, access);
   return gst_cl_storage_get_device_side (storage, &job->error);
+}
+
+cl_mem
+_gst_cl_job_bind_result (GstClJob *job, GstClStorage *storage)
+{
+  if (job->error)
+    return NULL;
+  gst_cl_storage_discard (storage);
+  job->result = storage;
+  job->result_mem = gst_cl_storage_get_device_side (storage, &job->error);
+  return job->result_mem;
 }
 
 cl_mem
@@ -244,6 +231,50 @@ _gst_cl_job_reserve (
   return TRUE;
 }
 
+static gboolean
+is_on_gpu (const GstClJob *job)
+{
+  return (job->context->device->type & CL_DEVICE_TYPE_GPU) != 0;
+}
+
+void
+_gst_cl_job_reserve_parts (
+    GstClJob *job, const GstClPart *parts, guint count, const gchar *what)
+{
+  GstClScratch whole = { 0 };
+  gboolean changes = FALSE;
+  guint64 size = 0;
+  cl_int status;
+
+  for (guint i = 0; i < count; i++) {
+    changes |= parts[i].scratch->size != parts[i].size;
+    size += GST_ROUND_UP_N (parts[i].size, PART_ALIGNMENT);
+  }
+  if (!changes)
+    return;
+  for (guint i = 0; i < count; i++)
+    _gst_cl_scratch_clear (parts[i].scratch);
+  if (is_on_gpu (job) && size <= job->context->device->max_allocation)
+    _gst_cl_job_reserve (job, &whole, size, what);
+
+  cl_buffer_region region = { 0 };
+  for (const GstClPart *part = parts; part < parts + count && !job->error;
+       part++) {
+    if (!whole.mem) {
+      _gst_cl_job_reserve (job, part->scratch, part->size, what);
+      continue;
+    }
+    region.size = part->size;
+    part->scratch->mem = clCreateSubBuffer (
+        whole.mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    if (gst_cl_check (status, "clCreateSubBuffer", &job->error))
+      part->scratch->size = part->size;
+    region.origin += GST_ROUND_UP_N (part->size, PART_ALIGNMENT);
+  }
+  /* Its parts keep it. */
+  _gst_cl_scratch_clear (&whole);
+}
+
 void
 _gst_cl_job_store (
     GstClJob *job, GstClScratch *scratch, gconstpointer data, gsize size)
@@ -266,22 +297,23 @@ _gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
   va_end (values);
 
   g_autofree gchar *key = g_strjoin (" ", source->name, name, printed, NULL);
-  Kernel *kernel = g_hash_table_lookup (job->kernels, key);
+  GstClKernel *kernel = g_hash_table_lookup (job->kernels, key);
   if (!kernel) {
-    kernel = g_new0 (Kernel, 1);
+    kernel = g_new0 (GstClKernel, 1);
     kernel->build = gst_cl_compiler_find (
         job->context->compiler, source, printed, name, grid, args);
     g_hash_table_insert (job->kernels, g_steal_pointer (&key), kernel);
   }
 
-  Launch launch = { kernel, grid, job->args->len };
+  GstClLaunch launch = { kernel, grid, job->args->len };
   for (; args->value; args++) {
-    g_byte_array_append (
-        job->args, (const guint8 *) &args->size, sizeof args->size);
-    g_byte_array_append (job->args, args->value, args->size);
-    g_byte_array_set_size (job->args, GST_ROUND_UP_8 (job->args->len));
+    GstClRecordedArg arg = { job->bytes->len, args->size, args->is_buffer };
+
+    g_array_append_val (job->args, arg);
+    g_byte_array_append (job->bytes, args->value, args->size);
+    g_byte_array_set_size (job->bytes, GST_ROUND_UP_8 (job->bytes->len));
   }
-  launch.args_end = job->args->len;
+  launch.end_arg = job->args->len;
   g_array_append_val (job->launches, launch);
 }
 
@@ -306,7 +338,7 @@ make_kernels (GstClJob *job)
   g_autoptr (GPtrArray) builds = g_ptr_array_new ();
 
   for (guint i = 0; i < job->launches->len; i++) {
-    const Kernel *kernel = g_array_index (job->launches, Launch, i).kernel;
+    const GstClKernel *kernel = LAUNCH (job, i)->kernel;
 
     if (!kernel->handle)
       g_ptr_array_add (builds, kernel->build);
@@ -323,7 +355,7 @@ make_kernels (GstClJob *job)
   }
 
   for (guint i = 0; i < job->launches->len && !job->error; i++) {
-    Kernel *kernel = g_array_index (job->launches, Launch, i).kernel;
+    GstClKernel *kernel = LAUNCH (job, i)->kernel;
 
     if (!kernel->handle)
       kernel->handle = gst_cl_build_make_kernel (kernel->build, &job->error);
@@ -338,89 +370,37 @@ make_kernels (GstClJob *job)
     post_progress (job, GST_PROGRESS_TYPE_ERROR, "could not compile");
 }
 
-static gboolean
-set_args (GstClJob *job, const Launch *launch)
+void
+_gst_cl_job_allow_batch (GstClJob *job)
 {
-  gsize size;
-
-  for (guint at = launch->args_start, index = 0; at < launch->args_end;
-       at += GST_ROUND_UP_8 (sizeof size + size)) {
-    memcpy (&size, job->args->data + at, sizeof size);
-    if (!GST_CL_CALL (&job->error, clSetKernelArg, launch->kernel->handle,
-            index++, size, job->args->data + at + sizeof size))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-/* The queue is in order, so only the first launch waits, and only the last has
- * an event. */
-static GstClFence *
-enqueue (GstClJob *job)
-{
-  g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (job->submit_lock);
-  cl_command_queue queue = job->context->compute;
-  cl_event event = NULL;
-  cl_int status = CL_SUCCESS;
-  cl_uint count;
-
-  for (guint i = 0; i < job->accesses->len; i++) {
-    const Access *access = &g_array_index (job->accesses, Access, i);
-
-    if (!gst_cl_storage_begin (
-            access->storage, access->flags, fences, &job->error))
-      return NULL;
-  }
-
-  g_autofree cl_event *events =
-      gst_cl_fences_get_events (fences, queue, &count);
-  for (guint i = 0; i < job->launches->len && status == CL_SUCCESS; i++) {
-    const Launch *launch = &g_array_index (job->launches, Launch, i);
-
-    if (!set_args (job, launch))
-      return NULL;
-    GstClGrid grid = gst_cl_build_fit (launch->kernel->build, launch->grid);
-    status = clEnqueueNDRangeKernel (queue, launch->kernel->handle, 2, NULL,
-        grid.size, grid.group, i == 0 ? count : 0, i == 0 ? events : NULL,
-        i + 1 == job->launches->len ? &event : NULL);
-  }
-
-  return gst_cl_fence_new (job->context, queue, "clEnqueueNDRangeKernel",
-      status, event, &job->error);
+  job->allows_batch = is_on_gpu (job) && job->result;
 }
 
 gboolean
 _gst_cl_job_submit (GstClJob *job, GError **error)
 {
-  GstClFence *fence = NULL;
-
   if (!job->error)
     make_kernels (job);
   for (guint i = job->launches->len; i-- > 0;) {
-    if (g_array_index (job->launches, Launch, i).grid.size[0] == 0)
+    if (LAUNCH (job, i)->grid.size[0] == 0)
       g_array_remove_index (job->launches, i);
   }
   if (!job->error && job->launches->len > 0) {
-    gst_cl_importer_await_turn (job->importer);
-    fence = enqueue (job);
-    /* This can block, so the submit lock has been let go. */
-    for (guint i = 0; fence && i < job->accesses->len; i++) {
-      const Access *access = &g_array_index (job->accesses, Access, i);
-
-      gst_cl_storage_end (
-          access->storage, access->flags, fence, _gst_cl_job_error (job));
-    }
-    if (fence)
-      g_queue_push_tail (&job->in_flight, fence);
+    if (job->allows_batch)
+      gst_cl_batches_submit (&job->context->batches, job);
     else
-      /* No fence covers the launches that did go in. */
-      clFinish (job->context->compute);
+      gst_cl_jobs_enqueue (&job, 1);
   }
 
+  GstClFence *fence = g_steal_pointer (&job->fence);
+  if (fence)
+    g_queue_push_tail (&job->in_flight, fence);
   gst_cl_importer_end (job->importer, fence, _gst_cl_job_error (job));
   g_array_set_size (job->launches, 0);
   g_array_set_size (job->accesses, 0);
-  g_byte_array_set_size (job->args, 0);
+  g_array_set_size (job->args, 0);
+  g_byte_array_set_size (job->bytes, 0);
+  job->allows_batch = FALSE;
+  job->result = job->result_source = NULL;
   return take_error (job, error);
 }

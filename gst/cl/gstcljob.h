@@ -46,6 +46,12 @@ void _gst_cl_job_begin (GstClJob *job);
 GST_CL_PRIVATE_API
 gboolean _gst_cl_job_submit (GstClJob *job, GError **error);
 
+/* For a frame whose results the caller is about to wait for. On a GPU, its
+ * launches may then be joined with other streams', and the submit waits too.
+ * None of them may name more than GST_CL_BATCH_BUFFERS whole buffers. */
+GST_CL_PRIVATE_API
+void _gst_cl_job_allow_batch (GstClJob *job);
+
 /* Waits for every frame in flight. */
 GST_CL_PRIVATE_API
 gboolean _gst_cl_job_finish (GstClJob *job, GError **error);
@@ -67,6 +73,11 @@ GST_CL_PRIVATE_API
 cl_mem _gst_cl_job_bind_storage (
     GstClJob *job, GstClStorage *storage, GstMapFlags flags);
 
+/* Binds the frame's one result: a few kilobytes that its kernels write afresh,
+ * and that only the host reads afterwards. */
+GST_CL_PRIVATE_API
+cl_mem _gst_cl_job_bind_result (GstClJob *job, GstClStorage *storage);
+
 /* Device memory that only one job's kernels see. It starts as { 0 }. */
 typedef struct {
   cl_mem mem;
@@ -79,6 +90,18 @@ GST_CL_PRIVATE_API
 gboolean _gst_cl_job_reserve (
     GstClJob *job, GstClScratch *scratch, guint64 size, const gchar *what);
 
+typedef struct {
+  GstClScratch *scratch;
+  guint64 size;
+} GstClPart;
+
+/* The same for @count scratches, which all change if one does. On a GPU they
+ * are parts of one buffer, since each buffer that a launch names costs the
+ * driver a microsecond, and a batch has room for only a few. */
+GST_CL_PRIVATE_API
+void _gst_cl_job_reserve_parts (
+    GstClJob *job, const GstClPart *parts, guint count, const gchar *what);
+
 /* Replaces @scratch by a copy of @data, for kernels to read. */
 GST_CL_PRIVATE_API
 void _gst_cl_job_store (
@@ -89,7 +112,8 @@ GST_CL_PRIVATE_API
 void _gst_cl_scratch_clear (GstClScratch *scratch);
 
 /* clang-format off */
-#define GST_CL_ARG(lvalue) { sizeof (lvalue), &(lvalue) }
+#define GST_CL_ARG(lvalue) \
+  { sizeof (lvalue), &(lvalue), _Generic (lvalue, cl_mem: TRUE, default: FALSE) }
 #define GST_CL_INT(value) { sizeof (cl_int), &(cl_int) { value } }
 #define GST_CL_FLOAT(value) { sizeof (cl_float), &(cl_float) { value } }
 #define GST_CL_ARGS(...) ((const GstClArg[]) { __VA_ARGS__, { 0, NULL } })

@@ -6,12 +6,11 @@
 #define SPIN_US 40
 #define LONGEST_SLEEP_US 1000
 
-/* One stream has up to two threads that wait. More mean that frames queue for
- * the GPU, which then never idles, so each sleeps longer. That holds the whole
- * process to about 10,000 polls a second. */
+/* One stream has up to two threads that wait. More would keep the driver busy
+ * with their polls, so they sleep from the start. */
 #define FEW_WAITERS 2
 #define SLEEP_PER_WAITER_US 100
-#define LONGEST_CROWDED_SLEEP_US 4000
+#define LONGEST_CROWDED_SLEEP_US 300
 
 void
 gst_cl_poll (gboolean (*is_done) (gpointer data), gpointer data)

@@ -2,11 +2,13 @@ cl_deps = [gst_dep, opencl_dep]
 
 cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclmemory.c')
 cl_private_sources = files(
+  'gstclbatch.c',
   'gstclcompiler.c',
   'gstclcopy.c',
   'gstclcuda.c',
   'gstcldevice.c',
   'gstcldriver.c',
+  'gstclenqueue.c',
   'gstclerror.c',
   'gstclexternal.c',
   'gstclfence.c',
@@ -15,7 +17,6 @@ cl_private_sources = files(
   'gstclpoll.c',
   'gstclprogram.c',
   'gstclstorage.c',
-  'gstclturns.c',
   'gstclwrap.c',
 )
 cl_headers = files('gstcl.h', 'gstcl-prelude.h', 'gstclcontext.h', 'gstclmemory.h')

@@ -5,8 +5,8 @@
  * @title: clcount
  *
  * Counts tracked objects across lines and into zones, and posts element
- * messages named `crossing` and `zone`. It reads the regions of interest that
- * have an `object_id`, whoever attached them, and needs no OpenCL device.
+ * messages named `crossing` and `zone`. It reads the boxes that
+ * have an id, whoever attached them, and needs no OpenCL device.
  *
  * ## Example launch line
  * |[
@@ -20,9 +20,9 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include "gst/base/gstclboxes.h"
 #include "gst/base/gstclmessages.h"
-#include "gst/base/gstcloverlay.h"
-#include "gst/base/gstclregionmeta.h"
+#include "gst/base/gstcldrawing.h"
 #include "gst/base/gstclsettings.h"
 #include "gst/base/gstclshapesetting.h"
 #include "gstclelements.h"
@@ -38,13 +38,14 @@ struct _GstClCount {
   /* Under the object lock. */
   GstClCountParams params;
   gboolean display;
+  gchar *only;
   GstClShapeSetting lines, zones;
   GstClCounter *counter;
 
-  /* The streaming thread's. With a format that this GStreamer does not know,
-   * @info has only the size and the rate. */
+  /* The streaming thread's. */
   GstVideoInfo info;
   GstClTimeline time;
+  GstClIdCheck ids;
   gboolean cannot_draw;
 };
 
@@ -65,6 +66,8 @@ read_shapes (GstClCount *self, GError **error)
 
   gst_cl_counter_set_shapes (
       self->counter, self->lines.shapes, self->zones.shapes);
+  gst_cl_counter_set_filter (
+      self->counter, self->only ? gst_cl_filter_parse (self->only) : NULL);
   return TRUE;
 }
 
@@ -114,7 +117,7 @@ draw (GstClCount *self, GstBuffer *buffer)
 
   GST_OBJECT_LOCK (self);
   if (read_shapes (self, NULL))
-    gst_cl_overlay_counts (
+    gst_cl_draw_counts (
         &frame, self->lines.shapes, self->zones.shapes, self->counter);
   GST_OBJECT_UNLOCK (self);
   gst_video_frame_unmap (&frame);
@@ -138,8 +141,10 @@ static GstFlowReturn
 gst_cl_count_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
 {
   GstClCount *self = GST_CL_COUNT (trans);
-  g_autoptr (GArray) objects = gst_cl_objects_read (buffer);
+  g_autoptr (GArray) objects =
+      gst_cl_boxes_read (buffer, &self->info, &trans->segment, &self->time.now);
 
+  gst_cl_boxes_check_ids (&self->ids, self, objects);
   if (!count (self, objects))
     return GST_FLOW_ERROR;
   if (!gst_base_transform_is_passthrough (trans))
@@ -152,16 +157,10 @@ gst_cl_count_set_caps (
     GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 {
   GstClCount *self = GST_CL_COUNT (trans);
-  const GstStructure *s = gst_caps_get_structure (incaps, 0);
   GstVideoInfo *info = &self->info;
 
-  if (!gst_video_info_from_caps (info, incaps)) {
-    gst_video_info_init (info);
-    gst_structure_get_fraction (s, "framerate", &info->fps_n, &info->fps_d);
-    if (!gst_structure_get_int (s, "width", &info->width) ||
-        !gst_structure_get_int (s, "height", &info->height))
-      return FALSE;
-  }
+  if (!gst_cl_boxes_read_caps (info, incaps))
+    return FALSE;
   self->cannot_draw = FALSE;
 
   GST_OBJECT_LOCK (self);
@@ -185,6 +184,8 @@ gst_cl_count_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstClCount *self = GST_CL_COUNT (trans);
 
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    gst_cl_boxes_check_ids (&self->ids, self, NULL);
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
       GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
     end_stream (self);
@@ -209,6 +210,7 @@ gst_cl_count_start (GstBaseTransform *trans)
 {
   gst_cl_count_reset (GST_CL_COUNT (trans));
   GST_CL_COUNT (trans)->time = (GstClTimeline){ 0 };
+  GST_CL_COUNT (trans)->ids = (GstClIdCheck){ 0 };
   return TRUE;
 }
 
@@ -278,6 +280,11 @@ install_properties (GstClCountClass *klass)
       g_param_spec_double ("dwell-time", "Dwell time",
           "Seconds in a zone after which dwell is posted (0: never)", 0,
           G_MAXINT, 0, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (only),
+      g_param_spec_string ("only", "Only",
+          "Count only objects with one of these labels or categories, between "
+          "commas",
+          NULL, GST_CL_PARAM_LIVE));
   gst_cl_settings_install (klass, FIELD (display),
       g_param_spec_boolean ("display", "Display",
           "Draw the lines, zones and counts", FALSE, GST_CL_PARAM_NUMBER));
@@ -293,18 +300,13 @@ install_properties (GstClCountClass *klass)
 static void
 gst_cl_count_class_init (GstClCountClass *klass)
 {
-  static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE ("sink",
-      GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS ("video/x-raw(ANY)"));
-  static GstStaticPadTemplate src = GST_STATIC_PAD_TEMPLATE (
-      "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("video/x-raw(ANY)"));
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
   GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   gst_element_class_set_static_metadata (element_class, "Object counter",
       "Filter/Analyzer/Video",
       "Counts tracked objects across lines and into zones", GST_CL_AUTHOR);
-  gst_element_class_add_static_pad_template (element_class, &sink);
-  gst_element_class_add_static_pad_template (element_class, &src);
+  gst_cl_boxes_add_pads (klass);
   install_properties (klass);
 
   /**

@@ -17,13 +17,21 @@
 
 #include "gst/analytics/gstcltamper.h"
 #include "gst/analytics/gstcltracker.h"
+#include "gst/base/gstclarraymeta.h"
+#include "gst/base/gstcleventsource.h"
 #include "gst/base/gstclmessages.h"
-#include "gst/base/gstcloverlay.h"
+#include "gst/base/gstcldrawing.h"
 #include "gst/base/gstclregionmeta.h"
-#include "gst/base/gstclshapesetting.h"
 #include "gst/base/gstcltransform.h"
 #include "gst/ops/gstcldetector.h"
 #include "gstclelements.h"
+
+/* Frames a second with `adaptive-rate`. A few are enough to notice that
+ * something stirs, and following it takes more. */
+#define QUIET_RATE 5
+#define STIRRING_RATE 15
+/* The share of a step by which timestamps may have been rounded. */
+#define ROUNDING 0.1
 
 typedef enum {
   REPORT_OBJECTS,
@@ -35,8 +43,7 @@ typedef struct {
   gboolean learning_rate_is_set;
   Report report;
   gdouble max_area_ratio;
-  GstClEventParams events;
-  gboolean display, gate;
+  gboolean adaptive_rate, display, explain;
 } Settings;
 
 G_DECLARE_FINAL_TYPE (
@@ -46,19 +53,22 @@ struct _GstClMotion {
   GstClTransform parent;
 
   Settings settings;
-  /* All but their texts are the streaming thread's. */
-  GstClShapeSetting ignore, watch;
-  /* Atomic. */
-  gint reset;
-  GstClEvents *events;
+  /* The streaming thread writes it, under the object lock. */
+  gboolean stirring;
+  GstClEventSource events;
+  /* All but its text is the streaming thread's. */
+  GstClShapeSetting ignore;
 
-  /* The streaming thread's. */
-  GstClTimeline time;
+  /* The streaming thread's. The settings are those of the frame in hand. */
+  Settings current;
   GstClDetector detector;
-  GstClTracker *tracker;
+  GstClTracker tracker;
   GstClTamper tamper;
-  /* The `elapsed` at which the closed gate owes its next gap event. */
-  GstClockTime next_gap;
+  /* The last analysed frame's array of GstClObject, or NULL after a break. */
+  GArray *objects;
+  /* The frame in hand is not analysed, and the seconds since one was. */
+  gboolean skips;
+  gdouble step;
 };
 
 #define parent_class gst_cl_motion_parent_class
@@ -67,14 +77,14 @@ GST_ELEMENT_REGISTER_DEFINE (
     clmotion, "clmotion", GST_RANK_NONE, gst_cl_motion_get_type ());
 
 static gboolean
-read_settings (GstClMotion *self, Settings *settings, GError **error)
+read_settings (GstClMotion *self, GError **error)
 {
+  const Settings *settings = &self->current;
+
   GST_OBJECT_LOCK (self);
-  *settings = self->settings;
+  self->current = self->settings;
   gboolean ok = gst_cl_shape_setting_update (
-                    &self->ignore, "ignore", GST_CL_SHAPES_COVERS, error) &&
-      gst_cl_shape_setting_update (
-          &self->watch, "watch", GST_CL_SHAPES_ZONES, error);
+      &self->ignore, "ignore", GST_CL_SHAPES_COVERS, error);
   GST_OBJECT_UNLOCK (self);
 
   if (ok && settings->detector.min_area_ratio > settings->max_area_ratio) {
@@ -86,64 +96,71 @@ read_settings (GstClMotion *self, Settings *settings, GError **error)
   return ok;
 }
 
+static void
+forget_objects (GstClMotion *self)
+{
+  gst_cl_tracker_reset (&self->tracker);
+  g_clear_pointer (&self->objects, g_array_unref);
+}
+
+static gboolean
+can_skip (GstClMotion *self)
+{
+  if (!self->current.adaptive_rate || !self->objects ||
+      self->events.time.in_doubt)
+    return FALSE;
+
+  return self->step * (self->stirring ? STIRRING_RATE : QUIET_RATE) <
+      1 - ROUNDING;
+}
+
+static gboolean
+gst_cl_motion_prepare (GstClTransform *trans, GstClJob *job, GstBuffer *input)
+{
+  GstClMotion *self = GST_CL_MOTION (trans);
+  gboolean was_reset;
+
+  if (!read_settings (self, _gst_cl_job_error (job)) ||
+      !gst_cl_event_source_begin (&self->events, input, &trans->input.video,
+          &was_reset, _gst_cl_job_error (job)))
+    return FALSE;
+  if (was_reset) {
+    gst_cl_detector_reset (&self->detector);
+    forget_objects (self);
+  }
+
+  self->step = (self->skips ? self->step : 0) + self->events.time.step;
+  self->skips = can_skip (self);
+  return !self->skips;
+}
+
 /* Records the kernels that give the mask and its regions. */
 static void
 gst_cl_motion_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
-  Settings settings;
+  GstClDetectorParams *params = &self->current.detector;
 
-  if (!read_settings (self, &settings, _gst_cl_job_error (job)))
-    return;
-  if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE)) {
-    gst_cl_detector_reset (&self->detector);
-    gst_cl_tracker_reset (self->tracker);
+  if (!self->skips) {
+    params->step =
+        self->current.learning_rate_is_set ? 1 : self->step * GST_CL_USUAL_RATE;
+    gst_cl_detector_take_feedback (&self->detector, self->tracker.feedback);
+    gst_cl_detector_run (job, &self->detector, frame->in,
+        gst_cl_shape_setting_corners (&self->ignore), params);
   }
-
-  gst_cl_timeline_frame (&self->time, &GST_BASE_TRANSFORM (self)->segment,
-      &trans->input.video, frame->input);
-  settings.detector.step =
-      settings.learning_rate_is_set ? 1 : self->time.step * GST_CL_USUAL_RATE;
-  gst_cl_detector_advise (
-      &self->detector, gst_cl_tracker_get_advice (self->tracker));
-  gst_cl_detector_run (job, &self->detector, frame->in, frame->side,
-      gst_cl_shape_setting_corners (&self->ignore), &settings.detector);
-}
-
-/* Whether the closed gate owes downstream its gap event of the second. */
-static gboolean
-gap_is_due (GstClMotion *self)
-{
-  if (self->time.now.elapsed < self->next_gap)
-    return FALSE;
-  self->next_gap = self->time.now.elapsed + GST_SECOND;
-  return TRUE;
-}
-
-static GstFlowReturn
-hold_back (GstClMotion *self)
-{
-  GstPad *srcpad = GST_BASE_TRANSFORM_SRC_PAD (self);
-  const GstClMoment *now = &self->time.now;
-
-  if (gap_is_due (self))
-    gst_pad_push_event (srcpad,
-        gst_event_new_gap (
-            GST_CLOCK_TIME_IS_VALID (now->pts) ? now->pts : now->running_time,
-            now->duration));
-  return GST_PAD_IS_FLUSHING (srcpad) ? GST_FLOW_FLUSHING :
-                                        GST_BASE_TRANSFORM_FLOW_DROPPED;
+  if (frame->side)
+    gst_cl_detector_show (job, &self->detector, frame->side);
 }
 
 static void
-notice_tampering (GstClMotion *self, const GstClOutlook *outlook)
+notice_tampering (GstClMotion *self, const GstClFrameInfo *frame)
 {
-  const gchar *kind =
-      gst_cl_tamper_step (&self->tamper, outlook, self->time.step);
+  const gchar *kind = gst_cl_tamper_step (&self->tamper, frame, self->step);
 
   if (kind) {
-    GstStructure *message = gst_cl_message_new ("tamper", &self->time.now);
+    GstStructure *message =
+        gst_cl_message_new ("tamper", &self->events.time.now);
 
     gst_structure_set (message, "kind", G_TYPE_STRING, kind, NULL);
     gst_cl_message_post (self, message);
@@ -152,27 +169,81 @@ notice_tampering (GstClMotion *self, const GstClOutlook *outlook)
 
 /* The regions as they are, in the place of objects. */
 static GArray *
-list_regions (GstClMotion *self, const GArray *regions)
+list_regions (GstClMotion *self, const GArray *regions, gdouble largest)
 {
-  GArray *objects = g_array_new (FALSE, FALSE, sizeof (GstClObject));
+  GArray *objects = gst_cl_objects_new ();
 
-  gst_cl_tracker_reset (self->tracker);
+  gst_cl_tracker_reset (&self->tracker);
   for (guint i = 0; i < regions->len; i++) {
-    const GstClSighting *region = &g_array_index (regions, GstClSighting, i);
+    const GstClDetection *region = &g_array_index (regions, GstClDetection, i);
     GstClObject object = { 0, region->box, region->area };
 
-    g_array_append_val (objects, object);
+    if (region->area <= largest)
+      g_array_append_val (objects, object);
   }
   return objects;
 }
 
-static void
-drop_larger (GArray *objects, gdouble area)
+static GstClTrackerParams
+tracker_params (const Settings *settings)
 {
-  for (guint i = objects->len; i-- > 0;) {
-    if (g_array_index (objects, GstClObject, i).area > area)
-      g_array_remove_index (objects, i);
-  }
+  return (GstClTrackerParams){ settings->detector.sensitivity,
+    settings->max_area_ratio, &gst_cl_weights };
+}
+
+/* Waits for the frame's regions, and finds its objects. */
+static gboolean
+find_objects (GstClMotion *self, GError **error)
+{
+  GstClTrackerParams params = tracker_params (&self->current);
+  GstClTrackerInput input = { self->events.time.now };
+  g_autoptr (GArray) regions =
+      gst_cl_detector_collect (&self->detector, &input.frame, error);
+
+  if (!regions)
+    return FALSE;
+
+  notice_tampering (self, &input.frame);
+  g_clear_pointer (&self->objects, g_array_unref);
+  self->objects = self->current.report == REPORT_OBJECTS ?
+      gst_cl_tracker_step (&self->tracker, &params, &input, regions) :
+      list_regions (self, regions,
+          params.max_area_ratio * input.frame.width * input.frame.height);
+
+  GST_OBJECT_LOCK (self);
+  self->stirring = self->tracker.stirring ||
+      (!self->tracker.tracks && self->objects->len > 0);
+  GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+/* Attaches what `explain` draws, for the program, and does `display`. */
+static gboolean
+show (GstClMotion *self, GstBuffer *buffer, GError **error)
+{
+  const GstVideoInfo *info = &GST_CL_TRANSFORM (self)->input.video;
+  const GPtrArray *watch = self->events.watch.shapes,
+                  *ignore = self->ignore.shapes;
+  GstClTrackerParams params = tracker_params (&self->current);
+  g_autoptr (GArray) rejections = self->current.explain ?
+      gst_cl_tracker_explain (&self->tracker, &params) :
+      NULL;
+  GstVideoFrame frame;
+
+  if (rejections)
+    gst_cl_array_meta_add (buffer, GST_CL_ARRAY_REJECTIONS, rejections, info);
+  if (!self->current.display ||
+      self->objects->len + (rejections ? rejections->len : 0) + watch->len +
+              ignore->len ==
+          0)
+    return TRUE;
+  if (!gst_cl_canvas_map (&frame, buffer, info, error))
+    return FALSE;
+
+  gst_cl_draw_explanation (&frame, rejections, watch, ignore);
+  gst_cl_draw_objects (&frame, self->objects, TRUE, FALSE);
+  gst_video_frame_unmap (&frame);
+  return TRUE;
 }
 
 /* One frame's way from its mask: regions, objects, events, metas. */
@@ -182,57 +253,22 @@ gst_cl_motion_complete (
 {
   GstClMotion *self = GST_CL_MOTION (trans);
   const GstVideoInfo *info = &trans->input.video;
-  GstClOutlook outlook;
-  Settings settings;
 
-  GST_CL_SNAPSHOT (self, settings, settings);
-
-  g_autoptr (GArray) regions =
-      gst_cl_detector_collect (&self->detector, &outlook, error);
-  if (!regions)
+  if (!self->skips && !find_objects (self, error))
     return GST_FLOW_ERROR;
 
-  notice_tampering (self, &outlook);
-  g_autoptr (GArray) objects = settings.report == REPORT_OBJECTS ?
-      gst_cl_tracker_step (self->tracker, &self->time.now, &outlook, regions) :
-      list_regions (self, regions);
-  drop_larger (objects, settings.max_area_ratio * info->width * info->height);
+  GstFlowReturn ret = gst_cl_event_source_end (
+      &self->events, self->skips ? NULL : self->objects, info);
+  if (ret != GST_FLOW_OK)
+    return ret;
 
-  GstClView view = { objects, self->watch.shapes, info->width, info->height };
-  if (!gst_cl_events_step (
-          self->events, &settings.events, &self->time, &view) &&
-      settings.gate)
-    return hold_back (self);
-  self->next_gap = 0;
-
-  gst_cl_objects_attach (buffer, info, objects, &self->time.now);
-  if (settings.display &&
-      !gst_cl_overlay_motion (buffer, info, objects, self->watch.shapes,
-          self->ignore.shapes, error))
-    return GST_FLOW_ERROR;
-  return GST_FLOW_OK;
-}
-
-/* Lets the time of an incoming gap pass. Returns whether the event goes on. */
-static gboolean
-count_gap (GstClMotion *self, GstEvent *event)
-{
-  Settings settings;
-
-  GST_CL_SNAPSHOT (self, settings, settings);
-  gst_cl_timeline_gap (&self->time, &GST_BASE_TRANSFORM (self)->segment, event);
-  return gst_cl_events_step (
-             self->events, &settings.events, &self->time, NULL) ||
-      !settings.gate || gap_is_due (self);
-}
-
-static void
-end_stream (GstClMotion *self)
-{
-  gst_cl_events_finish (self->events);
-  gst_cl_timeline_restart (&self->time);
-  gst_cl_tracker_reset (self->tracker);
-  self->next_gap = 0;
+  if (self->skips) {
+    gst_cl_buffer_mark_skipped (buffer);
+  } else {
+    gst_cl_tracker_add_paths (&self->tracker, self->objects);
+    gst_cl_objects_attach (buffer, info, self->objects, &self->events.time.now);
+  }
+  return show (self, buffer, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 static gboolean
@@ -242,17 +278,12 @@ gst_cl_motion_sink_event (GstBaseTransform *trans, GstEvent *event)
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
       GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
-    end_stream (self);
-
-  if (GST_EVENT_TYPE (event) == GST_EVENT_GAP && !count_gap (self, event)) {
-    gst_event_unref (event);
-    return TRUE;
-  }
-  return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
+    forget_objects (self);
+  return gst_cl_event_source_sink_event (&self->events, event, parent_class);
 }
 
 static void
-gst_cl_motion_size_side (GstClTransform *trans, gint *width, gint *height)
+gst_cl_motion_size_side (GstBaseTransform *trans, gint *width, gint *height)
 {
   guint analysis_width;
 
@@ -264,39 +295,30 @@ gst_cl_motion_size_side (GstClTransform *trans, gint *width, gint *height)
 }
 
 static gboolean
-gst_cl_motion_start (GstBaseTransform *trans)
-{
-  GST_CL_MOTION (trans)->tracker = gst_cl_tracker_new ();
-  return TRUE;
-}
-
-static gboolean
 gst_cl_motion_stop (GstBaseTransform *trans)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
 
-  end_stream (self);
-  gst_cl_events_restart (self->events);
-  self->time = (GstClTimeline){ 0 };
+  gst_cl_event_source_stop (&self->events);
+  forget_objects (self);
+  self->skips = FALSE;
   self->tamper = (GstClTamper){ 0 };
-  g_clear_pointer (&self->tracker, gst_cl_tracker_free);
+  self->tracker.last_id = 0;
   gst_cl_detector_clear (&self->detector);
   gst_cl_shape_setting_clear (&self->ignore);
-  gst_cl_shape_setting_clear (&self->watch);
   return TRUE;
 }
 
 static void
 gst_cl_motion_reset (GstClMotion *self)
 {
-  g_atomic_int_set (&self->reset, TRUE);
-  gst_cl_events_finish (self->events);
+  gst_cl_event_source_reset (&self->events);
 }
 
 static void
 gst_cl_motion_finalize (GObject *object)
 {
-  gst_cl_events_free (GST_CL_MOTION (object)->events);
+  gst_cl_event_source_clear (&GST_CL_MOTION (object)->events);
 
   G_OBJECT_CLASS (parent_class)->finalize (object);
 }
@@ -341,41 +363,32 @@ install_properties (GstClMotionClass *klass)
       g_param_spec_enum ("report", "Report", "What gets a box",
           gst_cl_settings_enum ("GstClMotionReport", reports), REPORT_OBJECTS,
           GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, watch.text),
-      g_param_spec_string ("watch", "Watch",
-          "The only zones where an object's foot makes an event, written as "
-          "for ignore, each with an optional NAME: before it",
-          NULL, GST_CL_PARAM_LIVE));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, ignore.text),
       g_param_spec_string ("ignore", "Ignore",
           "Zones where nothing counts, from 0 to 1: x1,y1,x2,y2 or a polygon's "
           "corners, separated by ;",
           NULL, GST_CL_PARAM_LIVE));
+  gst_cl_event_source_install (klass, offsetof (GstClMotion, events));
   gst_cl_settings_install (klass,
-      WATCHED_SETTING (events.min_frames, events.min_frames_is_set),
-      g_param_spec_uint ("min-frames", "Minimum frames",
-          "Frames in a row with an object that begin an event (until it is "
-          "set, time decides)",
-          1, G_MAXINT, 3, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, SETTING (events.gap),
-      g_param_spec_double ("gap", "Gap",
-          "Seconds without an object that finish an event", 0, G_MAXINT, 2,
-          GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, SETTING (events.still_time),
-      g_param_spec_double ("still-time", "Still time",
-          "Seconds after which an object that stays in one place no longer "
-          "holds an event open (0: never)",
-          0, G_MAXINT, 10, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, SETTING (events.post_all_motion),
-      g_param_spec_boolean ("post-all-motion", "Post all motion",
-          "Post a message for each later frame of an event that has an object",
-          FALSE, GST_CL_PARAM_NUMBER));
+      GST_CL_FIELD (GstClMotion, events.post_messages),
+      g_param_spec_boolean ("post-messages", "Post messages",
+          "Post motion messages, and send them downstream as events", TRUE,
+          GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, SETTING (adaptive_rate),
+      g_param_spec_boolean ("adaptive-rate", "Adaptive rate",
+          "Analyse only as many frames as the scene needs", FALSE,
+          GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, stirring),
+      g_param_spec_boolean ("stirring", "Stirring",
+          "The last frame had something that may be moving", FALSE,
+          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   gst_cl_settings_install (klass, SETTING (display),
       g_param_spec_boolean ("display", "Display",
           "Draw the boxes, ids and zones", FALSE, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, SETTING (gate),
-      g_param_spec_boolean ("gate", "Gate", "Pass frames only during events",
-          FALSE, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, SETTING (explain),
+      g_param_spec_boolean ("explain", "Explain",
+          "With display, also draw the tracks that are not objects, and why",
+          FALSE, GST_CL_PARAM_LIVE));
 }
 
 static void
@@ -390,6 +403,7 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
       klass, GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS), NULL);
   gst_cl_transform_class_add_side_pad (klass, "mask");
   install_properties (klass);
+  gst_cl_metas_register ();
 
   /**
    * GstClMotion::reset:
@@ -402,10 +416,10 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_motion_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_motion_sink_event;
-  GST_BASE_TRANSFORM_CLASS (klass)->start = gst_cl_motion_start;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_motion_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
   cl_class->size_side = gst_cl_motion_size_side;
+  cl_class->prepare = gst_cl_motion_prepare;
   cl_class->record = gst_cl_motion_record;
   cl_class->complete = gst_cl_motion_complete;
 }
@@ -414,5 +428,6 @@ static void
 gst_cl_motion_init (GstClMotion *self)
 {
   gst_cl_settings_init (self);
-  self->events = gst_cl_events_new (gst_cl_message_post_motion, self);
+  self->tracker.owner = self;
+  gst_cl_event_source_init (&self->events, self);
 }

@@ -43,7 +43,7 @@ struct _GstClYuvNorm {
    */
   GstClTensorSettings now;
   GArray *mean, *std, *placements;
-  GPtrArray *regions;
+  GArray *regions;
   /* How many of the pictures have gone out. */
   guint done;
 };
@@ -131,8 +131,8 @@ place_pictures (GstClYuvNorm *self, GstBuffer *frame, const GstVideoInfo *info)
   const gint pixel[] = { square ? 1 : info->par_n, square ? 1 : info->par_d };
 
   if (s->source == GST_CL_SOURCE_REGIONS)
-    gst_cl_tensor_meta_find_regions (
-        frame, info, s->margin, s->min_size, self->placements, self->regions);
+    self->regions = gst_cl_tensor_meta_find_regions (
+        frame, info, s->margin, s->min_size, self->placements);
   else
     g_array_append_val (self->placements, whole);
 
@@ -149,7 +149,7 @@ plan (GstClYuvNorm *self, GstBuffer *input, GError **error)
 
   self->done = 0;
   g_array_set_size (self->placements, 0);
-  g_ptr_array_set_size (self->regions, 0);
+  g_clear_pointer (&self->regions, g_array_unref);
 
   GST_OBJECT_LOCK (self);
   self->now = self->settings;
@@ -251,8 +251,8 @@ record_pictures (GstClYuvNorm *self, GstClJob *job, const GstClFrame *frame,
       self->out_info.batch, out, &params);
 
   if (self->now.source == GST_CL_SOURCE_REGIONS)
-    gst_cl_tensor_meta_set_regions (
-        frame->output, placements, self->regions->pdata + self->done, count);
+    gst_cl_tensor_meta_set_regions (frame->output, placements,
+        &g_array_index (self->regions, GstClObject, self->done), count);
   else
     gst_cl_tensor_meta_set_frame (frame->output, placements);
 }
@@ -298,7 +298,7 @@ gst_cl_yuv_norm_finalize (GObject *object)
   g_array_unref (self->mean);
   g_array_unref (self->std);
   g_array_unref (self->placements);
-  g_ptr_array_unref (self->regions);
+  g_clear_pointer (&self->regions, g_array_unref);
 
   G_OBJECT_CLASS (parent_class)->finalize (object);
 }
@@ -340,5 +340,4 @@ gst_cl_yuv_norm_init (GstClYuvNorm *self)
   self->mean = g_array_new (FALSE, FALSE, sizeof (gdouble));
   self->std = g_array_new (FALSE, FALSE, sizeof (gdouble));
   self->placements = g_array_new (FALSE, FALSE, sizeof (GstClPlacement));
-  self->regions = g_ptr_array_new ();
 }

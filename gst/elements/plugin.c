@@ -11,10 +11,13 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (clabsdiff, plugin);
   ok &= GST_ELEMENT_REGISTER (clblobs, plugin);
   ok &= GST_ELEMENT_REGISTER (clcount, plugin);
+  ok &= GST_ELEMENT_REGISTER (clevents, plugin);
   ok &= GST_ELEMENT_REGISTER (clgmm, plugin);
   ok &= GST_ELEMENT_REGISTER (clhoggradient, plugin);
   ok &= GST_ELEMENT_REGISTER (clmorph, plugin);
   ok &= GST_ELEMENT_REGISTER (clmotion, plugin);
+  ok &= GST_ELEMENT_REGISTER (cloverlay, plugin);
+  ok &= GST_ELEMENT_REGISTER (clrecord, plugin);
   ok &= GST_ELEMENT_REGISTER (clthreshold, plugin);
   ok &= GST_ELEMENT_REGISTER (clyuvnorm, plugin);
   return ok;

@@ -9,8 +9,10 @@
 #define SHADOW_THRESHOLD 0.75
 /* By how much the threshold falls from the least sensitivity to the most. */
 #define SENSITIVITY_RANGE 16
+/* Those of 720p. Their planes take 40 MB, and any device allows 128. */
+#define MOST_BATCHED_CELLS (1280 * 720)
 
-G_STATIC_ASSERT (GST_CL_SHAPE_SIDE == GST_CL_LOOK_SIDE);
+G_STATIC_ASSERT (GST_CL_SILHOUETTE_SIDE == GST_CL_SAMPLE_SIDE);
 
 gint
 gst_cl_detector_factor (gint width, guint analysis_width)
@@ -22,7 +24,7 @@ gst_cl_detector_factor (gint width, guint analysis_width)
 
 void
 gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
-    const GstClImage *out, GArray *ignore, const GstClDetectorParams *params)
+    GArray *ignore, const GstClDetectorParams *params)
 {
   const GstClGeometry *frame = &in->geometry;
   GstClGmmParams gmm = gst_cl_gmm_defaults;
@@ -36,17 +38,25 @@ gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
   self->factor = gst_cl_detector_factor (frame->width, params->analysis_width);
 
   GstClImage mask = gst_cl_robust_label (
-      job, &self->robust, in, self->factor, &gmm, &self->verdicts, &subject);
+      job, &self->robust, in, self->factor, &gmm, &self->feedback, &subject);
   GstClImage zones = gst_cl_zones_run (
       job, &self->zones, ignore, frame->width, frame->height, self->factor);
   gst_cl_regions_run (job, &self->regions, &mask,
       ignore->len > 0 ? &zones : NULL, &subject,
       ceil (
           params->min_area_ratio * mask.geometry.width * mask.geometry.height),
-      GST_CL_MOST_LOOKS);
-  if (out)
-    gst_cl_regions_show (job, &self->regions, &mask, out);
-  self->verdicts.count = 0;
+      GST_CL_MOST_DESCRIBED);
+  self->feedback.count = 0;
+  /* Larger masks fill a GPU by themselves, and may not fit into one buffer. */
+  if (GST_ROUND_UP_32 (mask.geometry.width) * mask.geometry.height <=
+      MOST_BATCHED_CELLS)
+    _gst_cl_job_allow_batch (job);
+}
+
+void
+gst_cl_detector_show (GstClJob *job, GstClDetector *self, const GstClImage *out)
+{
+  gst_cl_regions_show (job, &self->regions, out);
 }
 
 static gfloat
@@ -55,81 +65,81 @@ ratio (gint sum, gint count)
   return count > 0 ? (gfloat) sum / count : 0;
 }
 
-static GstClLook
-read_look (const cl_int *sums)
+static GstClAppearance
+read_appearance (const cl_int *sums)
 {
-  gint cells = sums[GST_CL_LOOK_CELLS], upper = sums[GST_CL_LOOK_UPPER_CELLS],
-       outlines = sums[GST_CL_LOOK_OUTLINES];
-  GstClLook look = {
-    .contrast = ratio (sums[GST_CL_LOOK_CONTRAST], 3 * cells),
-    .change = ratio (sums[GST_CL_LOOK_CHANGE], 3 * cells),
-    .brighter = ratio (sums[GST_CL_LOOK_BRIGHTER], cells),
-    .sheerness = ratio (2 * sums[GST_CL_LOOK_COMMON_TEXTURE],
-        sums[GST_CL_LOOK_SEEN_TEXTURE] + sums[GST_CL_LOOK_LEARNT_TEXTURE]),
-    .outline = ratio (sums[GST_CL_LOOK_SEEN_STEP], 3 * outlines),
-    .old_outline = ratio (sums[GST_CL_LOOK_LEARNT_STEP], 3 * outlines),
+  gint cells = sums[GST_CL_SUM_CELLS], upper = sums[GST_CL_SUM_UPPER_CELLS],
+       outlines = sums[GST_CL_SUM_OUTLINES];
+  GstClAppearance appearance = {
+    .contrast = ratio (sums[GST_CL_SUM_CONTRAST], 3 * cells),
+    .change = ratio (sums[GST_CL_SUM_CHANGE], 3 * cells),
+    .brighter = ratio (sums[GST_CL_SUM_BRIGHTER], cells),
+    .texture_correlation = ratio (2 * sums[GST_CL_SUM_COMMON_TEXTURE],
+        sums[GST_CL_SUM_SEEN_TEXTURE] + sums[GST_CL_SUM_LEARNT_TEXTURE]),
+    .edge = ratio (sums[GST_CL_SUM_SEEN_STEP], 3 * outlines),
+    .background_edge = ratio (sums[GST_CL_SUM_LEARNT_STEP], 3 * outlines),
     .sharpness =
-        ratio (sums[GST_CL_LOOK_NARROW_STEP], sums[GST_CL_LOOK_WIDE_STEP]),
+        ratio (sums[GST_CL_SUM_NARROW_STEP], sums[GST_CL_SUM_WIDE_STEP]),
   };
 
   for (guint c = 0; c < 6; c++)
-    look.colours[c] =
-        ratio (sums[GST_CL_LOOK_COLOURS + c], c < 3 ? upper : cells - upper);
-  return look;
+    appearance.colours[c] =
+        ratio (sums[GST_CL_SUM_COLOURS + c], c < 3 ? upper : cells - upper);
+  return appearance;
 }
 
 GArray *
 gst_cl_detector_collect (
-    GstClDetector *self, GstClOutlook *outlook, GError **error)
+    GstClDetector *self, GstClFrameInfo *frame, GError **error)
 {
-  GstClLooks looks;
+  GstClAppearanceSums appearances;
   g_autoptr (GArray) regions =
-      gst_cl_regions_collect (&self->regions, &looks, error);
+      gst_cl_regions_collect (&self->regions, &appearances, error);
   gint factor = self->factor, width = self->robust.width,
        height = self->robust.height;
 
   if (!regions)
     return NULL;
 
-  const GstClCamera *camera = &looks.camera;
-  *outlook = (GstClOutlook){ width, height, factor,
+  const GstClCamera *camera = &appearances.camera;
+  *frame = (GstClFrameInfo){ width, height, factor,
     -camera->warp.shift_x * factor, -camera->warp.shift_y * factor,
     -camera->warp.zoom, camera->detail, camera->age == 0, camera->jumped };
 
-  GArray *sightings =
-      g_array_sized_new (FALSE, FALSE, sizeof (GstClSighting), regions->len);
+  GArray *detections =
+      g_array_sized_new (FALSE, FALSE, sizeof (GstClDetection), regions->len);
   for (guint i = 0; i < regions->len; i++) {
     const GstClRegion *r = &g_array_index (regions, GstClRegion, i);
-    const cl_int *sums = &looks.sums[r->place * GST_CL_LOOK_COUNT];
+    const cl_int *sums = &appearances.sums[r->place * GST_CL_SUM_COUNT];
     GstClBox box = { r->x * factor, r->y * factor };
 
     box.width = MIN ((gint) r->width * factor, width - box.x);
     box.height = MIN ((gint) r->height * factor, height - box.y);
-    GstClSighting sighting = { box,
+    GstClDetection detection = { box,
       MIN ((gint) r->area * factor * factor, box.width * box.height),
-      read_look (sums) };
-    for (guint row = 0; row < GST_CL_SHAPE_SIDE; row++)
-      sighting.shape[row] = sums[GST_CL_LOOK_SHAPE + row];
-    g_array_append_val (sightings, sighting);
+      read_appearance (sums) };
+    for (guint row = 0; row < GST_CL_SILHOUETTE_SIDE; row++)
+      detection.silhouette[row] = sums[GST_CL_SUM_SHAPE + row];
+    g_array_append_val (detections, detection);
   }
-  return sightings;
+  return detections;
 }
 
 void
-gst_cl_detector_advise (GstClDetector *self, const GArray *advice)
+gst_cl_detector_take_feedback (GstClDetector *self, const GArray *feedback)
 {
-  GstClVerdicts *verdicts = &self->verdicts;
+  GstClFeedbackBoxes *boxes = &self->feedback;
 
-  verdicts->count = MIN (advice->len, GST_CL_MOST_VERDICTS);
-  for (gint i = 0; i < verdicts->count; i++) {
-    const GstClAdvice *one = &g_array_index (advice, GstClAdvice, i);
+  boxes->count = feedback ? MIN (feedback->len, GST_CL_MOST_FEEDBACK) : 0;
+  for (gint i = 0; i < boxes->count; i++) {
+    const GstClFeedback *one = &g_array_index (feedback, GstClFeedback, i);
 
-    verdicts->left[i] = one->box.x / self->factor;
-    verdicts->top[i] = one->box.y / self->factor;
-    verdicts->right[i] = (one->box.x + one->box.width - 1) / self->factor;
-    verdicts->bottom[i] = (one->box.y + one->box.height - 1) / self->factor;
-    verdicts->verdict[i] =
-        one->is_object ? GST_CL_VERDICT_HOLD : GST_CL_VERDICT_RELEASE;
+    boxes->left[i] = one->box.x / self->factor;
+    boxes->top[i] = one->box.y / self->factor;
+    boxes->right[i] = (one->box.x + one->box.width - 1) / self->factor;
+    boxes->bottom[i] = (one->box.y + one->box.height - 1) / self->factor;
+    boxes->action[i] =
+        one->hold ? GST_CL_FEEDBACK_HOLD : GST_CL_FEEDBACK_ABSORB;
   }
 }
 

@@ -25,7 +25,7 @@ typedef struct {
   GstClZones zones;
   GstClRegions regions;
   /* For the next frame. */
-  GstClVerdicts verdicts;
+  GstClFeedbackBoxes feedback;
   /* By which the last frame was reduced. */
   gint factor;
 } GstClDetector;
@@ -33,18 +33,22 @@ typedef struct {
 /* By how much a frame of @width is reduced. */
 gint gst_cl_detector_factor (gint width, guint analysis_width);
 
-/* @ignore is as for gst_cl_zones_run(), or empty. @out, unless it is NULL, gets
- * the mask that the regions come from. */
+/* @ignore is as for gst_cl_zones_run(), or empty. */
 void gst_cl_detector_run (GstClJob *job, GstClDetector *state,
-    const GstClImage *in, const GstClImage *out, GArray *ignore,
-    const GstClDetectorParams *params);
+    const GstClImage *in, GArray *ignore, const GstClDetectorParams *params);
 
-/* After the submit: waits for an array of GstClSighting, largest first. */
+/* Writes the mask that the last frame's regions came from. */
+void gst_cl_detector_show (
+    GstClJob *job, GstClDetector *state, const GstClImage *out);
+
+/* After the submit: waits for an array of GstClDetection, largest first. */
 GArray *gst_cl_detector_collect (
-    GstClDetector *state, GstClOutlook *outlook, GError **error);
+    GstClDetector *state, GstClFrameInfo *frame, GError **error);
 
-/* Takes an array of GstClAdvice into account when the next frame is learnt. */
-void gst_cl_detector_advise (GstClDetector *state, const GArray *advice);
+/* Takes an array of GstClFeedback, which may be NULL, into account when the
+ * next frame is learnt. */
+void gst_cl_detector_take_feedback (
+    GstClDetector *state, const GArray *feedback);
 
 /* Forgets the background. */
 void gst_cl_detector_reset (GstClDetector *state);

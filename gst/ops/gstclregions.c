@@ -17,23 +17,24 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
   /* Each block of 2 x 2 pixels touches at most one region. */
   guint64 most_roots = (guint64) ((width + 1) / 2) * ((height + 1) / 2);
   gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion) +
-      (subject ? sizeof (GstClLooks) : 0);
+      (subject ? sizeof (GstClAppearanceSums) : 0);
 
-  _gst_cl_job_reserve (job, &state->nodes,
-      all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode),
-      "The table of regions");
-  _gst_cl_job_reserve (
-      job, &state->packed, all_words * sizeof (cl_uint), "The packed mask");
-  _gst_cl_job_reserve (job, &state->roots,
-      (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint),
-      "The list of regions");
+  state->words = words;
+  state->height = height;
+  const GstClPart parts[] = {
+    { &state->nodes, all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode) },
+    { &state->packed, all_words * sizeof (cl_uint) },
+    { &state->roots, (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint) },
+  };
+  _gst_cl_job_reserve_parts (
+      job, parts, G_N_ELEMENTS (parts), "The table of regions");
   if (state->result && _gst_cl_storage_get_size (state->result) != result_size)
     g_clear_pointer (&state->result, _gst_cl_storage_free);
   if (!state->result)
     state->result =
         _gst_cl_storage_new (_gst_cl_job_get_context (job), result_size);
 
-  cl_mem result = _gst_cl_job_bind_storage (job, state->result, GST_MAP_WRITE);
+  cl_mem result = _gst_cl_job_bind_result (job, state->result);
 
   GstClGrid grid = gst_cl_grid_over (job, mask, GST_CL_WORD_PIXELS);
   GstClGrid one_group = { { 1, 1 }, { gst_cl_lanes (job, 1, 256), 1 } };
@@ -59,8 +60,9 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 #undef FOREST
 
   if (subject)
-    _gst_cl_job_launch (job, &gst_cl_source_looks, "describe",
-        gst_cl_grid_of_groups (job, most, GST_CL_LOOK_SIDE * GST_CL_LOOK_SIDE),
+    _gst_cl_job_launch (job, &gst_cl_source_appearance, "describe",
+        gst_cl_grid_of_groups (
+            job, most, GST_CL_SAMPLE_SIDE * GST_CL_SAMPLE_SIDE),
         GST_CL_ARGS (GST_CL_ARG (subject->grid), GST_CL_ARG (subject->frame),
             GST_CL_ARG (subject->previous), GST_CL_ARG (subject->backdrop),
             GST_CL_ARG (subject->scene), GST_CL_ARG (state->packed.mem),
@@ -70,17 +72,13 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 }
 
 void
-gst_cl_regions_show (GstClJob *job, GstClRegions *state, const GstClImage *mask,
-    const GstClImage *out)
+gst_cl_regions_show (GstClJob *job, GstClRegions *state, const GstClImage *out)
 {
-  cl_int words =
-      (mask->geometry.width + GST_CL_WORD_PIXELS - 1) / GST_CL_WORD_PIXELS;
-
   _gst_cl_job_launch (job, &gst_cl_source_regions, "show",
       gst_cl_grid_over (job, out, 16),
       GST_CL_ARGS (GST_CL_PLANE (out), GST_CL_ARG (out->geometry.width),
           GST_CL_ARG (out->geometry.height), GST_CL_ARG (state->packed.mem),
-          GST_CL_ARG (words), GST_CL_ARG (mask->geometry.height)),
+          GST_CL_ARG (state->words), GST_CL_ARG (state->height)),
       "-DN=16");
 }
 
@@ -95,7 +93,8 @@ larger_first (gconstpointer one, gconstpointer other)
 }
 
 GArray *
-gst_cl_regions_collect (GstClRegions *state, GstClLooks *looks, GError **error)
+gst_cl_regions_collect (
+    GstClRegions *state, GstClAppearanceSums *appearances, GError **error)
 {
   const cl_uint *result =
       _gst_cl_storage_map (state->result, GST_MAP_READ, error);
@@ -113,12 +112,12 @@ gst_cl_regions_collect (GstClRegions *state, GstClLooks *looks, GError **error)
 
   GArray *regions = g_array_new (FALSE, FALSE, sizeof (GstClRegion));
   g_array_append_vals (regions, result + 1, result[0]);
-  if (looks)
-    memcpy (looks,
+  if (appearances)
+    memcpy (appearances,
         (const guint8 *) result + _gst_cl_storage_get_size (state->result) -
-            sizeof *looks,
-        offsetof (GstClLooks, sums) +
-            result[0] * GST_CL_LOOK_COUNT * sizeof (cl_int));
+            sizeof *appearances,
+        offsetof (GstClAppearanceSums, sums) +
+            result[0] * GST_CL_SUM_COUNT * sizeof (cl_int));
   _gst_cl_storage_unmap (state->result, NULL);
   g_array_sort (regions, larger_first);
   return regions;

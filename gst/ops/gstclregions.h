@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gstclimage.h"
-#include "kernels/looks-shared.h"
+#include "kernels/appearance-shared.h"
 #include "kernels/regions-shared.h"
 
 #define GST_CL_DEFAULT_MAX_REGIONS 64
@@ -19,24 +19,26 @@ typedef struct {
 typedef struct {
   GstClScratch packed, nodes, roots;
   GstClStorage *result;
+  /* The size of @packed. */
+  cl_int words, height;
 } GstClRegions;
 
 /* Finds the @most largest 8-connected regions above 128 in @mask that have at
  * least @min_area pixels. Pixels set in @exclude, unless it is NULL, are
- * off. With a @subject, which needs @most to be GST_CL_MOST_LOOKS, it also sums
- * up how they look. */
+ * off. With a @subject, which needs @most to be GST_CL_MOST_DESCRIBED, it also
+ * sums up how they look. */
 void gst_cl_regions_run (GstClJob *job, GstClRegions *state,
     const GstClImage *mask, const GstClImage *exclude,
     const GstClSubject *subject, guint min_area, guint most);
 
-/* After gst_cl_regions_run(): writes the pixels of @mask that counted to the
+/* After gst_cl_regions_run(): writes the pixels of its mask that counted to the
  * GRAY8 @out, as 255. */
-void gst_cl_regions_show (GstClJob *job, GstClRegions *state,
-    const GstClImage *mask, const GstClImage *out);
+void gst_cl_regions_show (
+    GstClJob *job, GstClRegions *state, const GstClImage *out);
 
-/* After the submit: waits for an array of GstClRegion, largest first. @looks
- * is NULL unless there was a subject. */
+/* After the submit: waits for an array of GstClRegion, largest first.
+ * @appearances is NULL unless there was a subject. */
 GArray *gst_cl_regions_collect (
-    GstClRegions *state, GstClLooks *looks, GError **error);
+    GstClRegions *state, GstClAppearanceSums *appearances, GError **error);
 
 void gst_cl_regions_clear (GstClRegions *state);

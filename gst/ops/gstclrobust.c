@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "gstcllaunch.h"
-#include "kernels/robusttuning.h"
+#include "kernels/robust/tuning.h"
 
 /* Kernels count frames in an int, which goes round from here. */
 #define LAST_FRAME (1 << 29)
@@ -16,7 +16,7 @@ typedef struct {
   GstClRobust *robust;
   const GstClImage *in;
   const GstClGmmParams *params;
-  const GstClVerdicts *verdicts;
+  const GstClFeedbackBoxes *feedback;
   /* Of a cell, in pixels. */
   gint side;
   GstClCells grid;
@@ -24,16 +24,13 @@ typedef struct {
   cl_mem frame, previous, backdrop, old_backdrop;
 } Pass;
 
+/* What a mask gets that no tracker reads. */
+static const GstClFeedbackBoxes no_feedback;
+
 static gint
 divide_up (gint a, gint b)
 {
   return (a + b - 1) / b;
-}
-
-static void
-reserve (Pass *pass, GstClScratch *scratch, guint64 size)
-{
-  _gst_cl_job_reserve (pass->job, scratch, size, "The background model");
 }
 
 static void
@@ -58,25 +55,28 @@ prepare (Pass *pass)
       2 * grid->height, 3, pass->params);
 
   guint64 cells = 2 * (guint64) grid->spare;
-  for (guint i = 0; i < 2; i++) {
-    reserve (pass, &self->frames[i], cells * sizeof (cl_uint));
-    reserve (pass, &self->backdrops[i], cells * sizeof (cl_uint));
-  }
-  reserve (pass, &self->unrest, cells * sizeof (cl_float));
-  reserve (pass, &self->evidence, cells * sizeof (cl_ushort));
-  reserve (pass, &self->bits, grid->spare / 2);
-  reserve (pass, &self->objects, grid->spare / 8);
-  reserve (pass, &self->labels, cells);
-  reserve (pass, &self->tiles,
-      grid->stride / GST_CL_TILE * sizeof (GstClTile) *
-          divide_up (grid->height, GST_CL_TILE));
-  reserve (pass, &self->scene, sizeof (GstClScene));
+  const GstClPart parts[] = {
+    { &self->frames[0], cells * sizeof (cl_uint) },
+    { &self->frames[1], cells * sizeof (cl_uint) },
+    { &self->backdrops[0], cells * sizeof (cl_uint) },
+    { &self->backdrops[1], cells * sizeof (cl_uint) },
+    { &self->evidence, cells * sizeof (cl_ushort) },
+    { &self->bits, grid->spare / 2 },
+    { &self->objects, grid->spare / 8 },
+    { &self->labels, cells },
+    { &self->tiles,
+        grid->stride / GST_CL_TILE * sizeof (GstClTile) *
+            divide_up (grid->height, GST_CL_TILE) },
+    { &self->scene, sizeof (GstClScene) },
+  };
+  _gst_cl_job_reserve_parts (
+      pass->job, parts, G_N_ELEMENTS (parts), "The background model");
 
   guint64 frame = self->mixture.frame;
   guint turn = frame % 2;
   gdouble step = pass->params->step;
   pass->pace = (GstClPace){ 1 - pow (1 - pass->params->learning_rate, step),
-    step, pass->params->warm_up,
+    step, pass->params->warm_up, pass->feedback != &no_feedback,
     frame < LAST_FRAME ? frame : LAST_FRAME + frame % LAST_FRAME };
   pass->frame = self->frames[turn].mem;
   pass->previous = self->frames[!turn].mem;
@@ -102,7 +102,7 @@ after_first (Pass *pass, GstClGrid grid)
 static void
 average (Pass *pass, GstClGrid grid, gboolean any_side)
 {
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustcells, "average", grid,
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robust_cells, "average", grid,
       GST_CL_ARGS (GST_CL_PICTURE (pass->in), GST_CL_ARG (pass->grid),
           GST_CL_ARG (pass->frame), GST_CL_INT (pass->side)),
       "-DN=%d -DLAYOUT=%d -DSIDE=%d", pass->robust->mixture.lanes,
@@ -114,7 +114,7 @@ gauge (Pass *pass)
 {
   GstClRobust *self = pass->robust;
 
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustcamera, "gauge",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robust_camera, "gauge",
       (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, GAUGES), 1 } },
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
@@ -132,14 +132,14 @@ follow (Pass *pass)
           divide_up (pass->grid.height, GST_CL_TILE),
       128);
 
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustfollow, "follow",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robust_follow, "follow",
       after_first (pass, grid),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (&self->mixture),
-          GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
-          GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
-          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->evidence.mem),
-          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
-          GST_CL_ARG (pass->pace), GST_CL_ARG (*pass->verdicts)),
+          GST_CL_ARG (pass->frame), GST_CL_ARG (pass->previous),
+          GST_CL_ARG (pass->old_backdrop), GST_CL_ARG (self->labels.mem),
+          GST_CL_ARG (self->evidence.mem), GST_CL_ARG (self->tiles.mem),
+          GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace),
+          GST_CL_ARG (*pass->feedback)),
       "-DN=%d -DLANES=%d", gst_cl_lanes (pass->job, GST_CL_TILE, 1),
       self->mixture.lanes);
 }
@@ -150,15 +150,15 @@ learn_and_judge (Pass *pass, GstClGrid grid, gboolean any_k)
   GstClRobust *self = pass->robust;
   const GstClMixture *mixture = &self->mixture;
 
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmodel, "learn_and_judge",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robust_model, "learn_and_judge",
       grid,
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_MODEL (mixture),
-          GST_CL_ARG (self->unrest.mem), GST_CL_ARG (pass->frame),
-          GST_CL_ARG (pass->previous), GST_CL_ARG (pass->backdrop),
-          GST_CL_ARG (pass->old_backdrop), GST_CL_ARG (self->labels.mem),
-          GST_CL_ARG (self->evidence.mem), GST_CL_ARG (self->tiles.mem),
-          GST_CL_ARG (self->scene.mem), GST_CL_ARG (mixture->rules),
-          GST_CL_ARG (pass->pace), GST_CL_FLOAT (self->last_alpha),
+          GST_CL_ARG (pass->frame), GST_CL_ARG (pass->previous),
+          GST_CL_ARG (pass->backdrop), GST_CL_ARG (pass->old_backdrop),
+          GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->evidence.mem),
+          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
+          GST_CL_ARG (mixture->rules), GST_CL_ARG (pass->pace),
+          GST_CL_FLOAT (self->last_alpha),
           GST_CL_INT (pass->params->detect_shadows)),
       "-DN=%d -DK=%d -DANY_K=%d -DC=3", mixture->lanes,
       any_k ? GST_CL_MOST_MODES : mixture->modes, any_k);
@@ -173,20 +173,21 @@ clean (Pass *pass)
 
   GstClGrid voters = over_cells (pass, GST_CL_TILE);
   voters.size[1] += voters.group[1];
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "vote", voters,
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robust_mask, "vote", voters,
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->backdrop), GST_CL_ARG (self->evidence.mem),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->bits.mem),
           GST_CL_ARG (self->objects.mem), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
-  _gst_cl_job_launch (pass->job, &gst_cl_source_robustmask, "close_gaps",
+  _gst_cl_job_launch (pass->job, &gst_cl_source_robust_mask, "close_gaps",
       gst_cl_grid_for_vectors (pass->job, pass->grid.width,
           divide_up (pass->grid.height, rows), 2 * GST_CL_TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->bits.mem),
           GST_CL_ARG (self->objects.mem), GST_CL_ARG (self->labels.mem),
           GST_CL_ARG (pass->frame), GST_CL_ARG (pass->backdrop),
-          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem)),
+          GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
+          GST_CL_ARG (pass->pace)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
 }
 
@@ -211,8 +212,7 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 {
   gint width = in->geometry.width, height = in->geometry.height,
        lanes = gst_cl_float_lanes (job, 4);
-  Pass pass = { job, robust, in, params, &(const GstClVerdicts){ .count = 0 },
-    .side = 1 };
+  Pass pass = { job, robust, in, params, &no_feedback, .side = 1 };
 
   while (
       divide_up (width, pass.side) * divide_up (height, pass.side) > MOST_CELLS)
@@ -226,9 +226,10 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
       params->output == GST_CL_GMM_OUTPUT_REMOVE_FOREGROUND;
   guint64 pixels =
       shows_background ? (guint64) GST_ROUND_UP_N (width, lanes) * height : 1;
-  reserve (&pass, &robust->plate, pixels * 3 * sizeof (cl_float));
+  _gst_cl_job_reserve (job, &robust->plate, pixels * 3 * sizeof (cl_float),
+      "The background model");
 
-  _gst_cl_job_launch (job, &gst_cl_source_robustpixels, "render",
+  _gst_cl_job_launch (job, &gst_cl_source_robust_pixels, "render",
       gst_cl_grid_over (job, in, lanes),
       GST_CL_ARGS (GST_CL_PICTURE (in), GST_CL_PLANE (out),
           GST_CL_ARG (pass.grid), GST_CL_ARG (robust->labels.mem),
@@ -241,10 +242,10 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 
 GstClImage
 gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
-    gint side, const GstClGmmParams *params, const GstClVerdicts *verdicts,
+    gint side, const GstClGmmParams *params, const GstClFeedbackBoxes *feedback,
     GstClSubject *subject)
 {
-  Pass pass = { job, robust, in, params, verdicts, side };
+  Pass pass = { job, robust, in, params, feedback, side };
   GstClImage mask = { GST_CL_LAYOUT_GRAY8 };
 
   /* The fast kernel is for the side with which frames of this size began. The
@@ -278,9 +279,9 @@ void
 gst_cl_robust_clear (GstClRobust *robust)
 {
   GstClScratch *scratches[] = { &robust->frames[0], &robust->frames[1],
-    &robust->backdrops[0], &robust->backdrops[1], &robust->unrest,
-    &robust->evidence, &robust->bits, &robust->objects, &robust->labels,
-    &robust->tiles, &robust->scene, &robust->plate };
+    &robust->backdrops[0], &robust->backdrops[1], &robust->evidence,
+    &robust->bits, &robust->objects, &robust->labels, &robust->tiles,
+    &robust->scene, &robust->plate };
 
   for (guint i = 0; i < G_N_ELEMENTS (scratches); i++)
     _gst_cl_scratch_clear (scratches[i]);

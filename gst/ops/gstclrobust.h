@@ -4,7 +4,7 @@
 
 #include "gstclmixture.h"
 #include "gstclregions.h"
-#include "kernels/robust-shared.h"
+#include "kernels/robust/robust-shared.h"
 
 /* Background subtraction with spatial context and feedback, which
  * docs/accuracy.md describes. It starts as { 0 }. */
@@ -14,7 +14,7 @@ typedef struct {
 
   /* Even and odd frames take turns. */
   GstClScratch frames[2], backdrops[2];
-  GstClScratch unrest, evidence, bits, objects, labels, tiles, scene, plate;
+  GstClScratch evidence, bits, objects, labels, tiles, scene, plate;
   /* Of the last frame. */
   gint width, height;
   gboolean grey;
@@ -38,7 +38,7 @@ void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
  * sets the @subject that it was made from. */
 GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,
     const GstClImage *in, gint side, const GstClGmmParams *params,
-    const GstClVerdicts *verdicts, GstClSubject *subject);
+    const GstClFeedbackBoxes *feedback, GstClSubject *subject);
 
 /* Forgets the background, and keeps the memory. */
 void gst_cl_robust_reset (GstClRobust *robust);

@@ -17,7 +17,6 @@ ops_lib = static_library('gstclops',
   'gstclzones.c',
   kernel_sources,
   dependencies: [cl_dep, gst_video_dep, math_dep],
-  gnu_symbol_visibility: 'hidden',
 )
 
 ops_dep = declare_dependency(link_with: ops_lib,

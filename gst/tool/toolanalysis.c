@@ -2,16 +2,14 @@
 
 #include "toolanalysis.h"
 
+#include "gst/base/gstclregionmeta.h"
+#include "gst/record/gstcltime.h"
 #include "toolerror.h"
-#include "tooltime.h"
 
 #include <gst/app/gstappsink.h>
 #include <gst/video/video.h>
 
-/* Frames to analyse each second. A few are enough to notice an object, and
- * following it takes more. */
-#define QUIET_RATE 5
-#define MOVING_RATE 15
+/* Frames to analyse each second while a camera's video is piling up. */
 #define LATE_RATE 1
 /* A mask goes out with its frame, unless clmotion fails between the two. */
 #define MASK_TIMEOUT (5 * GST_SECOND)
@@ -20,54 +18,40 @@
 #define HEAD \
   "queue name=frames max-size-buffers=8 max-size-bytes=64000000 " \
   "max-size-time=0 ! "
-#define CONVERT "capsfilter caps=video/x-raw ! videoconvert"
+
 #define SINK "appsink sync=false async=false wait-on-eos=false"
-#define TAIL \
-  "clmotion name=motion ! clcount name=count ! " SINK \
-  " name=analysed max-buffers=2"
-#define PLAIN_LINE HEAD TAIL
-/* The tee serves its first branch first, so that sink is never behind. */
-#define ANNOTATING_LINE \
-  HEAD "tee name=split ! " SINK " name=plain split. ! " TAIL \
-       " motion.mask ! " SINK " name=mask"
 
 struct _ToolAnalysis {
-  GstElement *bin, *frames;
+  GstElement *pipeline, *bin, *frames;
+  /* Their messages, with this object itself as the mark of each frame. */
+  GAsyncQueue *messages;
   GstAppSink *analysed, *plain, *mask;
-  /* As in ToolSettings. */
-  gdouble rate;
+  const ToolSettings *settings;
   /* Atomic. */
-  gint busy, late, ending;
+  gint late, ending;
+  const gint *is_camera;
 
-  /* The streaming thread's. The last frame that was chosen: its time, and
-   * whether it had a box. */
+  /* The streaming thread's. The time of the last frame that was chosen. */
   GstClockTimeDiff last;
-  gboolean moving;
 };
-
-static gdouble
-current_rate (ToolAnalysis *self)
-{
-  if (g_atomic_int_get (&self->late))
-    return LATE_RATE;
-  if (self->rate >= 0)
-    return self->rate;
-  return self->moving ? MOVING_RATE : QUIET_RATE;
-}
 
 static GstPadProbeReturn
 choose_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
   ToolAnalysis *self = data;
   GstBuffer *buffer = info->data;
-  GstClockTimeDiff time = tool_running_time (pad, buffer->pts);
-  gdouble rate = current_rate (self);
+  GstClockTimeDiff time = gst_cl_running_time (pad, buffer->pts);
+  gdouble rate =
+      g_atomic_int_get (&self->late) ? LATE_RATE : self->settings->rate;
+  gboolean is_outside = !g_atomic_int_get (self->is_camera) &&
+      ((self->settings->from > 0 && time < self->settings->from) ||
+          time >= self->settings->to);
 
-  if (g_atomic_int_get (&self->ending))
+  if (g_atomic_int_get (&self->ending) || is_outside)
     return GST_PAD_PROBE_DROP;
 
   if (rate > 0 && GST_CLOCK_STIME_IS_VALID (time)) {
-    GstClockTimeDiff step = tool_from_seconds (MIN (1 / rate, G_MAXINT));
+    GstClockTimeDiff step = gst_cl_from_seconds (MIN (1 / rate, G_MAXINT));
 
     /* A tenth of a step allows for timestamps that were rounded. */
     if (GST_CLOCK_STIME_IS_VALID (self->last) && time >= self->last &&
@@ -80,7 +64,7 @@ choose_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
     if (buffer->duration < (GstClockTime) step)
       buffer->duration = step;
   }
-  g_atomic_int_set (&self->busy, TRUE);
+
   return GST_PAD_PROBE_OK;
 }
 
@@ -89,9 +73,7 @@ note_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
   ToolAnalysis *self = data;
 
-  self->moving = gst_buffer_get_meta (info->data,
-                     GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE) != NULL;
-  g_atomic_int_set (&self->busy, FALSE);
+  g_async_queue_push (self->messages, self);
   return GST_PAD_PROBE_OK;
 }
 
@@ -103,6 +85,38 @@ allow_any_layout (GstPad *pad, GstPadProbeInfo *info, gpointer data)
     return GST_PAD_PROBE_OK;
   gst_query_add_allocation_meta (info->data, GST_VIDEO_META_API_TYPE, NULL);
   return GST_PAD_PROBE_HANDLED;
+}
+
+/* A camera's frames must not wait for the model. */
+static GstPadProbeReturn
+say_whether_live (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  ToolAnalysis *self = data;
+
+  if (GST_QUERY_TYPE (info->data) != GST_QUERY_LATENCY)
+    return GST_PAD_PROBE_OK;
+  gst_query_set_latency (
+      info->data, g_atomic_int_get (self->is_camera), 0, GST_CLOCK_TIME_NONE);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+static gchar *
+describe_line (const ToolSettings *settings)
+{
+  gboolean draws = settings->annotate || settings->overlay;
+
+  /* The tee serves its first branch first, so that sink is never behind.
+   * Nothing is drawn before the model has looked. */
+  return g_strconcat (HEAD,
+      draws ? "tee name=split ! " SINK " name=plain split. ! " : "",
+      "clmotion name=motion ! ",
+      settings->has_model ?
+          "clclassify name=classify ! clevents name=events ! " :
+          "",
+      draws ? "clcount name=count display=true ! cloverlay ! " :
+              "clcount name=count ! ",
+      SINK " name=analysed max-buffers=2",
+      settings->annotate ? " motion.mask ! " SINK " name=mask" : "", NULL);
 }
 
 /* The bin keeps the reference. */
@@ -118,6 +132,8 @@ find (ToolAnalysis *self, const gchar *name)
 static void
 connect_elements (ToolAnalysis *self, const ToolSettings *settings)
 {
+  static const gchar *const names[] = { "motion", "classify", "events",
+    "count" };
   GstPad *end = GST_BASE_SINK_PAD (self->analysed);
 
   gst_element_add_pad (
@@ -128,82 +144,95 @@ connect_elements (ToolAnalysis *self, const ToolSettings *settings)
   gst_pad_add_probe (
       end, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, allow_any_layout, NULL, NULL);
 
-  for (guint i = 0; i < 2; i++) {
-    GstElement *element = find (self, i ? "count" : "motion");
+  gst_pad_add_probe (self->frames->srcpads->data,
+      GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, say_whether_live, self, NULL);
 
-    g_object_set (element, "display", settings->annotate != NULL, NULL);
-    tool_settings_apply (settings, element);
+  g_object_set (find (self, "motion"), "adaptive-rate", settings->rate < 0,
+      "explain", settings->annotate != NULL, "post-messages",
+      !settings->has_model, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
+    GstElement *element = find (self, names[i]);
+
+    if (element)
+      tool_settings_apply (settings, element);
   }
+}
+
+static GstBusSyncReply
+sort_message (GstBus *bus, GstMessage *message, gpointer data)
+{
+  ToolAnalysis *self = data;
+
+  if (message->type == GST_MESSAGE_ERROR ||
+      message->type == GST_MESSAGE_PROGRESS)
+    return GST_BUS_PASS;
+  if (message->type == GST_MESSAGE_ELEMENT &&
+      tool_analysis_posted (self, message))
+    g_async_queue_push (self->messages, message);
+  else
+    gst_message_unref (message);
+  return GST_BUS_DROP;
 }
 
 ToolAnalysis *
 tool_analysis_new (
-    GstBin *pipeline, const ToolSettings *settings, GError **error)
+    const ToolSettings *settings, const gint *is_camera, GError **error)
 {
-  GstElement *bin = tool_bin_add (pipeline,
-      settings->annotate ? ANNOTATING_LINE : PLAIN_LINE, FALSE, error);
+  g_autoptr (GstElement) pipeline =
+      gst_object_ref_sink (gst_pipeline_new (NULL));
+  g_autofree gchar *line = describe_line (settings);
+  GstElement *bin = tool_bin_add (GST_BIN (pipeline), line, FALSE, error);
 
   if (!bin)
     return NULL;
 
   ToolAnalysis *self = g_new0 (ToolAnalysis, 1);
+  self->pipeline = g_steal_pointer (&pipeline);
   self->bin = bin;
+  self->is_camera = is_camera;
+  self->messages = g_async_queue_new ();
   self->frames = find (self, "frames");
   self->analysed = find (self, "analysed");
   self->plain = find (self, "plain");
   self->mask = find (self, "mask");
-  self->rate = settings->rate < 0 && settings->annotate ? 0 : settings->rate;
+  self->settings = settings;
   self->last = GST_CLOCK_STIME_NONE;
   connect_elements (self, settings);
+  gst_bus_set_sync_handler (
+      GST_ELEMENT_BUS (self->pipeline), sort_message, self, NULL);
+  gst_element_set_state (self->pipeline, GST_STATE_PLAYING);
   return self;
+}
+
+void
+tool_analysis_stop (ToolAnalysis *self)
+{
+  gst_element_set_state (self->bin, GST_STATE_NULL);
 }
 
 void
 tool_analysis_free (ToolAnalysis *self)
 {
+  GstMessage *message;
+
+  gst_element_set_state (self->pipeline, GST_STATE_NULL);
+  while ((message = tool_analysis_pop_message (self)))
+    gst_message_unref (message);
+  gst_object_unref (self->pipeline);
+  g_async_queue_unref (self->messages);
   g_free (self);
+}
+
+GstElement *
+tool_analysis_get_pipeline (ToolAnalysis *self)
+{
+  return self->pipeline;
 }
 
 GstPad *
 tool_analysis_get_pad (ToolAnalysis *self)
 {
   return self->bin->sinkpads->data;
-}
-
-/* Whether every decoder's frames are fit for clmotion as they are. */
-static gboolean
-is_plain (const GstCaps *packets)
-{
-  const GstStructure *s = gst_caps_get_structure (packets, 0);
-  guint depth = 0;
-
-  gst_structure_get_uint (s, "bit-depth-luma", &depth);
-  return depth == 8 &&
-      g_strcmp0 (gst_structure_get_string (s, "chroma-format"), "4:2:0") == 0 &&
-      (gst_structure_has_name (s, "video/x-h264") ||
-          gst_structure_has_name (s, "video/x-h265"));
-}
-
-gboolean
-tool_analysis_prepare (ToolAnalysis *self, const GstCaps *packets,
-    gboolean is_turned, GError **error)
-{
-  /* With nothing in the way, frames from a GPU's decoder stay on the GPU. */
-  if (!is_turned && is_plain (packets))
-    return TRUE;
-
-  GstElement *converter = tool_bin_add (GST_BIN (self->bin),
-      is_turned ? CONVERT " ! videoflip video-direction=auto" : CONVERT, TRUE,
-      error);
-  GstPad *head = self->frames->srcpads->data;
-  g_autoptr (GstPad) next = gst_pad_get_peer (head);
-  if (!converter)
-    return FALSE;
-  gst_pad_unlink (head, next);
-  gst_pad_link (converter->srcpads->data, next);
-  gst_pad_link (head, converter->sinkpads->data);
-  gst_element_sync_state_with_parent (converter);
-  return TRUE;
 }
 
 void
@@ -213,15 +242,28 @@ tool_analysis_set_late (ToolAnalysis *self, gboolean late)
 }
 
 gboolean
+tool_analysis_is_stirring (ToolAnalysis *self)
+{
+  gboolean stirring;
+
+  g_object_get (find (self, "motion"), "stirring", &stirring, NULL);
+  return stirring;
+}
+
+gboolean
 tool_analysis_pull (ToolAnalysis *self, GstClockTime timeout, ToolFrame *frame)
 {
   frame->analysed = gst_app_sink_try_pull_sample (self->analysed, timeout);
   if (!frame->analysed)
     return FALSE;
 
+  for (gpointer next; (next = g_async_queue_pop (self->messages)) != self;)
+    g_queue_push_tail (&frame->messages, next);
   frame->time =
       gst_segment_to_running_time (gst_sample_get_segment (frame->analysed),
           GST_FORMAT_TIME, gst_sample_get_buffer (frame->analysed)->pts);
+  frame->is_skipped =
+      gst_cl_buffer_is_skipped (gst_sample_get_buffer (frame->analysed));
   frame->plain = self->plain ? gst_app_sink_pull_sample (self->plain) :
                                gst_sample_ref (frame->analysed);
   frame->mask = self->mask ?
@@ -236,12 +278,17 @@ tool_frame_clear (ToolFrame *frame)
   g_clear_pointer (&frame->analysed, gst_sample_unref);
   g_clear_pointer (&frame->plain, gst_sample_unref);
   g_clear_pointer (&frame->mask, gst_sample_unref);
+  g_queue_clear_full (&frame->messages, (GDestroyNotify) gst_message_unref);
 }
 
-gboolean
-tool_analysis_is_busy (ToolAnalysis *self)
+GstMessage *
+tool_analysis_pop_message (ToolAnalysis *self)
 {
-  return g_atomic_int_get (&self->busy);
+  gpointer next;
+
+  while ((next = g_async_queue_try_pop (self->messages)) == self)
+    continue;
+  return next;
 }
 
 static gpointer

@@ -16,6 +16,23 @@ tool_fail (GError **error, ToolError code, const gchar *format, ...)
   return FALSE;
 }
 
+gboolean
+tool_check_output (GError *cause, GError **error)
+{
+  if (!cause)
+    return TRUE;
+  tool_fail (error, TOOL_ERROR_OUTPUT, "%s", cause->message);
+  g_error_free (cause);
+  return FALSE;
+}
+
+void
+tool_error_post (GstElement *pipeline, const GError *error)
+{
+  gst_element_post_message (pipeline,
+      gst_message_new_error (GST_OBJECT (pipeline), (GError *) error, NULL));
+}
+
 gchar *
 tool_error_describe (GstMessage *message)
 {

@@ -12,6 +12,8 @@ typedef enum {
   TOOL_ERROR_USAGE,
   /* Video did not arrive. A camera is tried again. */
   TOOL_ERROR_SOURCE,
+  /* The login was refused. A camera is tried again, much later. */
+  TOOL_ERROR_LOGIN,
   /* Video could not be analysed. The input is given up. */
   TOOL_ERROR_ANALYSIS,
   /* A result could not be written. Everything stops. */
@@ -21,6 +23,13 @@ typedef enum {
 /* Sets @error, unless an earlier failure has. Returns FALSE. */
 gboolean tool_fail (GError **error, ToolError code, const gchar *format, ...)
     G_GNUC_PRINTF (3, 4);
+
+/* Makes @cause, which may be NULL, into a failure to write a result. Takes it,
+ * and returns whether there was none. */
+gboolean tool_check_output (GError *cause, GError **error);
+
+/* Posts @error on @pipeline's bus, from any thread. */
+void tool_error_post (GstElement *pipeline, const GError *error);
 
 /* The text of an error message from a bus, with the system's reason. */
 gchar *tool_error_describe (GstMessage *message);

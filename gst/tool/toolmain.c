@@ -4,10 +4,13 @@
 
 #include <gst/cl/gstcl.h>
 
+#include "gst/record/gstclhidden.h"
+#include "toolchoice.h"
 #include "toolconsole.h"
-#include "tooldecoder.h"
 #include "toolerror.h"
 #include "tooloptions.h"
+#include "toolprocess.h"
+#include "toolreport.h"
 #include "toolrun.h"
 #include "toolstop.h"
 
@@ -38,14 +41,20 @@ list_devices (GError **error)
         problem ? problem : "");
   }
   g_list_free_full (devices, (GDestroyNotify) gst_structure_free);
-  return !*error && tool_console_print (out->str, error);
+  tool_console_print (out->str);
+  return !*error;
 }
 
 static gboolean
 check_folder (const gchar *folder, GHashTable *checked, GError **error)
 {
-  return !folder || !g_hash_table_add (checked, g_strdup (folder)) ||
-      tool_writer_check_folder (folder, error);
+  GError *cause = NULL;
+
+  /* Clips that a crash cut short are left for clrecord to recover. */
+  if (folder && g_hash_table_add (checked, g_strdup (folder)) &&
+      gst_cl_hidden_check_folder (folder, &cause))
+    gst_cl_hidden_recover (folder, NULL);
+  return tool_check_output (cause, error);
 }
 
 static gboolean
@@ -69,29 +78,46 @@ check_folders (GPtrArray *inputs, GError **error)
     if (!check_folder (s->clips, checked, error) ||
         !check_folder (s->snapshots, checked, error) ||
         !check_parent (s->annotate, checked, error) ||
+        !check_parent (s->overlay, checked, error) ||
         !check_parent (s->heatmap, checked, error))
       return FALSE;
   }
   return TRUE;
 }
 
-/* Finds the plugin that was built or installed with this program, so that a
+/* Finds a plugin that was built or installed with this program, so that a
  * prefix needs no GST_PLUGIN_PATH. */
 static void
-find_plugin (void)
+find_plugin (const gchar *name, const gchar *build_folder)
 {
   g_autofree gchar *program = g_file_read_link ("/proc/self/exe", NULL);
   g_autofree gchar *folder = g_path_get_dirname (program ? program : ".");
-  static const gchar *const places[] = { PLUGIN_FROM_BINDIR,
-    PLUGIN_FROM_BUILD };
+  const gchar *const places[] = { PLUGINS_FROM_BINDIR, build_folder };
 
   for (guint i = 0; program && i < G_N_ELEMENTS (places); i++) {
-    g_autofree gchar *path = g_canonicalize_filename (places[i], folder);
+    g_autofree gchar *file =
+        g_strdup_printf ("%s/libgst%s.so", places[i], name);
+    g_autofree gchar *path = g_canonicalize_filename (file, folder);
     g_autoptr (GstPlugin) plugin =
-        gst_registry_find_plugin (gst_registry_get (), "clvision");
+        gst_registry_find_plugin (gst_registry_get (), name);
 
     if (!plugin)
       plugin = gst_plugin_load_file (path, NULL);
+  }
+}
+
+static void
+choose_gpus (GPtrArray *inputs)
+{
+  const ToolInput *last = NULL;
+
+  for (guint i = 0; i < inputs->len; last = inputs->pdata[i++]) {
+    ToolInput *input = inputs->pdata[i];
+
+    input->gpu = last && last->settings == input->settings ?
+        last->gpu :
+        tool_choice_prefer_hardware (
+            gst_structure_get_string (input->settings->properties, "device"));
   }
 }
 
@@ -102,16 +128,21 @@ act (gchar **argv, GError **error)
 
   if (!gst_init_check (NULL, NULL, error))
     return FALSE;
-  find_plugin ();
+  find_plugin ("clvision", "../elements");
+  find_plugin ("clvisiononnx", "../onnx");
   if (!tool_options_parse (&options, argv, error))
     return FALSE;
-  if (options.version)
-    return tool_console_print ("gst-clvision-1.0 " VERSION "\n", error);
+  if (options.version) {
+    tool_console_print ("gst-clvision-1.0 " VERSION "\n");
+    return TRUE;
+  }
   if (options.list_devices)
     return list_devices (error);
 
-  tool_decoder_prefer_hardware ();
-  return check_folders (options.inputs, error) && tool_run (options.inputs);
+  tool_process_prepare ();
+  choose_gpus (options.inputs);
+  return tool_reports_open (options.inputs, error) &&
+      check_folders (options.inputs, error) && tool_run (options.inputs);
 }
 
 int
@@ -119,6 +150,7 @@ main (int argc, char **argv)
 {
   GError *error = NULL;
 
+  tool_process_limit_heaps ();
   tool_stop_init ();
   g_set_prgname ("gst-clvision-1.0");
   /* Messages are in English, and numbers have a decimal point. */
@@ -130,6 +162,8 @@ main (int argc, char **argv)
   if (g_error_matches (error, TOOL_ERROR, TOOL_ERROR_USAGE))
     status = EXIT_USAGE;
   g_clear_error (&error);
+  if (!tool_console_flush () && status == EXIT_SUCCESS)
+    status = EXIT_FAILURE;
 
   /* exit() would wait for a kernel that is still being compiled. */
   if (tool_is_stopping ())

@@ -14,7 +14,8 @@ from typing import Any
 import cv2
 import numpy as np
 import recording
-from decoding import describe_decoding, encode
+import streams
+from decoding import describe_decoding
 from footage import Clip, Footage
 from networks import network_rows
 from opencv import OpenCV, blob
@@ -38,8 +39,9 @@ def has_element(name: str) -> bool:
 
 
 class Bench:
-    def __init__(self, build: Path, footage: Footage) -> None:
+    def __init__(self, build: Path, footage: Footage, model: Path | None) -> None:
         self.build = build
+        self.model = model
         self.measure = build / "tests/bench/measure"
         self.footage = footage
         self.device, kind = subprocess.check_output([self.measure], text=True).splitlines()
@@ -165,13 +167,26 @@ class Bench:
 
     def decoding(self) -> None:
         if self.gpu and has_element("nvh264dec"):
-            clip = encode(self.footage.video, self.footage.folder)
-            self.notes += describe_decoding(self.measure.with_name("decode"), clip)
+            self.notes += describe_decoding(
+                self.measure.with_name("decode"), self.footage.video, self.footage.folder
+            )
+
+    def race_row(self, name: str, times: recording.Times) -> None:
+        ours, *peers = ((peer, Timing(samples, None)) for peer, samples in times.items())
+        self.row(name, ours[1], dict(peers))
 
     def program(self) -> None:
-        times = recording.race(self.build, self.footage.video, self.footage.folder)
-        ours, *peers = ((name, Timing(samples, None)) for name, samples in times.items())
-        self.row("gst-clvision-1.0, per frame of H.264", ours[1], dict(peers))
+        times = recording.race(
+            self.build, self.footage.video, self.footage.folder, model=self.model
+        )
+        self.race_row("gst-clvision-1.0, per frame of H.264", times)
+
+    def skim(self) -> None:
+        times = recording.race_skimming(self.build, self.footage.video, self.footage.folder)
+        self.race_row("gst-clvision-1.0 --skim, an event every five minutes", times)
+
+    def record(self) -> None:
+        self.notes.append(streams.describe(self.build, self.footage.video, self.footage.folder))
 
     def scaling(self) -> None:
         for name in ("mog2", "robust"):
@@ -199,16 +214,17 @@ class Bench:
 
 def main() -> None:
     groups = ["gmm", "pixelwise", "gradient", "tensor", "networks", "motion"]
-    groups += ["decoding", "program", "scaling"]
+    groups += ["decoding", "program", "skim", "record", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")
     parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")
     parser.add_argument("--only", nargs="+", choices=groups, default=groups)
+    parser.add_argument("--model", type=Path, help="a detector, for the program's rows")
     args = parser.parse_args()
 
     os.environ["GST_PLUGIN_PATH"] = str(args.build / "gst")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.build, Footage(args.video, Path(folder)))
+        bench = Bench(args.build, Footage(args.video, Path(folder)), args.model)
         for group in args.only:
             getattr(bench, group)()
     bench.print()

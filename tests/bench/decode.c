@@ -2,19 +2,22 @@
 
 /* Many H.264 streams behind NVIDIA's decoder, in one pipeline:
  *
- *   decode race|live STREAMS FILE ELEMENTS
+ *   decode race|RATE STREAMS FILE ELEMENTS
  *
  * Each stream plays FILE, which has no reordered frames, over and over. In a
- * race it goes as fast as it can, and live it has 30 frames a second. It prints
- * findings as measure.h describes: `rate` in frames a second, `cores`, the
- * share of frames with `boxes`, and when live a `sample` of each frame's delay.
+ * race it goes as fast as it can, and live it has RATE frames a second. It
+ * prints findings as measure.h describes: `rate` in frames a second, `cores`,
+ * the share of frames with `boxes`, and when live a `sample` of each frame's
+ * delay.
  */
 
 #include <gst/video/video.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
-#define PERIOD_US (G_USEC_PER_SEC / 30)
+/* What a race's timestamps say. */
+#define USUAL_RATE 30
 #define WARM_US (2 * G_USEC_PER_SEC)
 #define TIMED_US (5 * G_USEC_PER_SEC)
 
@@ -31,7 +34,7 @@ static struct {
   GstElement *pipeline;
   GstCaps *caps;
   GPtrArray *units;
-  gint64 start;
+  gint64 start, period;
   GMutex lock;
   /* Atomic. */
   gint ready, timing, done, frames, with_boxes;
@@ -93,8 +96,14 @@ push (Stream *stream, guint index)
   GstBuffer *unit = gst_buffer_copy (run.units->pdata[index % run.units->len]);
 
   GST_BUFFER_PTS (unit) = GST_BUFFER_DTS (unit) =
-      (stream->phase + (gint64) index * PERIOD_US) * GST_USECOND;
-  gst_pad_push (stream->pad, unit);
+      (stream->phase + (gint64) index * run.period) * GST_USECOND;
+
+  /* A decoder that cannot start posts nothing. */
+  GstFlowReturn flow = gst_pad_push (stream->pad, unit);
+  if (flow != GST_FLOW_OK)
+    fail_on (g_error_new (GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+        "A stream stopped at its frame %u: %s", index,
+        gst_flow_get_name (flow)));
 }
 
 static gpointer
@@ -117,7 +126,7 @@ run_stream (gpointer data)
   g_mutex_unlock (&run.lock);
 
   for (; !g_atomic_int_get (&run.done); index++) {
-    gint64 early = run.start + stream->phase + (gint64) index * PERIOD_US -
+    gint64 early = run.start + stream->phase + (gint64) index * run.period -
         g_get_monotonic_time ();
 
     if (run.live && early > 0)
@@ -183,7 +192,7 @@ main (int argc, char **argv)
 {
   gst_init (NULL, NULL);
   if (argc != 5) {
-    g_printerr ("usage: decode race|live STREAMS FILE ELEMENTS\n");
+    g_printerr ("usage: decode race|RATE STREAMS FILE ELEMENTS\n");
     return 2;
   }
 
@@ -191,7 +200,13 @@ main (int argc, char **argv)
   g_autofree Stream *streams = g_new0 (Stream, count);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
 
-  run.live = g_str_equal (argv[1], "live");
+  /* Hundreds of streams may need more than the usual thousand descriptors. */
+  struct rlimit limit;
+  getrlimit (RLIMIT_NOFILE, &limit);
+  setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+
+  run.live = atoi (argv[1]) > 0;
+  run.period = G_USEC_PER_SEC / (run.live ? atoi (argv[1]) : USUAL_RATE);
   load_units (argv[3]);
   run.pipeline = gst_pipeline_new (NULL);
   for (gint i = 0; i < count; i++)
@@ -201,12 +216,12 @@ main (int argc, char **argv)
   /* Cameras are not in step with each other. */
   g_mutex_lock (&run.lock);
   for (gint i = 0; i < count; i++) {
-    streams[i].phase = g_rand_int_range (random, 0, PERIOD_US);
+    streams[i].phase = g_rand_int_range (random, 0, run.period);
     streams[i].thread = g_thread_new ("camera", run_stream, &streams[i]);
   }
   while (g_atomic_int_get (&run.ready) < count)
     wait_for (run.pipeline, 0, 10 * GST_MSECOND);
-  run.start = g_get_monotonic_time () - 10 * PERIOD_US;
+  run.start = g_get_monotonic_time () - 10 * run.period;
   g_mutex_unlock (&run.lock);
 
   wait_for (run.pipeline, 0, WARM_US * GST_USECOND);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "rig.h"
+#include "support/rig.h"
 
 /* Mostly noise, with every pairing of extremes in the first pixels. */
 static guint

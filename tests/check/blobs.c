@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "rig.h"
-#include "shim.h"
+#include "support/rig.h"
+#include "support/shim.h"
 
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>

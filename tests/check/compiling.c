@@ -4,8 +4,8 @@
 
 #include <glib/gstdio.h>
 
-#include "pipeline.h"
-#include "shim.h"
+#include "support/pipeline.h"
+#include "support/shim.h"
 
 #define LINE \
   "videotestsrc pattern=ball num-buffers=3 ! " \

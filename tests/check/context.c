@@ -2,8 +2,8 @@
 
 /* Device choice, and sharing through GstContext. */
 
-#include "pipeline.h"
-#include "shim.h"
+#include "support/pipeline.h"
+#include "support/shim.h"
 
 #define SOURCE \
   "videotestsrc pattern=ball num-buffers=5 ! video/x-raw,width=64,height=48 " \

@@ -4,7 +4,7 @@
 
 #include <gst/video/video.h>
 
-#include "suite.h"
+#include "support/suite.h"
 
 typedef struct {
   GstHarness *harness;
@@ -85,7 +85,8 @@ expect_message (Gate *gate, guint frame, const gchar *fields)
   g_autofree gchar *got =
       gst_structure_to_string (gst_message_get_structure (message));
   gst_structure_set (wanted, "id", G_TYPE_INT, 5, "running-time", G_TYPE_UINT64,
-      time, "stream-time", G_TYPE_UINT64, time, NULL);
+      time, "stream-time", G_TYPE_UINT64, time, "label", G_TYPE_STRING,
+      "person", "category", G_TYPE_STRING, "person", NULL);
   fail_unless (
       gst_structure_is_equal (gst_message_get_structure (message), wanted),
       "%s", got);
@@ -101,6 +102,31 @@ count_of (Gate *gate, const gchar *field)
   fail_unless (gst_structure_get_uint (counts, field, &count), "%s", field);
   return count;
 }
+
+/* It got its box only beyond the line. Points that are no points are passed
+ * over. */
+GST_START_TEST (test_path)
+{
+  g_autoptr (Gate) gate = gate_new (
+      "video/x-raw,format=I420," SIZE, "gate: 0.5,0,0.5,1", "porch: 0,0,0.3,1");
+
+  gate->pushed = 9;
+  GstBuffer *buffer = frame_with (gate, 280);
+  gpointer state = NULL;
+  gst_buffer_iterate_meta (buffer, &state);
+  gst_video_region_of_interest_meta_add_param (
+      (GstVideoRegionOfInterestMeta *) gst_buffer_iterate_meta (buffer, &state),
+      gst_structure_from_string (
+          "track, path=< <200000000, 40, 100, 20, 40>, <1, 2>, "
+          "<500000000, 200, 100, 20, 40> >",
+          NULL));
+  gst_buffer_unref (gst_harness_push_and_pull (gate->harness, buffer));
+  expect_message (gate, 2, "zone, zone=porch, kind=enter, seconds=0.0");
+  expect_message (gate, 5, "crossing, line=gate, direction=right");
+  expect_message (gate, 5, "zone, zone=porch, kind=leave, seconds=0.3");
+  expect_message (gate, 0, NULL);
+}
+GST_END_TEST;
 
 GST_START_TEST (test_any_caps)
 {
@@ -286,6 +312,7 @@ count_suite (void)
   tcase_add_loop_test (tcase, test_malformed, 0, 2);
   tcase_add_test (tcase, test_display);
   tcase_add_test (tcase, test_display_that_cannot_draw);
+  tcase_add_test (tcase, test_path);
   return suite;
 }
 

@@ -3,8 +3,8 @@
 /* Counting, on lists of boxes. */
 
 #include "gst/analytics/gstclcounter.h"
-#include "heapsize.h"
-#include "stream.h"
+#include "support/heapsize.h"
+#include "support/stream.h"
 
 /* The frame is 400x200 at first. A box's margin is 5 pixels. */
 typedef struct {
@@ -46,7 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Yard, yard_free)
 static GstClObject
 standing (gint id, gint x, gint y)
 {
-  return (GstClObject){ id, { x - 10, y - 40, 20, 40 } };
+  return (GstClObject){ id, { x - 10, y - 40, 20, 40 }, .has_id = TRUE };
 }
 
 static void

@@ -5,9 +5,8 @@
 
 #include <dlfcn.h>
 
-#include "fakecuda.h"
-#include "gst/cl/gstclturns.h"
-#include "rig.h"
+#include "support/fakecuda.h"
+#include "support/rig.h"
 
 #define CUDA "video/x-raw(memory:CUDAMemory)"
 #define GST_MAP_CUDA (GST_MAP_FLAG_LAST << 1)
@@ -210,11 +209,11 @@ GST_START_TEST (test_same_as_by_the_host)
 GST_END_TEST;
 
 static const gchar *const failures[] = { "cuInit", "cuDeviceGetCount",
-  "cuDeviceGet", "cuDeviceGetUuid", "cuMemGetAllocationGranularity",
+  "cuDeviceGet", "cuDeviceGetUuid_v2", "cuMemGetAllocationGranularity",
   "cuMemCreate", "cuMemAddressReserve", "cuMemMap", "cuMemSetAccess",
   "cuMemExportToShareableHandle", "cuPointerGetAttribute",
   "cuCtxPushCurrent_v2", "cuMemcpyDtoDAsync_v2", "cuStreamQuery",
-  "clCreateBufferWithProperties" };
+  "cuMemcpyHtoDAsync_v2", "clCreateBufferWithProperties" };
 
 /* At the first call, and in mid-stream. */
 GST_START_TEST (test_a_failure_falls_back_to_the_host)
@@ -224,7 +223,9 @@ GST_START_TEST (test_a_failure_falls_back_to_the_host)
   gint objects = shim_objects ();
 
   for (guint i = 0; i < G_N_ELEMENTS (failures); i++) {
-    for (guint spared = 0; spared <= (i < 4 ? 0 : 2); spared += 2) {
+    for (guint spared = 0;
+         spared <= (i < 4 || strstr (failures[i], "HtoD") ? 0 : 2);
+         spared += 2) {
       *fake = (FakeCuda){ failures[i], spared, .owner = FAKE_CUDA_DEVICE };
       shim_arm (g_str_has_prefix (failures[i], "cl") ? failures[i] : NULL,
           spared + 1);
@@ -241,6 +242,21 @@ GST_START_TEST (test_a_failure_falls_back_to_the_host)
   *fake = (FakeCuda){ .owner = !FAKE_CUDA_DEVICE };
   g_autofree gchar *got = play ("clthreshold", "NV12", TRUE, &touched_host);
   fail_unless (fake->copies == 0 && g_str_equal (got, wanted));
+}
+GST_END_TEST;
+
+/* At once, or only once the memory has been read. */
+GST_START_TEST (test_a_wrong_pattern_falls_back_to_the_host)
+{
+  gboolean touched_host;
+  g_autofree gchar *wanted = play ("clthreshold", "NV12", FALSE, &touched_host);
+
+  *fake = (FakeCuda){
+    .spared = __i__, .loses_writes = TRUE, .owner = FAKE_CUDA_DEVICE
+  };
+  g_autofree gchar *got = play ("clthreshold", "NV12", TRUE, &touched_host);
+  fail_unless (touched_host && fake->copies == 0);
+  fail_unless_equals_string (got, wanted);
 }
 GST_END_TEST;
 
@@ -364,40 +380,6 @@ GST_START_TEST (test_how_the_decoder_waits)
 }
 GST_END_TEST;
 
-GST_START_TEST (test_turns)
-{
-  GstClTurns turns = { 0 };
-  guint64 seen[48] = { 0 };
-  gint64 now = G_USEC_PER_SEC, last = 0;
-  guint taken = 0;
-
-  /* A lone stream never waits, however fast it is. */
-  for (guint i = 0; i < 5000; i++, now += 100)
-    fail_unless (gst_cl_turns_join (&turns, &seen[0], now, FALSE) == now);
-
-  /* Many share their turns, and none waits for long. */
-  for (guint i = 0; i < 4800; i++, now += 200) {
-    gint64 turn = gst_cl_turns_join (&turns, &seen[i % 48], now, FALSE);
-
-    fail_unless (turn >= now && turn - now <= 4000);
-    taken += turn != last;
-    last = turn;
-  }
-  fail_unless (taken < 4800 / 8, "%u turns", taken);
-
-  /* None waits while a turn is under way. */
-  for (guint i = 0; i < 48; i++, now += 200)
-    fail_unless (gst_cl_turns_join (&turns, &seen[i], now, TRUE) == now);
-
-  /* The others stall, and the one that is left is soon alone again. */
-  for (guint i = 0; i < 5000; i++, now += 100) {
-    gint64 turn = gst_cl_turns_join (&turns, &seen[0], now, FALSE);
-
-    fail_unless (turn - now <= (i < 2100 ? 4000 : 0));
-  }
-}
-GST_END_TEST;
-
 static gpointer
 play_in_cuda (gpointer unused)
 {
@@ -432,7 +414,6 @@ cuda_suite (void)
   Suite *suite;
   TCase *tcase = suite_without_context (&suite, "cuda");
 
-  tcase_add_test (tcase, test_turns);
   if (g_file_test ("/dev/nvidiactl", G_FILE_TEST_EXISTS)) {
     g_print ("SKIP cuda: the stand-in cannot run beside NVIDIA's driver\n");
     return suite;
@@ -444,6 +425,8 @@ cuda_suite (void)
   tcase_add_loop_test (
       tcase, test_same_as_by_the_host, 0, G_N_ELEMENTS (elements));
   tcase_add_test (tcase, test_a_failure_falls_back_to_the_host);
+  tcase_add_loop_test (
+      tcase, test_a_wrong_pattern_falls_back_to_the_host, 0, 2);
   tcase_add_loop_test (tcase, test_what_is_offered, 0, G_N_ELEMENTS (offers));
   tcase_add_loop_test (tcase, test_what_goes_downstream, 0, 5);
   tcase_add_loop_test (tcase, test_how_the_decoder_waits, 0, 2);

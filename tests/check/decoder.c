@@ -6,8 +6,8 @@
 #include <dlfcn.h>
 #include <glib/gstdio.h>
 
-#include "pipeline.h"
-#include "shim.h"
+#include "support/pipeline.h"
+#include "support/shim.h"
 
 #define ENCODE(width, height) \
   "videotestsrc pattern=ball num-buffers=60 ! video/x-raw,format=I420," \

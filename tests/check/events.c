@@ -3,8 +3,8 @@
 /* Events, on lists of objects. */
 
 #include "gst/analytics/gstclevents.h"
-#include "heapsize.h"
-#include "stream.h"
+#include "support/heapsize.h"
+#include "support/stream.h"
 
 typedef struct {
   Stream stream;
@@ -114,9 +114,9 @@ show (Watcher *w, GstClObject *list, guint count)
   g_autoptr (GArray) objects = g_array_new (FALSE, FALSE, sizeof *list);
 
   for (guint i = 0; i < count; i++) {
-    if (list[i].onset_box.width == 0) {
-      list[i].onset = w->stream.time.now;
-      list[i].onset_box = list[i].box;
+    if (list[i].onset.box.width == 0) {
+      list[i].onset.when = w->stream.time.now;
+      list[i].onset.box = list[i].box;
     }
   }
   g_array_append_vals (objects, list, count);
@@ -147,8 +147,8 @@ unproven_at (Watcher *w, gint id, gint x)
 
   stream_frame (&w->stream);
   show (w, NULL, 0);
-  object.onset = w->stream.time.now;
-  object.onset_box = object.box;
+  object.onset.when = w->stream.time.now;
+  object.onset.box = object.box;
   return object;
 }
 
@@ -251,7 +251,7 @@ GST_START_TEST (test_still_time)
   play (w, 0.1, &car, 1);
   GstClMoment onset = w->stream.time.now;
   play (w, 0.5, &car, 1);
-  car.onset = onset;
+  car.onset.when = onset;
   car.still_for = 0;
   play (w, 0.1, &car, 1);
   expect_log (w, __i__ ? "begin2@20.0,1" : "");

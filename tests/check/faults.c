@@ -2,8 +2,8 @@
 
 /* Each OpenCL call fails in turn. */
 
-#include "pipeline.h"
-#include "shim.h"
+#include "support/pipeline.h"
+#include "support/shim.h"
 
 #define SOURCE \
   "videotestsrc pattern=ball num-buffers=6 ! " \

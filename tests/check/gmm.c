@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "rig.h"
+#include "support/rig.h"
 
 /* The element and its reference, side by side. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "pipeline.h"
+#include "support/pipeline.h"
 
 /* A block of 3 x 3 pixels for each gradient, which its centre has. */
 static guint

@@ -3,8 +3,8 @@
 /* Every kernel in every layout, in its GPU form and its CPU form, on frames
  * that are small enough for a simulator. */
 
-#include "rig.h"
-#include "shim.h"
+#include "support/rig.h"
+#include "support/shim.h"
 
 static const gchar *const layouts[] = { "GRAY8", "Y444", "I420", "NV12", "YUY2",
   "RGB", "BGRx" };

@@ -3,8 +3,8 @@
 /* When data moves between host and device, and who waits for whom. */
 
 #include "gst/cl/gstclcontext-private.h"
-#include "pipeline.h"
-#include "shim.h"
+#include "support/pipeline.h"
+#include "support/shim.h"
 
 #define FRAMES 20
 #define SOURCE \

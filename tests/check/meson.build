@@ -2,30 +2,62 @@ check_deps = [analytics_dep, cl_dep, gst_analytics_dep, gst_check_dep, gst_video
   dependency('gstreamer-allocators-1.0'), dependency('gstreamer-controller-1.0'),
   cc.find_library('dl', required: false)]
 
-# A file with GST_CHECK_MAIN is a test program, and it needs a device if it
-# includes a rig or a pipeline. The other files are what they share.
-found = {}
-foreach kind, command : {
-  'device': 'grep -l GST_CHECK_MAIN *.c | xargs grep -lE "(rig|pipeline)[.]h"',
-  'host': 'grep -l GST_CHECK_MAIN *.c | xargs grep -LE "(rig|pipeline)[.]h"',
-  'shared': 'grep -L GST_CHECK_MAIN *.c | grep -vxE "(shim|fakecuda)[.]c"',
-}
-  found += {kind: run_command('sh', '-c', 'cd "$0" && ' + command, meson.current_source_dir(),
-    check: true).stdout().split()}
-endforeach
+# The test programs that need an OpenCL device, and those that do not.
+device_tests = [
+  'absdiff',
+  'blobs',
+  'compiling',
+  'context',
+  'cuda',
+  'faults',
+  'gmm',
+  'gradient',
+  'memory',
+  'morph',
+  'motion',
+  'outdoors',
+  'pairing',
+  'robust',
+  'soak',
+  'tensor',
+  'tensorbatch',
+  'tensorinput',
+  'threshold',
+  'transform',
+]
+host_tests = [
+  'address',
+  'count',
+  'counting',
+  'events',
+  'retimer',
+  'settings',
+  'shapes',
+  'tamper',
+  'timeline',
+  'tracker',
+]
 
-rig_lib = static_library('rig', found['shared'],
+rig_lib = static_library('rig',
+  'support/frames.c',
+  'support/guardpool.c',
+  'support/heapsize.c',
+  'support/pipeline.c',
+  'support/rig.c',
+  'support/stream.c',
+  'support/suite.c',
+  'support/tensorrig.c',
   link_with: reference_lib,
   dependencies: check_deps,
 )
 
 # Linked ahead of the OpenCL loader, it is preloaded however a test is started.
-shim_lib = shared_library('shim', 'shim.c',
+shim_lib = shared_library('shim', 'support/shim.c',
   include_directories: root_inc,
   dependencies: [gst_dep, opencl_dep, cc.find_library('dl', required: false)],
 )
 
-fake_cuda = shared_module('fakecuda', 'fakecuda.c',
+fake_cuda = shared_module('fakecuda', 'support/fakecuda.c',
   link_args: '-Wl,-soname,libcuda.so.1',
   include_directories: root_inc,
   dependencies: [gst_dep, opencl_dep.partial_dependency(compile_args: true)],
@@ -33,14 +65,15 @@ fake_cuda = shared_module('fakecuda', 'fakecuda.c',
 
 # The private code that a program tests directly.
 under_test = {
-  'cuda': files('../../gst/cl/gstclturns.c'),
+  'address': files('../../gst/tool/in/tooladdress.c', '../../gst/tool/toolerror.c'),
+  'retimer': files('../../gst/tool/in/toolretimer.c'),
   'settings': files('../../gst/base/gstclsettings.c'),
 }
 
 programs = {}
-foreach file : found['device'] + found['host']
-  name = file.split('.')[0]
-  programs += {name: executable(name, file, under_test.get(name, []),
+foreach name : device_tests + host_tests + ['batch', 'decoder', 'kernels']
+  programs += {name: executable(name, name + '.c', under_test.get(name, []),
+    include_directories: ['../../gst/tool', '../../gst/tool/in'],
     link_with: [shim_lib, rig_lib],
     dependencies: check_deps,
   )}
@@ -50,8 +83,7 @@ endforeach
 check_env += {'LD_LIBRARY_PATH': gst_dep.get_variable('libdir')}
 needed = [plugin, fake_cuda]
 
-foreach file : found['host']
-  name = file.split('.')[0]
+foreach name : host_tests
   test(name, programs[name],
     env: check_env + {'OCL_ICD_VENDORS': '/nonexistent'},
     suite: 'host',
@@ -69,16 +101,13 @@ foreach suite, env : {
   'unified': {'GST_CL_MEMORY': 'unified'},
   'discrete': {'GST_CL_MEMORY': 'discrete'},
 }
-  foreach file : found['device']
-    name = file.split('.')[0]
-    if name not in ['decoder', 'kernels']
-      test(name + '-' + suite, programs[name],
-        env: check_env + env,
-        suite: (name + '-' + suite) in second_paths ? [suite, 'long'] : suite,
-        depends: needed,
-        timeout: 900,
-      )
-    endif
+  foreach name : device_tests
+    test(name + '-' + suite, programs[name],
+      env: check_env + env,
+      suite: (name + '-' + suite) in second_paths ? [suite, 'long'] : suite,
+      depends: needed,
+      timeout: 900,
+    )
   endforeach
 endforeach
 
@@ -101,7 +130,7 @@ foreach name, cases : {
     depends: needed,
     timeout: 900,
   )
-  test(name + '-rusticl', find_program('rusticl.sh'),
+  test(name + '-rusticl', find_program('support/rusticl.sh'),
     args: programs[name],
     env: env,
     suite: 'forms',
@@ -110,12 +139,20 @@ foreach name, cases : {
   )
 endforeach
 
+test('batch', programs['batch'],
+  env: check_env + {'GST_CL_MEMORY': 'discrete'},
+  suite: 'forms',
+  priority: 1,
+  depends: needed,
+  timeout: 900,
+)
+
 # It needs every stock plugin, and those leak under the sanitizers.
 if get_option('b_sanitize') == 'none'
   test('decoder', programs['decoder'], env: test_env, depends: needed, timeout: 900)
 endif
 
-test('kernels', find_program('oclgrind.sh'),
+test('kernels', find_program('support/oclgrind.sh'),
   args: programs['kernels'],
   env: check_env + {'GST_CL_MEMORY': 'discrete'},
   suite: 'oclgrind',

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "rig.h"
+#include "support/rig.h"
 
 static const gchar *const operations[] = { "erode", "dilate", "open", "close",
   "majority" };

@@ -2,7 +2,7 @@
 
 /* clmotion's boxes, events and gate, on clean frames. */
 
-#include "rig.h"
+#include "support/rig.h"
 
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "rig.h"
+#include "support/rig.h"
 
 #define WIDTH 192
 #define HEIGHT 128

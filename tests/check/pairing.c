@@ -5,7 +5,7 @@
 
 #include <glib/gstdio.h>
 
-#include "pipeline.h"
+#include "support/pipeline.h"
 
 #define MS GST_MSECOND
 #define NONE GST_CLOCK_TIME_NONE

@@ -2,7 +2,7 @@
 
 /* clgmm method=robust has no reference, so these test what it promises. */
 
-#include "rig.h"
+#include "support/rig.h"
 
 /* A textured background with a box on it. */
 typedef struct {

@@ -3,7 +3,7 @@
 /* Zones and lines, as properties write them. */
 
 #include "gst/analytics/gstclshapes.h"
-#include "stream.h"
+#include "support/stream.h"
 
 #define ZONES GST_CL_SHAPES_ZONES
 #define LINES GST_CL_SHAPES_LINES

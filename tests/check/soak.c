@@ -3,9 +3,9 @@
 /* Long runs leave memory and OpenCL objects flat. CLVISION_FULL=1 makes them
  * full length. */
 
-#include "heapsize.h"
-#include "pipeline.h"
-#include "shim.h"
+#include "support/heapsize.h"
+#include "support/pipeline.h"
+#include "support/shim.h"
 
 #define ELEMENTS \
   "clmotion name=motion analysis-width=32 ! tee name=t ! queue " \

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "gst/analytics/gstcltamper.h"
-#include "stream.h"
+#include "support/stream.h"
 
 static const gdouble rates[] = { 30, 5, 1 };
 
@@ -26,12 +26,12 @@ static const gchar *
 film (Camera *camera, gdouble seconds, gdouble detail, gdouble share)
 {
   guint frames = ceil (seconds / camera->step - 1e-6), before = camera->count;
-  GstClOutlook outlook = { 640, 360, 1, 640 * share / frames,
+  GstClFrameInfo frame = { 640, 360, 1, 640 * share / frames,
     .detail = detail };
 
   while (frames--) {
     const gchar *kind =
-        gst_cl_tamper_step (&camera->tamper, &outlook, camera->step);
+        gst_cl_tamper_step (&camera->tamper, &frame, camera->step);
 
     camera->count += kind != NULL;
     camera->kind = kind ? kind : camera->kind;
@@ -107,7 +107,7 @@ GST_START_TEST (test_jump)
 {
   Camera c = camera_at (10);
   gdouble detail = __i__ ? 0 : DETAIL;
-  GstClOutlook jump = { 640, 360, 1, .detail = detail, .restarted = TRUE,
+  GstClFrameInfo jump = { 640, 360, 1, .detail = detail, .restarted = TRUE,
     .jumped = TRUE };
 
   fail_if (gst_cl_tamper_step (&c.tamper, &jump, c.step));
@@ -119,7 +119,7 @@ GST_END_TEST;
 GST_START_TEST (test_light_comes_back)
 {
   Camera c = camera_at (15);
-  GstClOutlook jump = { 640, 360, 1, .detail = DETAIL, .restarted = TRUE,
+  GstClFrameInfo jump = { 640, 360, 1, .detail = DETAIL, .restarted = TRUE,
     .jumped = TRUE };
 
   film (&c, 0.5, 0.005, 0);
@@ -139,18 +139,18 @@ GST_START_TEST (test_any_stream)
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
     Stream s = stream_at (5);
     GstClTamper tamper = { 0 };
-    GstClOutlook outlook = { 640, 360, 1, .detail = DETAIL };
+    GstClFrameInfo frame = { 640, 360, 1, .detail = DETAIL };
     gboolean covered = FALSE;
 
     for (guint i = 0; i < 1400; i++) {
       if (stream_stumble (&s, random) != STREAM_FRAME)
         continue;
       if (i >= 1000)
-        outlook.detail = DETAIL;
+        frame.detail = DETAIL;
       else if (g_rand_int_range (random, 0, 50) == 0)
-        outlook.detail = DETAIL * pow (g_rand_double (random), 4);
+        frame.detail = DETAIL * pow (g_rand_double (random), 4);
 
-      const gchar *kind = gst_cl_tamper_step (&tamper, &outlook, s.time.step);
+      const gchar *kind = gst_cl_tamper_step (&tamper, &frame, s.time.step);
       if (kind) {
         fail_unless_equals_string (kind, covered ? "clear" : "covered");
         covered = !covered;

@@ -2,8 +2,8 @@
 
 /* clyuvnorm on whole frames. */
 
-#include "shim.h"
-#include "tensorrig.h"
+#include "support/shim.h"
+#include "support/tensorrig.h"
 
 static void
 check (Rig *rig, const TensorCase *c)

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "shim.h"
-#include "tensorrig.h"
+#include "support/shim.h"
+#include "support/tensorrig.h"
 
 /* Region i has the id 10 + i. The odd ones are object 100 + i. */
 static GstBuffer *

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "shim.h"
-#include "tensorrig.h"
+#include "support/shim.h"
+#include "support/tensorrig.h"
 
 #define CAPS "other/tensors,format=static,num_tensors=1,"
 #define MOST_CHANNELS 37

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "rig.h"
+#include "support/rig.h"
 
 static guint
 paint_ramp (gint component, gint x, gint y, gconstpointer data)

@@ -2,7 +2,7 @@
 
 /* From timestamps to the time that decisions go by. */
 
-#include "stream.h"
+#include "support/stream.h"
 
 static const gdouble rates[] = { 0.1, 1, 5, 30, 1000 };
 

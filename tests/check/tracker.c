@@ -4,14 +4,17 @@
 
 #include <math.h>
 
+#include "gst/analytics/gstclcounter.h"
+#include "gst/analytics/gstclmatching.h"
 #include "gst/analytics/gstcltracker.h"
-#include "heapsize.h"
-#include "stream.h"
+#include "support/heapsize.h"
+#include "support/stream.h"
 
 typedef struct {
   Stream stream;
-  GstClTracker *tracker;
-  GstClOutlook outlook;
+  GstClTracker tracker;
+  GstClTrackerParams params;
+  GstClFrameInfo frame;
   GstClockTime start;
   /* The coming frame's regions, and the last one's objects. */
   GArray *regions, *objects;
@@ -24,9 +27,9 @@ scene_new (gdouble rate)
 {
   Scene *s = g_new (Scene, 1);
 
-  *s = (Scene){ stream_at (rate), gst_cl_tracker_new (),
+  *s = (Scene){ stream_at (rate), { 0 }, { 0.5, 1, &gst_cl_weights },
     { 640, 360, 1, .detail = 0.5 },
-    .regions = g_array_new (FALSE, FALSE, sizeof (GstClSighting)),
+    .regions = g_array_new (FALSE, FALSE, sizeof (GstClDetection)),
     .objects = g_array_new (FALSE, FALSE, sizeof (GstClObject)) };
   s->stream.info.fps_n = rate;
   s->start = s->stream.pts;
@@ -36,7 +39,7 @@ scene_new (gdouble rate)
 static void
 scene_free (Scene *s)
 {
-  gst_cl_tracker_free (s->tracker);
+  gst_cl_tracker_reset (&s->tracker);
   g_array_unref (s->regions);
   g_array_unref (s->objects);
   g_free (s);
@@ -67,10 +70,10 @@ area (GstClBox box)
 
 /* Adds one region that covers what is in view of two boxes, either of which may
  * be empty. It looks plain and solid. */
-static GstClSighting *
+static GstClDetection *
 add_pair (Scene *s, GstClBox a, GstClBox b, gfloat level)
 {
-  GstClBox frame = { 0, 0, s->outlook.width, s->outlook.height };
+  GstClBox frame = { 0, 0, s->frame.width, s->frame.height };
 
   a = common (a, frame);
   b = common (b, frame);
@@ -80,26 +83,27 @@ add_pair (Scene *s, GstClBox a, GstClBox b, gfloat level)
     return NULL;
 
   gint x = MIN (a.x, b.x), y = MIN (a.y, b.y);
-  GstClSighting r = { { x, y, MAX (a.x + a.width, b.x + b.width) - x,
-                          MAX (a.y + a.height, b.y + b.height) - y },
+  GstClDetection r = { { x, y, MAX (a.x + a.width, b.x + b.width) - x,
+                           MAX (a.y + a.height, b.y + b.height) - y },
     area (a) + area (b) - area (common (a, b)),
     { { level, level, level, level, level, level }, .contrast = 60,
-        .change = 20, .outline = 60, .old_outline = 5, .sharpness = 0.9 } };
+        .change = 20, .edge = 60, .background_edge = 5, .sharpness = 0.9 } };
 
-  for (gint row = 0; row < GST_CL_SHAPE_SIDE; row++) {
-    for (gint column = 0; column < GST_CL_SHAPE_SIDE; column++) {
-      GstClBox dot = { x + (column + 0.5) * r.box.width / GST_CL_SHAPE_SIDE,
-        y + (row + 0.5) * r.box.height / GST_CL_SHAPE_SIDE, 1, 1 };
+  for (gint row = 0; row < GST_CL_SILHOUETTE_SIDE; row++) {
+    for (gint column = 0; column < GST_CL_SILHOUETTE_SIDE; column++) {
+      GstClBox dot = { x +
+            (column + 0.5) * r.box.width / GST_CL_SILHOUETTE_SIDE,
+        y + (row + 0.5) * r.box.height / GST_CL_SILHOUETTE_SIDE, 1, 1 };
 
-      r.shape[row] |= (area (common (dot, a)) || area (common (dot, b)))
+      r.silhouette[row] |= (area (common (dot, a)) || area (common (dot, b)))
           << column;
     }
   }
   g_array_append_val (s->regions, r);
-  return &g_array_index (s->regions, GstClSighting, s->regions->len - 1);
+  return &g_array_index (s->regions, GstClDetection, s->regions->len - 1);
 }
 
-static GstClSighting *
+static GstClDetection *
 add (Scene *s, GstClBox box, gfloat level)
 {
   return add_pair (s, box, box, level);
@@ -108,8 +112,8 @@ add (Scene *s, GstClBox box, gfloat level)
 static gint
 larger_first (gconstpointer a, gconstpointer b)
 {
-  return (gint) ((const GstClSighting *) b)->area -
-      (gint) ((const GstClSighting *) a)->area;
+  return (gint) ((const GstClDetection *) b)->area -
+      (gint) ((const GstClDetection *) a)->area;
 }
 
 #define OBJECT(s, i) (&g_array_index ((s)->objects, GstClObject, i))
@@ -118,7 +122,8 @@ larger_first (gconstpointer a, gconstpointer b)
 static void
 check_objects (Scene *s)
 {
-  GstClBox frame = { 0, 0, s->outlook.width, s->outlook.height };
+  GstClBox frame = { 0, 0, s->frame.width, s->frame.height };
+  gint known = s->ids;
 
   for (guint i = 0; i < s->objects->len; i++) {
     const GstClObject *o = OBJECT (s, i);
@@ -132,7 +137,11 @@ check_objects (Scene *s)
     g_assert_cmpuint (o->area, <=, area (o->box));
     g_assert_true (isfinite (o->vx + o->vy + o->age + o->still_for));
     g_assert_true (o->age >= 0 && o->still_for >= 0);
-    g_assert_cmpuint (o->onset.elapsed, <=, s->stream.time.now.elapsed);
+    g_assert_cmpuint (o->onset.when.elapsed, <=, s->stream.time.now.elapsed);
+    g_assert_cmpuint (s->stream.time.now.elapsed - o->onset.when.elapsed, <=,
+        GST_CL_LONGEST_PAST);
+    g_assert_true (o->score > 0 && o->score <= 1);
+    g_assert_true ((o->path != NULL) == (o->id > known));
     s->ids = MAX (s->ids, o->id);
   }
 }
@@ -143,8 +152,9 @@ track (Scene *s)
 {
   g_array_sort (s->regions, larger_first);
   g_array_unref (s->objects);
-  s->objects = gst_cl_tracker_step (
-      s->tracker, &s->stream.time.now, &s->outlook, s->regions);
+  s->objects = gst_cl_tracker_step (&s->tracker, &s->params,
+      &(GstClTrackerInput){ s->stream.time.now, s->frame }, s->regions);
+  gst_cl_tracker_add_paths (&s->tracker, s->objects);
   g_array_set_size (s->regions, 0);
   check_objects (s);
 }
@@ -203,9 +213,9 @@ GST_START_TEST (test_walker)
   fail_unless (s->ids == 1 && o->moving && o->still_for < 1);
   fail_unless (
       fabs (o->vx - 60) < 6 && fabs (o->vy) < 6, "%f, %f", o->vx, o->vy);
-  expect_seconds (o->onset.pts - s->start, 3);
+  expect_seconds (o->onset.when.pts - s->start, 3);
   expect_seconds (o->age * GST_SECOND, now (s) - 3 - 1 / rates[__i__]);
-  fail_unless_equals_int (o->onset_box.x, 50);
+  fail_unless_equals_int (o->onset.box.x, 50);
 }
 GST_END_TEST;
 
@@ -287,7 +297,7 @@ add_rain (Scene *s, GRand *random, guint drops)
       g_rand_int_range (random, 0, 330), g_rand_int_range (random, 3, 10),
       g_rand_int_range (random, 15, 50) };
 
-    add (s, streak, 220)->look.brighter = 1;
+    add (s, streak, 220)->appearance.brighter = 1;
   }
 }
 
@@ -296,13 +306,13 @@ add_leaves (Scene *s, GRand *random)
 {
   for (gint i = 0; i < 6; i++) {
     gdouble sway = 9 * sin (3 * now (s) + i);
-    GstClSighting *leaves = add (s,
+    GstClDetection *leaves = add (s,
         (GstClBox){ 230 + 32 * i + sway, 150 + i % 2 * 40,
             g_rand_int_range (random, 12, 18),
             g_rand_int_range (random, 12, 18) },
         110);
 
-    leaves->look.old_outline = leaves->look.outline;
+    leaves->appearance.background_edge = leaves->appearance.edge;
   }
 }
 
@@ -337,24 +347,24 @@ GST_END_TEST;
 GST_START_TEST (test_what_never_moves)
 {
   g_autoptr (Scene) s = scene_new (15);
-  gboolean released = FALSE;
+  gboolean absorbed = FALSE;
 
   idle (s, 1);
   while (now (s) < 40) {
-    GstClSighting *region = add (s, person (300), 40);
+    GstClDetection *region = add (s, person (300), 40);
 
     if (__i__) {
-      region->look.outline = 5;
-      region->look.old_outline = 60;
+      region->appearance.edge = 5;
+      region->appearance.background_edge = 60;
     }
     step (s);
     fail_if (s->objects->len && (__i__ || now (s) > 5), "at %.2f s", now (s));
 
-    const GArray *advice = gst_cl_tracker_get_advice (s->tracker);
-    released |=
-        advice->len && !g_array_index (advice, GstClAdvice, 0).is_object;
+    const GArray *feedback = s->tracker.feedback;
+    absorbed |=
+        feedback->len && !g_array_index (feedback, GstClFeedback, 0).hold;
   }
-  fail_unless (released);
+  fail_unless (absorbed);
 }
 GST_END_TEST;
 
@@ -375,7 +385,8 @@ GST_START_TEST (test_stopping_and_setting_off)
     add (s, person (340 + 60 * (now (s) - 64)), 40);
     step (s);
   }
-  gdouble onset = (gdouble) (OBJECT (s, 0)->onset.pts - s->start) / GST_SECOND;
+  gdouble onset =
+      (gdouble) (OBJECT (s, 0)->onset.when.pts - s->start) / GST_SECOND;
   fail_unless (s->ids == 1 && OBJECT (s, 0)->moving);
   fail_unless (fabs (onset - 64) <= slack, "%f", onset);
 }
@@ -404,7 +415,7 @@ GST_START_TEST (test_one_frame_counts_if_frames_are_rare)
   g_autoptr (Scene) s = scene_new (rates[__i__]);
 
   idle (s, 3);
-  add (s, person (300), 40)->look.old_outline = 30;
+  add (s, person (300), 40)->appearance.background_edge = 30;
   step (s);
   fail_unless_equals_int (s->objects->len, rates[__i__] == 1);
 }
@@ -415,12 +426,12 @@ GST_START_TEST (test_ghost_is_not_its_object)
   g_autoptr (Scene) s = scene_new (15);
 
   while (now (s) < 9) {
-    GstClSighting *r = add (s, person (50 + 60 * MIN (now (s), 3)), 40);
+    GstClDetection *r = add (s, person (50 + 60 * MIN (now (s), 3)), 40);
 
     /* Its place is now brighter than the background that has learnt it. */
     if (now (s) > 7.5) {
-      r->look.brighter = 1;
-      r->look.old_outline = 40;
+      r->appearance.brighter = 1;
+      r->appearance.background_edge = 40;
     }
     step (s);
     fail_unless (s->objects->len == 1 || now (s) < 1 || now (s) > 7.5);
@@ -444,6 +455,216 @@ GST_START_TEST (test_what_creeps_has_not_stayed)
 }
 GST_END_TEST;
 
+/* Seen from above, nobody is upright, and down is a direction like any other.
+ */
+GST_START_TEST (test_every_direction)
+{
+  g_autoptr (Scene) s = scene_new (15);
+  const gdouble angle = __i__ * G_PI / 4;
+
+  idle (s, 3);
+  while (now (s) < 6) {
+    gdouble way = 90 * (now (s) - 4.5);
+    GstClBox box = { 310 + way * cos (angle), 170 + way * sin (angle), 20, 20 };
+
+    add (s, box, 40);
+    step (s);
+    fail_unless (now (s) < 3.7 || id_at (s, box) == 1, "at %.2f s", now (s));
+  }
+}
+GST_END_TEST;
+
+/* A windscreen as grey as the road parts the roof from the rest. The other car
+ * is as near, but as large. */
+GST_START_TEST (test_parts_that_move_as_one)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  while (now (s) < 3) {
+    gint y = 80 * now (s);
+
+    add (s, (GstClBox){ 200, y + 20, 80, 50 }, 40);
+    add (s, (GstClBox){ 210, y, 60, 10 }, 90);
+    add (s, (GstClBox){ 290, y, 80, 70 }, 40);
+    step (s);
+  }
+  fail_unless (s->ids == 2 && s->objects->len == 2, "%d ids", s->ids);
+}
+GST_END_TEST;
+
+/* A newcomer's score after half a second. */
+static gdouble
+score_of_newcomer (gboolean with_sheet)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  idle (s, 3);
+  while (now (s) < 5.5) {
+    if (with_sheet)
+      add (s, (GstClBox){ 0, 0, 120, 360 }, 200)->appearance.background_edge =
+          60;
+    if (now (s) >= 5)
+      add (s, (GstClBox){ 400, 100, 90, 220 }, 40);
+    step (s);
+  }
+  g_assert_true (
+      s->tracker.tracks && s->tracker.tracks->len == 1U + with_sheet);
+  return ((GstClTrack *) s->tracker.tracks->pdata[with_sheet])->report.score;
+}
+
+/* What is large and stays at the frame's side says nothing about a newcomer
+ * elsewhere. */
+GST_START_TEST (test_something_large_at_the_side)
+{
+  fail_unless (
+      fabs (score_of_newcomer (TRUE) - score_of_newcomer (FALSE)) < 1e-3);
+}
+GST_END_TEST;
+
+/* A walker puts down a bag, which keeps no box. */
+GST_START_TEST (test_what_is_put_down)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  while (now (s) < 12) {
+    GstClBox walker = person (60 + 80 * now (s)), bag = { 300, 256, 24, 24 };
+
+    if (now (s) > 3 && area (common (walker, bag))) {
+      add_pair (s, walker, bag, 40);
+    } else {
+      add (s, walker, 40);
+      if (now (s) > 3)
+        add (s, bag, 40)->appearance.change = 1;
+    }
+    step (s);
+    fail_if (now (s) > 6.5 && id_at (s, bag), "at %.2f s", now (s));
+  }
+  fail_unless_equals_int (s->objects->len, 0);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_each_rejection_has_its_reason)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  s->params.max_area_ratio = 0.1;
+  while (now (s) < 4) {
+    add (s, (GstClBox){ 20 * now (s), 0, 250, 150 }, 40);
+    add (s, person (400), 40);
+    add (s, (GstClBox){ 550, 300, 9, 9 }, 40);
+    step (s);
+  }
+  add (s, (GstClBox){ 80, 0, 250, 150 }, 40);
+  add (s, person (400), 40);
+  add (s, (GstClBox){ 100, 300, 9, 9 }, 40);
+  step (s);
+
+  g_autoptr (GArray) all = gst_cl_tracker_explain (&s->tracker, &s->params);
+  const GstClRejection *rejections = (GstClRejection *) all->data;
+  fail_unless (s->objects->len == 0 && all->len == 3);
+  fail_unless_equals_string (rejections[0].reason, "too large");
+  fail_unless_equals_string (rejections[1].reason, "never moved");
+  fail_unless (rejections[2].score < 0.5 && *rejections[2].reason);
+}
+GST_END_TEST;
+
+/* The frames that something faint and small waits for its box. */
+static guint
+frames_to_find (gdouble sensitivity)
+{
+  g_autoptr (Scene) s = scene_new (30);
+  guint frames = 0;
+
+  s->params.sensitivity = sensitivity;
+  while (!s->ids && ++frames < 300) {
+    GstClAppearance *faint =
+        &add (s, (GstClBox){ 100 + frames / 8, 100, 12, 12 }, 90)->appearance;
+
+    faint->contrast = faint->edge = 15;
+    step (s);
+  }
+  return frames;
+}
+
+GST_START_TEST (test_sensitivity_moves_the_threshold)
+{
+  fail_unless (frames_to_find (1) < frames_to_find (0.5));
+  fail_unless (frames_to_find (0.5) < frames_to_find (0));
+}
+GST_END_TEST;
+
+/* Adds what is at this time of the seed's traffic. Boxes that touch share a
+ * region. */
+static void
+add_traffic (Scene *s, guint seed, gboolean mirrored)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+
+  for (guint pair = 0; pair < 3; pair++) {
+    GstClBox boxes[2];
+
+    for (guint i = 0; i < 2; i++) {
+      gdouble t = now (s) - g_rand_double_range (random, 2, 6);
+      gint width = 2 * g_rand_int_range (random, 8, 40),
+           x = 320 + t * g_rand_double_range (random, -200, 200);
+
+      boxes[i] = (GstClBox){ mirrored ? 640 - x - width : x, 120 * pair + 5 * i,
+        width, g_rand_int_range (random, 30, 100) };
+    }
+    if (area (common (boxes[0], boxes[1]))) {
+      add_pair (s, boxes[0], boxes[1], 90);
+    } else {
+      add (s, boxes[0], 40);
+      add (s, boxes[1], 140);
+    }
+  }
+}
+
+GST_START_TEST (test_mirrored_input_gives_mirrored_tracks)
+{
+  g_autoptr (GPtrArray) lines =
+      gst_cl_shapes_parse ("lines", GST_CL_SHAPES_LINES, "0.5,0,0.5,1", NULL);
+  g_autoptr (GPtrArray) zones = g_ptr_array_new ();
+  guint crossings = 0;
+
+  for (guint seed = 0; seed < SEEDS / 4; seed++) {
+    g_autoptr (Scene) plain = scene_new (15), mirror = scene_new (15);
+    g_autoptr (GstClCounter) one = gst_cl_counter_new (),
+                             other = gst_cl_counter_new ();
+    GstClTally tallies[2][GST_CL_MOST_TALLIES] = { 0 };
+
+    while (now (plain) < 8) {
+      for (guint m = 0; m < 2; m++) {
+        Scene *s = m ? mirror : plain;
+        GstClCounter *counter = m ? other : one;
+
+        add_traffic (s, seed, m);
+        step (s);
+        gst_cl_counter_set_shapes (counter, lines, zones);
+        gst_cl_counter_set_size (counter, 640, 360);
+        gst_cl_counter_step (
+            counter, &(GstClCountParams){ 0 }, &s->stream.time, s->objects);
+        gst_cl_counter_get_tallies (counter, 0, tallies[m]);
+      }
+      g_assert_cmpuint (plain->objects->len, ==, mirror->objects->len);
+      for (guint i = 0; i < plain->objects->len; i++) {
+        GstClBox a = OBJECT (plain, i)->box, b = OBJECT (mirror, i)->box;
+
+        fail_unless (OBJECT (plain, i)->id == OBJECT (mirror, i)->id &&
+                a.x == 640 - b.x - b.width && a.y == b.y &&
+                a.width == b.width && a.height == b.height,
+            "seed %u, at %.2f s", seed, now (plain));
+      }
+    }
+    fail_unless (tallies[0][0].count == tallies[1][1].count &&
+            tallies[0][1].count == tallies[1][0].count,
+        "seed %u", seed);
+    crossings += tallies[0][0].count + tallies[0][1].count;
+  }
+  fail_unless (crossings > SEEDS);
+}
+GST_END_TEST;
+
 /* check_objects() has the properties. */
 GST_START_TEST (test_any_stream)
 {
@@ -458,21 +679,20 @@ GST_START_TEST (test_any_stream)
       guint dice = g_rand_int_range (random, 0, 200);
 
       if (item == STREAM_FLUSH || dice == 0) {
-        gst_cl_tracker_reset (s->tracker);
+        gst_cl_tracker_reset (&s->tracker);
         s->retired = s->ids;
       }
       if (item != STREAM_FRAME)
         continue;
 
       if (dice == 1) {
-        s->outlook.width = g_rand_int_range (random, 1, 900);
-        s->outlook.height = g_rand_int_range (random, 1, 500);
+        s->frame.width = g_rand_int_range (random, 1, 900);
+        s->frame.height = g_rand_int_range (random, 1, 500);
       }
-      s->outlook.shift_x =
+      s->frame.shift_x =
           dice < 10 ? g_rand_double_range (random, -200, 200) : 0;
-      s->outlook.zoom =
-          dice == 10 ? g_rand_double_range (random, -0.2, 0.2) : 0;
-      s->outlook.restarted = dice == 11;
+      s->frame.zoom = dice == 10 ? g_rand_double_range (random, -0.2, 0.2) : 0;
+      s->frame.restarted = dice == 11;
 
       for (gint j = 0; j < 4; j++) {
         GstClBox box = { (i * (2 + 3 * j) + seed) % 700 - 40,
@@ -507,7 +727,7 @@ GST_START_TEST (test_a_thousand_regions)
     add_rain (s, random, 1000);
     add (s, box, 40);
     step (s);
-    fail_unless (s->objects->len <= GST_CL_MOST_SIGHTINGS);
+    fail_unless (s->objects->len <= GST_CL_MOST_DETECTIONS);
     heap = frame == 100 ? heap_size () : heap;
   }
   fail_unless (heap_size () - heap < 100000);
@@ -549,6 +769,13 @@ tracker_suite (void)
       tcase, test_one_frame_counts_if_frames_are_rare, 0, G_N_ELEMENTS (rates));
   tcase_add_test (tcase, test_what_creeps_has_not_stayed);
   tcase_add_test (tcase, test_ghost_is_not_its_object);
+  tcase_add_loop_test (tcase, test_every_direction, 0, 8);
+  tcase_add_test (tcase, test_parts_that_move_as_one);
+  tcase_add_test (tcase, test_something_large_at_the_side);
+  tcase_add_test (tcase, test_what_is_put_down);
+  tcase_add_test (tcase, test_each_rejection_has_its_reason);
+  tcase_add_test (tcase, test_sensitivity_moves_the_threshold);
+  tcase_add_test (tcase, test_mirrored_input_gives_mirrored_tracks);
   tcase_add_test (tcase, test_any_stream);
   tcase_add_test (tcase, test_a_thousand_regions);
   tcase_add_test (tcase, test_a_day);

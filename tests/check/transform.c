@@ -5,7 +5,7 @@
 #include <gst/allocators/allocators.h>
 #include <gst/controller/controller.h>
 
-#include "rig.h"
+#include "support/rig.h"
 
 static const gchar *const elements[] = { "clgmm", "clthreshold", "clabsdiff",
   "clhoggradient", "clyuvnorm", "clmorph", "clblobs", "clmotion" };

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from camera import split_pictures
 from running import BUILD
 
 PROGRAM = BUILD / "gst" / "tool" / "gst-clvision-1.0"
@@ -111,6 +112,16 @@ def assert_events(found, wanted=EVENTS):
     assert np.array(times) == pytest.approx(np.array(wanted), abs=0.6)
 
 
+def assert_same(found, wanted, seconds):
+    """Two runs' records are of the same things, at the same times to within `seconds`."""
+    assert [record["type"] for record in found] == [record["type"] for record in wanted]
+    for ours, theirs in zip(found, wanted, strict=True):
+        for key in {"start", "end", "at", "seconds"} & theirs.keys():
+            assert ours[key] == pytest.approx(theirs[key], abs=seconds)
+        for key in {"id", "objects", "direction"} & theirs.keys():
+            assert ours[key] == theirs[key]
+
+
 class Running:
     """The program in the background, with --format json."""
 
@@ -143,8 +154,9 @@ class Running:
 
     def expect(self, kind, **members):
         """Returns the next such record."""
+        deadline = time.monotonic() + PATIENCE
         while True:
-            record = self.lines.get(timeout=PATIENCE)
+            record = self.lines.get(timeout=max(deadline - time.monotonic(), 0))
             assert record, "It has ended"
             self.seen.append(record)
             if record["type"] == kind and members.items() <= record.items():
@@ -165,3 +177,21 @@ class Running:
 def names(folder):
     """Hidden ones too."""
     return sorted(path.name for path in Path(folder).iterdir())
+
+
+def coded(path, options=""):
+    """The pictures of a recording, as a camera would encode them."""
+    line = f"-i {{}} -an {H264} -bf 0 -x264-params aud=1 {options} -f h264 -"
+    return split_pictures(ffmpeg(line, path))
+
+
+def count_sightings(clip, channel, size=(WIDTH, HEIGHT), damaged=False):
+    """The frames that show the red thing (0) or the blue one (2), going by one row of each.
+
+    Unless the clip is known to be damaged, it fails on any complaint from the decoder.
+    """
+    row = ((HIGH if channel else LOW) + THING[1] // 2) * size[1] // HEIGHT
+    line = f"-threads 1 -i {{}} -vf crop=iw:2:0:{row},setpts=N/TB -fps_mode passthrough"
+    raw = ffmpeg(f"{'-v quiet' * damaged} {line} -an -f rawvideo -pix_fmt rgb24 -", clip)
+    rows = np.frombuffer(raw, np.uint8).reshape(-1, 2, size[0], 3).astype(int)
+    return sum(where(frame, channel) is not None for frame in rows)

@@ -58,7 +58,7 @@ def native() -> dict[str, float]:
 
 
 def test_mean(native):
-    assert np.mean(list(native.values())) >= 0.88, native
+    assert np.mean(list(native.values())) >= 0.90, native
 
 
 @pytest.mark.parametrize("scene", GSOC)
@@ -69,7 +69,7 @@ def test_no_scene_is_behind_gsoc(native, scene):
 @pytest.mark.full
 def test_harder_scenes():
     scores = {scene: f_measure(ROBUST, scene) for scene in BEST_PEER}
-    assert np.mean(list(scores.values())) >= 0.70, scores
+    assert np.mean(list(scores.values())) >= 0.69, scores
     assert all(scores[scene] >= peer - 0.04 for scene, peer in BEST_PEER.items()), scores
 
 

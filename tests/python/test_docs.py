@@ -86,6 +86,12 @@ def test_launch_line(script, street, still, tmp_path, request):
         expect_event(script.replace(CAMERA, request.getfixturevalue("camera")))
         return
 
+    if "yolox_nano.onnx" in script:
+        need("clclassify")
+        from detectors import build
+
+        build(tmp_path / "yolox_nano.onnx", red=2, classes=80)
+
     log = run_script(script, street, tmp_path)
     if " -m " in script and "clmotion" in script:
         assert "motion_begin" in log
@@ -118,8 +124,12 @@ def describe(element, spec):
         return f"{value:g}", f"{spec.minimum:g} {top}"
     if isinstance(value, Gst.Structure):
         return "empty" if value.n_fields() == 0 else value.to_string(), "structure"
+    if spec.value_type.name == "GStrv":
+        return "empty" if not value else str(value), "strings"
     if value is None:
         return "unset", "text"
+    if isinstance(value, str):
+        return f"`{value}`", "text"
     return f"`<{value[0]:g}>`", "array"
 
 
@@ -133,8 +143,9 @@ def table(section):
     }
 
 
-@pytest.mark.parametrize("name", ELEMENTS)
+@pytest.mark.parametrize("name", [*ELEMENTS, "clclassify"])
 def test_property_table(name):
+    need(name)
     element = Gst.ElementFactory.make(name)
     ours = [s for s in element.list_properties() if s.owner_type.name.startswith("GstCl")]
     shared = table("Every element") if element.find_property("device") else {}
@@ -142,7 +153,7 @@ def test_property_table(name):
 
 
 def test_links():
-    assert len(ELEMENTS) == 9
+    assert len(ELEMENTS) == 12
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -14,7 +14,7 @@ SOURCE = (
     f" ! video/x-raw,format=NV12,width={WIDTH},height={HEIGHT}"
 )
 FORMS = {
-    "rusticl": [ROOT / "tests/check/rusticl.sh"],
+    "rusticl": [ROOT / "tests/check/support/rusticl.sh"],
     "as a GPU": ["env", "CLVISION_PRETEND_GPU=1", f"LD_PRELOAD={BUILD}/tests/check/libshim.so"],
 }
 

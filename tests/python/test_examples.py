@@ -11,7 +11,7 @@ import pytest
 import scene
 from running import BUILD, ROOT, Gst, launch, need, output_of, pixels, play
 
-EXAMPLES = ROOT / "tests" / "examples"
+EXAMPLES = ROOT / "docs" / "examples"
 
 
 def example(name, *arguments, **options):
@@ -42,6 +42,9 @@ def test_demo(tmp_path):
     done = demo(folder=tmp_path)
     assert done.returncode == 0, done.stderr
     assert [round(float(t)) for t in re.findall(r"from 0:00:(\S+)", done.stdout)] == [1, 9]
+
+    assert "Open demo-report/index.html" in done.stderr
+    assert (tmp_path / "demo-report" / "index.html").exists()
 
     frames = decode(tmp_path / "demo.mp4")
     assert len(frames) == scene.FRAMES
@@ -97,7 +100,7 @@ def test_tensors(tmp_path):
 
 def test_own_context_downloads_nothing():
     env = os.environ | {"GST_CL_MEMORY": "discrete", "GST_DEBUG": "cl:6", "GST_DEBUG_FILE": "-"}
-    log = output_of(BUILD / "tests" / "examples" / "own-context", env=env)
+    log = output_of(BUILD / "docs" / "examples" / "own-context", env=env)
     counts = [int(count) for count in re.findall(r"(\d+) pixels move", log)]
 
     masks = play("videotestsrc pattern=ball num-buffers=30 ! clgmm").samples

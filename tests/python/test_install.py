@@ -58,7 +58,7 @@ def test_install(origin, repository, street, tmp_path):
         [source] = (work / "unpacked").iterdir()
     output_of("meson", "setup", work / "build", source, *options)
     output_of("meson", "install", "-C", work / "build")
-    shutil.copy(source / "tests" / "examples" / "own-context.c", tmp_path)
+    shutil.copy(source / "docs" / "examples" / "own-context.c", tmp_path)
     shutil.rmtree(work)
 
     env = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
@@ -68,7 +68,7 @@ def test_install(origin, repository, street, tmp_path):
     }
     about = output_of("gst-inspect-1.0", "clvision", env=env)
     assert str(prefix) in about
-    assert "9 elements" in about
+    assert "12 elements" in about
     line = "gst-launch-1.0 -m videotestsrc pattern=ball num-buffers=30 ! clmotion ! fakesink"
     assert "motion_begin" in output_of(*line.split(), env=env)
 

@@ -1,22 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""clyuvnorm beside Pillow and numpy, the manual's recipes for networks, and a real detector."""
+"""clyuvnorm beside Pillow and numpy, and the manual's recipes for networks."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from running import ROOT, SCENES, Gst, data, need, output_of, play, process
+from running import ROOT, Gst, data, play, process
 
 Image = pytest.importorskip("PIL.Image", reason="Pillow is missing")
 
 RANDOM = np.random.default_rng(13)
-MODEL = SCENES.parent / "models" / "yolox_nano.onnx"
-TRACKS = SCENES.parent / "tracks" / "vtest.csv"
-VTEST = Path("/usr/share/doc/opencv-doc/examples/data/vtest.avi")
-DETECT = ROOT / "tests" / "examples" / "detect.py"
 # Pillow and OpenCV round to whole levels, and Pillow does so after each direction.
 ONE_LEVEL = 1.001
 
@@ -111,80 +104,3 @@ def test_float16_tensor(layout, axis):
     ours, numbers = data(sample).view(np.float16), ~np.isnan(wanted)
     assert np.array_equal(np.isnan(ours), ~numbers)
     assert np.abs(ours.view(np.int16).astype(int) - wanted.view(np.int16))[numbers].max() <= 1
-
-
-def need_detector():
-    cv2 = pytest.importorskip("cv2", reason="OpenCV is missing")
-    for path in (MODEL, TRACKS, VTEST):
-        if not path.exists():
-            pytest.skip(f"{path} is missing")
-    return cv2
-
-
-def footage(cv2, count):
-    capture = cv2.VideoCapture(str(VTEST))
-    return (capture.read()[1] for _ in range(count))
-
-
-@pytest.mark.full
-def test_regions_show_small_people():
-    cv2 = need_detector()
-    import detect
-
-    detector, scored = detect.Detector(MODEL, 416), range(57, 394, 14)
-    found = {frame: [] for frame in scored}
-
-    def frames():
-        for index, picture in enumerate(footage(cv2, scored[-1])):
-            canvas = np.full((1080, 1920, 3), 100, np.uint8)
-            canvas[:576, :768] = picture
-            buffer = Gst.Buffer.new_wrapped(canvas.tobytes())
-            buffer.pts, buffer.duration = index * Gst.SECOND // 10, Gst.SECOND // 10
-            yield buffer
-
-    def look(sample):
-        frame = sample.get_buffer().pts * 10 // Gst.SECOND + 1
-        if frame in found:
-            for _, _, detections in detector.look(sample):
-                found[frame] += [d.box for d in detections if d.label == 0]
-
-    caps = "video/x-raw,format=BGR,width=1920,height=1080,framerate=10/1"
-    play(
-        f"appsrc name=source format=time caps={caps} ! {detect.elements(416)}", feed(frames()), look
-    )
-
-    people = [row for row in np.loadtxt(TRACKS, delimiter=",") if row[0] in found]
-    hits = sum(any(detect.overlap(row[2:], box) >= 0.5 for box in found[row[0]]) for row in people)
-    print(f"{hits} of {len(people)} people")
-    assert len(people) == 143
-    assert hits >= 0.85 * len(people)
-
-
-def test_detect_example(tmp_path):
-    cv2 = need_detector()
-    need("avidemux", "jpegdec")
-    clip = tmp_path / "a walker.avi"
-    writer = cv2.VideoWriter(str(clip), cv2.VideoWriter_fourcc(*"MJPG"), 10, (768, 576))
-    for picture in footage(cv2, 14):
-        writer.write(picture)
-    writer.release()
-
-    log = output_of(sys.executable, DETECT, MODEL, clip)
-    lines = re.findall(r"^([\d.]+) s: object (\d+): person at (\S+)$", log, re.M)
-    assert len({number for _, number, _ in lines}) >= 2
-
-    import detect
-
-    truth = np.loadtxt(TRACKS, delimiter=",")
-    for seconds, _, box in lines:
-        people = truth[truth[:, 0] == round(float(seconds) * 10) + 1, 2:]
-        assert max(detect.overlap(row, [*map(int, box.split(","))]) for row in people) >= 0.5
-
-
-def test_detect_example_names_a_wrong_model():
-    pytest.importorskip("cv2", reason="OpenCV is missing")
-    done = subprocess.run(
-        [sys.executable, DETECT, DETECT, VTEST], capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 1
-    assert f"Cannot use {DETECT}" in done.stderr

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 from filming import PATH, WIDTH, Thing, X, Y, car, crossing, fade, grain, in_front, walker, yard
-from watching import AFTERWARDS, expect_only, watch
+from watching import AFTERWARDS, expect_only, overlap, watch
 
 full = pytest.mark.full
 SHADOW = 75, 75, 68
@@ -53,11 +53,12 @@ PLAIN_OBJECTS = {
     "other_hue": (slab((100, 136, 123), 26, crossing(3)), FLAT + 3 * grain(1, 2)),
     "very_large": (slab((40, 60, 130), 130, crossing(3, 120, 66)), None),
     "in_mid_frame": (slab((230, 230, 230), 26, crossing(0), start=3), None),
+    "dark_as_a_shadow": (slab((105, 101, 94), 26, crossing(3)), None),
+    "walker_dark_as_a_shadow": (WALKERS["dark_as_a_shadow"][0], None),
     "car_for_half_a_second": (car(crossing(3, 820, 45)), None),
 }
 
 
-@full
 @pytest.mark.parametrize("name", PLAIN_OBJECTS)
 def test_plain_object_has_a_box_within_half_a_second(name):
     thing, scenery = PLAIN_OBJECTS[name]
@@ -66,6 +67,51 @@ def test_plain_object_has_a_box_within_half_a_second(name):
     assert log.share_boxed(thing, stop=whole + 0.5) > 0
     assert len(log.events) == 1
     assert 3 <= log.events[0].begin <= whole
+
+
+def test_someone_who_appears_beside_something_large():
+    """A sheet stirs at the frame's side, and the newcomer hardly moves."""
+    figure = walker(lambda t: 170 + 10 * t, 100)
+    newcomer = Thing(lambda t: figure.strokes(t) if t >= 3 else [])
+
+    def sheet(picture, t):
+        return picture + (X < 60) * np.roll(40 * grain(1, 5), int(3 * t), axis=0) * (t > 1)
+
+    assert watch(4, sheet, newcomer).share_boxed(newcomer, stop=3.5) > 0
+
+
+@pytest.mark.parametrize("properties", ["", "adaptive-rate=true"])
+@pytest.mark.parametrize("thing", [walker, car])
+def test_what_is_in_view_at_the_start(thing, properties):
+    leaving = thing(lambda t: 200 + 55 * t)
+    log = watch(3 + AFTERWARDS, leaving, properties=properties)
+    [event] = log.events
+    assert event.begin <= 0.5
+    assert 2 <= event.end <= 4.5
+    assert not log.tampers
+
+
+def test_cars_that_leave_a_plain_road_are_no_knock():
+    """Theirs are nearly all the outlines that the first frame has."""
+    near = car(lambda t: 230 + 260 * t)
+    far = car(lambda t: 90 - 260 * t)
+    log = watch(2 + AFTERWARDS, near, far, scenery=FLAT + 9 * grain(2, 9))
+    assert len(log.events) == 1
+    assert not log.tampers
+
+
+def test_mirrored_film_gives_the_same_objects():
+    things = walker(crossing(1)), car(crossing(3, -150, 45))
+    plain = watch(8, *things, noise=0)
+    mirror = watch(8, *things, lambda picture, t: picture[:, ::-1], noise=0)
+    same = [
+        number in mirror.frames[t]
+        and overlap((WIDTH - right, top, WIDTH - left, bottom), mirror.frames[t][number]) > 0.8
+        for t, boxes in plain.frames.items()
+        for number, (left, top, right, bottom) in boxes.items()
+    ]
+    assert len(same) > 100
+    assert np.mean(same) > 0.95
 
 
 @full

@@ -189,8 +189,9 @@ def test_folders_and_names(yard, tmp_path):
     env = os.environ | {"LC_ALL": "C"}
     found = records("--clips", "clips", "rec-07:15.mp4", ".", cwd=tmp_path / "in", env=env)
     inputs = ["rec-07:15.mp4", *(f"./{name}" for name in videos)]
-    assert [record["input"] for record in found] == [name for name in inputs for _ in range(4)]
+    assert [record["input"] for record in found] == [name for name in inputs for _ in range(5)]
     assert all((tmp_path / "in" / end["clip"]).exists() for end in only("end", found))
+    assert [end["clip"] for end in only("end", found)][6] == "clips/below/é_-00h00m02s.mp4"
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is one core")
@@ -234,6 +235,18 @@ def test_lines_and_zones(yard):
     assert set(crossings[0]) == {"type", "input", "at", "id", "line", "direction"}
     assert [zone["kind"] for zone in only("zone", found)] == ["enter", "dwell", "leave"]
     assert [end["objects"] for end in only("end", found)] == [1, 1]
+
+
+@pytest.mark.parametrize("size", [(360, 640), (1280, 720), (322, 242)])
+def test_annotation_shows_the_picture_beside_its_mask(size, tmp_path):
+    ffmpeg(
+        "-f lavfi -i color=0x4080c0:size={}x{}:duration=0.4".format(*size) + " {}",
+        tmp_path / "a.mp4",
+    )
+    records("--annotate", "out.mp4", "a.mp4", cwd=tmp_path)
+    left, mask = np.hsplit(frames(tmp_path / "out.mp4", 2 * size[0], size[1])[-1], 2)
+    assert np.abs(left.mean(axis=(0, 1)) - (0x40, 0x80, 0xC0)).max() < 12
+    assert mask.mean() < 3
 
 
 def test_annotation_and_heatmap(yard, tmp_path):

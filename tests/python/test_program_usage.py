@@ -3,6 +3,7 @@
 
 import csv
 import io
+import json
 import os
 import pty
 import re
@@ -27,8 +28,10 @@ from program import (
     frames,
     names,
     only,
+    picture,
     records,
     run,
+    where,
 )
 from running import ROOT
 
@@ -53,6 +56,10 @@ from running import ROOT
         ("--heatmap map.png in.mp4", "one input"),
         ("--config in.mp4", "UTF-8"),
         ("--config absent", "No such file"),
+        ("--set min-area-ratio=0.5 --set max-area-ratio=0.1", "is above"),
+        ("--record rtsp://127.0.0.1/", "goes with a camera"),
+        ("--trust 12:34", "64 hexadecimal"),
+        ("--run 'open", "quote"),
     ],
 )
 def test_wrong_usage(options, words, yard, tmp_path):
@@ -95,8 +102,11 @@ def test_key_file_from_windows(yard, tmp_path):
     [
         ("", "no camera"),
         ("[a]\nclips=x", "[a]: The key input is missing"),
-        ("[a]\ninput=x\nclip=x", "input, format, clips"),
+        ("[a]\ninput=x\nclip=x", "input, format, report"),
         ("[a]\ninput=x\n[a]\ninput=y", "input is there twice"),
+        ("[a]\ninput=x\nclips=out # kept", "[a]: clips has a # after it"),
+        ("[a]\ninput=rtsp://127.0.0.1/a\nrecord=rtsp://127.0.0.1/b", "needs clips"),
+        ("[a]\ninput=rtsp://me:1/2@127.0.0.1/", "%2F"),
         ("[a]\ninput=x\nsensitivity=2", "[a]: sensitivity takes a number from 0 to 1"),
         ("[a]\nrtsp://me:hunter2@127.0.0.1/", "rtsp://me:***@127.0.0.1/"),
     ],
@@ -104,6 +114,95 @@ def test_key_file_from_windows(yard, tmp_path):
 def test_wrong_key_file(text, words, tmp_path):
     (tmp_path / "cameras.ini").write_text(text)
     assert words in run("--config", tmp_path / "cameras.ini", status=2).stderr
+
+
+def test_shapes_add_up_and_paths_start_at_home(yard, tmp_path):
+    text = f'[a]\ninput={yard}\nlines=own: 0.5,0,0.5,1\nclips="~/no #1"\n[b]\ninput={yard}'
+    (tmp_path / "keys").write_text(text)
+    cache = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+    env = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": cache}
+    lines = ["--lines", "0.3,0,0.3,1", "--lines", "0.7,0,0.7,1"]
+    found = records(*lines, "--config", "keys", cwd=tmp_path, env=env)
+    assert [c["line"] for c in only("crossing", found)] == ["own", "own", "1", "2", "2", "1"]
+    assert len(names(tmp_path / "no #1")) == 2
+
+
+def test_what_text_and_csv_leave_out_is_said(still):
+    assert run(still).stdout == f"{still}: no events\n"
+    assert "no crossings" in run("--format=csv", "--lines=0,0,1,1", still).stderr
+
+
+def test_a_command_gets_each_record(yard, tmp_path):
+    done = run("--format=json", "--run", "tee -a 'a $b;c'", yard, cwd=tmp_path)
+    assert (tmp_path / "a $b;c").read_text() == done.stdout
+    assert done.stdout in done.stderr and json.loads(done.stdout.splitlines()[-1])["events"] == 2
+
+
+@pytest.mark.parametrize("command", ["false", "./absent"])
+def test_a_command_that_fails(command, still):
+    done, warning = records("--run", command, still)
+    assert done["status"] == "complete" and f"{command} failed" in warning["reason"]
+
+
+@pytest.mark.full
+def test_a_command_that_hangs(still):
+    assert "after 30 seconds" in records("--run", "sh -c 'sleep 999 & wait'", still)[1]["reason"]
+
+
+@pytest.mark.full
+def test_a_file_waits_for_its_commands(yard, tmp_path):
+    """Each file has 69 records, and the first command holds up the rest."""
+    lines = [f"--lines={x / 80},0,{x / 80},1" for x in range(24, 56)]
+    command = "sh -c '[ -e all ] || sleep 15; cat >> all'"
+    done = run("--format=json", *lines, "--run", command, *[yard] * 18, cwd=tmp_path)
+    assert done.stdout.count("\n") > 1100 and (tmp_path / "all").read_text() == done.stdout
+
+
+def test_running_out_of_descriptors(yard, tmp_path):
+    """Whichever step meets the limit, what is published is whole."""
+    os.mkfifo(tmp_path / "pipe")
+    stream = ffmpeg("-i {} -an -c copy -f mpegts -muxrate 1M -", yard)
+
+    def lower_the_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 5000))
+
+    outputs = ["--clips=out", "--snapshots=out", "pipe"]
+    with Running(*outputs, cwd=tmp_path, preexec_fn=lower_the_limit) as program:
+        with suppress(BrokenPipeError), (tmp_path / "pipe").open("wb") as pipe:
+            pipe.write(stream[: len(stream) * 2 // 3])
+            program.expect("end")
+            pid = program.process.pid
+            assert resource.prlimit(pid, resource.RLIMIT_NOFILE) == (5000, 5000)
+            resource.prlimit(pid, resource.RLIMIT_NOFILE, (8, 8))
+            pipe.write(stream[len(stream) * 2 // 3 :])
+        assert "Too many open files" in program.expect("error")["reason"]
+        assert program.process.wait(30) == 1
+    assert all(len(frames(path, WIDTH, HEIGHT)) for path in (tmp_path / "out").iterdir())
+
+
+@pytest.mark.full
+def test_emptied_files_in_pocls_cache(still, tmp_path):
+    env = os.environ | {"POCL_CACHE_DIR": str(tmp_path)}
+    assert "compiling for" in run(still, env=env).stderr or not names(tmp_path)
+    kernels = sorted(tmp_path.rglob("*.so"))[:1] + sorted(tmp_path.rglob("program.bc"))[-1:]
+    if not kernels:
+        pytest.skip("the device is not PoCL's")
+    for path in kernels:
+        os.truncate(path, 0)
+    run(still, env=env)
+    assert all(path.stat().st_size for path in kernels)
+
+
+def test_a_slow_start_is_not_called_a_compile(still):
+    """Stopping it now and then stands in for a busy machine."""
+    run(still)
+    with Running(still) as program:
+        while program.process.poll() is None:
+            program.process.send_signal(signal.SIGSTOP)
+            time.sleep(0.25)
+            program.process.send_signal(signal.SIGCONT)
+            time.sleep(0.04)
+        assert "compiling" not in program.process.stderr.read()
 
 
 def test_names_stay_text(yard, tmp_path):
@@ -182,11 +281,16 @@ def test_a_signal_finishes_open_files(number, yard, tmp_path):
     ):
         pipe.write(ffmpeg("-t 4.5 -i {} -an -c copy -f mpegts -muxrate 1M -", yard))
         pipe.flush()
-        program.expect("begin")
-        assert all(name.startswith(".") for name in names(tmp_path / "out"))
+        begin = program.expect("begin")
+        assert where(picture(tmp_path / begin["snapshot"]), 0)
+        assert [name for name in names(tmp_path / "out") if name[0] != "."] == [
+            "pipe-00h00m02s.jpg"
+        ]
         program.stop(number)
 
     [end] = only("end", program.seen)
+    assert end["interrupted"] is True and end["snapshot"] == begin["snapshot"]
+    assert program.seen[-1]["status"] == "interrupted"
     assert names(tmp_path) == ["all.mkv", "out", "pipe"]
     assert names(tmp_path / "out") == ["pipe-00h00m02s.jpg", "pipe-00h00m02s.mp4"]
     assert len(frames(tmp_path / end["clip"], WIDTH, HEIGHT)) >= end["end"] * RATE

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstcleventsource.h"
+
+#include "gstclmessages.h"
+#include "gstclsettings.h"
+
+static void
+announce (const GstClEventNotice *notice, gpointer data)
+{
+  GstClEventSource *self = data;
+
+  GST_OBJECT_LOCK (self->element);
+  gboolean wanted = self->post_messages;
+  GST_OBJECT_UNLOCK (self->element);
+  if (!wanted)
+    return;
+
+  GstStructure *motion = gst_cl_message_new_motion (notice, self->with_labels);
+  g_async_queue_push (self->outbox,
+      gst_event_new_custom (
+          GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_copy (motion)));
+  gst_cl_message_post (self->element, motion);
+}
+
+static void
+send_events (GstClEventSource *self)
+{
+  GstEvent *event;
+
+  while ((event = g_async_queue_try_pop (self->outbox)))
+    gst_pad_push_event (self->element->srcpad, event);
+}
+
+/* Counts a frame's @view, or with NULL a gap. Returns whether the gate is open.
+ */
+static gboolean
+step (GstClEventSource *self, const GstClView *view)
+{
+  GST_OBJECT_LOCK (self->element);
+  GstClEventParams params = self->params;
+  gboolean gate = self->gate;
+  GST_OBJECT_UNLOCK (self->element);
+
+  gboolean open = gst_cl_events_step (self->events, &params, &self->time, view);
+  send_events (self);
+  return open || !gate;
+}
+
+/* Whether the closed gate owes downstream its gap event of the second. */
+static gboolean
+gap_is_due (GstClEventSource *self)
+{
+  if (self->time.now.elapsed < self->next_gap)
+    return FALSE;
+  self->next_gap = self->time.now.elapsed + GST_SECOND;
+  return TRUE;
+}
+
+gboolean
+gst_cl_event_source_begin (GstClEventSource *self, GstBuffer *buffer,
+    const GstVideoInfo *info, gboolean *was_reset, GError **error)
+{
+  *was_reset = gst_cl_events_resume (self->events);
+  gst_cl_timeline_frame (&self->time, &self->element->segment, info, buffer);
+
+  GST_OBJECT_LOCK (self->element);
+  gboolean ok = gst_cl_shape_setting_update (
+      &self->watch, "watch", GST_CL_SHAPES_ZONES, error);
+  GST_OBJECT_UNLOCK (self->element);
+  return ok;
+}
+
+GstFlowReturn
+gst_cl_event_source_end (
+    GstClEventSource *self, GArray *objects, const GstVideoInfo *info)
+{
+  GstPad *srcpad = self->element->srcpad;
+  const GstClMoment *now = &self->time.now;
+
+  GST_OBJECT_LOCK (self->element);
+  g_auto (GStrv) only = self->only ? gst_cl_filter_parse (self->only) : NULL;
+  GST_OBJECT_UNLOCK (self->element);
+
+  self->is_filtered = only != NULL;
+  GstClView view = { objects, self->watch.shapes, info->width, info->height,
+    only };
+  if (step (self, &view)) {
+    self->next_gap = 0;
+    return GST_FLOW_OK;
+  }
+  if (gap_is_due (self))
+    gst_pad_push_event (srcpad,
+        gst_event_new_gap (
+            GST_CLOCK_TIME_IS_VALID (now->pts) ? now->pts : now->running_time,
+            now->duration));
+  return GST_PAD_IS_FLUSHING (srcpad) ? GST_FLOW_FLUSHING :
+                                        GST_BASE_TRANSFORM_FLOW_DROPPED;
+}
+
+gboolean
+gst_cl_event_source_sink_event (
+    GstClEventSource *self, GstEvent *event, gpointer parent_class)
+{
+  GstEventType type = GST_EVENT_TYPE (event);
+
+  if (type == GST_EVENT_EOS || type == GST_EVENT_FLUSH_STOP) {
+    gst_cl_events_finish (self->events);
+    gst_cl_timeline_restart (&self->time);
+    self->next_gap = 0;
+  }
+  /* After a flush the pad is still flushing, so that finish goes out later. */
+  if (type == GST_EVENT_EOS)
+    send_events (self);
+
+  if (type == GST_EVENT_GAP) {
+    gst_cl_timeline_gap (&self->time, &self->element->segment, event);
+    if (!step (self, NULL) && !gap_is_due (self)) {
+      gst_event_unref (event);
+      return TRUE;
+    }
+  }
+  return GST_BASE_TRANSFORM_CLASS (parent_class)
+      ->sink_event (self->element, event);
+}
+
+void
+gst_cl_event_source_reset (GstClEventSource *self)
+{
+  gst_cl_events_suspend (self->events);
+}
+
+void
+gst_cl_event_source_stop (GstClEventSource *self)
+{
+  GstEvent *event;
+
+  gst_cl_events_restart (self->events);
+  while ((event = g_async_queue_try_pop (self->outbox)))
+    gst_event_unref (event);
+  self->time = (GstClTimeline){ 0 };
+  self->next_gap = 0;
+  gst_cl_shape_setting_clear (&self->watch);
+}
+
+void
+gst_cl_event_source_init (GstClEventSource *self, gpointer element)
+{
+  self->element = element;
+  self->post_messages = TRUE;
+  self->events = gst_cl_events_new (announce, self);
+  self->outbox = g_async_queue_new_full ((GDestroyNotify) gst_event_unref);
+}
+
+void
+gst_cl_event_source_clear (GstClEventSource *self)
+{
+  gst_cl_events_free (self->events);
+  g_async_queue_unref (self->outbox);
+}
+
+static GstClField
+within (gsize offset, GstClField field)
+{
+  field.offset += offset;
+  field.is_set_offset += field.is_set_offset ? offset : 0;
+  return field;
+}
+
+#define FIELD(field) within (offset, GST_CL_FIELD (GstClEventSource, field))
+
+void
+gst_cl_event_source_install (gpointer klass, gsize offset)
+{
+  gst_cl_settings_install (klass, FIELD (watch.text),
+      g_param_spec_string ("watch", "Watch",
+          "The only zones where an object's foot makes an event, from 0 to 1: "
+          "NAME: x1,y1,x2,y2 or a polygon's corners, separated by ;",
+          NULL, GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass,
+      within (offset,
+          GST_CL_WATCHED_FIELD (
+              GstClEventSource, params.min_frames, params.min_frames_is_set)),
+      g_param_spec_uint ("min-frames", "Minimum frames",
+          "Frames in a row with an object that begin an event (until it is "
+          "set, time decides)",
+          1, G_MAXINT, 3, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (params.gap),
+      g_param_spec_double ("gap", "Gap",
+          "Seconds without an object that finish an event", 0, G_MAXINT, 2,
+          GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (params.still_time),
+      g_param_spec_double ("still-time", "Still time",
+          "Seconds after which an object that stays in one place no longer "
+          "holds an event open (0: never)",
+          0, G_MAXINT, 10, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (params.post_all_motion),
+      g_param_spec_boolean ("post-all-motion", "Post all motion",
+          "Post a message for each later frame of an event that has an object",
+          FALSE, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (gate),
+      g_param_spec_boolean ("gate", "Gate", "Pass frames only during events",
+          FALSE, GST_CL_PARAM_NUMBER));
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The part of an element that turns objects into events: its properties, its
+ * clock, the `motion` messages and events, and the gate. */
+
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "gst/analytics/gstclevents.h"
+#include "gstclshapesetting.h"
+
+/* A member of the element. */
+typedef struct {
+  /* Properties, under the element's object lock. */
+  GstClEventParams params;
+  gboolean gate, post_messages;
+  gchar *only;
+  /* Whether messages have `labels` and `categories`. It does not change. */
+  gboolean with_labels;
+  /* All but its text is the streaming thread's. */
+  GstClShapeSetting watch;
+
+  /* The streaming thread's. The element moves it on to each frame. */
+  GstClTimeline time;
+  /* The last frame had a filter on labels. */
+  gboolean is_filtered;
+
+  /*< private >*/
+  GstBaseTransform *element;
+  GstClEvents *events;
+  /* Of GstEvent. Any thread can finish an event, but only the streaming thread
+   * may say so downstream. */
+  GAsyncQueue *outbox;
+  /* The `elapsed` at which the closed gate owes its next gap event. */
+  GstClockTime next_gap;
+} GstClEventSource;
+
+/* Installs all but `post-messages` and `only`, for the member at @offset. */
+void gst_cl_event_source_install (gpointer klass, gsize offset);
+
+void gst_cl_event_source_init (GstClEventSource *source, gpointer element);
+void gst_cl_event_source_clear (GstClEventSource *source);
+
+/* Starts on a frame. Sets @was_reset if gst_cl_event_source_reset() has been
+ * called since the last. Fails if `watch` is malformed. */
+gboolean gst_cl_event_source_begin (GstClEventSource *source, GstBuffer *buffer,
+    const GstVideoInfo *info, gboolean *was_reset, GError **error);
+
+/* Counts that frame's array of GstClObject, which is NULL if it was skipped.
+ * Returns GST_FLOW_OK if the gate lets it through. */
+GstFlowReturn gst_cl_event_source_end (
+    GstClEventSource *source, GArray *objects, const GstVideoInfo *info);
+
+/* Handles an @event on the sink pad, and has @parent_class forward it. */
+gboolean gst_cl_event_source_sink_event (
+    GstClEventSource *source, GstEvent *event, gpointer parent_class);
+
+/* Finishes the open event. The frame in flight begins no other. */
+void gst_cl_event_source_reset (GstClEventSource *source);
+
+/* On going to READY. */
+void gst_cl_event_source_stop (GstClEventSource *source);

@@ -1,0 +1,487 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/**
+ * SECTION:element-clclassify
+ * @title: clclassify
+ *
+ * Names the objects that have an id, by showing each to a YOLO detector a few
+ * times. The crops are made on the OpenCL device, and frames pass through
+ * unchanged.
+ *
+ * ## Example launch line
+ * |[
+ * gst-launch-1.0 v4l2src ! videoconvert ! clmotion \
+ *     ! clclassify model=yolox_nano.onnx ! cloverlay ! videoconvert \
+ *     ! autovideosink
+ * ]|
+ *
+ * Since: 0.3
+ */
+
+#include "gst/base/gstclboxes.h"
+#include "gst/base/gstclregionmeta.h"
+#include "gst/base/gstcltransform.h"
+#include "gst/cl/gstclerror.h"
+#include "gst/elements/gstclelements.h"
+#include "gst/ops/gstcltensor.h"
+#include "gstcldecoding.h"
+#include "gstcllooks.h"
+#include "gstclnames.h"
+
+GST_DEBUG_CATEGORY_STATIC (classify_debug);
+#define GST_CAT_DEFAULT classify_debug
+
+/* A crop is a square of this many times the box's longer side, since detectors
+ * learn from things in their surroundings, and of at least this many pixels,
+ * since they learn from sharp ones. */
+#define CROP_SCALE 1.5
+#define LEAST_CROP 160
+/* The grey that every family pads with. */
+#define PAD_VALUE 114
+/* The looks at one frame of a file. A camera has one under way at a time, so
+ * that all cameras take turns. */
+#define MOST_LOOKS 4
+/* Other properties have their field's offset as their id. */
+#define PROP_KNOWN_LABELS 1
+
+G_DECLARE_FINAL_TYPE (
+    GstClClassify, gst_cl_classify, GST, CL_CLASSIFY, GstClTransform)
+
+/* One object's crop on its way through the model. */
+typedef struct {
+  GstClClassify *element;
+  GstClStorage *crop;
+  gint id;
+  GstClPlacement placement;
+  /* The object, in the crop's pixels. */
+  GstClRect rect;
+  GstClLabel found;
+  GError *error;
+} Look;
+
+struct _GstClClassify {
+  GstClTransform parent;
+
+  /* Under the object lock. */
+  gchar *path, *labels_path, *provider;
+  GstClFamily family;
+  GstClLookParams params;
+
+  /* These do not change from PAUSED on. */
+  GstClModel *model;
+  GstClFamily model_family;
+  GArray *labels;
+
+  /* The streaming thread's. */
+  GstClTimeline time;
+  GstClIdCheck ids;
+  GstClLooks *history;
+  GstClTensor tensor;
+  GstClLookParams current;
+  /* The frame in hand's array of GstClObject, and how many of @looks it has. */
+  GArray *objects;
+  Look looks[MOST_LOOKS];
+  guint count;
+  gboolean has_new_caps, is_live;
+  /* The model's thread has the first look, and gives it back through @done. */
+  gboolean is_waiting;
+  GAsyncQueue *done;
+};
+
+#define parent_class gst_cl_classify_parent_class
+G_DEFINE_TYPE (GstClClassify, gst_cl_classify, GST_TYPE_CL_TRANSFORM);
+
+/* In any thread. */
+static void
+run_model (Look *look)
+{
+  const GstClClassify *self = look->element;
+  gpointer picture =
+      _gst_cl_storage_map (look->crop, GST_MAP_READ, &look->error);
+  GstClModelOutput output = { 0 };
+  GstClFamily family = self->model_family;
+  gsize classes = 0;
+
+  if (!picture)
+    return;
+  if (gst_cl_model_run (self->model, picture, &output, &look->error) &&
+      gst_cl_decoding_check (
+          self->model, &output, &family, &classes, &look->error) &&
+      (classes == self->labels->len ||
+          gst_cl_model_fail (
+              self->model, &look->error, "its number of classes changes")))
+    look->found = gst_cl_decoding_find (
+        self->model, &output, family, self->labels, &look->rect);
+  _gst_cl_storage_unmap (look->crop, NULL);
+  g_free (output.values);
+}
+
+static void
+run_for_camera (gpointer data)
+{
+  Look *look = data;
+
+  run_model (look);
+  g_async_queue_push (look->element->done, look);
+}
+
+static gboolean
+take_answer (GstClClassify *self, Look *look, GError **error)
+{
+  if (look->error) {
+    g_propagate_error (error, g_steal_pointer (&look->error));
+    return FALSE;
+  }
+  GST_DEBUG_OBJECT (self, "a look at object %d finds %s, %.2f", look->id,
+      gst_cl_label_name (&look->found), look->found.confidence);
+  gst_cl_looks_add (self->history, look->id, &look->found);
+  return TRUE;
+}
+
+static gboolean
+upstream_is_live (GstClClassify *self)
+{
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  gboolean is_live = FALSE;
+
+  if (gst_pad_peer_query (GST_BASE_TRANSFORM_SINK_PAD (self), query))
+    gst_query_parse_latency (query, &is_live, NULL, NULL);
+  return is_live;
+}
+
+/* Sets where @look's crop comes from. FALSE if @box is outside the frame. */
+static gboolean
+place (const GstClClassify *self, const GstClBox *box, Look *look)
+{
+  GstClPlacement *placement = &look->placement;
+  const GstVideoInfo *info = &self->parent.input.video;
+  const gint size[] = { self->model->width, self->model->height },
+             pixel[] = { MAX (info->par_n, 1), MAX (info->par_d, 1) };
+  const guint side =
+      CLAMP (CROP_SCALE * MAX (box->width, box->height), LEAST_CROP, G_MAXINT);
+
+  look->rect = gst_cl_rect_from_box (box);
+  if (box->width <= 0 || box->height <= 0 ||
+      !gst_cl_extent_cut (
+          &placement->axes[0], box->x, box->width, info->width, 0, side) ||
+      !gst_cl_extent_cut (
+          &placement->axes[1], box->y, box->height, info->height, 0, side))
+    return FALSE;
+
+  gst_cl_placement_fit (placement, size, pixel, GST_CL_FIT_LETTERBOX, 1);
+  for (guint i = 0; i < 2; i++) {
+    const GstClExtent *axis = &placement->axes[i];
+    gdouble scale = axis->scaled / axis->length;
+
+    look->rect.low[i] =
+        axis->offset + (look->rect.low[i] - axis->start) * scale;
+    look->rect.high[i] =
+        axis->offset + (look->rect.high[i] - axis->start) * scale;
+  }
+  return TRUE;
+}
+
+/* Chooses the frame's looks. Without any, its pixels stay where they are. */
+static gboolean
+gst_cl_classify_prepare (GstClTransform *trans, GstClJob *job, GstBuffer *input)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (trans);
+  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
+  const GstVideoInfo *info = &trans->input.video;
+  const GstClObject *object;
+
+  GST_CL_SNAPSHOT (self, params, self->current);
+  if (self->has_new_caps)
+    self->is_live = upstream_is_live (self);
+  if (self->is_waiting && g_async_queue_try_pop (self->done)) {
+    self->is_waiting = FALSE;
+    take_answer (self, &self->looks[0], _gst_cl_job_error (job));
+  }
+
+  gst_cl_timeline_frame (&self->time, segment, info, input);
+  g_clear_pointer (&self->objects, g_array_unref);
+  self->objects = gst_cl_boxes_read (input, info, segment, &self->time.now);
+  gst_cl_boxes_check_ids (&self->ids, self, self->objects);
+  gst_cl_looks_see (self->history, self->objects, self->time.now.elapsed);
+
+  self->count = 0;
+  while (!self->is_waiting && self->count < (self->is_live ? 1 : MOST_LOOKS) &&
+      (object = gst_cl_looks_take_next (self->history, &self->current,
+           self->objects, info->width, info->height))) {
+    Look *look = &self->looks[self->count];
+
+    look->id = object->id;
+    if (place (self, &object->box, look))
+      self->count++;
+    else
+      gst_cl_looks_add (self->history, object->id, &(GstClLabel){ 0 });
+  }
+  return self->count > 0 || self->has_new_caps;
+}
+
+static void
+gst_cl_classify_record (
+    GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (trans);
+  const gboolean is_yolox = self->model_family == GST_CL_FAMILY_YOLOX;
+  const gdouble range = is_yolox ? 1 : G_MAXUINT8;
+  const GstClTensorParams params = {
+    is_yolox ? GST_CL_TENSOR_BGR : GST_CL_TENSOR_RGB, GST_CL_TENSOR_NCHW,
+    { self->model->is_half ? GST_CL_TENSOR_FLOAT16 : GST_CL_TENSOR_FLOAT32, 1 },
+    self->model->width, self->model->height, GST_CL_INTERPOLATION_LINEAR,
+    PAD_VALUE, { 0 }, { range, range, range }
+  };
+  /* New caps get a crop that nobody looks at, so that no later frame waits for
+   * the compiler. The last place is never the one that a camera is waiting for.
+   */
+  const gboolean rehearses = self->has_new_caps && self->count == 0;
+
+  if (rehearses)
+    place (self, &(GstClBox){ 0, 0, 1, 1 }, &self->looks[MOST_LOOKS - 1]);
+  for (guint i = 0; i < self->count + rehearses; i++) {
+    Look *look = &self->looks[rehearses ? MOST_LOOKS - 1 : i];
+    GstClBytes out = { _gst_cl_job_bind_storage (
+        job, look->crop, GST_MAP_WRITE) };
+
+    gst_cl_tensor_run_batch (
+        job, &self->tensor, frame->in, &look->placement, 1, 1, &out, &params);
+  }
+  self->has_new_caps = FALSE;
+}
+
+static GstFlowReturn
+gst_cl_classify_complete (
+    GstClTransform *trans, GstBuffer *buffer, GError **error)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (trans);
+
+  if (self->is_live && self->count > 0) {
+    self->is_waiting = TRUE;
+    gst_cl_model_enqueue (self->model, run_for_camera, &self->looks[0]);
+  }
+  for (guint i = 0; !self->is_live && i < self->count; i++) {
+    run_model (&self->looks[i]);
+    if (!take_answer (self, &self->looks[i], error))
+      return GST_FLOW_ERROR;
+  }
+
+  for (guint i = 0; i < self->objects->len; i++) {
+    GstClObject *object = &g_array_index (self->objects, GstClObject, i);
+
+    if (object->has_id)
+      object->label =
+          gst_cl_looks_get_label (self->history, &self->current, object);
+  }
+  gst_cl_objects_attach_labels (
+      buffer, &trans->input.video, self->objects, &self->time.now);
+  return GST_FLOW_OK;
+}
+
+static gboolean
+gst_cl_classify_set_caps (
+    GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
+{
+  GST_CL_CLASSIFY (trans)->has_new_caps = TRUE;
+  return GST_BASE_TRANSFORM_CLASS (parent_class)
+      ->set_caps (trans, incaps, outcaps);
+}
+
+static gboolean
+gst_cl_classify_sink_event (GstBaseTransform *trans, GstEvent *event)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (trans);
+
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
+    gst_cl_boxes_check_ids (&self->ids, self, NULL);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
+    gst_cl_timeline_gap (&self->time, &trans->segment, event);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+    /* Another tracker may use its ids again. */
+    gst_cl_timeline_restart (&self->time);
+    gst_cl_looks_free (self->history);
+    self->history = gst_cl_looks_new ();
+  }
+  return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
+}
+
+static GArray *
+read_labels (GstClClassify *self, GError **error)
+{
+  g_autofree gchar *path = NULL;
+  gsize classes;
+
+  g_object_get (self, "family", &self->model_family, "labels", &path, NULL);
+  if (!gst_cl_decoding_check (self->model, &self->model->shape,
+          &self->model_family, &classes, error))
+    return NULL;
+  return gst_cl_names_read (
+      self->model, path && *path ? path : NULL, classes, error);
+}
+
+static gboolean
+gst_cl_classify_start (GstBaseTransform *trans)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (trans);
+  g_autofree gchar *path = NULL, *provider = NULL;
+  g_autoptr (GError) error = NULL;
+  GArray *labels = NULL;
+
+  g_object_get (self, "model", &path, "provider", &provider, NULL);
+  if (!path || !*path)
+    gst_cl_settings_error (
+        &error, "clclassify needs a model: set it to an ONNX file");
+  else if ((self->model = gst_cl_model_obtain (
+                path, provider ? provider : "cpu", &error)))
+    labels = read_labels (self, &error);
+  if (!labels) {
+    g_clear_pointer (&self->model, gst_cl_model_release);
+    _gst_cl_post_error (GST_ELEMENT (self), error);
+    return FALSE;
+  }
+
+  GST_OBJECT_LOCK (self);
+  self->labels = labels;
+  GST_OBJECT_UNLOCK (self);
+  self->history = gst_cl_looks_new ();
+  self->done = g_async_queue_new ();
+  for (guint i = 0; i < MOST_LOOKS; i++)
+    self->looks[i] = (Look){ self,
+      _gst_cl_storage_new (
+          self->parent.context, gst_cl_model_input_size (self->model)) };
+  return TRUE;
+}
+
+static gboolean
+gst_cl_classify_stop (GstBaseTransform *trans)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (trans);
+
+  if (self->is_waiting)
+    g_async_queue_pop (self->done);
+  self->is_waiting = FALSE;
+  for (guint i = 0; i < MOST_LOOKS; i++) {
+    g_clear_pointer (&self->looks[i].crop, _gst_cl_storage_free);
+    g_clear_error (&self->looks[i].error);
+  }
+  GST_OBJECT_LOCK (self);
+  g_clear_pointer (&self->labels, g_array_unref);
+  GST_OBJECT_UNLOCK (self);
+  g_clear_pointer (&self->done, g_async_queue_unref);
+  g_clear_pointer (&self->objects, g_array_unref);
+  g_clear_pointer (&self->history, gst_cl_looks_free);
+  g_clear_pointer (&self->model, gst_cl_model_release);
+  gst_cl_tensor_clear (&self->tensor);
+  self->time = (GstClTimeline){ 0 };
+  self->ids = (GstClIdCheck){ 0 };
+  return TRUE;
+}
+
+static void
+gst_cl_classify_get_property (
+    GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  GstClClassify *self = GST_CL_CLASSIFY (object);
+
+  if (id != PROP_KNOWN_LABELS) {
+    gst_cl_settings_get (object, id, value, pspec);
+    return;
+  }
+
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+  GST_OBJECT_LOCK (self);
+  for (guint i = 0; self->labels && i < self->labels->len; i++) {
+    if (g_array_index (self->labels, GstClLabel, i).name)
+      g_strv_builder_add (
+          names, g_array_index (self->labels, GstClLabel, i).name);
+  }
+  GST_OBJECT_UNLOCK (self);
+  g_value_take_boxed (value, g_strv_builder_end (names));
+}
+
+#define FIELD(field) GST_CL_FIELD (GstClClassify, field)
+
+static void
+install_properties (GstClClassifyClass *klass)
+{
+  static const GEnumValue families[] = {
+    { GST_CL_FAMILY_AUTO, "Tell it by the output", "auto" },
+    { GST_CL_FAMILY_YOLOX, "YOLOX", "yolox" },
+    { GST_CL_FAMILY_YOLOV5, "YOLOv5 and MegaDetector 5", "yolov5" },
+    { GST_CL_FAMILY_YOLOV8, "YOLOv8 and YOLO11", "yolov8" },
+    { 0 },
+  };
+
+  gst_cl_settings_install (klass, FIELD (path),
+      g_param_spec_string ("model", "Model", "A YOLO detector, as an ONNX file",
+          NULL, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, FIELD (family),
+      g_param_spec_enum ("family", "Family", "The model's kind",
+          gst_cl_settings_enum ("GstClClassifyFamily", families),
+          GST_CL_FAMILY_AUTO, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, FIELD (labels_path),
+      g_param_spec_string ("labels", "Labels",
+          "A text file with a name on each line (unset: the model's own, or "
+          "COCO's)",
+          NULL, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, FIELD (params.threshold),
+      g_param_spec_double ("threshold", "Threshold",
+          "The score, over its best looks, that gives an object a label", 0, 1,
+          0.4, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (params.max_looks),
+      g_param_spec_uint ("max-looks", "Maximum looks",
+          "The most times that an object is shown to the model while its size "
+          "stays about the same",
+          1, G_MAXINT, 6, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (provider),
+      g_param_spec_string ("provider", "Provider",
+          "ONNX Runtime's execution provider, such as cuda or openvino", "cpu",
+          GST_CL_PARAM_CAPS));
+
+  G_OBJECT_CLASS (klass)->get_property = gst_cl_classify_get_property;
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_KNOWN_LABELS,
+      g_param_spec_boxed ("known-labels", "Known labels",
+          "The labels that it can give, from PAUSED on", G_TYPE_STRV,
+          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+}
+
+static void
+gst_cl_classify_class_init (GstClClassifyClass *klass)
+{
+  GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
+  GstClTransformClass *cl_class = GST_CL_TRANSFORM_CLASS (klass);
+
+  GST_DEBUG_CATEGORY_INIT (classify_debug, "clclassify", 0, "Looks at objects");
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass),
+      "Object classifier", "Filter/Analyzer/Video",
+      "Names tracked objects with a neural detector", GST_CL_AUTHOR);
+  gst_cl_transform_class_add_pads (
+      klass, GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS), NULL);
+  install_properties (klass);
+
+  trans_class->start = gst_cl_classify_start;
+  trans_class->stop = gst_cl_classify_stop;
+  trans_class->set_caps = gst_cl_classify_set_caps;
+  trans_class->sink_event = gst_cl_classify_sink_event;
+  cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
+  cl_class->prepare = gst_cl_classify_prepare;
+  cl_class->record = gst_cl_classify_record;
+  cl_class->complete = gst_cl_classify_complete;
+}
+
+static void
+gst_cl_classify_init (GstClClassify *self)
+{
+  gst_cl_settings_init (self);
+}
+
+static gboolean
+plugin_init (GstPlugin *plugin)
+{
+  return gst_element_register (
+      plugin, "clclassify", GST_RANK_NONE, gst_cl_classify_get_type ());
+}
+
+GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, clvisiononnx,
+    "Names for tracked objects, from ONNX Runtime", plugin_init, VERSION,
+    "LGPL", PACKAGE, "Unknown package origin")

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Decides when to show an object to the model, and what its looks add up to. */
+
+#pragma once
+
+#include "gst/analytics/gstclobject.h"
+
+/* clclassify's properties of the same names. */
+typedef struct {
+  gdouble threshold;
+  guint max_looks;
+} GstClLookParams;
+
+/* What is known of each object, by its id. */
+typedef struct _GstClLooks GstClLooks;
+
+GstClLooks *gst_cl_looks_new (void);
+void gst_cl_looks_free (GstClLooks *looks);
+
+/* Takes note of a frame's array of GstClObject. */
+void gst_cl_looks_see (
+    GstClLooks *looks, const GArray *objects, GstClockTime now);
+
+/* The object that has waited longest for a look that is due, or NULL. It counts
+ * as having had it. */
+const GstClObject *gst_cl_looks_take_next (GstClLooks *looks,
+    const GstClLookParams *params, const GArray *objects, gint width,
+    gint height);
+
+/* What that look found, which may be no name. */
+void gst_cl_looks_add (GstClLooks *looks, gint id, const GstClLabel *found);
+
+GstClLabel gst_cl_looks_get_label (GstClLooks *looks,
+    const GstClLookParams *params, const GstClObject *object);

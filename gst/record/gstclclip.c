@@ -1,0 +1,421 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclclip.h"
+
+#include "gstclparametersets.h"
+#include "gstcltime.h"
+
+/* Where a clip's timestamps start, so that those before it are not negative. */
+#define ORIGIN (3600 * GST_SECOND)
+/* The most frames by which H.264 and HEVC may be stored out of order. */
+#define MAX_REORDER 16
+/* Sound that is this far behind has stopped. Until the muxer knows that, it
+ * keeps all the video in memory. */
+#define MAX_SILENCE (10 * (GstClockTimeDiff) GST_SECOND)
+
+/* A step between pictures is a hole if it exceeds this and HOLE_FRAMES frames,
+ * which allow for reordering. */
+#define HOLE (GST_SECOND / 2)
+#define HOLE_FRAMES 5
+/* One that no reordering and no slow camera makes. */
+#define LONG_HOLE (20 * (GstClockTimeDiff) GST_SECOND)
+/* How often a draft is put on the disk. It is longer than a fragment, so that
+ * the first time finds one there. */
+#define SECURE_INTERVAL (2 * (GstClockTimeDiff) GST_SECOND)
+
+typedef struct {
+  const gchar *muxer, *extension, *draft_options;
+} Container;
+
+static const Container containers[] = {
+  { "mp4mux", ".mp4", "fragment-duration=1000" },
+  { "matroskamux", ".mkv", "streamable=true" },
+};
+
+struct _GstClClip {
+  GstClBacklog *backlog;
+  gchar *stem;
+  const gchar *orientation;
+  GstClockTimeDiff from, event;
+  gboolean is_draft;
+
+  /* The rest is set once there is a key frame to start from. */
+  GstClWriter *writer;
+  GstCaps *caps[GST_CL_MEDIA];
+  guint64 next[GST_CL_MEDIA];
+  GstClockTimeDiff start, last_sound, last_secured;
+  /* The latest picture, and the latest before any hole in the event. */
+  GstClockTimeDiff latest, unbroken;
+  /* The header's parameter sets are no longer the only ones. */
+  gboolean has_new_sets;
+  /* Sorted times that are yet to serve as a DTS, and the last that did. */
+  GArray *slots;
+  GstClockTime last_dts;
+  /* For MP4: by how much the first DTS is early, and the last picture's end. */
+  GstClockTime lead, end;
+  gboolean is_mp4;
+  /* The pictures have changed their size, which a file cannot. */
+  gboolean is_cut;
+};
+
+GstClClip *
+gst_cl_clip_new (GstClBacklog *backlog, const gchar *stem,
+    GstClockTimeDiff from, GstClockTimeDiff event, const gchar *orientation,
+    gboolean is_draft)
+{
+  GstClClip self = { backlog, g_strdup (stem), orientation, from, event,
+    is_draft, .slots = g_array_new (FALSE, FALSE, sizeof (GstClockTime)) };
+
+  return g_memdup2 (&self, sizeof self);
+}
+
+static gboolean
+is_same_stream (const GstCaps *a, const GstCaps *b)
+{
+  static const gchar *const fields[] = { "width", "height", "rate",
+    "channels" };
+  const GstStructure *s = gst_caps_get_structure (a, 0);
+  const GstStructure *t = gst_caps_get_structure (b, 0);
+
+  for (guint i = 0; a != b && i < G_N_ELEMENTS (fields); i++) {
+    gint in_a = 0, in_b = 0;
+
+    gst_structure_get_int (s, fields[i], &in_a);
+    gst_structure_get_int (t, fields[i], &in_b);
+    if (in_a != in_b)
+      return FALSE;
+  }
+  return gst_structure_has_name (s, gst_structure_get_name (t));
+}
+
+static gboolean
+follows_hole (const GstClPacket *packet, GstClockTimeDiff before)
+{
+  return packet->time - before >
+      (GstClockTimeDiff) (HOLE +
+          HOLE_FRAMES * gst_cl_frame_duration (packet->buffer));
+}
+
+static const GstClPacket *
+find_start (const GstClClip *self, const GArray *video)
+{
+  const GstClPacket *p = (const GstClPacket *) video->data, *start = NULL;
+  /* What came before a long hole or a change of size is no use as a margin. */
+  gboolean is_stale = FALSE;
+
+  for (guint i = 0; i < video->len; i++) {
+    is_stale |= start &&
+        (!is_same_stream (p[i].caps, start->caps) ||
+            (p[i - 1].time < self->from &&
+                p[i].time - p[i - 1].time > LONG_HOLE));
+    if (gst_cl_packet_is_key (&p[i]) &&
+        (!start || p[i].time <= self->from ||
+            (p[i].time <= self->event && is_stale))) {
+      start = &p[i];
+      is_stale = FALSE;
+    }
+  }
+  return start;
+}
+
+/* The most frames that are stored before a frame, and shown after it. */
+static guint
+measure_reorder (const GArray *video)
+{
+  const GstClPacket *p = (const GstClPacket *) video->data;
+  guint most = 0;
+
+  for (guint i = 0; i < video->len; i++) {
+    guint later = 0;
+
+    for (guint j = i - MIN (i, MAX_REORDER); j < i; j++)
+      later += p[j].time > p[i].time;
+    most = MAX (most, later);
+  }
+  return most;
+}
+
+/* Matroska and RTP carry no DTS, and MP4 needs one. The nth packet's is the
+ * time of the nth picture to be shown, less the frames of reordering.
+ * h264timestamper and h265timestamper do the same, but for those codecs only,
+ * and they are in gst-plugins-bad, which clips otherwise need only to parse. */
+static void
+prepare_slots (GstClClip *self, const GArray *video, GstClockTime duration)
+{
+  guint reorder = measure_reorder (video);
+
+  /* One to spare, since encoders choose the order as the scene goes. */
+  for (guint i = reorder + (reorder > 0); i > 0; i--) {
+    GstClockTime slot = ORIGIN - i * MIN (duration, GST_SECOND);
+
+    g_array_append_val (self->slots, slot);
+    self->lead = MAX (self->lead, ORIGIN - slot);
+  }
+}
+
+static void
+stamp_dts (GstClClip *self, GstBuffer *buffer)
+{
+  guint place = self->slots->len;
+
+  while (place > 0 &&
+      g_array_index (self->slots, GstClockTime, place - 1) > buffer->pts)
+    place--;
+  g_array_insert_val (self->slots, place, buffer->pts);
+  self->last_dts = buffer->dts =
+      MAX (g_array_index (self->slots, GstClockTime, 0),
+          self->last_dts + GST_MSECOND);
+  buffer->pts = MAX (buffer->pts, buffer->dts);
+  g_array_remove_index (self->slots, 0);
+
+  /* mp4mux takes the file's length from the last packet's DTS and duration, and
+   * players drop what lies beyond. It has no other use for durations. */
+  if (self->is_mp4) {
+    buffer->duration = gst_cl_frame_duration (buffer);
+    self->end = MAX (self->end, buffer->pts + buffer->duration);
+    buffer->duration =
+        MAX (buffer->duration + self->lead, self->end - buffer->dts) -
+        self->lead;
+  }
+}
+
+GstCaps *
+gst_cl_clip_get_caps (const gchar *name)
+{
+  GstCaps *caps = gst_caps_new_empty ();
+
+  for (guint i = 0; i < G_N_ELEMENTS (containers); i++) {
+    g_autoptr (GstElementFactory) muxer =
+        gst_element_factory_find (containers[i].muxer);
+    const GList *link =
+        muxer ? gst_element_factory_get_static_pad_templates (muxer) : NULL;
+
+    for (; link; link = link->next) {
+      GstStaticPadTemplate *pad = link->data;
+
+      if (g_str_equal (pad->name_template, name))
+        caps = gst_caps_merge (caps, gst_static_pad_template_get_caps (pad));
+    }
+  }
+  return caps;
+}
+
+static gboolean
+holds (const Container *container, const GstCaps *caps)
+{
+  g_autoptr (GstElementFactory) muxer =
+      gst_element_factory_find (container->muxer);
+
+  return !caps ||
+      (muxer && gst_element_factory_can_sink_all_caps (muxer, caps));
+}
+
+static const Container *
+choose_container (GstCaps *const *caps)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (containers); i++) {
+    if (holds (&containers[i], caps[GST_CL_VIDEO]) &&
+        holds (&containers[i], caps[GST_CL_SOUND]))
+      return &containers[i];
+  }
+  return NULL;
+}
+
+static gboolean
+open_file (GstClClip *self, GError **error)
+{
+  const Container *container = choose_container (self->caps);
+
+  /* Better a silent clip than none. */
+  if (!container) {
+    gst_clear_caps (&self->caps[GST_CL_SOUND]);
+    container = choose_container (self->caps);
+  }
+  if (!container) {
+    g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "Neither MP4 nor Matroska can hold %s, so there can be no clips",
+        gst_structure_get_name (
+            gst_caps_get_structure (self->caps[GST_CL_VIDEO], 0)));
+    return FALSE;
+  }
+
+  self->is_mp4 = container == &containers[0] && !self->is_draft;
+  g_autofree gchar *path = g_strconcat (self->stem, container->extension, NULL);
+  g_autofree gchar *elements = g_strdup_printf ("mux.video_0 %s name=mux %s",
+      container->muxer, self->is_draft ? container->draft_options : "");
+  self->writer = gst_cl_writer_new (
+      path, elements, self->caps[GST_CL_SOUND] != NULL, error);
+  if (self->writer && self->orientation)
+    gst_cl_writer_orient (
+        self->writer, self->caps[GST_CL_VIDEO], self->orientation);
+  return self->writer != NULL;
+}
+
+static GstCaps *
+caps_for_muxer (const GstCaps *packets)
+{
+  GstCaps *caps = gst_caps_copy (packets);
+  GstStructure *s = gst_caps_get_structure (caps, 0);
+
+  /* GStreamer 1.22's mp4mux crashes on VP9 that does not state this. */
+  if (gst_structure_has_name (s, "video/x-vp9") &&
+      !gst_structure_has_field (s, "chroma-site"))
+    gst_structure_set (s, "chroma-site", G_TYPE_STRING, "mpeg2", NULL);
+  return caps;
+}
+
+/* Leaves the writer unset while there is no key frame. */
+static gboolean
+begin (GstClClip *self, GstClockTimeDiff until, GError **error)
+{
+  g_autoptr (GArray) video =
+      gst_cl_backlog_read (self->backlog, GST_CL_VIDEO, 0, until);
+  g_autoptr (GArray) sound =
+      gst_cl_backlog_read (self->backlog, GST_CL_SOUND, 0, until);
+  const GstClPacket *first = find_start (self, video);
+
+  if (!first)
+    return TRUE;
+  self->start = self->last_sound = self->last_secured = first->time;
+  self->latest = self->unbroken = first->time;
+  self->next[GST_CL_VIDEO] = first->number;
+  self->caps[GST_CL_VIDEO] = caps_for_muxer (first->caps);
+  prepare_slots (self, video, gst_cl_frame_duration (first->buffer));
+
+  for (guint i = 0; i < sound->len && !self->caps[GST_CL_SOUND]; i++) {
+    const GstClPacket *p = &g_array_index (sound, GstClPacket, i);
+
+    self->next[GST_CL_SOUND] = p->number;
+    if (p->time >= self->start)
+      self->caps[GST_CL_SOUND] = gst_caps_ref (p->caps);
+  }
+  return open_file (self, error);
+}
+
+static void
+prepare_picture (GstClClip *self, const GstClPacket *packet, GstBuffer *buffer)
+{
+  if (self->unbroken == self->latest &&
+      (packet->time <= self->event || !follows_hole (packet, self->latest)))
+    self->unbroken = MAX (self->unbroken, packet->time);
+  self->latest = MAX (self->latest, packet->time);
+  stamp_dts (self, buffer);
+
+  /* At each key frame, so that a player can seek. */
+  gboolean differ =
+      gst_cl_parameter_sets_differ (packet->caps, self->caps[GST_CL_VIDEO]);
+  if (self->has_new_sets ? gst_cl_packet_is_key (packet) : differ)
+    gst_cl_parameter_sets_insert (buffer, packet->caps);
+  self->has_new_sets |= differ;
+}
+
+static gboolean
+write_packet (GstClClip *self, GstClMedium track, const GstClPacket *packet,
+    GError **error)
+{
+  g_autoptr (GstBuffer) buffer = gst_buffer_copy (packet->buffer);
+  GstSegment segment;
+
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.start = segment.position = ORIGIN;
+  buffer->pts = buffer->dts = ORIGIN + (packet->time - self->start);
+  if (track == GST_CL_VIDEO)
+    prepare_picture (self, packet, buffer);
+
+  g_autoptr (GstSample) sample =
+      gst_sample_new (buffer, self->caps[track], &segment, NULL);
+  return gst_cl_writer_push (self->writer, track, sample, error);
+}
+
+static gboolean
+copy_track (
+    GstClClip *self, GstClMedium track, GstClockTimeDiff until, GError **error)
+{
+  g_autoptr (GArray) packets =
+      gst_cl_backlog_read (self->backlog, track, self->next[track], until);
+
+  for (guint i = 0; i < packets->len && !self->is_cut; i++) {
+    const GstClPacket *p = &g_array_index (packets, GstClPacket, i);
+
+    self->next[track] = p->number + 1;
+    if (!is_same_stream (p->caps, self->caps[track])) {
+      self->is_cut = track == GST_CL_VIDEO;
+      continue;
+    }
+    /* Pictures shown before the key frame need those before it. */
+    if (p->time < self->start ||
+        (track == GST_CL_SOUND && p->time < self->last_sound))
+      continue;
+    if (track == GST_CL_SOUND)
+      self->last_sound = p->time;
+    if (!write_packet (self, track, p, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+gst_cl_clip_copy (GstClClip *self, GstClockTimeDiff until, GError **error)
+{
+  if (until < self->event)
+    return TRUE;
+  if (!self->writer && !begin (self, until, error))
+    return FALSE;
+  if (!self->writer)
+    return TRUE;
+
+  if (self->is_draft && self->latest - self->last_secured > SECURE_INTERVAL) {
+    self->last_secured = self->latest;
+    if (!gst_cl_writer_secure (self->writer, error))
+      return FALSE;
+  }
+  if (self->caps[GST_CL_SOUND] &&
+      !copy_track (self, GST_CL_SOUND, until, error))
+    return FALSE;
+  if (until - self->last_sound > MAX_SILENCE)
+    gst_cl_writer_end_track (self->writer, GST_CL_SOUND);
+  return copy_track (self, GST_CL_VIDEO, until, error);
+}
+
+gboolean
+gst_cl_clip_has_begun (const GstClClip *self)
+{
+  return self->writer != NULL;
+}
+
+GstClockTimeDiff
+gst_cl_clip_get_start (const GstClClip *self)
+{
+  return self->start;
+}
+
+gboolean
+gst_cl_clip_covers (const GstClClip *self, GstClockTimeDiff end)
+{
+  return self->writer && self->start <= self->event &&
+      self->unbroken >= end - (GstClockTimeDiff) HOLE;
+}
+
+gboolean
+gst_cl_clip_is_cut (const GstClClip *self)
+{
+  return self->is_cut;
+}
+
+gchar *
+gst_cl_clip_finish (GstClClip *self, GError **error)
+{
+  return self->writer ? gst_cl_writer_finish (self->writer, FALSE, error) :
+                        NULL;
+}
+
+void
+gst_cl_clip_free (GstClClip *self)
+{
+  g_clear_pointer (&self->writer, gst_cl_writer_free);
+  gst_clear_caps (&self->caps[GST_CL_VIDEO]);
+  gst_clear_caps (&self->caps[GST_CL_SOUND]);
+  g_array_unref (self->slots);
+  g_free (self->stem);
+  g_free (self);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include <gst/gst.h>
+
+/* A file that is hidden until it is complete. It is locked while it is open,
+ * which is how a later start tells what a crash has left from what another
+ * process is still writing. */
+typedef struct {
+  /* The name that it is to have, and the one that it has. */
+  gchar *path, *hidden;
+  gint fd;
+  /* When it was last put on the disk, on the monotonic clock. */
+  gint64 synced;
+} GstClHidden;
+
+/* Makes the folder too. */
+GstClHidden *gst_cl_hidden_new (const gchar *path, GError **error);
+
+/* Sets @error to say that the file cannot be written. Returns FALSE. */
+gboolean gst_cl_hidden_fail (
+    const GstClHidden *self, const gchar *reason, GError **error);
+
+/* Puts what is written so far on the disk, and marks the file as worth
+ * recovering. */
+gboolean gst_cl_hidden_secure (GstClHidden *self, GError **error);
+
+/* Gives the file its name, and returns that. If there is a file of that name
+ * already, it is replaced, or else the new one gets a number. */
+gchar *gst_cl_hidden_publish (
+    GstClHidden *self, gboolean replace, GError **error);
+
+/* Removes the file, unless it was published. */
+void gst_cl_hidden_free (GstClHidden *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClHidden, gst_cl_hidden_free)
+
+/* Makes @folder if it is missing, and tries writing in it. */
+gboolean gst_cl_hidden_check_folder (const gchar *folder, GError **error);
+
+/* Removes the files that a crash has left in @folder, but for those that were
+ * secured. Unless @recovered is NULL, they are published and added to it. */
+void gst_cl_hidden_recover (const gchar *folder, GPtrArray *recovered);

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "gstclbacklog.h"
+
+/* Makes a clip of each event. It writes on a thread of its own, so that no
+ * packet waits for the disk. Times are running times. Any thread may call it.
+ */
+typedef struct _GstClRecorder GstClRecorder;
+
+/* Clips come from the main stream, unless that misses part of an event. */
+typedef enum {
+  GST_CL_MAIN,
+  GST_CL_FALLBACK,
+  GST_CL_STREAMS,
+} GstClStream;
+
+/* What became of an event. */
+typedef struct {
+  guint event;
+  /* NULL if there is no clip. With no @error, there was no key frame. */
+  gchar *location;
+  GError *error;
+  gboolean is_fallback, is_cut;
+  /* From the start of the clip to that of the event. */
+  GstClockTimeDiff lead;
+} GstClOutcome;
+
+/* Called on the recorder's thread: with each outcome, and with NULL once the
+ * events and every track that was opened have ended. */
+typedef void (*GstClOutcomeFunc) (const GstClOutcome *outcome, gpointer data);
+
+GstClRecorder *gst_cl_recorder_new (GstClOutcomeFunc func, gpointer data);
+void gst_cl_recorder_free (GstClRecorder *self);
+
+/* Says whether more packets may come on a track. At first, none may. */
+void gst_cl_recorder_set_open (GstClRecorder *self, GstClStream stream,
+    GstClMedium medium, gboolean is_open);
+
+/* @orientation is an interned image-orientation tag. */
+void gst_cl_recorder_orient (
+    GstClRecorder *self, GstClStream stream, const gchar *orientation);
+
+/* Returns FALSE if the backlog is full, and so loses packets. */
+gboolean gst_cl_recorder_add (GstClRecorder *self, GstClStream stream,
+    GstClMedium medium, GstBuffer *buffer, GstCaps *caps,
+    GstClockTimeDiff time);
+
+/* The margins of events that are yet to begin. */
+void gst_cl_recorder_set_margins (
+    GstClRecorder *self, GstClockTimeDiff before, GstClockTimeDiff after);
+
+/* The analysis has come to @time. This waits if the disk is far behind. */
+void gst_cl_recorder_advance (GstClRecorder *self, GstClockTimeDiff time);
+
+/* The clip will be @stem and an extension. */
+void gst_cl_recorder_begin (
+    GstClRecorder *self, guint event, GstClockTimeDiff time, const gchar *stem);
+void gst_cl_recorder_finish (GstClRecorder *self, GstClockTimeDiff time);
+
+/* Says whether more events may come. If not, an open one is finished. */
+void gst_cl_recorder_set_analysing (GstClRecorder *self, gboolean is_analysing);
+
+/* Completes every clip with what there is, and then forgets all packets. */
+void gst_cl_recorder_drain (GstClRecorder *self);

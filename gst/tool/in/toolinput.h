@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "toolsettings.h"
+
+typedef struct _ToolReport ToolReport;
+
+/* One file of an input. Only joined files have several. */
+typedef struct {
+  /* As in ToolInput, and the absolute path, or NULL if it is no file. */
+  gchar *label, *uri, *path;
+  goffset size;
+  /* Dates: when it was last changed, the one in its name, and its start. */
+  gint64 modified, name_date, date;
+
+  /* Where it lies in the whole. It starts at TOOL_FOREVER until it is reached.
+   */
+  GstClockTimeDiff start, end;
+  guint events;
+  /* The second is what a report says of one that it had already. */
+  gdouble seconds_lost, seconds_earlier;
+  /* Why a joined file could not be read to its end, or NULL. */
+  GError *error;
+} ToolPiece;
+
+/* One file or camera. It lasts as long as the program. */
+typedef struct {
+  const ToolSettings *settings;
+  /* What reports call it, and what its clips' names start with. Both are UTF-8,
+   * and have no password. */
+  gchar *label, *stem;
+  /* Its folder, below the one that was named. Its clips and snapshots go into
+   * one of that name. */
+  gchar *subfolder;
+  /* Where it is. If that is NULL, @problem says why it cannot be read. */
+  gchar *uri, *problem;
+  /* The stream of --record, or NULL. */
+  gchar *record;
+  /* An ordinary file's bytes, or -1. */
+  goffset size;
+  /* Of ToolPiece. The fields above are those of the first. */
+  GArray *pieces;
+  /* CUDA's number for the GPU whose decoders it uses. */
+  gint gpu;
+  /* Its report or NULL, and its number there. */
+  ToolReport *report;
+  guint reading;
+  /* The report has it already, or has this many of a camera's events. */
+  gboolean is_earlier;
+  guint earlier_events;
+
+  /* Atomic, and written by the thread that reads the input. */
+  gint is_camera, is_online, is_done, has_failed;
+  /* Some thread has taken it on to report its `done`. */
+  gint is_concluded;
+  /* It may have files open that it has yet to finish. */
+  gint is_writing;
+  gint events, seconds_read, millionths_read;
+} ToolInput;
+
+/* Adds to @inputs what @text names: a file, a URI, or a folder's videos. They
+ * are called @name, unless that is NULL. */
+gboolean tool_inputs_add (GPtrArray *inputs, const gchar *text,
+    const gchar *name, const ToolSettings *settings, GError **error);
+
+/* Makes one input of the files whose settings have --join. */
+gboolean tool_inputs_join (GPtrArray *inputs, GError **error);
+
+static inline ToolPiece *
+tool_input_get_piece (const ToolInput *input, guint index)
+{
+  return &g_array_index (input->pieces, ToolPiece, index);
+}
+
+ToolPiece *tool_input_find_piece (
+    const ToolInput *input, GstClockTimeDiff time);
+
+/* The date at a @time in a file, or 0. */
+gint64 tool_input_get_date (const ToolInput *input, GstClockTimeDiff time);
+
+/* Whether one of @inputs is the file at @path, by whatever name. */
+gboolean tool_inputs_contain (GPtrArray *inputs, const gchar *path);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Reads the values of options. An error says what the option @name takes. */
+
+#pragma once
+
+#include <gst/gst.h>
+
+gboolean tool_value_parse_number (gdouble *number, const gchar *name,
+    gdouble minimum, gdouble maximum, const gchar *text, GError **error);
+
+gboolean tool_value_parse_flag (
+    gboolean *flag, const gchar *name, const gchar *text, GError **error);
+
+/* Such as 500M or 1.5G. */
+gboolean tool_value_parse_size (
+    goffset *bytes, const gchar *name, const gchar *text, GError **error);
+
+/* Seconds, M:SS or H:MM:SS. */
+gboolean tool_value_parse_time (GstClockTimeDiff *time, const gchar *name,
+    const gchar *text, GError **error);
+
+gboolean tool_value_parse_date (
+    gint64 *date, const gchar *name, const gchar *text, GError **error);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "toolsettings.h"
+
+/* What goes before the first line. */
+const gchar *tool_format_header (ToolFormat format);
+
+/* Adds to @out the line for @record, if @format has one for its kind. A
+ * record's name is its JSON `type`, and its fields are the other members. Text
+ * has the `time` only for a camera. */
+void tool_format_record (ToolFormat format, const GstStructure *record,
+    gboolean is_camera, GString *out);
+
+void tool_format_json (const GstStructure *record, GString *out);
+
+/* Adds the cells of CSV for the fields that @columns names, between commas. */
+void tool_format_cells (
+    const gchar *columns, const GstStructure *record, GString *out);
+void tool_format_cell (const gchar *text, GString *out);

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "toolheatmap.h"
+
+#include "gst/base/gstcldrawing.h"
+#include "toolconsole.h"
+#include "toolobjects.h"
+#include "toolpicture.h"
+#include "gst/record/gstcltime.h"
+
+#include <math.h>
+
+/* Cells along each side of the map. */
+#define CELLS 200
+#define GRID_STEPS 10
+/* Pixels. A narrower picture has no room for the grid's labels. */
+#define MIN_WIDTH 300
+/* Seconds. A frame stands for no more than this, however long a hole is. */
+#define MAX_WEIGHT 1.0
+
+struct _ToolHeatmap {
+  const ToolSettings *settings;
+  /* Seconds, as differences, so that a box changes only its four corners. */
+  gdouble heat[CELLS + 1][CELLS + 1];
+  GstClockTimeDiff last;
+  /* The emptiest frame, its boxes, and its time. */
+  GstSample *scene;
+  guint scene_boxes;
+  GstClockTimeDiff scene_time;
+};
+
+ToolHeatmap *
+tool_heatmap_new (const ToolSettings *settings)
+{
+  ToolHeatmap *self = g_new0 (ToolHeatmap, 1);
+
+  self->settings = settings;
+  return self;
+}
+
+static gint
+cell (gdouble position)
+{
+  return CLAMP ((gint) position, 0, CELLS);
+}
+
+void
+tool_heatmap_add (
+    ToolHeatmap *self, const ToolFrame *frame, GstClockTimeDiff time)
+{
+  g_autoptr (GArray) objects = tool_objects_read (frame->analysed);
+  gdouble weight = CLAMP (gst_cl_to_seconds (time - self->last), 0, MAX_WEIGHT);
+
+  self->last = time;
+  for (guint i = 0; i < objects->len; i++) {
+    const ToolObject *o = &g_array_index (objects, ToolObject, i);
+    gint left = cell (o->left * CELLS), right = cell (ceil (o->right * CELLS));
+    gint top = cell (o->top * CELLS), bottom = cell (ceil (o->bottom * CELLS));
+
+    if (o->moving) {
+      self->heat[top][left] += weight;
+      self->heat[top][right] -= weight;
+      self->heat[bottom][left] -= weight;
+      self->heat[bottom][right] += weight;
+    }
+  }
+
+  /* A video's very first and last frames are often dark or damaged. */
+  if (!self->scene || objects->len < self->scene_boxes ||
+      (objects->len == self->scene_boxes && time > 2 * self->scene_time)) {
+    g_clear_pointer (&self->scene, gst_sample_unref);
+    self->scene = gst_sample_ref (frame->plain);
+    self->scene_boxes = objects->len;
+    self->scene_time = time;
+  }
+}
+
+/* Turns the differences into seconds, and returns the most. */
+static gdouble
+add_up (ToolHeatmap *self)
+{
+  gdouble most = 0;
+
+  for (gint y = 0; y < CELLS; y++) {
+    gdouble row = 0;
+
+    for (gint x = 0; x < CELLS; x++) {
+      row += self->heat[y][x];
+      self->heat[y][x] = row + (y > 0 ? self->heat[y - 1][x] : 0);
+      most = MAX (most, self->heat[y][x]);
+    }
+  }
+  return most;
+}
+
+/* From a faint yellow to a strong red. The root keeps one walker visible beside
+ * a busy road. */
+static void
+colour (ToolHeatmap *self, GstVideoFrame *picture)
+{
+  gdouble most = add_up (self);
+  guint32 *cells = g_new0 (guint32, CELLS * CELLS);
+  g_autoptr (GstBuffer) buffer =
+      gst_buffer_new_wrapped (cells, sizeof (guint32[CELLS][CELLS]));
+
+  for (gint i = 0; i < CELLS * CELLS; i++) {
+    gdouble seconds = self->heat[i / CELLS][i % CELLS];
+
+    /* Less is what rounding leaves of sums that cancel. */
+    if (seconds > 1e-3) {
+      gdouble level = sqrt (seconds / most);
+      guint alpha = 70 + 120 * level, green = 255 * (1 - level);
+
+      cells[i] = alpha << 24 | 255 << 16 | green << 8;
+    }
+  }
+
+  gst_buffer_add_video_meta (buffer, GST_VIDEO_FRAME_FLAG_NONE,
+      GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, CELLS, CELLS);
+  g_autoptr (GstVideoOverlayRectangle) map =
+      gst_video_overlay_rectangle_new_raw (
+          buffer, 0, 0, picture->info.width, picture->info.height, 0);
+  g_autoptr (GstVideoOverlayComposition) overlay =
+      gst_video_overlay_composition_new (map);
+  gst_video_overlay_composition_blend (overlay, picture);
+}
+
+static void
+draw_grid (GstVideoFrame *picture)
+{
+  gint width = picture->info.width, height = picture->info.height;
+
+  for (gint i = 1; i < GRID_STEPS; i++) {
+    gint x = i * width / GRID_STEPS, y = i * height / GRID_STEPS;
+
+    gst_cl_canvas_fill (
+        picture, (GstClBox){ x, 0, 1, height }, GST_CL_INK_WHITE);
+    gst_cl_canvas_fill (
+        picture, (GstClBox){ 0, y, width, 1 }, GST_CL_INK_WHITE);
+  }
+  for (gint i = 1; i < GRID_STEPS; i++) {
+    gint x = i * width / GRID_STEPS, y = i * height / GRID_STEPS;
+    g_autofree gchar *label = g_strdup_printf ("%g", (gdouble) i / GRID_STEPS);
+
+    gst_cl_canvas_label (picture, x + 1, 0, FALSE, label, GST_CL_INK_WHITE);
+    gst_cl_canvas_label (picture, 0, y + 1, FALSE, label, GST_CL_INK_WHITE);
+  }
+}
+
+gboolean
+tool_heatmap_finish (ToolHeatmap *self, GError **error)
+{
+  const ToolSettings *settings = self->settings;
+  GstVideoFrame picture;
+
+  if (!self->scene)
+    return TRUE;
+
+  GstVideoRectangle size =
+      tool_picture_size (gst_sample_get_caps (self->scene));
+  gint zoom = MIN_WIDTH / MAX (size.w, size.h / 2) + 1;
+  if (!tool_picture_init_from_frame (&picture, self->scene, zoom, error))
+    return FALSE;
+  colour (self, &picture);
+  draw_grid (&picture);
+  gst_cl_draw_shapes (&picture, settings->ignore, "ignore", GST_CL_INK_RED);
+  gst_cl_draw_shapes (&picture, settings->watch, "watch", GST_CL_INK_GREEN);
+  gst_cl_draw_shapes (&picture, settings->zones, NULL, GST_CL_INK_CYAN);
+  gst_cl_draw_shapes (&picture, settings->lines, NULL, GST_CL_INK_CYAN);
+
+  /* The fastest compression, so that Ctrl-C is answered in time. */
+  g_autofree gchar *path = tool_picture_save (&picture,
+      "videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1",
+      settings->heatmap, TRUE, error);
+  if (path)
+    tool_console_say ("Wrote %s", path);
+  return path != NULL;
+}
+
+void
+tool_heatmap_free (ToolHeatmap *self)
+{
+  g_clear_pointer (&self->scene, gst_sample_unref);
+  g_free (self);
+}

@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "toolrecords.h"
+
+#include "tooladdress.h"
+#include "toolcommand.h"
+#include "toolconsole.h"
+#include "tooldate.h"
+#include "toolformat.h"
+#include "toolreport.h"
+
+static GMutex lock;
+/* The files whose records are not all out, in order, and a GQueue for each. */
+static GQueue files;
+static GHashTable *waiting;
+
+static void
+print (const ToolInput *input, const GstStructure *record)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+
+  tool_format_record (input->settings->format, record,
+      g_atomic_int_get (&input->is_camera), line);
+  tool_console_print (line->str);
+}
+
+/* Takes @record. */
+static void
+emit (const ToolInput *input, GstStructure *record)
+{
+  print (input, record);
+  if (input->settings->run) {
+    g_autoptr (GString) line = g_string_new (NULL);
+
+    tool_format_json (record, line);
+    tool_command_queue (input, line->str);
+  }
+  gst_structure_free (record);
+}
+
+static void
+release (gboolean all)
+{
+  const ToolInput *first;
+
+  while ((first = g_queue_peek_head (&files))) {
+    GQueue *records = g_hash_table_lookup (waiting, first);
+
+    while (records->head)
+      emit (first, g_queue_pop_head (records));
+    if (!all && !g_atomic_int_get (&first->is_done))
+      break;
+    g_hash_table_remove (waiting, g_queue_pop_head (&files));
+  }
+}
+
+static void
+set_reason (GstStructure *record, const gchar *reason)
+{
+  if (reason) {
+    g_autofree gchar *hidden = tool_address_hide (reason);
+
+    gst_structure_set (record, "reason", G_TYPE_STRING, hidden, NULL);
+  }
+}
+
+static void
+say (const ToolInput *input, const GstStructure *record)
+{
+  const gchar *reason = gst_structure_get_string (record, "reason");
+
+  tool_console_say ("%s: %s%s%s", input->label, gst_structure_get_name (record),
+      reason ? ": " : "", reason ? reason : "");
+}
+
+/* A file's warnings are about no one moment. */
+static GstStructure *
+new_warning (const ToolInput *input, const gchar *reason)
+{
+  GstStructure *record = tool_record_new ("warning", input,
+      g_atomic_int_get (&input->is_camera) ? g_get_real_time () :
+                                             tool_input_get_date (input, 0));
+
+  set_reason (record, reason);
+  return record;
+}
+
+/* It runs no command, which could fail in its turn. */
+static void
+warn_of_command (const ToolInput *input, const gchar *reason)
+{
+  g_autoptr (GstStructure) record = new_warning (input, reason);
+
+  say (input, record);
+  print (input, record);
+}
+
+void
+tool_records_start (GPtrArray *inputs)
+{
+  const ToolInput *first = inputs->pdata[0];
+
+  waiting =
+      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_queue_free);
+  for (guint i = 0; i < inputs->len; i++) {
+    ToolInput *input = inputs->pdata[i];
+
+    if (input->size >= 0 || input->problem) {
+      g_queue_push_tail (&files, input);
+      g_hash_table_insert (waiting, input, g_queue_new ());
+    }
+  }
+  tool_command_init (warn_of_command);
+  tool_console_print (tool_format_header (first->settings->format));
+}
+
+GstStructure *
+tool_record_new (const gchar *type, const ToolInput *input, gint64 date)
+{
+  GstStructure *record =
+      gst_structure_new (type, "input", G_TYPE_STRING, input->label, NULL);
+
+  if (date) {
+    g_autofree gchar *time = tool_date_format (date);
+
+    gst_structure_set (record, "time", G_TYPE_STRING, time, NULL);
+  }
+  return record;
+}
+
+void
+tool_records_add (const ToolInput *input, GstStructure *record)
+{
+  if (input->report)
+    tool_report_add (input, record);
+  gst_structure_remove_field (record, TOOL_REPORT_FIELD);
+  if (tool_report_is_own (record)) {
+    gst_structure_free (record);
+    return;
+  }
+
+  if (gst_structure_has_name (record, "warning"))
+    say (input, record);
+  if (!g_atomic_int_get (&input->is_camera)) {
+    tool_console_await_room ();
+    tool_command_await_room ();
+  }
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GQueue *held = g_hash_table_lookup (waiting, input);
+  if (held)
+    g_queue_push_tail (held, record);
+  else
+    emit (input, record);
+  release (FALSE);
+}
+
+void
+tool_records_add_state (
+    const ToolInput *input, const gchar *type, gint64 date, const gchar *reason)
+{
+  GstStructure *record = tool_record_new (type, input, date);
+
+  set_reason (record, reason);
+  say (input, record);
+  tool_records_add (input, record);
+}
+
+void
+tool_records_warn (const ToolInput *input, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_autofree gchar *reason = g_strdup_vprintf (format, args);
+  va_end (args);
+  tool_records_add (input, new_warning (input, reason));
+}
+
+void
+tool_records_conclude (const ToolInput *input, const ToolPiece *piece,
+    const gchar *status, gdouble seconds, const gchar *reason)
+{
+  GstStructure *record = tool_record_new ("done", input, piece->date);
+
+  gst_structure_set (record, "input", G_TYPE_STRING, piece->label, "status",
+      G_TYPE_STRING, status, "events", G_TYPE_UINT, piece->events, "seconds",
+      G_TYPE_DOUBLE, seconds, NULL);
+  set_reason (record, reason);
+  tool_records_add (input, record);
+}
+
+gboolean
+tool_records_may_conclude (ToolInput *input)
+{
+  return !g_atomic_int_get (&input->is_camera) &&
+      g_atomic_int_compare_and_exchange (&input->is_concluded, FALSE, TRUE);
+}
+
+void
+tool_records_advance (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  release (FALSE);
+}
+
+gboolean
+tool_records_finish (void)
+{
+  g_mutex_lock (&lock);
+  release (TRUE);
+  g_mutex_unlock (&lock);
+  tool_command_finish ();
+  return tool_console_flush ();
+}

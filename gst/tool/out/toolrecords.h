@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "toolinput.h"
+
+/* The records, for standard output, --run and --report. Files are read side by
+ * side, but reported one after the other, so a file's lines wait for the files
+ * before it. Any thread may call these.  */
+
+void tool_records_start (GPtrArray *inputs);
+
+/* A record (see toolformat.h) of @type, with its `input`, and its `time` unless
+ * the @date is 0. */
+GstStructure *tool_record_new (
+    const gchar *type, const ToolInput *input, gint64 date);
+
+/* Takes @record. A warning's reason is said on standard error too. A file waits
+ * here for a slow reader or command, and a camera never does. */
+void tool_records_add (const ToolInput *input, GstStructure *record);
+
+/* Reports `offline`, `online` or `error`, on standard error as well. */
+void tool_records_add_state (const ToolInput *input, const gchar *type,
+    gint64 date, const gchar *reason);
+
+void tool_records_warn (const ToolInput *input, const gchar *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
+/* Reports the `done` of a file, or of one that is joined. @reason may be NULL.
+ */
+void tool_records_conclude (const ToolInput *input, const ToolPiece *piece,
+    const gchar *status, gdouble seconds, const gchar *reason);
+
+/* Whether the caller is the first to ask, and so the one to conclude @input. */
+gboolean tool_records_may_conclude (ToolInput *input);
+
+/* Call it when an input is done, for the lines that waited for it. */
+void tool_records_advance (void);
+
+/* Prints every line that still waits, and waits for the commands. Returns
+ * whether the output is whole. */
+gboolean tool_records_finish (void);

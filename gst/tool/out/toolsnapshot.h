@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "toolanalysis.h"
+#include "toolobjects.h"
+
+/* The best frame of an event so far. It starts as zeros, but for @watch. */
+typedef struct {
+  /* An array of GstClShape. If it has any, only objects in them count. */
+  const GPtrArray *watch;
+  /* The filter on labels, or NULL. */
+  GStrv only;
+
+  GstSample *frame;
+  GstClockTimeDiff time;
+  /* The main object, and the largest share of a frame that it has taken. */
+  gint id;
+  gdouble peak;
+  /* What it is like in @frame. */
+  ToolObject object;
+  gdouble area;
+  gboolean is_whole;
+} ToolSnapshot;
+
+/* With @anyway, a frame with no object will do if there is none better. */
+void tool_snapshot_see (
+    ToolSnapshot *self, const ToolFrame *frame, gboolean anyway);
+
+/* Writes the frame as a JPEG, as gst_cl_writer_finish() does. The path is NULL,
+ * with no error, if there was no frame. */
+gchar *tool_snapshot_save (
+    ToolSnapshot *self, const gchar *path, gboolean replace, GError **error);
+
+/* Sets the fields `size` and `box` of @record, in the picture's pixels. */
+void tool_snapshot_describe (const ToolSnapshot *self, GstStructure *record);
+
+void tool_snapshot_forget (ToolSnapshot *self);

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "toolwatch.h"
+
+#include "gst/analytics/gstclshapes.h"
+#include "gst/record/gstcltime.h"
+#include "toolobjects.h"
+#include "toolrecords.h"
+
+#include <gst/video/video.h>
+
+/* How often the report hears that an input is still being watched. */
+#define HEARTBEAT (20 * G_TIME_SPAN_SECOND)
+/* A longer time with no frame was not watched. A camera that is behind has one
+ * each second. */
+#define LONGEST_STEP (2 * (GstClockTimeDiff) GST_SECOND)
+/* A date that is further than this from what the time gives is another clock's:
+ * that of a joined file, or of a computer that has been set. */
+#define CLOCK_STEP (2 * G_TIME_SPAN_SECOND)
+/* An object that has not been seen for this long will not be again. */
+#define MEMORY (60 * (GstClockTimeDiff) GST_SECOND)
+
+typedef struct {
+  /* Interned. */
+  const gchar *label;
+  GstClockTimeDiff seen;
+} Crosser;
+
+static void
+append_text (GValue *array, const gchar *text)
+{
+  GValue item = G_VALUE_INIT;
+
+  g_value_set_string (g_value_init (&item, G_TYPE_STRING), text);
+  gst_value_array_append_and_take_value (array, &item);
+}
+
+/* Which ways a line is crossed depends on the picture's shape. */
+static void
+tell_view (const ToolWatch *self, const ToolFrame *frame, gint64 date)
+{
+  const ToolSettings *settings = self->input->settings;
+  GstStructure *record = tool_record_new ("view", self->input, date);
+  GValue level = G_VALUE_INIT, upright = G_VALUE_INIT;
+  GstVideoInfo info;
+
+  gst_video_info_from_caps (&info, gst_sample_get_caps (frame->analysed));
+  gst_value_array_init (&level, 0);
+  gst_value_array_init (&upright, 0);
+  for (guint i = 0; i < settings->lines->len; i++) {
+    const GstClShape *line = settings->lines->pdata[i];
+
+    append_text (gst_cl_line_is_upright (line, info.width, info.height) ?
+            &upright :
+            &level,
+        line->name);
+  }
+  gst_structure_take_value (record, "upright-lines", &upright);
+  gst_structure_take_value (record, "level-lines", &level);
+  gst_structure_set (record, "camera", G_TYPE_BOOLEAN,
+      g_atomic_int_get (&self->input->is_camera), "model", G_TYPE_BOOLEAN,
+      settings->has_model, NULL);
+  tool_records_add (self->input, record);
+}
+
+static void
+tell_stretch (ToolWatch *self)
+{
+  GstStructure *record = tool_record_new ("watched", self->input, self->date);
+
+  gst_structure_set (record, "start", G_TYPE_DOUBLE,
+      gst_cl_to_seconds (self->start), "end", G_TYPE_DOUBLE,
+      gst_cl_to_seconds (self->end), NULL);
+  tool_records_add (self->input, record);
+  self->told = g_get_monotonic_time ();
+}
+
+static void
+follow_labels (ToolWatch *self, const ToolFrame *frame)
+{
+  g_autoptr (GArray) objects = tool_objects_read (frame->analysed);
+
+  for (guint i = 0; i < objects->len; i++) {
+    const ToolObject *object = &g_array_index (objects, ToolObject, i);
+    const gchar *label = g_intern_string (gst_cl_label_name (&object->label));
+    Crosser *crosser =
+        g_hash_table_lookup (self->crossers, GINT_TO_POINTER (object->id));
+
+    if (crosser && crosser->label != label)
+      tool_records_add (self->input,
+          gst_structure_new ("label", "id", G_TYPE_INT, object->id, "label",
+              G_TYPE_STRING, label, "category", G_TYPE_STRING,
+              gst_cl_category_name (object->label.category), NULL));
+    if (crosser)
+      *crosser = (Crosser){ label, self->end };
+  }
+}
+
+static gboolean
+is_forgotten (gpointer id, gpointer crosser, gpointer self)
+{
+  return ((ToolWatch *) self)->end - ((Crosser *) crosser)->seen > MEMORY;
+}
+
+void
+tool_watch_see (
+    ToolWatch *self, const ToolFrame *frame, GstClockTimeDiff time, gint64 date)
+{
+  gint64 due = self->date + (time - self->start) / (gint64) GST_USECOND;
+  gboolean breaks = self->has_frames &&
+      (time - self->end > LONGEST_STEP ||
+          (date && ABS (date - due) > CLOCK_STEP));
+
+  if (!self->input->report)
+    return;
+  if (!self->has_frames)
+    tell_view (self, frame, date);
+  if (breaks)
+    tell_stretch (self);
+  if (breaks || !self->has_frames) {
+    self->start = time;
+    self->date = date;
+  }
+  self->has_frames = TRUE;
+  self->end =
+      time + gst_cl_frame_duration (gst_sample_get_buffer (frame->analysed));
+  if (g_get_monotonic_time () - self->told > HEARTBEAT)
+    tell_stretch (self);
+  if (self->crossers)
+    follow_labels (self, frame);
+}
+
+void
+tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing)
+{
+  Crosser crosser = {
+    g_intern_string (gst_structure_get_string (crossing, "label")), self->end
+  };
+  gint id;
+
+  if (!self->input->report || !crosser.label ||
+      !gst_structure_get_int (crossing, "id", &id))
+    return;
+  if (!self->crossers)
+    self->crossers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  g_hash_table_foreach_remove (self->crossers, is_forgotten, self);
+  if (!g_hash_table_contains (self->crossers, GINT_TO_POINTER (id)))
+    g_hash_table_insert (self->crossers, GINT_TO_POINTER (id),
+        g_memdup2 (&crosser, sizeof crosser));
+}
+
+void
+tool_watch_finish (ToolWatch *self)
+{
+  if (self->has_frames)
+    tell_stretch (self);
+  g_clear_pointer (&self->crossers, g_hash_table_unref);
+}

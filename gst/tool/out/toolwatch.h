@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Tells a report what no other record does: which times were watched, with
+ * which lines, and what the objects that crossed those were last called. */
+
+#pragma once
+
+#include "toolanalysis.h"
+#include "toolinput.h"
+
+/* One reading's. It starts as zeros, but for @input. */
+typedef struct {
+  const ToolInput *input;
+
+  gboolean has_frames;
+  /* The stretch so far, as times from the input's start, and its first date. */
+  GstClockTimeDiff start, end;
+  gint64 date;
+  /* When it was last told of, on the monotonic clock. */
+  gint64 told;
+  /* By their ids, the objects that have crossed a line. */
+  GHashTable *crossers;
+} ToolWatch;
+
+/* @time is the frame's, from the input's start. Its @date may be 0. */
+void tool_watch_see (ToolWatch *self, const ToolFrame *frame,
+    GstClockTimeDiff time, gint64 date);
+
+/* Takes note of a `crossing` record. */
+void tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing);
+
+void tool_watch_finish (ToolWatch *self);

@@ -1,0 +1,1 @@
+replay = shared_module('replay', 'replay.c', dependencies: analytics_dep)

@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Builds small ONNX files whose outputs are laid out as YOLO detectors' are.
+
+Each sees a red thing as one class and a blue one as another, but only in a picture that has its
+family's order of colours and range of values.
+"""
+
+import numpy as np
+import pytest
+from running import Gst
+
+onnx = pytest.importorskip("onnx", reason="Python's onnx is missing")
+from onnx import TensorProto, helper, numpy_helper
+
+if not Gst.ElementFactory.find("clclassify"):
+    pytest.skip("clclassify is not built, as there is no ONNX Runtime", allow_module_level=True)
+
+# The side that clclassify gives a model which takes any.
+FREE_SIDE = 320
+SURE = 0.9
+
+
+def cells(side):
+    return np.array(
+        [(x, y, s) for s in (8, 16, 32) for y in range(side // s) for x in range(side // s)], float
+    )
+
+
+def tables(family, side, classes, wanted, box):
+    """The output for an empty picture, and what each of the `wanted` classes adds to it.
+
+    With a `box`, as shares of the picture, only one row has that, and all others are surer of the
+    last class somewhere else. Without, each cell has a box of a third of the picture.
+    """
+    grid = np.tile(cells(side), (3 if family == "yolov5" else 1, 1))
+    middles = (grid[:, :2] + 0.5) * grid[:, 2:]
+    sizes = np.full_like(middles, side / 3)
+    # On the second grid, so that a wrong stride shows.
+    rows = slice(None) if box is None else (side // 8) ** 2 + side // 16 + 1
+    if box is not None:
+        middles[:], sizes[:] = side / 16, side / 8
+        middles[rows], sizes[rows] = np.multiply(box[:2], side), np.multiply(box[2:], side)
+    if family == "yolox":
+        middles, sizes = middles / grid[:, 2:] - grid[:, :2], np.log(sizes / grid[:, 2:])
+
+    head = 4 if family == "yolov8" else 5
+    base = np.hstack(
+        [middles, sizes, np.ones((len(grid), head - 4)), np.zeros((len(grid), classes))]
+    )
+    if box is not None:
+        base[:, -1] = 1
+        base[rows, -1] = 0
+    parts = [base]
+    for number in wanted:
+        parts.append(np.zeros_like(base))
+        parts[-1][rows, head + number] = SURE
+    return [(part.T if family == "yolov8" else part)[None] for part in parts]
+
+
+def save(path, nodes, constants, shape, kind=TensorProto.FLOAT, names=None):
+    graph = helper.make_graph(
+        nodes,
+        "detector",
+        [helper.make_tensor_value_info("images", kind, shape)],
+        [helper.make_tensor_value_info("output", kind, None)],
+        [numpy_helper.from_array(value, name) for name, value in constants.items()],
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
+    if names is not None:
+        helper.set_model_props(model, {"names": str(dict(enumerate(names)))})
+    onnx.save(model, path)
+    return path
+
+
+def build(
+    path,
+    family="yolox",
+    red=0,
+    blue=2,
+    classes=80,
+    side=64,
+    half=False,
+    names=None,
+    box=None,
+    poison=False,
+    work=0,
+):
+    """A `side` of None takes any size. `work` is the side of matrices that it multiplies too."""
+    base, *parts = tables(family, side or FREE_SIDE, classes, (red, blue), box)
+    if poison:
+        base[0, 3, 3] = np.nan
+    scale, order = (255, (2, 0)) if family == "yolox" else (1, (0, 2))
+    constants = {"sum0": base, "low": 0.4 * scale, "high": 1.01 * scale}
+    nodes = [helper.make_node("Cast", ["images"], ["pixels"], to=TensorProto.FLOAT)]
+
+    def node(kind, inputs, output, **attributes):
+        nodes.append(helper.make_node(kind, inputs.split(), [output], **attributes))
+
+    for i, (channel, part) in enumerate(zip(order, parts, strict=True)):
+        constants[f"part{i}"] = part
+        constants[f"mix{i}"] = (np.eye(3)[channel] - np.eye(3)[1]).reshape(1, 3, 1, 1)
+        node("Conv", f"pixels mix{i}", f"excess{i}")
+        node("ReduceMax", f"excess{i}", f"most{i}", keepdims=0)
+        node("Greater", f"most{i} low", f"above{i}")
+        node("Less", f"most{i} high", f"below{i}")
+        node("And", f"above{i} below{i}", f"seen{i}")
+        node("Cast", f"seen{i}", f"weight{i}", to=TensorProto.FLOAT)
+        node("Mul", f"weight{i} part{i}", f"added{i}")
+        node("Add", f"sum{i} added{i}", f"sum{i + 1}")
+
+    constants["zeros"] = np.zeros((work or 1, work or 1))
+    node("Add", "zeros weight0", "power0")
+    for i in range(8):
+        node("MatMul", f"power{i} zeros", f"power{i + 1}")
+    node("ReduceMax", "power8", "nothing", keepdims=0)
+    node("Add", "sum2 nothing", "result")
+
+    kind = TensorProto.FLOAT16 if half else TensorProto.FLOAT
+    node("Cast", "result", "output", to=kind)
+    constants = {name: np.asarray(value, np.float32) for name, value in constants.items()}
+    shape = [1, 3, side, side] if side else ["batch", 3, "height", "width"]
+    return save(path, nodes, constants, shape, kind, names)
+
+
+def build_other(path, shape, output_shape):
+    """A model that is no detector."""
+    nodes = [helper.make_node("Identity", ["zeros"], ["output"])]
+    return save(path, nodes, {"zeros": np.zeros(output_shape, np.float32)}, shape)

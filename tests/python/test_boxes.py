@@ -1,0 +1,224 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""clevents, clcount and cloverlay, on boxes from clmotion and from elsewhere."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from boxed import RATE, Box, Stream
+from running import Gst, gi, launch, need, pixels
+
+SEEDS = range(12)
+LABELS = ["person", "cat", "car", "unknown"]
+
+
+def motions(structures):
+    return [s for s in structures if s.get_name() == "motion"]
+
+
+def kind(structure):
+    return structure.nth_field_name(structure.n_fields() - 1)
+
+
+def spans(structures):
+    """Each event's first and last frame, and its labels."""
+    found = motions(structures)
+    assert [kind(s) for s in found] == ["motion_begin", "motion_finished"] * (len(found) // 2)
+    return [
+        (*(s["running-time"] * RATE // Gst.SECOND for s in (a, b)), list(b["labels"]))
+        for a, b in zip(found[::2], found[1::2], strict=True)
+    ]
+
+
+def draw_film(seed, frames=130):
+    """Things that come, pause and go, as each frame's boxes."""
+    dice = random.Random(seed)
+    film = [[] for _ in range(frames)]
+    for number in range(1, dice.randint(2, 4) + 1):
+        start, y, speed = dice.randrange(10, frames - 30), dice.randrange(130), dice.randint(6, 14)
+        pause, x = range(*sorted(dice.sample(range(5, 50), 2))) if dice.random() < 0.5 else (), 0
+        for step, boxes in enumerate(film[start:]):
+            x += 0 if step in pause else speed
+            if x < 280:
+                boxes.append(Box(number, x, y, colour=(220, 30 * number, 30)))
+    return film
+
+
+def show(elements, film, **options):
+    with Stream(elements, **options) as stream:
+        for boxes in film:
+            stream.send(*boxes)
+        return stream.end()
+
+
+def film_bare(elements, film):
+    """The frames have no boxes, and so clmotion's are the only ones."""
+    return show(elements, film, attach=lambda buffer, boxes: None)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_clevents_gives_clmotions_own_messages(seed):
+    dice = random.Random(seed)
+    choices = ["gap=0.4", "still-time=1", "min-frames=4", "post-all-motion=1", 'watch="a:.4,0,1,1"']
+    shared = " ".join(dice.sample(choices, dice.randint(0, 4)))
+    own = dice.choice(["", "adaptive-rate=true", "report=regions"])
+    film = draw_film(seed)
+
+    wanted = motions(film_bare(f"clmotion {own} {shared}", film)[0])
+    found, warnings = film_bare(f"clmotion {own} post-messages=false ! clevents {shared}", film)
+    for message in found:
+        message.remove_field("labels")
+        message.remove_field("categories")
+    assert wanted and not warnings
+    assert [s.to_string() for s in motions(found)] == [s.to_string() for s in wanted]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_begin_has_one_finish_as_labels_change(seed):
+    dice = random.Random(seed)
+    film, labels = draw_film(seed), {}
+    for box in (box for boxes in film for box in boxes):
+        if box.id not in labels or dice.random() < 0.08:
+            labels[box.id] = dice.choice(LABELS), dice.random() < 0.4
+        box.label, box.settled = labels[box.id]
+    only = dice.choice(["person", "Animal, car", "unknown", "person,unknown"])
+
+    structures, _ = show(f'clevents only="{only}" gap={dice.choice([0, 0.5, 2])}', film)
+    found = spans(structures)
+    assert [s["event"] for s in structures] == [n // 2 + 1 for n in range(len(structures))]
+    assert all(first <= last for first, last, _ in found)
+    assert all(a[1] < b[0] for a, b in zip(found, found[1:], strict=False))
+    wanted = {"animal": "cat"} | {word: word for word in LABELS}
+    taken = {wanted[word.strip().lower()] for word in only.split(",")}
+    for number, boxes in enumerate(film):
+        if any(box.label in taken and box.settled for box in boxes):
+            assert any(first <= number <= last for first, last, _ in found)
+
+
+def walk(label_from, label, frames=25, rest=30):
+    """From frame 5 on, it crosses the middle at frame 17. It has no label until `label_from`."""
+    return (
+        [[]] * 5
+        + [
+            [Box(7, 10 + 11 * n, 70, label=label if n >= label_from else "unknown", settled=False)]
+            for n in range(frames)
+        ]
+        + [[]] * rest
+    )
+
+
+@pytest.mark.parametrize(
+    ("only", "label", "wanted"),
+    [
+        ("PERSON", "person", [(5, 29, ["person"])]),
+        ("vehicle", "car", [(5, 29, ["car"])]),
+        ("person", "cat", []),
+        ("unknown", "cat", []),
+        ("unknown", "unknown", [(5, 29, ["unknown"])]),
+    ],
+)
+def test_only(only, label, wanted):
+    elements = f'clevents only={only} ! clcount only={only} lines="0.5,0,0.5,1"'
+    structures, _ = show(elements, walk(20, label))
+    crossings = [s for s in structures if s.get_name() == "crossing"]
+    assert spans(structures) == wanted
+    assert [(s["label"], s["running-time"] * RATE // Gst.SECOND) for s in crossings] == [
+        (label, 18)
+    ] * len(wanted)
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["videoconvert ! video/x-raw,format=BGR", "videoscale ! video/x-raw,width=640,height=360"],
+)
+def test_ids_outlast_a_conversion(between):
+    tail = 'clevents ! clcount lines="0.5,0,0.5,1"'
+    head = "clmotion post-messages=false"
+    wanted, _ = film_bare(f"{head} ! {tail}", walk(0, "cat"))
+    found, warnings = film_bare(f"{head} ! {between} ! {tail}", walk(0, "cat"))
+    assert [s.get_name() for s in wanted] == ["motion", "crossing", "motion"]
+    assert [s["running-time"] for s in found] == [s["running-time"] for s in wanted]
+    assert not warnings
+
+
+def test_boxes_with_no_id_get_one_warning():
+    _, warnings = show('clcount lines="0.5,0,0.5,1"', [[Box(None, x, 70)] for x in range(70)])
+    assert len(warnings) == 1 and "none has an id" in warnings[0]
+
+
+def test_behind_gstreamers_own_tracker():
+    need("ioutracker")
+    gi.require_version("GstAnalytics", "1.0")
+    from gi.repository import GLib, GstAnalytics
+
+    # GStreamer 1.28.1 loses the detections of a buffer that it copies, as it would one that
+    # Python still holds. So they are added at the tracker's own pad.
+    def detect(pad, info):
+        with info.writable_object() as buffer:
+            meta = GstAnalytics.buffer_add_analytics_relation_meta(buffer)
+            for box in film[buffer.pts * RATE // Gst.SECOND]:
+                meta.add_od_mtd(GLib.quark_from_string("car"), box.x, box.y, 40, 40, 0.9)
+        return Gst.PadProbeReturn.OK
+
+    film = [[]] * 5 + [[Box(None, 100 + 4 * n, 70)] for n in range(25)] + [[]] * 30
+    line = 'ioutracker name=tracker ! clevents only=vehicle ! clcount lines="0.5,0,0.5,1"'
+    with Stream(line) as stream:
+        pad = stream.pipeline.get_by_name("tracker").get_static_pad("sink")
+        pad.add_probe(Gst.PadProbeType.BUFFER, detect)
+        for _ in film:
+            stream.send()
+        structures, warnings = stream.end()
+    [(first, last, labels)] = spans(structures)
+    [crossing] = [s for s in structures if s.get_name() == "crossing"]
+    assert (first, labels, warnings) == (5, ["car"], [])
+    assert 29 <= last <= 35
+    assert (crossing["direction"], crossing["category"]) == ("right", "vehicle")
+
+
+def drawn(size, boxes, properties=""):
+    """Where cloverlay has changed the last frame."""
+    with Stream(f"cloverlay {properties}", size) as drawing, Stream("identity", size) as plain:
+        for each in boxes:
+            after, before = (pixels(stream.send(*each), 3) for stream in (drawing, plain))
+    return np.where((after != before).any(axis=2, keepdims=True), after, 0).astype(int)
+
+
+def test_overlay_leaves_an_empty_frame_alone():
+    assert not drawn((320, 180), [[Box(1, 50, 50)], []]).any()
+
+
+def test_overlay_has_a_colour_for_each_category():
+    boxes = [Box(n, 10 + 70 * n, 80, label=label) for n, label in enumerate(LABELS)]
+    picture = drawn((320, 180), [boxes], "ids=false labels=false")
+    assert len({tuple(picture[100, box.x]) for box in boxes} - {(0, 0, 0)}) == 4
+    assert not picture[:80].any()
+
+
+@pytest.mark.parametrize("size", [(320, 240), (3840, 2160)])
+def test_overlays_labels_scale_and_hide_no_other(size):
+    def plates(count):
+        boxes = [Box(1, size[0] // 2, size[1] // 2, label="person")] * count
+        return (drawn(size, [boxes]) - drawn(size, [boxes], "ids=false labels=false")).any(axis=2)
+
+    height = plates(1).any(axis=1).sum()
+    assert max(10, size[1] / 60) <= height <= size[1] / 12
+    assert plates(4).sum() > 3.8 * plates(1).sum()
+
+
+def test_overlays_trail():
+    film = [[Box(1, 20 + 10 * n, 70)] for n in range(20)]
+    assert drawn((320, 180), film)[108:112, 60:200].any(axis=(0, 2)).all()
+    assert not drawn((320, 180), film, "trails=false")[:, :200].any()
+
+
+def test_text_is_drawn_on_a_system_with_no_fonts(tmp_path):
+    (tmp_path / "fonts.conf").write_text("<fontconfig/>")
+    launch(
+        "videotestsrc pattern=black num-buffers=1 ! video/x-raw,format=GRAY8,width=640,height=360"
+        f' ! clcount lines="gate: 0.5,0,0.5,1" display=true ! filesink location={tmp_path}/out',
+        env=os.environ | {"FONTCONFIG_FILE": str(tmp_path / "fonts.conf")},
+    )
+    picture = np.fromfile(tmp_path / "out", np.uint8).reshape(360, 640)
+    rows = (picture != picture[0, 0])[:, np.r_[:300, 340:640]].any(axis=1)
+    assert 7 <= rows.sum() <= 60

@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""clclassify, on small models whose answers are known."""
+
+import os
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from boxed import Box, Stream, classifications
+from detectors import SURE, build, build_other
+
+RED, BLUE, GREY = (220, 30, 30), (20, 40, 220), (60, 60, 60)
+# A box of 40 pixels in the middle of its first crop, as shares of that.
+MIDDLE = (0.5, 0.5, 0.25, 0.25)
+FAMILIES = ["yolox", "yolov5", "yolov8"]
+
+
+def classifier(model, live=False, **properties):
+    given = {name.replace("_", "-"): value for name, value in properties.items()}
+    return Stream("clclassify name=e", live=live, properties={"model": str(model)} | given)
+
+
+def name(model, colour=RED, **properties):
+    """What one look at a thing in the middle of the frame gives."""
+    with classifier(model, max_looks=1, **properties) as stream:
+        [found] = classifications(stream.send(Box(1, 140, 70, colour=colour)))
+    assert found["settled"]
+    return found
+
+
+def refusal(model, **properties):
+    with classifier(model, **properties) as stream:
+        assert not stream.started
+        return stream.error()
+
+
+@pytest.mark.parametrize("form", [{}, {"half": True}, {"side": None}, {"side": 96}])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_decoding(family, form, tmp_path):
+    names = ["cat", "x", "Truck", "decoy"]
+    model = build(tmp_path / "m.onnx", family, classes=4, names=names, box=MIDDLE, **form)
+    assert name(model) == {
+        "label": "cat",
+        "type": "cat",
+        "category": "animal",
+        "confidence": pytest.approx(SURE, abs=0.001),
+        "settled": True,
+    }
+    assert [name(model, BLUE)[key] for key in ("label", "category")] == ["Truck", "vehicle"]
+    assert [name(model, GREY)[key] for key in ("label", "type")] == ["unknown", "motion"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_what_stands_beside_an_object_does_not_name_it(family, tmp_path):
+    model = build(tmp_path / "m.onnx", family, side=96, box=(0.8, 0.5, 0.25, 0.25))
+    assert name(model)["label"] == "unknown"
+
+
+def test_cocos_names(tmp_path):
+    # Class 67 is a telephone.
+    model = build(tmp_path / "m.onnx", red=16, blue=67)
+    assert [name(model, colour)["label"] for colour in (RED, BLUE)] == ["dog", "unknown"]
+    assert name(model, threshold=0.95)["label"] == "unknown"
+
+
+def test_labels_as_windows_saves_them(tmp_path):
+    model = build(tmp_path / "m.onnx", classes=3, names=["a", "b", "c"])
+    labels = tmp_path / "my labels.txt"
+    labels.write_bytes('\ufeffAnimal \r\nperson\r\n  Füchsin, "rot"\r\n\r\n'.encode())
+    found = [name(model, colour, labels=str(labels)) for colour in (RED, BLUE)]
+    assert [(each["label"], each["category"]) for each in found] == [
+        ("Animal", "animal"),
+        ('Füchsin, "rot"', "other"),
+    ]
+
+
+def test_refusals(tmp_path):
+    good, few, wide = build(tmp_path / "good.onnx"), tmp_path / "few.txt", tmp_path / "wide.txt"
+    few.write_text("one\ntwo\n")
+    wide.write_text("one\n" * 80, "utf-16")
+
+    def other(shape, output):
+        return build_other(tmp_path / "other.onnx", shape, output)
+
+    assert "no such file" in refusal(tmp_path / "absent.onnx")
+    assert "not an ONNX file" in refusal(__file__)
+    assert "its input is 1 x 64 x 64 x 3" in refusal(other([1, 64, 64, 3], (1, 84, 85)))
+    assert "its output is 1 x 1000," in refusal(other([1, 3, 64, 64], (1, 1000)))
+    assert "without non-maximum" in refusal(other([1, 3, 64, 64], (1, 300, 6)))
+    assert "not that of yolov8" in refusal(good, family="yolov8")
+    assert "has 2 labels" in refusal(good, labels=str(few))
+    assert "UTF-8" in refusal(good, labels=str(wide))
+    assert "file of labels" in refusal(build(tmp_path / "three.onnx", classes=3))
+    assert "NaNs" in refusal(build(tmp_path / "nan.onnx", poison=True))
+    assert 'no provider "abacus". It has: ' in refusal(good, provider="abacus")
+
+
+def test_it_settles_after_a_few_looks(tmp_path):
+    with classifier(build(tmp_path / "m.onnx"), max_looks=3) as stream:
+        found = [
+            classifications(stream.send(Box(1, 20 + x, 20), Box(2, 250 - x, 120, colour=GREY)))
+            for x in range(0, 40, 2)
+        ]
+    assert [each["settled"] for each in found[0] + found[-1]] == [False, False, True, True]
+    assert [each["label"] for each in found[-1]] == ["person", "unknown"]
+
+
+def test_a_slow_model_holds_up_no_live_frame(tmp_path):
+    model = build(tmp_path / "m.onnx", work=1000)
+    with classifier(model, live=True) as stream:
+        stream.send()
+        labels = []
+        while "person" not in labels:
+            labels += [each["label"] for each in classifications(stream.send(Box(1, 140, 70)))]
+            assert len(labels) < 3000
+            time.sleep(0.01)
+    # Had the first frame waited for its look, it would have had the label.
+    assert labels.count("unknown") > 2
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def test_cameras_share_the_model_and_take_turns(tmp_path):
+    model = build(tmp_path / "m.onnx", work=800)
+    crowd = [Box(1 + n, 5 + 26 * (n % 12), 5 + 28 * (n // 12), 20, 20) for n in range(72)]
+
+    with ExitStack() as stack:
+        busy = stack.enter_context(classifier(model, live=True, max_looks=1))
+        busy.send(*crowd)
+        before = resident_bytes()
+        others = [stack.enter_context(classifier(model, live=True, max_looks=1)) for _ in range(63)]
+        assert resident_bytes() - before < 63 * model.stat().st_size / 4
+
+        waiting, deadline = others[:3], time.monotonic() + 120
+        while waiting and time.monotonic() < deadline:
+            settled = sum(each["settled"] for each in classifications(busy.send(*crowd)))
+            waiting = [
+                stream
+                for stream in waiting
+                if classifications(stream.send(Box(1, 140, 70)))[0]["label"] != "person"
+            ]
+            time.sleep(0.01)
+        assert not waiting
+        assert settled < 10

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""gst-clvision-1.0 with --model, --labels, --only and --overlay."""
+
+import os
+import re
+
+import pytest
+from detectors import build
+from program import EVENTS, HEIGHT, RATE, SECONDS, WIDTH, assert_events, frames, only, records, run
+from reports import table
+
+LINE = "gate: 0.5,0,0.5,1"
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """The red thing is a person to it, and the blue one a car."""
+    return build(tmp_path_factory.mktemp("model") / "my model.onnx")
+
+
+def test_records_have_labels_only_with_a_model(yard, model):
+    found = records("--model", model, "--lines", LINE, yard)
+    assert_events(found)
+    assert [(r["labels"], r["categories"]) for r in only("end", found)] == [
+        (["person"], ["person"]),
+        (["car"], ["vehicle"]),
+    ]
+    assert [r["category"] for r in only("crossing", found)] == ["person", "vehicle"]
+    for record in records("--lines", LINE, yard):
+        assert not {"labels", "categories", "label", "category"} & record.keys()
+
+
+def test_text(yard, model):
+    text = run("--model", model, yard).stdout
+    assert re.findall(r", (\d \w+)$", text, re.M) == ["1 person", "1 car"]
+
+
+def test_only(yard, model):
+    found = records("--model", model, "--only", " Vehicle,cat", "--lines", LINE, yard)
+    assert_events(found, EVENTS[1:])
+    assert [record["label"] for record in only("crossing", found)] == ["car"]
+
+
+def test_wrong_usage(yard, model):
+    assert "needs a model" in run("--only", "person", yard, status=2).stderr
+    assert '"persn" is none' in run("--model", model, "--only", "persn", yard, status=2).stderr
+    assert "not an ONNX file" in run("--model", yard, yard, status=2).stderr
+
+
+def test_labels_stay_text(yard, tmp_path):
+    names = ['=1+1,"狐"', "b", "<b>\\n"]
+    (tmp_path / "labels").write_text("\n".join(names))
+    model = build(tmp_path / "m.onnx", classes=3)
+    options = ["--labels", tmp_path / "labels", "--report", tmp_path / "r", "--lines", LINE]
+    found = records("--model", model, *options, yard)
+    assert [record["labels"] for record in only("end", found)] == [[names[0]], [names[2]]]
+    for name, column in (("events", "labels"), ("crossings", "label")):
+        assert [row[column] for row in table(tmp_path / "r", name)] == [f"'{names[0]}", names[2]]
+
+
+def test_a_crossing_has_its_objects_last_label(yard, model, tmp_path):
+    # One look, at a thing that is surely a person, is not enough. It crosses before the second.
+    options = ["--set", "threshold=0.95", "--set", "anchor=centre", "--lines", "0.1,0,0.1,1"]
+    found = records("--model", model, "--report", tmp_path, *options, yard)
+    assert only("crossing", found)[0]["label"] == "unknown"
+    assert table(tmp_path, "crossings")[0]["label"] == "person"
+    assert {row["category"] for row in table(tmp_path, "counts")} <= {"person", "vehicle"}
+
+
+def test_nothing_runs_while_nothing_moves(still, yard, model):
+    env = os.environ | {"GST_DEBUG": "clclassify:5"}
+    looks = [run("--model", model, f, env=env).stderr.count("a look at") for f in (still, yard)]
+    assert looks[0] == 0
+    assert 2 <= looks[1] <= 12
+
+
+def test_overlay(yard, model, tmp_path):
+    run("--model", model, "--overlay", tmp_path / "shown.mp4", yard)
+    shown, plain = (frames(path, WIDTH, HEIGHT) for path in (tmp_path / "shown.mp4", yard))
+    changed = (abs(shown - plain).max(axis=3) > 60).sum(axis=(1, 2))
+    assert len(shown) == SECONDS * RATE
+    assert changed[RATE] == 0
+    assert changed[4 * RATE] > 500

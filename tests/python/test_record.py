@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""clrecord in an application's own pipeline."""
+
+import pytest
+from program import PATIENCE, RATE, count_sightings, ffmpeg, names, probe
+from running import Gst, launch, need
+
+SOURCE = "filesrc location={} ! qtdemux name=file file.video_0 ! h264parse"
+
+
+def record(line, prepare=lambda element: None):
+    """Runs it to its end, and returns the `clip` messages."""
+    need("avdec_h264")
+    pipeline, clips = Gst.parse_launch(line), []
+    prepare(pipeline.get_by_name("r"))
+    pipeline.set_state(Gst.State.PLAYING)
+    kinds = Gst.MessageType.ELEMENT | Gst.MessageType.ERROR | Gst.MessageType.EOS
+    try:
+        while True:
+            message = pipeline.get_bus().timed_pop_filtered(PATIENCE * Gst.SECOND, kinds)
+            assert message and message.type != Gst.MessageType.ERROR, message.parse_error()
+            if message.type == Gst.MessageType.EOS:
+                return clips
+            if message.has_name("clip"):
+                fields = ("event", "location", "recovered")
+                clips.append(tuple(map(message.get_structure().get_value, fields)))
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+
+
+@pytest.mark.parametrize("motion", ["clmotion", "clmotion gate=true"])
+def test_video_and_sound(motion, yard, tmp_path):
+    clips = record(
+        f"{SOURCE.format(yard)} ! tee name=t t. ! queue ! r.video file.audio_0 ! queue ! r.audio"
+        f" t. ! queue ! avdec_h264 ! {motion} ! r.trigger"
+        f" clrecord name=r folder={tmp_path}/new prefix=door before=1 after=0.5"
+    )
+    assert clips == [
+        (1, f"{tmp_path}/new/door-00h00m02s.mp4", False),
+        (2, f"{tmp_path}/new/door-00h00m08s.mp4", False),
+    ]
+    assert len(names(tmp_path / "new")) == 2
+    video, sound = probe(clips[1][1])
+    assert len(video["packets"]) / RATE == pytest.approx(4.5, abs=0.3)
+    assert float(sound["duration"]) == pytest.approx(4.5, abs=0.3)
+    assert count_sightings(clips[1][1], 2) == 3 * RATE
+
+
+@pytest.mark.parametrize("slow", ["video", "trigger"])
+def test_no_pad_waits_for_another(slow, yard, tmp_path):
+    """One pad gets nothing until the other has had all."""
+
+    def hold(element):
+        pads = {name: element.get_static_pad(name) for name in ("video", "trigger")}
+        held = pads.pop(slow)
+        kinds = Gst.PadProbeType.BLOCK | Gst.PadProbeType.BUFFER
+        block = held.add_probe(kinds, lambda *_: Gst.PadProbeReturn.OK)
+
+        def release(_, info):
+            if info.get_event().type == Gst.EventType.EOS:
+                held.remove_probe(block)
+            return Gst.PadProbeReturn.OK
+
+        pads.popitem()[1].add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, release)
+
+    other = SOURCE.format(yard).replace("name=file file.", "name=other other.")
+    clips = record(
+        f"{SOURCE.format(yard)} ! r.video {other} ! avdec_h264 ! clmotion ! r.trigger"
+        f" clrecord name=r folder={tmp_path}",
+        hold,
+    )
+    assert [count_sightings(clips[0][1], 0), count_sightings(clips[1][1], 2)] == [3 * RATE] * 2
+
+
+def test_an_event_that_is_dated_far_back(yard, tmp_path):
+    """At a fifth of the rate, it is 75 seconds long."""
+    slow = tmp_path / "slow.mp4"
+    ffmpeg("-itsscale 5 -i {} -an -c copy {}", yard, slow)
+
+    def announce(element):
+        due = {40: ("motion_begin", 10), 45: ("motion_finished", 12)}
+
+        def see(pad, info):
+            if event := due.pop(info.get_buffer().pts // Gst.SECOND, None):
+                time = f"(guint64){event[1] * Gst.SECOND}"
+                text = f"motion,event=(uint)1,running-time={time},{event[0]}={time}"
+                motion = Gst.Structure.new_from_string(text)
+                pad.send_event(Gst.Event.new_custom(Gst.EventType.CUSTOM_DOWNSTREAM, motion))
+            return Gst.PadProbeReturn.OK
+
+        element.get_static_pad("trigger").add_probe(Gst.PadProbeType.BUFFER, see)
+
+    [(_, clip, _)] = record(
+        f"{SOURCE.format(slow)} ! tee name=t t. ! r.video t. ! avdec_h264"
+        f" ! identity sleep-time=2000 ! r.trigger clrecord name=r folder={tmp_path}",
+        announce,
+    )
+    assert probe(clip)[0]["packets"][0]["data_hash"] == probe(slow)[0]["packets"][RATE]["data_hash"]
+    assert float(probe(clip)[0]["duration"]) == pytest.approx(9, abs=1.5)
+
+
+def test_recovery_touches_only_its_own(yard, tmp_path):
+    others = [".gst-clvision-notes", ".hidden.part", "a.mp4"]
+    for name in (*others, ".gst-clvision-abc123.part", ".gst-clvision-abc123-a.mp4.draft"):
+        (tmp_path / name).write_text(name)
+    clips = record(f"{SOURCE.format(yard)} ! r.video clrecord name=r folder={tmp_path}")
+    assert clips == [(0, f"{tmp_path}/a-2.mp4", True)]
+    assert names(tmp_path) == sorted([*others, "a-2.mp4"])
+
+
+def test_too_much_to_keep(tmp_path):
+    log = launch(
+        "videotestsrc num-buffers=90 pattern=black ! video/x-raw,format=I420,width=1920,height=1080"
+        f" ! r.video clrecord name=r folder={tmp_path} -m"
+    )
+    assert log.count("(warning)") == 1 and "256" in log
