@@ -60,7 +60,8 @@ install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui}
 install_onnx_runtime
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
-compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \
+# Only the gst-check programs run in this build.
+compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled -Dtool=disabled -Donnx=disabled \
   -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 if [[ $full ]]; then

@@ -133,7 +133,7 @@ foreach name, cases : {
   test(name + '-rusticl', find_program('support/rusticl.sh'),
     args: programs[name],
     env: env,
-    suite: 'forms',
+    suite: ['forms', 'long'],
     depends: needed,
     timeout: 900,
   )

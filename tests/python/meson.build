@@ -42,8 +42,6 @@ if python.found()
       args: ['-B', '-m', 'pytest', '-q', files(file)],
       env: test_env + {'CLVISION_BUILD': meson.project_build_root()},
       suite: 'python',
-      # The longest goes first, so that no core idles at the end.
-      priority: name == 'opencv' ? 1 : 0,
       depends: [plugin, onnx_plugin, own_context, tool],
       timeout: 3600,
     )

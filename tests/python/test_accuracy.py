@@ -31,10 +31,13 @@ BEST_PEER = {
     "skiing": 0.290,
 }
 
-pytestmark = pytest.mark.skipif(
-    not (SCENES / "score").exists(),
-    reason=f"no labelled scenes in {SCENES}: set CLVISION_SCENES",
-)
+pytestmark = [
+    pytest.mark.full,
+    pytest.mark.skipif(
+        not (SCENES / "score").exists(),
+        reason=f"no labelled scenes in {SCENES}: set CLVISION_SCENES",
+    ),
+]
 
 
 def f_measure(elements: str, scene: str) -> float:
@@ -66,14 +69,12 @@ def test_no_scene_is_behind_gsoc(native, scene):
     assert native[scene] >= GSOC[scene] - 0.02
 
 
-@pytest.mark.full
 def test_harder_scenes():
     scores = {scene: f_measure(ROBUST, scene) for scene in BEST_PEER}
     assert np.mean(list(scores.values())) >= 0.69, scores
     assert all(scores[scene] >= peer - 0.04 for scene, peer in BEST_PEER.items()), scores
 
 
-@pytest.mark.full
 def test_size_does_not_matter(native):
     large = {scene: f_measure(enlarged(scene), scene) for scene in GSOC}
     print("native", native, "1280 wide", large)

@@ -12,14 +12,17 @@ import time
 import pytest
 from running import ROOT, Gst, gi, need, output_of, play
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 CAMERA = "rtsp://camera.example/stream"
 ELEMENTS = [f.get_name() for f in Gst.Registry.get().get_feature_list_by_plugin("clvision")]
 
 
-def blocks(language, start=""):
+def blocks(language, start="", manual_marks=()):
     return [
-        pytest.param(block, id=f"{page.stem}-{number}")
+        pytest.param(
+            block, id=f"{page.stem}-{number}", marks=() if page == README else manual_marks
+        )
         for page in PAGES
         for number, block in enumerate(
             re.findall(f"```{language}\n(.*?)```", page.read_text(), re.S)
@@ -79,7 +82,7 @@ def count_frames(path):
     return len(frames)
 
 
-@pytest.mark.parametrize("script", blocks("sh", "gst-launch-1.0"))
+@pytest.mark.parametrize("script", blocks("sh", "gst-launch-1.0", pytest.mark.full))
 def test_launch_line(script, street, still, tmp_path, request):
     need("x264enc", "avdec_h264")
     if CAMERA in script:

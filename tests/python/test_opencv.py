@@ -11,6 +11,7 @@ from gi.repository import GstVideo
 cv2 = pytest.importorskip("cv2", reason="OpenCV is missing")
 
 OPENCV_DEFAULTS = "mixtures=5 learning-rate=0.002 variance-init=15 variance-max=75 shadow-value=127"
+FOOTAGE = ["canoe", "hallmonitor", "highway", "highway1", "office", "traffic"]
 
 
 def mog2(ours, shadows):
@@ -26,7 +27,7 @@ def mog2(ours, shadows):
 
 @pytest.mark.parametrize("video_format", ["BGR", pytest.param("GRAY8", marks=pytest.mark.full)])
 @pytest.mark.parametrize(
-    "name", ["generated", "canoe", "hallmonitor", "highway", "highway1", "office", "traffic"]
+    "name", ["generated", *(pytest.param(name, marks=pytest.mark.full) for name in FOOTAGE)]
 )
 def test_masks(name, video_format, street):
     need("avdec_h264")
