@@ -42,6 +42,8 @@ if python.found()
       args: ['-B', '-m', 'pytest', '-q', files(file)],
       env: test_env + {'CLVISION_BUILD': meson.project_build_root()},
       suite: 'python',
+      # Its twenty programs must keep up with real time, which takes two whole cores.
+      is_parallel: name != 'program_mishaps',
       depends: [plugin, onnx_plugin, own_context, tool],
       timeout: 3600,
     )
