@@ -93,8 +93,9 @@ foreach name : host_tests
 endforeach
 
 # The routine run has each of these on the other path only.
-second_paths = ['faults-unified', 'gmm-discrete', 'motion-discrete', 'robust-discrete',
-  'soak-discrete', 'tensor-discrete']
+second_paths = ['absdiff-discrete', 'faults-unified', 'gmm-discrete', 'gradient-discrete',
+  'motion-discrete', 'outdoors-discrete', 'robust-discrete', 'soak-discrete', 'tensor-discrete',
+  'tensorbatch-discrete', 'tensorinput-discrete', 'threshold-discrete']
 
 # One path after the other, so that the second finds its kernels compiled.
 foreach suite, env : {

@@ -46,8 +46,12 @@ def read(video, folder, *options):
     ("name", "options"),
     [
         ("a.mp4", f"{H264} -g {2 * RATE}"),
-        ("a.mkv", f"-c:v libx265 -preset ultrafast -x265-params keyint={RATE}:log-level=0"),
-        ("a.avi", "-c:v mjpeg -q:v 4"),
+        pytest.param(
+            "a.mkv",
+            f"-c:v libx265 -preset ultrafast -x265-params keyint={RATE}:log-level=0",
+            marks=pytest.mark.full,
+        ),
+        pytest.param("a.avi", "-c:v mjpeg -q:v 4", marks=pytest.mark.full),
     ],
 )
 def test_it_finds_the_same_in_less_decoding(name, options, yard, tmp_path):

@@ -91,7 +91,9 @@ def long(yard, tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("ending", ["mp4", "mkv", "ts", "h264", "avi"])
+@pytest.mark.parametrize(
+    "ending", ["mp4", "mkv", "ts", "h264", pytest.param("avi", marks=pytest.mark.full)]
+)
 def test_a_range(ending, long, tmp_path):
     video = tmp_path / f"long.{ending}"
     ffmpeg(f"-i {{}} {'-c:v mjpeg -q:v 6' if ending == 'avi' else '-c copy'} {{}}", long, video)
@@ -131,7 +133,12 @@ def cut(video, folder, times, ending="mp4", reset=1):
 
 @pytest.mark.parametrize(
     ("times", "ending", "reset"),
-    [("3,4,9", "mp4", 1), ("1,10", "mp4", 0), ("4,9", "mkv", 1), ("3,10", "ts", 0)],
+    [
+        ("3,4,9", "mp4", 1),
+        pytest.param("1,10", "mp4", 0, marks=pytest.mark.full),
+        pytest.param("4,9", "mkv", 1, marks=pytest.mark.full),
+        ("3,10", "ts", 0),
+    ],
 )
 def test_join(times, ending, reset, yard, tmp_path):
     pieces = cut(yard, tmp_path / "in", times, ending, reset)
