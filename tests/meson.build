@@ -2,6 +2,9 @@ plugin_dir = meson.project_build_root() / 'gst/elements'
 test_env = {
   'GST_PLUGIN_PATH': plugin_dir + ':' + meson.project_build_root() / 'gst/onnx',
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  # Meson would fill freed memory with a random byte. Mesa's compiler reads freed
+  # instructions in LLVM's SPIR-V translator, and crashes if that byte is 1 to 3.
+  'MALLOC_PERTURB_': '165',
 }
 
 # The C tests see only the stock plugins that they use, since a sanitized plugin
