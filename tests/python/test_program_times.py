@@ -189,3 +189,11 @@ def test_pieces_that_do_not_fit(yard, tmp_path):
     assert_events(found, EVENTS + [(start + SECONDS, end + SECONDS) for start, end in EVENTS])
     assert [r["status"] for r in only("done", found)] == ["complete", "failed", "complete"]
     assert "another size or codec" in only("warning", found)[0]["reason"]
+
+
+def test_a_last_piece_that_cannot_be_opened(yard, tmp_path):
+    # At this rate, the frames that are still queued by then span whole seconds.
+    ffmpeg(f"-i {{}} -an -r 1 {H264} {{}}", yard, tmp_path / "1.mp4")
+    (tmp_path / "2.mp4").write_text("Not a video. " * 100)
+    dones = only("done", records("--join", tmp_path, status=1))
+    assert [r["status"] for r in dones] == ["complete", "failed"]

@@ -53,7 +53,7 @@ struct _ToolSource {
   ToolSourceStart start;
   ToolRtsp rtsp;
   gint fd;
-  gboolean knows_length, lacks_transport;
+  gboolean is_open, knows_length, lacks_transport;
   Warning said;
   GError *error;
 
@@ -233,13 +233,15 @@ tool_source_new (ToolInput *input, const gchar *uri, ToolApproach approach,
     tool_trust_new (input->settings->trust),
     .rtsp = { wants_sound, approach.over_udp }, .fd = -1,
     .start.first = GST_CLOCK_STIME_NONE };
+  /* One that cannot be opened is still asked about its tracks. */
+  self->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
+  self->tracks = tool_tracks_new (self->pipeline, self->feed, wants_sound);
   g_autoptr (GstElement) demuxer = make_demuxer (self);
   if (!demuxer)
     return self;
 
-  self->pipeline = gst_object_ref_sink (gst_pipeline_new (NULL));
-  self->tracks =
-      tool_tracks_new (self->pipeline, demuxer, self->feed, wants_sound);
+  self->is_open = TRUE;
+  tool_tracks_follow (self->tracks, demuxer);
   gst_bus_set_sync_handler (
       GST_ELEMENT_BUS (self->pipeline), sort_message, self, NULL);
   g_signal_connect (
@@ -253,7 +255,7 @@ tool_source_new (ToolInput *input, const gchar *uri, ToolApproach approach,
 void
 tool_source_start (ToolSource *self, GstClockTimeDiff from)
 {
-  if (!self->pipeline)
+  if (!self->is_open)
     return;
   if (from > 0 && self->libav) {
     self->start.first = tool_demuxer_seek (self->libav, from);
@@ -276,10 +278,9 @@ tool_source_get_start (ToolSource *self)
 void
 tool_source_free (ToolSource *self)
 {
-  if (self->pipeline)
-    gst_element_set_state (self->pipeline, GST_STATE_NULL);
-  gst_clear_object (&self->pipeline);
-  g_clear_pointer (&self->tracks, tool_tracks_free);
+  gst_element_set_state (self->pipeline, GST_STATE_NULL);
+  gst_object_unref (self->pipeline);
+  tool_tracks_free (self->tracks);
   tool_feed_free (self->feed);
   g_object_unref (self->trust);
   if (self->fd >= 0)
@@ -390,7 +391,7 @@ check_end (ToolSource *self, const ToolTracksState *state)
 gboolean
 tool_source_poll (ToolSource *self)
 {
-  if (!self->pipeline)
+  if (!self->is_open)
     return FALSE;
 
   if (self->target &&

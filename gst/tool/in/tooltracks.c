@@ -292,17 +292,21 @@ free_branch (gpointer branch)
 }
 
 ToolTracks *
-tool_tracks_new (GstElement *pipeline, GstElement *demuxer, ToolFeed *feed,
-    gboolean wants_sound)
+tool_tracks_new (GstElement *pipeline, ToolFeed *feed, gboolean wants_sound)
 {
   ToolTracks *self = g_new (ToolTracks, 1);
 
   *self = (ToolTracks){ pipeline, feed, wants_sound,
     .branches = g_ptr_array_new_with_free_func (free_branch) };
   g_mutex_init (&self->lock);
+  return self;
+}
+
+void
+tool_tracks_follow (ToolTracks *self, GstElement *demuxer)
+{
   g_object_connect (demuxer, "signal::pad-added", add_branch, self,
       "signal::pad-removed", end_branch, self, NULL);
-  return self;
 }
 
 void

@@ -25,9 +25,12 @@ typedef struct {
 } ToolTracksState;
 
 /* Free it only once @pipeline is gone. Failures are posted on its bus. */
-ToolTracks *tool_tracks_new (GstElement *pipeline, GstElement *demuxer,
-    ToolFeed *feed, gboolean wants_sound);
+ToolTracks *tool_tracks_new (
+    GstElement *pipeline, ToolFeed *feed, gboolean wants_sound);
 void tool_tracks_free (ToolTracks *self);
+
+/* Takes the pads that @demuxer adds. Until then there are no tracks. */
+void tool_tracks_follow (ToolTracks *self, GstElement *demuxer);
 
 /* Before they start: holds every track at its first packet, for a seek. */
 void tool_tracks_hold (ToolTracks *self);
