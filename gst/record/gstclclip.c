@@ -43,6 +43,8 @@ struct _GstClClip {
   GstClWriter *writer;
   GstCaps *caps[GST_CL_MEDIA];
   guint64 next[GST_CL_MEDIA];
+  /* There was sound to start with, whether or not the file can hold it. */
+  gboolean has_sound;
   GstClockTimeDiff start, last_sound, last_secured;
   /* The latest picture, and the latest before any hole in the event. */
   GstClockTimeDiff latest, unbroken;
@@ -264,14 +266,31 @@ caps_for_muxer (const GstCaps *packets)
   return caps;
 }
 
+/* Returns the caps of the clip's first sound, or NULL. */
+static GstCaps *
+find_sound (GstClClip *self, GstClockTimeDiff until)
+{
+  g_autoptr (GArray) sound =
+      gst_cl_backlog_read (self->backlog, GST_CL_SOUND, 0, until);
+
+  for (guint i = 0; i < sound->len; i++) {
+    const GstClPacket *p = &g_array_index (sound, GstClPacket, i);
+
+    if (p->time >= self->start) {
+      self->next[GST_CL_SOUND] = p->number;
+      return gst_caps_ref (p->caps);
+    }
+  }
+  return NULL;
+}
+
 /* Leaves the writer unset while there is no key frame. */
 static gboolean
-begin (GstClClip *self, GstClockTimeDiff until, GError **error)
+begin (GstClClip *self, GstClockTimeDiff until, GstClockTimeDiff reach,
+    GError **error)
 {
   g_autoptr (GArray) video =
       gst_cl_backlog_read (self->backlog, GST_CL_VIDEO, 0, until);
-  g_autoptr (GArray) sound =
-      gst_cl_backlog_read (self->backlog, GST_CL_SOUND, 0, until);
   const GstClPacket *first = find_start (self, video);
 
   if (!first)
@@ -282,14 +301,35 @@ begin (GstClClip *self, GstClockTimeDiff until, GError **error)
   self->caps[GST_CL_VIDEO] = caps_for_muxer (first->caps);
   prepare_slots (self, video, gst_cl_frame_duration (first->buffer));
 
-  for (guint i = 0; i < sound->len && !self->caps[GST_CL_SOUND]; i++) {
-    const GstClPacket *p = &g_array_index (sound, GstClPacket, i);
-
-    self->next[GST_CL_SOUND] = p->number;
-    if (p->time >= self->start)
-      self->caps[GST_CL_SOUND] = gst_caps_ref (p->caps);
-  }
+  self->caps[GST_CL_SOUND] =
+      find_sound (self, MAX (until, MIN (reach, self->start + MAX_SILENCE)));
+  self->has_sound = self->caps[GST_CL_SOUND] != NULL;
   return open_file (self, error);
+}
+
+static void
+clear (GstClClip *self)
+{
+  g_clear_pointer (&self->writer, gst_cl_writer_free);
+  gst_clear_caps (&self->caps[GST_CL_VIDEO]);
+  gst_clear_caps (&self->caps[GST_CL_SOUND]);
+  g_array_set_size (self->slots, 0);
+  *self = (GstClClip){ self->backlog, self->stem, self->orientation, self->from,
+    self->event, self->is_draft, .slots = self->slots };
+}
+
+/* A draft cannot wait to see whether sound will follow a stream's first
+ * pictures, and a file cannot gain a track. */
+static void
+restart_for_sound (GstClClip *self, GstClockTimeDiff until)
+{
+  if (self->is_draft && self->writer && !self->has_sound &&
+      until - self->start < MAX_SILENCE) {
+    g_autoptr (GstCaps) caps = find_sound (self, until);
+
+    if (caps)
+      clear (self);
+  }
 }
 
 static void
@@ -355,11 +395,13 @@ copy_track (
 }
 
 gboolean
-gst_cl_clip_copy (GstClClip *self, GstClockTimeDiff until, GError **error)
+gst_cl_clip_copy (GstClClip *self, GstClockTimeDiff until,
+    GstClockTimeDiff reach, GError **error)
 {
   if (until < self->event)
     return TRUE;
-  if (!self->writer && !begin (self, until, error))
+  restart_for_sound (self, until);
+  if (!self->writer && !begin (self, until, reach, error))
     return FALSE;
   if (!self->writer)
     return TRUE;
@@ -412,9 +454,7 @@ gst_cl_clip_finish (GstClClip *self, GError **error)
 void
 gst_cl_clip_free (GstClClip *self)
 {
-  g_clear_pointer (&self->writer, gst_cl_writer_free);
-  gst_clear_caps (&self->caps[GST_CL_VIDEO]);
-  gst_clear_caps (&self->caps[GST_CL_SOUND]);
+  clear (self);
   g_array_unref (self->slots);
   g_free (self->stem);
   g_free (self);

@@ -18,9 +18,10 @@ GstClClip *gst_cl_clip_new (GstClBacklog *backlog, const gchar *stem,
 /* All that the muxers take on pads of this @name, such as video_%u. */
 GstCaps *gst_cl_clip_get_caps (const gchar *name);
 
-/* Copies what is not yet copied, up to @until. */
-gboolean gst_cl_clip_copy (
-    GstClClip *self, GstClockTimeDiff until, GError **error);
+/* Copies what is not yet copied, up to @until. The clip is likely to go on to
+ * @reach, so it gets a track for sound that starts before that. */
+gboolean gst_cl_clip_copy (GstClClip *self, GstClockTimeDiff until,
+    GstClockTimeDiff reach, GError **error);
 
 /* Whether it has found a key frame to start from. */
 gboolean gst_cl_clip_has_begun (const GstClClip *self);

@@ -96,7 +96,7 @@ static void
 copy (Event *event, GstClClip *clip, GstClockTimeDiff until)
 {
   if (!event->error)
-    gst_cl_clip_copy (clip, until, &event->error);
+    gst_cl_clip_copy (clip, until, until, &event->error);
 }
 
 /* Goes on with an event whose packets have not all come. */
@@ -113,9 +113,12 @@ follow (
         (due > event->start &&
             !gst_cl_clip_covers (event->drafts[GST_CL_MAIN], due)))
       copy (event, event->drafts[i], until);
-    if (!gst_cl_backlog_is_crowded (self->backlogs[i]))
-      until = MIN (until, state->position - MAX_FINISH_DELAY);
-    copy (event, event->clips[i], until);
+
+    GstClockTimeDiff sure = gst_cl_backlog_is_crowded (self->backlogs[i]) ?
+        until :
+        MIN (until, state->position - MAX_FINISH_DELAY);
+    if (!event->error)
+      gst_cl_clip_copy (event->clips[i], sure, until, &event->error);
   }
 }
 

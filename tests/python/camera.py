@@ -77,6 +77,7 @@ class Camera:
     # "alaw", "refused", "undescribed" or "none". It is loud at the times that `beeps` says.
     sound: str = "alaw"
     beeps: Callable[[float], bool] = lambda t: False
+    sound_start: float = 0
     # The user and the password, and the digest that it asks for.
     login: tuple[str, str] | None = None
     digest: str = "MD5"
@@ -239,6 +240,8 @@ class Session:
                 return self.connection.shutdown(socket.SHUT_RDWR)
             picture = camera.edit(t, camera.pictures[number % len(camera.pictures)])
             self.send_track(0, number, camera.clock(t) * 90000, list(fragments(picture)))
+            if t < camera.sound_start:
+                continue
             first, end = (n * SOUND_RATE // camera.rate for n in (number, number + 1))
             wave = b"\xa0\xa0\x20\x20" if camera.beeps(t) else b"\xd5"
             self.send_track(1, number, first, [(wave * (end - first))[: end - first]])

@@ -175,8 +175,8 @@ def a_command_hangs(folder, films):
     assert any("sleep was ended" in warning["reason"] for warning in only("warning", seen))
 
 
-def assert_recovery(folder, films, sound, extension):
-    with Camera(films.plain, RATE, sound=sound) as camera:
+def assert_recovery(folder, films, extension, **sound):
+    with Camera(films.plain, RATE, **sound) as camera:
         with Running("--clips", folder, "--set", "gap=30", camera.uri) as program:
             program.expect("begin")
             time.sleep(max(10 - camera.scene.now(), 3))
@@ -193,12 +193,13 @@ def assert_recovery(folder, films, sound, extension):
 
 @mishap
 def killed_during_an_mp4(folder, films):
-    assert_recovery(folder, films, "none", "mp4")
+    assert_recovery(folder, films, "mp4", sound="none")
 
 
 @mishap
 def killed_during_a_matroska(folder, films):
-    assert_recovery(folder, films, "alaw", "mkv")
+    """Its sound comes only after the event has begun."""
+    assert_recovery(folder, films, "mkv", sound_start=4)
 
 
 @mishap

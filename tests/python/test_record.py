@@ -72,31 +72,44 @@ def test_no_pad_waits_for_another(slow, yard, tmp_path):
     assert [count_sightings(clips[0][1], 0), count_sightings(clips[1][1], 2)] == [3 * RATE] * 2
 
 
+def announce(due):
+    """For record(). `due` has the kind and the time of the event to send at each second."""
+
+    def see(pad, info):
+        if event := due.pop(info.get_buffer().pts // Gst.SECOND, None):
+            time = f"(guint64){event[1] * Gst.SECOND}"
+            text = f"motion,event=(uint)1,running-time={time},{event[0]}={time}"
+            motion = Gst.Structure.new_from_string(text)
+            pad.send_event(Gst.Event.new_custom(Gst.EventType.CUSTOM_DOWNSTREAM, motion))
+        return Gst.PadProbeReturn.OK
+
+    return lambda r: r.get_static_pad("trigger").add_probe(Gst.PadProbeType.BUFFER, see)
+
+
 def test_an_event_that_is_dated_far_back(yard, tmp_path):
     """At a fifth of the rate, it is 75 seconds long."""
     slow = tmp_path / "slow.mp4"
     ffmpeg("-itsscale 5 -i {} -an -c copy {}", yard, slow)
-
-    def announce(element):
-        due = {40: ("motion_begin", 10), 45: ("motion_finished", 12)}
-
-        def see(pad, info):
-            if event := due.pop(info.get_buffer().pts // Gst.SECOND, None):
-                time = f"(guint64){event[1] * Gst.SECOND}"
-                text = f"motion,event=(uint)1,running-time={time},{event[0]}={time}"
-                motion = Gst.Structure.new_from_string(text)
-                pad.send_event(Gst.Event.new_custom(Gst.EventType.CUSTOM_DOWNSTREAM, motion))
-            return Gst.PadProbeReturn.OK
-
-        element.get_static_pad("trigger").add_probe(Gst.PadProbeType.BUFFER, see)
-
     [(_, clip, _)] = record(
         f"{SOURCE.format(slow)} ! tee name=t t. ! r.video t. ! avdec_h264"
         f" ! identity sleep-time=2000 ! r.trigger clrecord name=r folder={tmp_path}",
-        announce,
+        announce({40: ("motion_begin", 10), 45: ("motion_finished", 12)}),
     )
     assert probe(clip)[0]["packets"][0]["data_hash"] == probe(slow)[0]["packets"][RATE]["data_hash"]
     assert float(probe(clip)[0]["duration"]) == pytest.approx(9, abs=1.5)
+
+
+@pytest.mark.parametrize(("end", "tracks"), [(1, ["video"]), (72, ["video", "audio"])])
+def test_sound_that_starts_after_the_event(end, tracks, yard, tmp_path):
+    late = tmp_path / "late.mkv"
+    ffmpeg("-itsscale 5 -i {} -itsoffset 6 -i {} -map 0:v -map 1:a -c copy {}", yard, yard, late)
+    [(_, clip, _)] = record(
+        f"filesrc location={late} ! matroskademux name=file file.audio_0 ! r.audio"
+        " file.video_0 ! h264parse ! tee name=t t. ! r.video t. ! avdec_h264"
+        f" ! identity sleep-time=2000 ! r.trigger clrecord name=r folder={tmp_path}",
+        announce({1: ("motion_begin", 0), max(end, 20): ("motion_finished", end)}),
+    )
+    assert [stream["codec_type"] for stream in probe(clip)] == tracks
 
 
 def test_recovery_touches_only_its_own(yard, tmp_path):
