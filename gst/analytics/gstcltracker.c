@@ -144,7 +144,7 @@ find_limit (const GstClTrack *track, const GstClTrackerParams *params,
 /* Sets whether @track is an object, and logs any change. */
 static void
 decide (GstClTracker *self, const GstClTrackerParams *params, GstClTrack *track,
-    gboolean ends)
+    gboolean ends, gboolean must_wait)
 {
   static const gchar *const states[] = { "is tentative", "is confirmed",
     "is lost", "is parked" };
@@ -169,6 +169,7 @@ decide (GstClTracker *self, const GstClTrackerParams *params, GstClTrack *track,
 
     track->report.score = gst_cl_score (params->weights, &features);
     track->report.is_object = track->report.score > odds / (1 + odds) &&
+        (was_object || !must_wait) &&
         !find_limit (track, params, &self->scene.frame) &&
         (track->report.id || self->last_id < G_MAXINT);
     if (track->report.is_object && !track->report.id)
@@ -237,7 +238,7 @@ gst_cl_tracker_step (GstClTracker *self, const GstClTrackerParams *params,
     GstClTrack *track = self->tracks->pdata[i];
     gboolean ends = has_ended (track, frame);
 
-    decide (self, params, track, ends);
+    decide (self, params, track, ends, input->follows_skim);
     if (ends) {
       gst_cl_scene_note_end (&self->scene, track);
       g_ptr_array_remove_index (self->tracks, i--);

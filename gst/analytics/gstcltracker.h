@@ -24,6 +24,10 @@ typedef struct {
 typedef struct {
   GstClMoment now;
   GstClFrameInfo frame;
+  /* The frames before it were not decoded, and those after it will be if it
+   * shows anything. One sighting has to do for a slow camera, but here more
+   * evidence is about to come, so nothing becomes an object yet. */
+  gboolean follows_skim;
 } GstClTrackerInput;
 
 /* A track in view that is not an object. */

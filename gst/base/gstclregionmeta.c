@@ -10,14 +10,17 @@
 
 #define MOTION g_quark_from_static_string ("motion")
 #define SKIPPED_META "GstClSkippedMeta"
+#define STAND_IN_META "GstClStandInMeta"
 
 void
 gst_cl_metas_register (void)
 {
   static const gchar *no_tags[] = { NULL };
 
-  if (!gst_meta_get_info (SKIPPED_META))
-    gst_meta_register_custom (SKIPPED_META, no_tags, NULL, NULL, NULL);
+  if (gst_meta_get_info (SKIPPED_META))
+    return;
+  gst_meta_register_custom (SKIPPED_META, no_tags, NULL, NULL, NULL);
+  gst_meta_register_custom (STAND_IN_META, no_tags, NULL, NULL, NULL);
 }
 
 void
@@ -30,6 +33,18 @@ gboolean
 gst_cl_buffer_is_skipped (GstBuffer *buffer)
 {
   return gst_buffer_get_custom_meta (buffer, SKIPPED_META) != NULL;
+}
+
+void
+gst_cl_buffer_mark_stand_in (GstBuffer *buffer)
+{
+  gst_buffer_add_custom_meta (buffer, STAND_IN_META);
+}
+
+gboolean
+gst_cl_buffer_is_stand_in (GstBuffer *buffer)
+{
+  return gst_buffer_get_custom_meta (buffer, STAND_IN_META) != NULL;
 }
 
 static GstVideoRegionOfInterestMeta *

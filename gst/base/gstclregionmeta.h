@@ -14,6 +14,10 @@ void gst_cl_metas_register (void);
 void gst_cl_buffer_mark_skipped (GstBuffer *buffer);
 gboolean gst_cl_buffer_is_skipped (GstBuffer *buffer);
 
+/* Marks it as one that stands in for those after it, which were not decoded. */
+void gst_cl_buffer_mark_stand_in (GstBuffer *buffer);
+gboolean gst_cl_buffer_is_stand_in (GstBuffer *buffer);
+
 /* Attaches an array of GstClObject to the writable frame @buffer, which is at
  * @now. That may be NULL if none has an id. The frame keeps the array. */
 void gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,

@@ -69,6 +69,8 @@ struct _GstClMotion {
   /* The frame in hand is not analysed, and the seconds since one was. */
   gboolean skips;
   gdouble step;
+  /* The one before it stood in for frames that were not decoded. */
+  gboolean follows_skim;
 };
 
 #define parent_class gst_cl_motion_parent_class
@@ -196,7 +198,8 @@ static gboolean
 find_objects (GstClMotion *self, GError **error)
 {
   GstClTrackerParams params = tracker_params (&self->current);
-  GstClTrackerInput input = { self->events.time.now };
+  GstClTrackerInput input = { self->events.time.now,
+    .follows_skim = self->follows_skim };
   g_autoptr (GArray) regions =
       gst_cl_detector_collect (&self->detector, &input.frame, error);
 
@@ -256,6 +259,7 @@ gst_cl_motion_complete (
 
   if (!self->skips && !find_objects (self, error))
     return GST_FLOW_ERROR;
+  self->follows_skim = gst_cl_buffer_is_stand_in (buffer);
 
   GstFlowReturn ret = gst_cl_event_source_end (
       &self->events, self->skips ? NULL : self->objects, info);
@@ -301,7 +305,7 @@ gst_cl_motion_stop (GstBaseTransform *trans)
 
   gst_cl_event_source_stop (&self->events);
   forget_objects (self);
-  self->skips = FALSE;
+  self->skips = self->follows_skim = FALSE;
   self->tamper = (GstClTamper){ 0 };
   self->tracker.last_id = 0;
   gst_cl_detector_clear (&self->detector);

@@ -2,6 +2,7 @@
 
 #include "toolskimmer.h"
 
+#include "gst/base/gstclregionmeta.h"
 #include "gst/record/gstcltime.h"
 #include "toolconsole.h"
 #include "toolobjects.h"
@@ -131,6 +132,7 @@ pass_key_frame (ToolSkimmer *self, const Group *group, GstClockTimeDiff length)
   g_autoptr (GstBuffer) frame =
       gst_buffer_copy (gst_sample_get_buffer (group->quiet_frame));
 
+  gst_cl_buffer_mark_stand_in (frame);
   packet.buffer = frame;
   packet.caps = gst_sample_get_caps (group->quiet_frame);
   packet.orientation = NULL;

@@ -518,6 +518,35 @@ GST_START_TEST (test_object_metas)
 }
 GST_END_TEST;
 
+/* Frames come two seconds apart, from a slow camera or from --skim. */
+GST_START_TEST (test_one_sighting_after_a_stand_in_is_not_enough)
+{
+  g_autoptr (Rig) rig = rig_for_objects ("");
+  const guint group = 50, rare_frames = 4;
+  const gboolean skims = __i__;
+
+  for (guint i = 1; i <= rare_frames; i++) {
+    Scene scene = { &rig->in_info,
+      i == rare_frames ? (Box){ 10, 40, 20, 40 } : (Box){ 0 } };
+    GstBuffer *buffer =
+        frame_new (&rig->in_info, PACKING_DEFAULT, NULL, paint_scene, &scene);
+
+    GST_BUFFER_PTS (buffer) = FRAME_TIME (rig->pushed);
+    GST_BUFFER_DURATION (buffer) = FRAME_TIME (group);
+    rig->pushed += i < rare_frames ? group : 1;
+    if (skims && i < rare_frames)
+      gst_buffer_add_custom_meta (buffer, "GstClStandInMeta");
+    rig_process (rig, buffer);
+  }
+  fail_unless_equals_int (gst_buffer_get_n_meta (rig->output,
+                              GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
+      !skims);
+
+  cross (rig, 15);
+  fail_unless (object_id (rig) > 0);
+}
+GST_END_TEST;
+
 /* Ids and event numbers go on through all but READY. */
 GST_START_TEST (test_numbers_are_not_used_twice)
 {
@@ -602,6 +631,8 @@ motion_suite (void)
   tcase_add_test (tcase, test_message_fields);
   tcase_add_test (tcase, test_malformed_watch);
   tcase_add_test (tcase, test_object_metas);
+  tcase_add_loop_test (
+      tcase, test_one_sighting_after_a_stand_in_is_not_enough, 0, 2);
   tcase_add_loop_test (tcase, test_numbers_are_not_used_twice, 0, 4);
   tcase_add_test (tcase, test_mask_pad);
   return suite;
