@@ -14,15 +14,25 @@ G_LOCK_DEFINE_STATIC (living);
 
 G_DEFINE_TYPE (GstClContext, gst_cl_context, GST_TYPE_OBJECT);
 
+/* A freed buffer's unmapping may still be queued, and Intel's runtime aborts if
+ * the process exits meanwhile. */
+static void
+close_queue (cl_command_queue *queue)
+{
+  if (*queue)
+    GST_CL_CALL (NULL, clFinish, *queue);
+  GST_CL_RELEASE (clReleaseCommandQueue, queue);
+}
+
 static void
 gst_cl_context_finalize (GObject *object)
 {
   GstClContext *self = GST_CL_CONTEXT (object);
 
   g_clear_pointer (&self->compiler, gst_cl_compiler_free);
-  GST_CL_RELEASE (clReleaseCommandQueue, &self->upload);
-  GST_CL_RELEASE (clReleaseCommandQueue, &self->compute);
-  GST_CL_RELEASE (clReleaseCommandQueue, &self->download);
+  close_queue (&self->upload);
+  close_queue (&self->compute);
+  close_queue (&self->download);
   GST_CL_RELEASE (clReleaseContext, &self->handle);
   g_clear_pointer (&self->device, _gst_cl_device_free);
   for (guint i = 0; i < G_N_ELEMENTS (self->submit_locks); i++)

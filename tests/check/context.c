@@ -2,6 +2,7 @@
 
 /* Device choice, and sharing through GstContext. */
 
+#include "gst/cl/gstclcontext-private.h"
 #include "support/pipeline.h"
 #include "support/shim.h"
 
@@ -69,6 +70,30 @@ GST_START_TEST (test_one_context_per_pipeline)
   pipeline_reach (pipeline, GST_STATE_NULL);
   pipeline_reach (other, GST_STATE_NULL);
   fail_unless_equals_int (shim_objects (), objects);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_no_command_outlives_its_context)
+{
+  GstClContext *context = gst_cl_context_new (NULL, NULL);
+  cl_command_queue queues[] = { context->upload, context->compute,
+    context->download };
+  cl_event gate = clCreateUserEvent (context->handle, NULL), marker;
+  cl_int status;
+
+  fail_unless_equals_int (
+      clEnqueueMarkerWithWaitList (queues[__i__], 1, &gate, &marker),
+      CL_SUCCESS);
+  GThread *thread = g_thread_new ("gate", release_later, gate);
+  gst_object_unref (context);
+  clGetEventInfo (
+      marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+  fail_unless_equals_int (status, CL_COMPLETE);
+
+  g_thread_join (thread);
+  clWaitForEvents (1, &marker);
+  clReleaseEvent (marker);
+  clReleaseEvent (gate);
 }
 GST_END_TEST;
 
@@ -311,6 +336,7 @@ context_suite (void)
   tcase_add_test (tcase, test_one_context_per_pipeline);
   tcase_add_loop_test (tcase, test_the_applications_context, 0, 2);
   tcase_add_loop_test (tcase, test_a_neighbours_context, 0, 2);
+  tcase_add_loop_test (tcase, test_no_command_outlives_its_context, 0, 3);
   tcase_add_test (tcase, test_selectors);
   tcase_add_loop_test (tcase, test_bad_environment, 0, 2);
   tcase_add_loop_test (tcase, test_an_unusable_device, 0, 2);

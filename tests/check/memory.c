@@ -289,14 +289,6 @@ GST_START_TEST (test_allocation_parameters)
 }
 GST_END_TEST;
 
-static gpointer
-release_later (gpointer gate)
-{
-  g_usleep (100000);
-  clSetUserEventStatus (gate, CL_COMPLETE);
-  return NULL;
-}
-
 /* The application writes on its own queue, late. The host and an element both
  * wait for it. */
 GST_START_TEST (test_application_access)

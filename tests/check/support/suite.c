@@ -51,3 +51,11 @@ count_devices (void)
       return count;
   }
 }
+
+gpointer
+release_later (gpointer gate)
+{
+  g_usleep (100000);
+  clSetUserEventStatus (gate, CL_COMPLETE);
+  return NULL;
+}

@@ -12,3 +12,6 @@ TCase *suite_without_context (Suite **suite, const gchar *name);
 
 /* How many OpenCL devices there are. */
 guint count_devices (void);
+
+/* A thread's function, which completes the user event @gate after a while. */
+gpointer release_later (gpointer gate);
