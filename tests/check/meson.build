@@ -63,6 +63,10 @@ fake_cuda = shared_module('fakecuda', 'support/fakecuda.c',
   dependencies: [gst_dep, opencl_dep.partial_dependency(compile_args: true)],
 )
 
+slow_pad = shared_module('slowpad', 'support/slowpad.c',
+  dependencies: [gst_dep, cc.find_library('dl', required: false)],
+)
+
 # The private code that a program tests directly.
 under_test = {
   'address': files('../../gst/tool/in/tooladdress.c', '../../gst/tool/toolerror.c'),

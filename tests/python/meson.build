@@ -44,7 +44,7 @@ if python.found()
       suite: 'python',
       # Its twenty programs must keep up with real time, which takes two whole cores.
       is_parallel: name != 'program_mishaps',
-      depends: [plugin, onnx_plugin, own_context, tool],
+      depends: [plugin, onnx_plugin, own_context, slow_pad, tool],
       timeout: 3600,
     )
   endforeach

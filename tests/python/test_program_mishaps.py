@@ -40,6 +40,7 @@ from program import (
     run,
     where,
 )
+from running import BUILD
 
 # The frames in which each thing is in view.
 PASS = 3 * RATE
@@ -119,6 +120,16 @@ def sound_is_refused(folder, films):
 @mishap
 def sound_is_badly_described(folder, films):
     assert_sound_is_left_out(folder, Camera(films.plain, RATE, sound="undescribed"))
+
+
+@mishap
+def one_track_overtakes_the_other(folder, films):
+    env = os.environ | {"LD_PRELOAD": str(BUILD / "tests" / "check" / "libslowpad.so")}
+    with Camera(films.plain, RATE) as camera:
+        with Running("--clips", folder, camera.uri, env=env) as program:
+            end = program.expect("end")
+        assert len(camera.connections) == 1
+    assert [stream["codec_type"] for stream in probe(end["clip"])] == ["video", "audio"]
 
 
 @mishap

@@ -31,6 +31,27 @@ forget_tracks (GstElement *rtspsrc, gpointer sdp, ToolRtsp *self)
   g_atomic_int_set (&self->sounds, 0);
 }
 
+/* rtspsrc adds each pad on its track's own thread, and may say that there are
+ * no more while another thread is still adding one. uridecodebin would never
+ * link that track. So the signal passes only once, when every track has its
+ * pad. */
+static void
+gate_no_more_pads (GstElement *rtspsrc, ToolRtsp *self)
+{
+  gint tracks = (g_atomic_int_get (&self->videos) > 0) +
+      (g_atomic_int_get (&self->sounds) > 0 && self->wants_sound);
+
+  if (!g_atomic_int_compare_and_exchange (&self->pads, tracks, tracks + 1))
+    g_signal_stop_emission_by_name (rtspsrc, "no-more-pads");
+}
+
+static void
+count_pad (GstElement *rtspsrc, GstPad *pad, ToolRtsp *self)
+{
+  g_atomic_int_inc (&self->pads);
+  gst_element_no_more_pads (rtspsrc);
+}
+
 void
 tool_rtsp_set_up (ToolRtsp *self, GstElement *rtspsrc, const gchar *uri)
 {
@@ -44,7 +65,9 @@ tool_rtsp_set_up (ToolRtsp *self, GstElement *rtspsrc, const gchar *uri)
     gst_util_set_object_arg (G_OBJECT (rtspsrc), "protocols",
         self->over_udp ? "udp+udp-mcast" : "tcp");
   g_object_connect (rtspsrc, "signal::on-sdp", forget_tracks, self,
-      "signal::select-stream", select_stream, self, NULL);
+      "signal::select-stream", select_stream, self, "signal::no-more-pads",
+      gate_no_more_pads, self, "signal-after::pad-added", count_pad, self,
+      NULL);
 }
 
 gboolean

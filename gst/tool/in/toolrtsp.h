@@ -11,6 +11,8 @@ typedef struct {
   gboolean wants_sound, over_udp;
   /* Atomic: the tracks of each kind in its description. */
   gint videos, sounds;
+  /* Atomic: the pads so far, and one more once that is all of them. */
+  gint pads;
 } ToolRtsp;
 
 void tool_rtsp_set_up (ToolRtsp *self, GstElement *rtspsrc, const gchar *uri);
