@@ -93,10 +93,11 @@ has_fallback (const State *state)
 }
 
 static void
-copy (Event *event, GstClClip *clip, GstClockTimeDiff until)
+copy (Event *event, GstClClip *clip, GstClockTimeDiff until,
+    GstClockTimeDiff reach)
 {
   if (!event->error)
-    gst_cl_clip_copy (clip, until, until, &event->error);
+    gst_cl_clip_copy (clip, until, reach, &event->error);
 }
 
 /* Goes on with an event whose packets have not all come. */
@@ -112,13 +113,12 @@ follow (
     if (i == GST_CL_MAIN ||
         (due > event->start &&
             !gst_cl_clip_covers (event->drafts[GST_CL_MAIN], due)))
-      copy (event, event->drafts[i], until);
+      copy (event, event->drafts[i], until, until);
 
     GstClockTimeDiff sure = gst_cl_backlog_is_crowded (self->backlogs[i]) ?
         until :
         MIN (until, state->position - MAX_FINISH_DELAY);
-    if (!event->error)
-      gst_cl_clip_copy (event->clips[i], sure, until, &event->error);
+    copy (event, event->clips[i], sure, until);
   }
 }
 
@@ -139,9 +139,10 @@ conclude (GstClRecorder *self, Event *event, GstClockTimeDiff end)
   GstClOutcome outcome = { event->number };
   GstClStream stream = GST_CL_MAIN;
 
-  copy (event, event->clips[GST_CL_MAIN], end + event->after);
+  GstClockTimeDiff until = end + event->after;
+  copy (event, event->clips[GST_CL_MAIN], until, until);
   if (!gst_cl_clip_covers (event->clips[GST_CL_MAIN], end)) {
-    copy (event, event->clips[GST_CL_FALLBACK], end + event->after);
+    copy (event, event->clips[GST_CL_FALLBACK], until, until);
     if (gst_cl_clip_has_begun (event->clips[GST_CL_FALLBACK]))
       stream = GST_CL_FALLBACK;
   }

@@ -31,6 +31,12 @@ forget_tracks (GstElement *rtspsrc, gpointer sdp, ToolRtsp *self)
   g_atomic_int_set (&self->sounds, 0);
 }
 
+gboolean
+tool_rtsp_expects_sound (ToolRtsp *self)
+{
+  return self->wants_sound && g_atomic_int_get (&self->sounds) > 0;
+}
+
 /* rtspsrc adds each pad on its track's own thread, and may say that there are
  * no more while another thread is still adding one. uridecodebin would never
  * link that track. So the signal passes only once, when every track has its
@@ -38,8 +44,8 @@ forget_tracks (GstElement *rtspsrc, gpointer sdp, ToolRtsp *self)
 static void
 gate_no_more_pads (GstElement *rtspsrc, ToolRtsp *self)
 {
-  gint tracks = (g_atomic_int_get (&self->videos) > 0) +
-      (g_atomic_int_get (&self->sounds) > 0 && self->wants_sound);
+  gint tracks =
+      (g_atomic_int_get (&self->videos) > 0) + tool_rtsp_expects_sound (self);
 
   if (!g_atomic_int_compare_and_exchange (&self->pads, tracks, tracks + 1))
     g_signal_stop_emission_by_name (rtspsrc, "no-more-pads");

@@ -17,6 +17,9 @@ typedef struct {
 
 void tool_rtsp_set_up (ToolRtsp *self, GstElement *rtspsrc, const gchar *uri);
 
+/* Whether the camera has offered sound, and it has been asked for. */
+gboolean tool_rtsp_expects_sound (ToolRtsp *self);
+
 /* Whether @error says that the camera took none of the transports offered. */
 gboolean tool_rtsp_lacks_transport (const GError *error);
 

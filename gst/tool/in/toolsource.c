@@ -435,7 +435,7 @@ is_news (ToolSource *self, Warning warning, gboolean holds)
 static gboolean
 misses_sound (ToolSource *self)
 {
-  return self->rtsp.wants_sound && g_atomic_int_get (&self->rtsp.sounds) > 0 &&
+  return tool_rtsp_expects_sound (&self->rtsp) &&
       !tool_tracks_get_state (self->tracks).has_sound;
 }
 
