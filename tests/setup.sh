@@ -4,7 +4,7 @@
 
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libglib2.0-dev libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev ocl-icd-opencl-dev gstreamer1.0-tools
-  gstreamer1.0-plugins-base gstreamer1.0-plugins-good libjson-glib-dev libavformat-dev
+  gstreamer1.0-plugins-base gstreamer1.0-plugins-good libjson-glib-dev libsqlite3-dev libavformat-dev
   libpango1.0-dev fonts-dejavu-core python3-numpy)
 demo_packages=("${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
   gstreamer1.0-libav python3-gst-1.0)

@@ -29,6 +29,8 @@
 
 /* Seconds. The margin before an event is kept in memory. */
 #define MAX_MARGIN 3600
+/* Seconds: a year. A clip's length in nanoseconds must have room for sums. */
+#define LONGEST_CLIP 31536000
 
 /* The pads for packets, by stream and medium. */
 static const gchar *const pad_names[GST_CL_STREAMS][GST_CL_MEDIA] = {
@@ -50,7 +52,7 @@ struct _GstClRecord {
 
   /* Under the object lock. */
   gchar *folder, *prefix;
-  gdouble before, after;
+  gdouble before, after, max_duration;
   /* An EOS message that waits for PLAYING, and its sequence number. */
   gboolean has_ended, is_playing;
   guint32 seqnum;
@@ -73,12 +75,29 @@ static guint format_name_signal;
 static void
 post_clip (GstClRecord *self, const GstClOutcome *outcome, gboolean recovered)
 {
+  /* A structure takes only UTF-8, which a path need not be. */
+  g_autofree gchar *location = g_utf8_make_valid (outcome->location, -1);
+  g_autofree gchar *absolute =
+      g_canonicalize_filename (outcome->location, NULL);
+  g_autofree gchar *uri = g_filename_to_uri (absolute, NULL, NULL);
+
   gst_cl_message_post (self,
       gst_structure_new ("clip", "event", G_TYPE_UINT, outcome->event,
-          "location", G_TYPE_STRING, outcome->location, "recovered",
-          G_TYPE_BOOLEAN, recovered, "fallback", G_TYPE_BOOLEAN,
-          outcome->is_fallback, "lead", G_TYPE_UINT64,
-          (guint64) MAX (outcome->lead, 0), NULL));
+          "location", G_TYPE_STRING, location, "recovered", G_TYPE_BOOLEAN,
+          recovered, "fallback", G_TYPE_BOOLEAN, outcome->is_fallback, "lead",
+          G_TYPE_UINT64, (guint64) MAX (outcome->lead, 0), "part", G_TYPE_UINT,
+          outcome->part, "last", G_TYPE_BOOLEAN,
+          outcome->is_last && !outcome->error, "uri", G_TYPE_STRING, uri,
+          NULL));
+}
+
+/* The details of an error or a warning that a part has no whole clip. */
+static GstStructure *
+describe_loss (const GstClOutcome *outcome)
+{
+  return gst_structure_new ("details", "event", G_TYPE_UINT, outcome->event,
+      "part", G_TYPE_UINT, outcome->part, "last", G_TYPE_BOOLEAN,
+      outcome->is_last, NULL);
 }
 
 /* A sink posts EOS each time that it is in PLAYING after its end. */
@@ -117,14 +136,19 @@ announce (const GstClOutcome *outcome, gpointer data)
     post_end (self);
   } else if (outcome->error) {
     g_atomic_int_set (&self->has_failed, TRUE);
+    if (outcome->location)
+      post_clip (self, outcome, TRUE);
     gst_element_post_message (data,
-        gst_message_new_error_with_details (data, outcome->error, NULL,
-            gst_structure_new (
-                "details", "event", G_TYPE_UINT, outcome->event, NULL)));
+        gst_message_new_error_with_details (
+            data, outcome->error, NULL, describe_loss (outcome)));
   } else if (!outcome->location) {
-    GST_ELEMENT_WARNING_WITH_DETAILS (self, STREAM, MUX,
-        ("Event %u has no key frame, and so no clip", outcome->event), (NULL),
-        ("event", G_TYPE_UINT, outcome->event, NULL));
+    g_autoptr (GError) warning =
+        g_error_new (GST_STREAM_ERROR, GST_STREAM_ERROR_MUX,
+            "Event %u has no key frame, and so no clip", outcome->event);
+
+    gst_element_post_message (data,
+        gst_message_new_warning_with_details (
+            data, warning, NULL, describe_loss (outcome)));
   } else {
     if (outcome->is_cut)
       GST_ELEMENT_WARNING (self, STREAM, FORMAT,
@@ -408,12 +432,16 @@ start (GstClRecord *self)
   }
   gst_cl_hidden_recover (folder, recovered);
   for (guint i = 0; i < recovered->len; i++)
-    post_clip (self, &(GstClOutcome){ 0, recovered->pdata[i] }, TRUE);
+    post_clip (self,
+        &(GstClOutcome){
+            .part = 1, .is_last = TRUE, .location = recovered->pdata[i] },
+        TRUE);
 
   self->has_failed = self->has_overflowed = FALSE;
   self->recorder = gst_cl_recorder_new (announce, self);
-  gst_cl_recorder_set_margins (self->recorder,
-      gst_cl_from_seconds (self->before), gst_cl_from_seconds (self->after));
+  gst_cl_recorder_set_lengths (self->recorder,
+      gst_cl_from_seconds (self->before), gst_cl_from_seconds (self->after),
+      gst_cl_from_seconds (self->max_duration));
   gst_element_foreach_sink_pad (GST_ELEMENT (self), open_pad, NULL);
   return TRUE;
 }
@@ -474,6 +502,17 @@ install_properties (GstClRecordClass *klass)
       g_param_spec_double ("after", "After",
           "Seconds that a clip has after its event", 0, MAX_MARGIN, 2,
           GST_CL_PARAM_CAPS));
+
+  /**
+   * GstClRecord:max-duration:
+   *
+   * Since: 0.4
+   */
+  gst_cl_settings_install (klass, FIELD (max_duration),
+      g_param_spec_double ("max-duration", "Maximum duration",
+          "Seconds after which an event goes on in another clip, from the next "
+          "key frame (0 = no limit)",
+          0, LONGEST_CLIP, 600, GST_CL_PARAM_CAPS));
 }
 
 static void

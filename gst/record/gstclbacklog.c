@@ -110,6 +110,21 @@ find_last (Track *track, GstClockTimeDiff until, gboolean key)
   return link;
 }
 
+GstClockTimeDiff
+gst_cl_backlog_find_key (GstClBacklog *self, GstClockTimeDiff time)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  Track *video = &self->tracks[GST_CL_VIDEO];
+  GList *before = find_last (video, time - 1, TRUE);
+
+  for (GList *link = before ? before->next : video->packets.head; link;
+       link = link->next) {
+    if (gst_cl_packet_is_key (link->data))
+      return ((GstClPacket *) link->data)->time;
+  }
+  return GST_CLOCK_STIME_NONE;
+}
+
 void
 gst_cl_backlog_trim (GstClBacklog *self, GstClockTimeDiff time)
 {

@@ -32,6 +32,10 @@ gboolean gst_cl_backlog_is_crowded (GstClBacklog *self);
 
 void gst_cl_backlog_clear (GstClBacklog *self);
 
+/* The time of the first key frame from @time on, or GST_CLOCK_STIME_NONE. */
+GstClockTimeDiff gst_cl_backlog_find_key (
+    GstClBacklog *self, GstClockTimeDiff time);
+
 /* Drops what a clip that starts at @time would not need. */
 void gst_cl_backlog_trim (GstClBacklog *self, GstClockTimeDiff time);
 

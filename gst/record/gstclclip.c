@@ -451,6 +451,12 @@ gst_cl_clip_finish (GstClClip *self, GError **error)
                         NULL;
 }
 
+gchar *
+gst_cl_clip_salvage (GstClClip *self)
+{
+  return self->writer ? gst_cl_writer_salvage (self->writer) : NULL;
+}
+
 void
 gst_cl_clip_free (GstClClip *self)
 {

@@ -38,4 +38,8 @@ gboolean gst_cl_clip_is_cut (const GstClClip *self);
 /* Returns the path. It is NULL, with no error, if there was no key frame. */
 gchar *gst_cl_clip_finish (GstClClip *self, GError **error);
 
+/* Keeps what a draft has on the disk, as the clip. Returns its path, or NULL if
+ * there is too little. */
+gchar *gst_cl_clip_salvage (GstClClip *self);
+
 void gst_cl_clip_free (GstClClip *self);

@@ -4,10 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 /* A hidden name is this, six random characters, and then PART or -NAME.draft.
@@ -20,13 +20,69 @@
 /* A recording is read far faster than it plays, and must not wait for the disk
  * all the time. */
 #define SYNC_INTERVAL G_TIME_SPAN_SECOND
+/* Bytes of a trial write: more than a block, so that it needs a new one. */
+#define TRIAL_SIZE (64 << 10)
 
 gboolean
 gst_cl_hidden_fail (
-    const GstClHidden *self, const gchar *reason, GError **error)
+    const GstClHidden *self, gint code, const gchar *reason, GError **error)
 {
-  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE,
-      "Cannot write %s: %s", self->path, reason);
+  g_autofree gchar *path = g_utf8_make_valid (self->path, -1);
+
+  g_set_error (error, GST_RESOURCE_ERROR,
+      code == ENOSPC || code == EDQUOT ? GST_RESOURCE_ERROR_NO_SPACE_LEFT :
+                                         GST_RESOURCE_ERROR_WRITE,
+      "Cannot write %s: %s", path, code ? g_strerror (code) : reason);
+  return FALSE;
+}
+
+gint
+gst_cl_hidden_try_writing (GstClHidden *self)
+{
+  static const gchar zeros[TRIAL_SIZE];
+  off_t size = lseek (self->fd, 0, SEEK_END);
+  gssize written = 0;
+
+  for (gsize left = sizeof zeros; left > 0 && written >= 0; left -= written)
+    written = write (self->fd, zeros, left);
+
+  gint code = written < 0 || g_fsync (self->fd) != 0 ? errno : 0;
+  return ftruncate (self->fd, size) != 0 && !code ? errno : code;
+}
+
+void
+gst_cl_copy_permissions (const gchar *model, gint fd)
+{
+  GStatBuf status;
+
+  if (g_stat (model, &status) != 0 || !S_ISREG (status.st_mode))
+    return;
+  /* Only root can give a file away, but a member of the group can keep that. */
+  if (fchown (fd, status.st_uid, status.st_gid) != 0 &&
+      fchown (fd, -1, status.st_gid) != 0)
+    status.st_mode &= ~S_IRWXG | (status.st_mode & S_IRWXO) << 3;
+  fchmod (fd, status.st_mode & ACCESSPERMS);
+}
+
+gboolean
+gst_cl_rename_exclusive (const gchar *from, const gchar *to)
+{
+  if (renameat2 (AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0)
+    return TRUE;
+  if (errno != EINVAL && errno != ENOSYS)
+    return FALSE;
+
+  /* NFS has no such rename. There, an empty file takes the name first. */
+  gint fd = g_open (to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (fd < 0)
+    return FALSE;
+  close (fd);
+  if (g_rename (from, to) == 0)
+    return TRUE;
+
+  gint code = errno;
+  g_unlink (to);
+  errno = code;
   return FALSE;
 }
 
@@ -62,7 +118,7 @@ gst_cl_hidden_new (const gchar *path, GError **error)
   *self = (GstClHidden){ g_strdup (path), NULL, -1, g_get_monotonic_time () };
   if (create (self, folder))
     return g_steal_pointer (&self);
-  gst_cl_hidden_fail (self, g_strerror (errno), error);
+  gst_cl_hidden_fail (self, errno, NULL, error);
   return NULL;
 }
 
@@ -74,8 +130,11 @@ gst_cl_hidden_check_folder (const gchar *folder, GError **error)
   *self = (GstClHidden){ .fd = -1 };
   if (create (self, folder))
     return TRUE;
+
+  gint code = errno;
+  g_autofree gchar *name = g_utf8_make_valid (folder, -1);
   g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
-      "Cannot write in the folder %s: %s", folder, g_strerror (errno));
+      "Cannot write in the folder %s: %s", name, g_strerror (code));
   return FALSE;
 }
 
@@ -87,8 +146,9 @@ gst_cl_hidden_secure (GstClHidden *self, GError **error)
     g_autofree gchar *draft = g_strdup_printf ("%.*s-%s.draft",
         (gint) (strlen (self->hidden) - strlen (PART)), self->hidden, name);
 
+    /* A draft whose folder has been moved away needs no name. */
     if (g_rename (self->hidden, draft) != 0)
-      return gst_cl_hidden_fail (self, g_strerror (errno), error);
+      return errno == ENOENT || gst_cl_hidden_fail (self, errno, NULL, error);
     g_free (self->hidden);
     self->hidden = g_steal_pointer (&draft);
   }
@@ -96,7 +156,7 @@ gst_cl_hidden_secure (GstClHidden *self, GError **error)
     return TRUE;
   self->synced = g_get_monotonic_time ();
   return g_fsync (self->fd) == 0 ||
-      gst_cl_hidden_fail (self, g_strerror (errno), error);
+      gst_cl_hidden_fail (self, errno, NULL, error);
 }
 
 /* NAME.EXT, then NAME-2.EXT, and so on. */
@@ -110,33 +170,68 @@ numbered (const gchar *path, guint number)
   return g_strdup_printf ("%.*s-%u%s", (gint) (dot - path), path, number, dot);
 }
 
+/* Leaves the cause of a failure in errno. */
+static gchar *
+give_name (GstClHidden *self, gboolean replace)
+{
+  if (replace) {
+    gst_cl_copy_permissions (self->path, self->fd);
+    return g_rename (self->hidden, self->path) == 0 ? g_strdup (self->path) :
+                                                      NULL;
+  }
+  for (guint number = 1;; number++) {
+    g_autofree gchar *path = numbered (self->path, number);
+
+    if (gst_cl_rename_exclusive (self->hidden, path))
+      return g_steal_pointer (&path);
+    if (errno != EEXIST)
+      return NULL;
+  }
+}
+
+/* For a file whose folder was moved or deleted while it was open: copies it to
+ * where it is to be. Leaves the cause of a failure in errno. */
+static gboolean
+copy_back (GstClHidden *self)
+{
+  g_autofree gchar *folder = g_path_get_dirname (self->path);
+  gint original = self->fd;
+  gssize copied = -1;
+  off_t offset = 0;
+
+  self->fd = -1;
+  if (create (self, folder)) {
+    while ((copied = sendfile (self->fd, original, &offset, G_MAXINT32)) > 0)
+      continue;
+  }
+  close (original);
+  return copied == 0 && g_fsync (self->fd) == 0;
+}
+
 gchar *
 gst_cl_hidden_publish (GstClHidden *self, gboolean replace, GError **error)
 {
-  /* GIO looks before it renames, so two threads could pick one name. */
-  static GMutex lock;
-
   /* Some file systems only now say that they are full. */
-  if (g_fsync (self->fd) != 0) {
-    gst_cl_hidden_fail (self, g_strerror (errno), error);
+  gchar *path = g_fsync (self->fd) == 0 ? give_name (self, replace) : NULL;
+
+  if (!path && errno == ENOENT && copy_back (self))
+    path = give_name (self, replace);
+  if (!path)
+    gst_cl_hidden_fail (self, errno, NULL, error);
+  return path;
+}
+
+gchar *
+gst_cl_hidden_salvage (GstClHidden *self)
+{
+  if (g_str_has_suffix (self->hidden, PART))
     return NULL;
-  }
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  g_autoptr (GFile) from = g_file_new_for_path (self->hidden);
-  for (guint number = 1;; number++) {
-    g_autofree gchar *path = numbered (self->path, number);
-    g_autoptr (GFile) to = g_file_new_for_path (path);
-    g_autoptr (GError) cause = NULL;
-
-    if (g_file_move (from, to, replace ? G_FILE_COPY_OVERWRITE : 0, NULL, NULL,
-            NULL, &cause))
-      return g_steal_pointer (&path);
-    if (replace || !g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_EXISTS)) {
-      gst_cl_hidden_fail (self, cause->message, error);
-      return NULL;
-    }
-  }
+  gchar *path = give_name (self, FALSE);
+  /* If even that has failed, the draft stays for the next start. */
+  close (self->fd);
+  self->fd = -1;
+  return path;
 }
 
 void
@@ -169,8 +264,7 @@ recover (const gchar *folder, const gchar *entry, const gchar *name,
       fstat (file.fd, &status) == 0) {
     if (!*name || status.st_size == 0)
       g_unlink (hidden);
-    else if (recovered &&
-        (published = gst_cl_hidden_publish (&file, FALSE, NULL)))
+    else if (recovered && (published = give_name (&file, FALSE)))
       g_ptr_array_add (recovered, published);
   }
   close (file.fd);

@@ -18,18 +18,29 @@ typedef struct {
 /* Makes the folder too. */
 GstClHidden *gst_cl_hidden_new (const gchar *path, GError **error);
 
-/* Sets @error to say that the file cannot be written. Returns FALSE. */
+/* Sets @error to say that the file cannot be written, for the errno @code, or
+ * for @reason if that is 0. A full disk or quota gives
+ * GST_RESOURCE_ERROR_NO_SPACE_LEFT. Returns FALSE. */
 gboolean gst_cl_hidden_fail (
-    const GstClHidden *self, const gchar *reason, GError **error);
+    const GstClHidden *self, gint code, const gchar *reason, GError **error);
+
+/* The errno with which a write at the file's end fails, or 0. The file is left
+ * as it was. */
+gint gst_cl_hidden_try_writing (GstClHidden *self);
 
 /* Puts what is written so far on the disk, and marks the file as worth
  * recovering. */
 gboolean gst_cl_hidden_secure (GstClHidden *self, GError **error);
 
 /* Gives the file its name, and returns that. If there is a file of that name
- * already, it is replaced, or else the new one gets a number. */
+ * already, it is replaced and keeps its permissions, or else the new one gets a
+ * number. */
 gchar *gst_cl_hidden_publish (
     GstClHidden *self, gboolean replace, GError **error);
+
+/* After a write error: gives a secured file its name, as the next start would
+ * after a crash. Returns that name, or NULL. */
+gchar *gst_cl_hidden_salvage (GstClHidden *self);
 
 /* Removes the file, unless it was published. */
 void gst_cl_hidden_free (GstClHidden *self);
@@ -42,3 +53,11 @@ gboolean gst_cl_hidden_check_folder (const gchar *folder, GError **error);
 /* Removes the files that a crash has left in @folder, but for those that were
  * secured. Unless @recovered is NULL, they are published and added to it. */
 void gst_cl_hidden_recover (const gchar *folder, GPtrArray *recovered);
+
+/* Gives the open file @fd the owner and the mode of the file at @model, if
+ * there is one. If the group cannot be kept, it gets no more than others. */
+void gst_cl_copy_permissions (const gchar *model, gint fd);
+
+/* Renames a file, unless @to exists, even if another process makes it at the
+ * same moment. Leaves the cause of a failure in errno. */
+gboolean gst_cl_rename_exclusive (const gchar *from, const gchar *to);

@@ -24,6 +24,12 @@
 #define STRIDE SECONDS (0.25)
 /* How far the analysis may run ahead of the disk, at the cost of memory. */
 #define MAX_LEAD SECONDS (10)
+/* How long after a key frame an event must still be open to go on from there in
+ * another clip. With the usual `gap`, an earlier end is known by then. */
+#define SPLIT_DELAY SECONDS (4)
+/* How long after a write error an open event goes on in another clip. By then a
+ * full disk may have been given room. */
+#define RETRY_PAUSE SECONDS (30)
 /* Earlier and later than any time, with room to add a margin. */
 #define NEVER (G_MININT64 / 2)
 #define EVER (G_MAXINT64 / 2)
@@ -31,10 +37,13 @@
 typedef struct {
   guint number;
   gchar *stem;
-  GstClockTimeDiff start, before, after;
+  GstClockTimeDiff began, after, max_duration;
   /* Under the lock. It is EVER while the event is open. */
   GstClockTimeDiff end;
-  /* The thread's. */
+  /* The rest is the thread's, and is about the part that is being written. */
+  guint part;
+  GstClockTimeDiff start, before;
+  gboolean is_pausing;
   GstClClip *clips[GST_CL_STREAMS], *drafts[GST_CL_STREAMS];
   GError *error;
 } Event;
@@ -49,7 +58,7 @@ typedef struct {
 /* All that the other threads tell. The recorder's works from a copy. */
 typedef struct {
   Stream streams[GST_CL_STREAMS];
-  GstClockTimeDiff position, before, after;
+  GstClockTimeDiff position, before, after, max_duration;
   gboolean is_analysing, is_draining;
 } State;
 
@@ -100,10 +109,10 @@ copy (Event *event, GstClClip *clip, GstClockTimeDiff until,
     gst_cl_clip_copy (clip, until, reach, &event->error);
 }
 
-/* Goes on with an event whose packets have not all come. */
+/* Goes on with a part whose packets have not all come. It may end at @split. */
 static void
-follow (
-    GstClRecorder *self, const State *state, Event *event, GstClockTimeDiff end)
+follow (GstClRecorder *self, const State *state, Event *event,
+    GstClockTimeDiff end, GstClockTimeDiff split)
 {
   for (guint i = 0; i < GST_CL_STREAMS; i++) {
     GstClockTimeDiff until = MIN (find_horizon (state, i),
@@ -118,7 +127,7 @@ follow (
     GstClockTimeDiff sure = gst_cl_backlog_is_crowded (self->backlogs[i]) ?
         until :
         MIN (until, state->position - MAX_FINISH_DELAY);
-    copy (event, event->clips[i], sure, until);
+    copy (event, event->clips[i], MIN (sure, split - 1), until);
   }
 }
 
@@ -134,54 +143,137 @@ is_complete (const State *state, GstClockTimeDiff until)
 }
 
 static void
-conclude (GstClRecorder *self, Event *event, GstClockTimeDiff end)
+free_clips (GstClClip **clips)
 {
-  GstClOutcome outcome = { event->number };
+  for (guint i = 0; i < GST_CL_STREAMS; i++)
+    g_clear_pointer (&clips[i], gst_cl_clip_free);
+}
+
+/* Completes the part's clip, which has the event up to @end, and packets up to
+ * @until. If that cannot be written, a draft takes its place. */
+static void
+conclude (GstClRecorder *self, Event *event, GstClockTimeDiff end,
+    GstClockTimeDiff until, gboolean is_last)
+{
+  GstClOutcome outcome = {
+    .event = event->number, .part = event->part, .is_last = is_last
+  };
   GstClStream stream = GST_CL_MAIN;
 
-  GstClockTimeDiff until = end + event->after;
   copy (event, event->clips[GST_CL_MAIN], until, until);
   if (!gst_cl_clip_covers (event->clips[GST_CL_MAIN], end)) {
     copy (event, event->clips[GST_CL_FALLBACK], until, until);
     if (gst_cl_clip_has_begun (event->clips[GST_CL_FALLBACK]))
       stream = GST_CL_FALLBACK;
   }
+
+  GstClClip *kept = event->clips[stream];
   if (!event->error)
-    outcome.location = gst_cl_clip_finish (event->clips[stream], &event->error);
+    outcome.location = gst_cl_clip_finish (kept, &event->error);
+  /* The fallback has a draft only if the main stream has missed something. */
+  for (guint i = GST_CL_STREAMS; event->error && !outcome.location && i > 0;) {
+    kept = event->drafts[stream = --i];
+    outcome.location = gst_cl_clip_salvage (kept);
+  }
   outcome.error = event->error;
   outcome.is_fallback = stream == GST_CL_FALLBACK;
-  outcome.lead = event->start - gst_cl_clip_get_start (event->clips[stream]);
-  outcome.is_cut = gst_cl_clip_is_cut (event->clips[stream]);
+  outcome.lead = event->start - gst_cl_clip_get_start (kept);
+  outcome.is_cut = gst_cl_clip_is_cut (kept);
 
-  for (guint i = 0; i < GST_CL_STREAMS; i++) {
-    gst_cl_clip_free (event->clips[i]);
-    gst_cl_clip_free (event->drafts[i]);
-  }
+  free_clips (event->clips);
+  free_clips (event->drafts);
   self->func (&outcome, self->data);
   g_free (outcome.location);
+  g_clear_error (&event->error);
 }
 
-/* Returns whether the event has had its outcome. */
+static void
+open_part (GstClRecorder *self, const State *state, Event *event)
+{
+  GstClockTimeDiff from = event->start - event->before;
+  g_autofree gchar *stem = event->part > 1 ?
+      g_strdup_printf ("%s" GST_CL_PART_MARK "%u", event->stem, event->part) :
+      g_strdup (event->stem);
+
+  for (guint i = 0; i < GST_CL_STREAMS; i++) {
+    const gchar *orientation = state->streams[i].orientation;
+
+    event->clips[i] = gst_cl_clip_new (
+        self->backlogs[i], stem, from, event->start, orientation, FALSE);
+    event->drafts[i] = gst_cl_clip_new (
+        self->backlogs[i], stem, from, event->start, orientation, TRUE);
+  }
+}
+
+static void
+go_on_from (Event *event, GstClockTimeDiff start)
+{
+  event->part++;
+  event->start = start;
+  event->before = 0;
+}
+
+/* The key frame at which the next part starts, or EVER if there is none yet. */
+static GstClockTimeDiff
+find_split (GstClRecorder *self, const State *state, const Event *event,
+    GstClockTimeDiff end)
+{
+  GstClockTimeDiff due = event->start + event->max_duration;
+  GstClStream stream = has_fallback (state) &&
+          state->streams[GST_CL_MAIN].latest[GST_CL_VIDEO] <
+              state->streams[GST_CL_FALLBACK].latest[GST_CL_VIDEO] -
+                  MAX_MAIN_DELAY ?
+      GST_CL_FALLBACK :
+      GST_CL_MAIN;
+  GstClockTimeDiff key = event->max_duration > 0 ?
+      gst_cl_backlog_find_key (self->backlogs[stream], due) :
+      GST_CLOCK_STIME_NONE;
+
+  return GST_CLOCK_STIME_IS_VALID (key) && key < end ? key : EVER;
+}
+
+/* Returns whether the event has had its last outcome. */
 static gboolean
 record (
     GstClRecorder *self, const State *state, Event *event, GstClockTimeDiff end)
 {
-  for (guint i = 0; i < GST_CL_STREAMS && !event->clips[i]; i++) {
-    GstClockTimeDiff from = event->start - event->before;
-    const gchar *orientation = state->streams[i].orientation;
+  for (;;) {
+    if (!event->clips[GST_CL_MAIN]) {
+      /* The pause after a write error ends early if the event does. */
+      if (event->is_pausing && state->is_draining)
+        return TRUE;
+      if (event->is_pausing && end == EVER && state->position < event->start)
+        return FALSE;
+      event->is_pausing = FALSE;
+      event->start = MIN (event->start, end);
+      open_part (self, state, event);
+    }
 
-    event->clips[i] = gst_cl_clip_new (
-        self->backlogs[i], event->stem, from, event->start, orientation, FALSE);
-    event->drafts[i] = gst_cl_clip_new (
-        self->backlogs[i], event->stem, from, event->start, orientation, TRUE);
-  }
-  if (end == EVER || !is_complete (state, end + event->after)) {
-    follow (self, state, event, end);
-    if (!event->error)
+    GstClockTimeDiff split = find_split (self, state, event, end);
+    if (split != EVER && is_complete (state, split) &&
+        (end != EVER || state->position >= split + SPLIT_DELAY)) {
+      conclude (self, event, split - 1, split - 1, FALSE);
+      go_on_from (event, split);
+      continue;
+    }
+
+    /* An event can turn out to have ended before its latest part began. */
+    end = MAX (end, event->start);
+    gboolean is_whole = end != EVER && is_complete (state, end + event->after);
+    if (!is_whole)
+      follow (self, state, event, end, split);
+    if (!is_whole && !event->error)
       return FALSE;
+
+    /* After an error, an event that is still open is tried again later. */
+    gboolean is_last = end != EVER || event->max_duration == 0;
+    conclude (self, event, end, end + event->after, is_last);
+    if (is_last)
+      return TRUE;
+    go_on_from (
+        event, state->position + MIN (event->max_duration, RETRY_PAUSE));
+    event->is_pausing = TRUE;
   }
-  conclude (self, event, end);
-  return TRUE;
 }
 
 static void
@@ -221,7 +313,6 @@ work (GstClRecorder *self)
     next = link->next;
     if (concluded) {
       g_queue_delete_link (&self->events, link);
-      g_clear_error (&event->error);
       g_free (event->stem);
       g_free (event);
     }
@@ -344,13 +435,14 @@ gst_cl_recorder_add (GstClRecorder *self, GstClStream stream,
 }
 
 void
-gst_cl_recorder_set_margins (
-    GstClRecorder *self, GstClockTimeDiff before, GstClockTimeDiff after)
+gst_cl_recorder_set_lengths (GstClRecorder *self, GstClockTimeDiff before,
+    GstClockTimeDiff after, GstClockTimeDiff max_duration)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->state.before = before;
   self->state.after = after;
+  self->state.max_duration = max_duration;
 }
 
 void
@@ -371,7 +463,7 @@ finish (GstClRecorder *self, GstClockTimeDiff time)
   Event *last = g_queue_peek_tail (&self->events);
 
   if (last && last->end == EVER)
-    last->end = MAX (time, last->start);
+    last->end = MAX (time, last->began);
   wake (self);
 }
 
@@ -380,8 +472,15 @@ gst_cl_recorder_begin (
     GstClRecorder *self, guint event, GstClockTimeDiff time, const gchar *stem)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  Event begun = { event, g_strdup (stem), time, self->state.before,
-    self->state.after, EVER };
+  Event begun = { .number = event,
+    .stem = g_strdup (stem),
+    .began = time,
+    .after = self->state.after,
+    .max_duration = self->state.max_duration,
+    .end = EVER,
+    .part = 1,
+    .start = time,
+    .before = self->state.before };
 
   finish (self, time);
   g_queue_push_tail (&self->events, g_memdup2 (&begun, sizeof begun));

@@ -16,10 +16,17 @@ typedef enum {
   GST_CL_STREAMS,
 } GstClStream;
 
-/* What became of an event. */
+/* What goes between an event's name and the number of each part but the first.
+ */
+#define GST_CL_PART_MARK "-part"
+
+/* What became of an event, or of one part of a long event. */
 typedef struct {
-  guint event;
-  /* NULL if there is no clip. With no @error, there was no key frame. */
+  /* Parts count from 1. */
+  guint event, part;
+  gboolean is_last;
+  /* NULL if there is no clip. With no @error, there was no key frame. With one,
+   * the clip is what its draft had. */
   gchar *location;
   GError *error;
   gboolean is_fallback, is_cut;
@@ -47,9 +54,10 @@ gboolean gst_cl_recorder_add (GstClRecorder *self, GstClStream stream,
     GstClMedium medium, GstBuffer *buffer, GstCaps *caps,
     GstClockTimeDiff time);
 
-/* The margins of events that are yet to begin. */
-void gst_cl_recorder_set_margins (
-    GstClRecorder *self, GstClockTimeDiff before, GstClockTimeDiff after);
+/* For events that are yet to begin: their margins, and the length from which
+ * they go on in another clip, or 0. */
+void gst_cl_recorder_set_lengths (GstClRecorder *self, GstClockTimeDiff before,
+    GstClockTimeDiff after, GstClockTimeDiff max_duration);
 
 /* The analysis has come to @time. This waits if the disk is far behind. */
 void gst_cl_recorder_advance (GstClRecorder *self, GstClockTimeDiff time);

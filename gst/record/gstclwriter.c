@@ -4,6 +4,7 @@
 
 #include "gstclhidden.h"
 
+#include <errno.h>
 #include <gst/app/gstappsrc.h>
 #include <string.h>
 
@@ -47,7 +48,13 @@ check (GstClWriter *self, GstMessage *outcome, GError **error)
   g_autofree gchar *reason = details ?
       g_strdup_printf ("%s (%s)", cause->message, details + 1) :
       g_strdup (cause->message);
-  return gst_cl_hidden_fail (self->file, reason, error);
+  /* filesink has an error code for a full disk, but none for a full quota. */
+  gint code = cause->domain != GST_RESOURCE_ERROR ?
+      0 :
+      cause->code == GST_RESOURCE_ERROR_NO_SPACE_LEFT ?
+      ENOSPC :
+      gst_cl_hidden_try_writing (self->file);
+  return gst_cl_hidden_fail (self->file, code, reason, error);
 }
 
 static gboolean
@@ -61,7 +68,7 @@ start (GstClWriter *self, const gchar *elements, gboolean sound, GError **error)
   self->bin = gst_parse_bin_from_description_full (
       line, FALSE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &cause);
   if (!self->bin)
-    return gst_cl_hidden_fail (self->file, cause->message, error);
+    return gst_cl_hidden_fail (self->file, 0, cause->message, error);
 
   /* A pipeline's bus needs file descriptors, and is mute if there are none. */
   g_autoptr (GstBus) bus = gst_object_ref_sink (
@@ -80,7 +87,7 @@ start (GstClWriter *self, const gchar *elements, gboolean sound, GError **error)
       GST_STATE_CHANGE_FAILURE)
     return TRUE;
   return check (self, g_async_queue_try_pop (self->outcome), error) &&
-      gst_cl_hidden_fail (self->file, "GStreamer cannot start", error);
+      gst_cl_hidden_fail (self->file, 0, "GStreamer cannot start", error);
 }
 
 GstClWriter *
@@ -154,6 +161,13 @@ gst_cl_writer_finish (GstClWriter *self, gboolean replace, GError **error)
     return NULL;
   gst_element_set_state (self->bin, GST_STATE_NULL);
   return gst_cl_hidden_publish (self->file, replace, error);
+}
+
+gchar *
+gst_cl_writer_salvage (GstClWriter *self)
+{
+  gst_element_set_state (self->bin, GST_STATE_NULL);
+  return gst_cl_hidden_salvage (self->file);
 }
 
 void

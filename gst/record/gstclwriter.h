@@ -37,6 +37,9 @@ gboolean gst_cl_writer_secure (GstClWriter *self, GError **error);
 gchar *gst_cl_writer_finish (
     GstClWriter *self, gboolean replace, GError **error);
 
+/* Stops writing. See gst_cl_hidden_salvage(). */
+gchar *gst_cl_writer_salvage (GstClWriter *self);
+
 /* Removes the file, unless it was finished. */
 void gst_cl_writer_free (GstClWriter *self);
 

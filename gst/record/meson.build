@@ -7,7 +7,7 @@ record_lib = static_library('gstclrecord',
   'gstclparametersets.c',
   'gstclrecorder.c',
   'gstclwriter.c',
-  c_args: '-D_DEFAULT_SOURCE',
+  c_args: '-D_GNU_SOURCE',
   dependencies: record_deps,
   gnu_symbol_visibility: 'hidden',
 )

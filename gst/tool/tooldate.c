@@ -102,3 +102,26 @@ tool_date_get_offset (gint64 date)
 
   return time ? g_date_time_get_utc_offset (time) : 0;
 }
+
+/* Moves @date by as much as summer time has moved the clock since @like. */
+static gint64
+keep_to_the_clock (gint64 date, gint64 like, GTimeSpan length)
+{
+  return length <= G_TIME_SPAN_HOUR ?
+      date :
+      date + tool_date_get_offset (like) - tool_date_get_offset (date);
+}
+
+gint64
+tool_date_round_down (gint64 date, GTimeSpan length)
+{
+  gint64 start = date - (date + tool_date_get_offset (date)) % length;
+
+  return MIN (keep_to_the_clock (start, date, length), date);
+}
+
+gint64
+tool_date_add (gint64 date, GTimeSpan length)
+{
+  return keep_to_the_clock (date + length, date, length);
+}

@@ -21,3 +21,9 @@ gint64 tool_date_from_container (GDateTime *date);
 
 /* How far the local clock is ahead of UTC at @date. */
 GTimeSpan tool_date_get_offset (gint64 date);
+
+/* The start of the interval of this @length that @date is in, by the local
+ * clock, and the end of the one that starts at @date. Intervals of more than an
+ * hour keep to the clock's hours when summer time moves those. */
+gint64 tool_date_round_down (gint64 date, GTimeSpan length);
+gint64 tool_date_add (gint64 date, GTimeSpan length);

@@ -21,7 +21,12 @@ tool_check_output (GError *cause, GError **error)
 {
   if (!cause)
     return TRUE;
-  tool_fail (error, TOOL_ERROR_OUTPUT, "%s", cause->message);
+  tool_fail (error,
+      g_error_matches (
+          cause, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT) ?
+          TOOL_ERROR_NO_SPACE :
+          TOOL_ERROR_OUTPUT,
+      "%s", cause->message);
   g_error_free (cause);
   return FALSE;
 }

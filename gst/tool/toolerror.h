@@ -18,6 +18,10 @@ typedef enum {
   TOOL_ERROR_ANALYSIS,
   /* A result could not be written. Everything stops. */
   TOOL_ERROR_OUTPUT,
+  /* Likewise, for a full disk or quota, but a report with limits makes room. */
+  TOOL_ERROR_NO_SPACE,
+  /* An input's folder for clips cannot be written. The input is given up. */
+  TOOL_ERROR_FOLDER,
 } ToolError;
 
 /* Sets @error, unless an earlier failure has. Returns FALSE. */

@@ -173,7 +173,8 @@ report_outcome (
 
   if (failure)
     report_failure (input, failure);
-  if (error && error->code == TOOL_ERROR_OUTPUT)
+  if (error &&
+      (error->code == TOOL_ERROR_OUTPUT || error->code == TOOL_ERROR_NO_SPACE))
     tool_stop ();
   if (!tool_records_may_conclude (input))
     return;

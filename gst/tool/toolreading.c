@@ -238,8 +238,11 @@ report_losses (ToolReading *self)
       loss.end = MIN (loss.end, input->settings->to);
     if (loss.end <= loss.start)
       continue;
-    tool_input_find_piece (input, loss.start)->seconds_lost +=
-        gst_cl_to_seconds (loss.end - loss.start);
+
+    ToolPiece *piece = tool_input_find_piece (input, loss.start);
+    piece->seconds_lost += gst_cl_to_seconds (loss.end - loss.start);
+    tool_marks_forget (
+        &piece->marks, loss.start - piece->shift, loss.end - piece->shift);
     tool_events_warn (&self->events, loss.start, loss.end,
         is_camera (self) ?
             "video was lost or left out, and is not analysed" :

@@ -2,6 +2,7 @@
 
 #include "toolrun.h"
 
+#include "toolconsole.h"
 #include "toolprogress.h"
 #include "toolreader.h"
 #include "toolrecords.h"
@@ -62,6 +63,7 @@ await_inputs (GPtrArray *inputs)
 
   for (guint left = inputs->len; left > 0;) {
     left -= g_async_queue_timeout_pop (done, PROGRESS_INTERVAL / 4) != NULL;
+    tool_records_add_reports_warnings ();
 
     gint64 now = g_get_monotonic_time ();
     if (tool_is_stopping () && !deadline)
@@ -88,7 +90,7 @@ tool_run (GPtrArray *inputs)
   tool_stop_defer ();
   tool_progress_start (inputs);
   tool_records_start (inputs);
-  tool_reports_start (tool_records_warn);
+  tool_reports_start ();
   for (guint i = 0; i < inputs->len; i++) {
     ToolInput *input = inputs->pdata[i];
 
@@ -100,7 +102,11 @@ tool_run (GPtrArray *inputs)
   for (guint i = 0; i < inputs->len; i++)
     pass_over (inputs->pdata[i]);
 
-  gboolean printed = tool_records_finish ();
+  tool_records_finish ();
+  tool_reports_flush ();
+  tool_records_add_reports_warnings ();
+
+  gboolean printed = tool_console_flush ();
   gboolean succeeded = tool_progress_summarise ();
   return tool_reports_close () && succeeded && printed;
 }

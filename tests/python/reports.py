@@ -1,13 +1,27 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Reads a report's files, and writes journals."""
+"""Reads a report's files, writes journals of version 1, and films what reports are tested on."""
 
 import csv
+import functools
 import json
+import os
+import sqlite3
+import subprocess
+import tempfile
+import time
+from contextlib import closing
 from datetime import datetime, timedelta
+from pathlib import Path
 
-from program import run
+import pytest
+from program import H264, HEIGHT, RATE, WIDTH, ffmpeg, only, run
 
 TABLES = ["inputs", "events", "crossings", "counts"]
+LINE = ["--lines", "gate: 0.5,0,0.5,1"]
+UTC = os.environ | {"TZ": "UTC"}
+# When a red thing crosses a take, in seconds.
+PASSES = [(2, 5), (9, 12), (16, 19)]
+LENGTH = 22
 
 
 def table(folder, name):
@@ -15,8 +29,13 @@ def table(folder, name):
         return list(csv.DictReader(file))
 
 
-def journal(folder):
-    return [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
+def journal(folder, name="events.jsonl"):
+    return [json.loads(line) for line in (folder / name).read_text().splitlines()]
+
+
+def query(folder, text):
+    with closing(sqlite3.connect(folder / "report.sqlite", timeout=30)) as store:
+        return store.execute(text).fetchall()
 
 
 def files(folder):
@@ -25,29 +44,101 @@ def files(folder):
 
 
 def media(folder):
-    return [name for name in files(folder) if name.endswith((".mp4", ".jpg"))]
+    return [name for name in files(folder) if name.endswith((".mp4", ".mkv", ".jpg"))]
 
 
-def write_journal(folder, events, name="old"):
-    """A camera's, with an event each two minutes. `events` has each one's own members."""
+def contents(folder):
+    """Its files' names, its tables, and the sizes of its clips and pictures."""
+    texts = {name: (folder / name).read_text() for name in [f"{name}.csv" for name in TABLES]}
+    sizes = {name: (folder / name).stat().st_size for name in media(folder)}
+    return files(folder), texts, journal(folder), sizes
+
+
+def statuses(found):
+    return [record["status"] for record in only("done", found)]
+
+
+def assert_holds(report, passes, seconds=None):
+    """Each pass has one event, crossing, count, clip and picture, and there are no others."""
+    events = table(report, "events")
+    assert sorted((round(float(e["start"])), round(float(e["end"]))) for e in events) == sorted(passes)
+    assert sorted(row[key] for row in events for key in ("clip", "snapshot")) == media(report)
+    assert len(table(report, "crossings")) == len(passes)
+    assert sum(int(row["count"]) for row in table(report, "counts")) == len(passes)
+    if seconds:
+        read = sum(float(row["seconds"]) for row in table(report, "inputs"))
+        assert read == pytest.approx(seconds, abs=0.3)
+
+
+def await_true(holds, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@functools.cache
+def scratch():
+    return tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def film_take(number, left="(mod(t,7)-2)*120-40", alike_until=0):
+    """A sensor's noise makes each second of each take its own, but for those before `alike_until`."""
+    path = Path(scratch().name) / f"{number}-{alike_until}-{len(left)}.mkv"
+    scene = (
+        f"color=0x787878:{WIDTH}x{HEIGHT}:{RATE}:d={LENGTH},noise=alls=10:all_seed=1[ground];"
+        f"color=0xdc1e1e:40x50:{RATE}[thing];[ground][thing]overlay='{left}':110:shortest=1,"
+        f"noise=alls=3:allf=t:all_seed=99,"
+        f"noise=alls=3:allf=t:all_seed={number}:enable='gte(t,{alike_until})'"
+    )
+    ffmpeg(f'-f lavfi -i "{scene}" {H264} -bf 0 -qp 30 -threads 1 {{}}', path)
+    return path
+
+
+def take(path, number=1, start=0, end=LENGTH, **scene):
+    """Writes these seconds of a take, in the container that the path's ending names."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    line = f"-y -ss {start} -i {{}} -frames:v {(end - start) * RATE} -c copy {{}}"
+    ffmpeg(line, film_take(number, **scene), path)
+    return path
+
+
+def write_journal(folder, events, name="old", others=(), step=120):
+    """A camera's, with an event each `step` seconds. `events` has each one's own members."""
     start = datetime.fromisoformat("2026-03-01T00:00:00+00:00")
     head = {"input": name, "reading": 1}
     lines = [
-        {"type": "report", "version": 1},
-        {"type": "reading", "camera": True, "source": name, "pieces": [name]} | head,
-        {"type": "watched", "time": start.isoformat(), "start": 0, "end": 120 * len(events)} | head,
+        {"type": "reading", "camera": True, "source": name, "pieces": [name]},
+        {"type": "view", "upright-lines": ["gate"], "level-lines": [], "camera": True},
+        {"type": "watched", "time": start.isoformat(), "start": 0, "end": step * len(events)},
+        *others,
     ]
     for number, members in enumerate(events):
-        time = (start + timedelta(seconds=120 * number + 5)).isoformat()
+        time = (start + timedelta(seconds=step * number + 5)).isoformat()
         lines.append(
             {"type": "end", "event": number + 1, "time": time, "written": time, "objects": 1}
-            | {"start": 120 * number, "end": 120 * number + 5}
-            | head
+            | {"start": step * number, "end": step * number + 5}
             | members
         )
     folder.mkdir(exist_ok=True)
-    (folder / "events.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with open(folder / "events.jsonl", "w") as file:
+        file.write('{"type":"report","version":1}\n')
+        file.writelines(json.dumps(head | line) + "\n" for line in lines)
 
 
-def refresh(folder, still, *options):
-    return run("--report", folder, *options, still)
+def refresh(folder, still, *options, **more):
+    return run("--report", folder, *options, still, **more)
+
+
+def preloaded(folder, source):
+    """An environment in which the program's calls of the C library go to this code first."""
+    library = folder / "preloaded.so"
+    head = "#define _GNU_SOURCE\n" + "".join(
+        f"#include <{name}.h>\n"
+        for name in ("dlfcn", "errno", "fcntl", "signal", "stdio", "stdlib", "string", "sys/uio", "unistd")
+    )
+    head += "#define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))\n"
+    command = ["cc", "-shared", "-fPIC", "-x", "c", "-o", library, "-"]
+    subprocess.run(command, input=head + source, text=True, check=True)
+    return os.environ | {"LD_PRELOAD": str(library)}

@@ -6,7 +6,7 @@
 #include "toolconsole.h"
 #include "tooldate.h"
 #include "toolerror.h"
-#include "tooljournal.h"
+#include "toolreport.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -57,12 +57,13 @@ add (const Search *search, const gchar *text, const gchar *stem)
   input->settings = search->settings;
   input->label = tool_address_hide (search->name ? search->name : text);
   input->stem = make_stem (search->name ? input->label : stem);
+  input->group = search->name ? input->label : "";
   input->subfolder = g_strdup ("");
   input->size = -1;
   input->pieces = g_array_new (FALSE, FALSE, sizeof (ToolPiece));
 
-  ToolPiece piece = { input->label, .size = -1,
-    .date = search->settings->start };
+  ToolPiece piece = { input->label, .size = -1, .date = search->settings->start,
+    .own_date = search->settings->start };
   g_array_append_val (input->pieces, piece);
   g_ptr_array_add (search->inputs, input);
   return input;
@@ -97,10 +98,9 @@ add_file (const Search *search, const gchar *text, const gchar *path,
   piece->uri = input->uri;
   piece->path = g_canonicalize_filename (path, NULL);
   piece->size = input->size;
-  piece->modified = status->st_mtim.tv_sec * G_USEC_PER_SEC +
-      status->st_mtim.tv_nsec / GST_USECOND;
+  piece->modified = tool_get_modified (status);
   piece->name_date = tool_date_from_name (name);
-  piece->date = piece->date ? piece->date : piece->name_date;
+  piece->own_date = piece->date = piece->date ? piece->date : piece->name_date;
   return input;
 }
 
@@ -130,7 +130,7 @@ note_folder (const Search *search, const gchar *path)
 static gboolean
 is_other_report (const gchar *folder)
 {
-  gboolean is_report = tool_journal_exists (folder);
+  gboolean is_report = tool_report_exists (folder);
 
   if (is_report)
     tool_console_say ("%s is a report, and is passed over", folder);
@@ -275,7 +275,7 @@ join (GPtrArray *inputs, guint index, GError **error)
     ToolPiece *piece = tool_input_get_piece (files->pdata[i], 0);
 
     piece->start = piece->end = TOOL_FOREVER;
-    piece->date = piece->name_date;
+    piece->own_date = piece->date = piece->name_date;
     g_array_append_vals (first->pieces, piece, 1);
   }
   g_ptr_array_insert (inputs, index, first);

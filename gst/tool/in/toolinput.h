@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "toolidentity.h"
 #include "toolsettings.h"
 
 typedef struct _ToolReport ToolReport;
@@ -13,13 +14,21 @@ typedef struct {
   goffset size;
   /* Dates: when it was last changed, the one in its name, and its start. */
   gint64 modified, name_date, date;
+  /* What a report knows it by: its start as it would be if it were not joined,
+   * and its checksums. */
+  gint64 own_date;
+  gchar *fingerprint;
+  ToolMarks marks;
 
   /* Where it lies in the whole. It starts at TOOL_FOREVER until it is reached.
    */
   GstClockTimeDiff start, end;
+  /* What makes a time in the file into one in the whole. */
+  GstClockTimeDiff shift;
   guint events;
-  /* The second is what a report says of one that it had already. */
-  gdouble seconds_lost, seconds_earlier;
+  gdouble seconds_lost;
+  /* The duration from an earlier run, if the report has the file already. */
+  gdouble seconds_earlier;
   /* Why a joined file could not be read to its end, or NULL. */
   GError *error;
 } ToolPiece;
@@ -30,6 +39,8 @@ typedef struct {
   /* What reports call it, and what its clips' names start with. Both are UTF-8,
    * and have no password. */
   gchar *label, *stem;
+  /* Its @label if that is the name of a key file's group, or else "". */
+  const gchar *group;
   /* Its folder, below the one that was named. Its clips and snapshots go into
    * one of that name. */
   gchar *subfolder;
@@ -43,9 +54,11 @@ typedef struct {
   GArray *pieces;
   /* CUDA's number for the GPU whose decoders it uses. */
   gint gpu;
-  /* Its report or NULL, and its number there. */
+  /* Its report or NULL, its number there, and the `view` that goes with it when
+   * that report is moved. */
   ToolReport *report;
-  guint reading;
+  gint reading;
+  gchar *view;
   /* The report has it already, or has this many of a camera's events. */
   gboolean is_earlier;
   guint earlier_events;

@@ -37,7 +37,6 @@ struct _ToolPlaylist {
   GQueue waiting;
   guint pictures;
   gboolean is_placed;
-  GstClockTimeDiff shift;
   guint64 numbers[GST_CL_MEDIA];
   /* The last picture's caps, and the piece's end by its own timestamps. */
   GstCaps *caps;
@@ -104,7 +103,10 @@ pass_on (ToolPlaylist *self, ToolPacket *packet)
   const ToolSettings *settings = self->input->settings;
   ToolPiece *piece = get_piece (self);
 
-  packet->time += self->shift;
+  if (packet->medium == GST_CL_VIDEO && self->input->report &&
+      !GST_CLOCK_STIME_IS_VALID (packet->arrival))
+    tool_marks_add (&piece->marks, packet);
+  packet->time += piece->shift;
   packet->number = self->numbers[packet->medium]++;
   if (packet->medium == GST_CL_VIDEO) {
     piece->end = MAX (piece->end, packet->time + packet->duration);
@@ -138,8 +140,8 @@ place (ToolPlaylist *self)
     start.first = first ? first->time : 0;
 
   self->is_placed = TRUE;
-  self->shift = is_joined (self) ? piece->start - start.first : 0;
-  self->stamp_shift = start.origin - self->shift;
+  piece->shift = is_joined (self) ? piece->start - start.first : 0;
+  self->stamp_shift = start.origin - piece->shift;
   if (self->caps && first && !tool_choice_is_same (self->caps, first->caps))
     g_async_queue_push (self->warnings,
         g_strdup_printf ("%s has another size or codec than the piece before "
@@ -160,11 +162,14 @@ static void
 take_packet (const ToolPacket *packet, gpointer data)
 {
   ToolPlaylist *self = data;
+  ToolPiece *piece = get_piece (self);
   ToolPacket moved = *packet;
 
   self->pictures += packet->medium == GST_CL_VIDEO;
-  if (self->index == 0 && self->pictures == 1 && !get_piece (self)->date)
-    get_piece (self)->date = tool_source_get_start (self->source).date;
+  if (self->pictures == 1 && !piece->own_date)
+    piece->own_date = tool_source_get_start (self->source).date;
+  if (self->pictures == 1 && self->index == 0)
+    piece->date = piece->own_date;
   if (self->is_placed) {
     pass_on (self, &moved);
     return;
@@ -181,6 +186,7 @@ open_source (ToolPlaylist *self, ToolApproach approach)
   g_clear_pointer (&self->source, tool_source_free);
   self->source = tool_source_new (
       self->input, get_piece (self)->uri, approach, take_packet, self);
+  tool_marks_clear (&get_piece (self)->marks);
   self->approach = approach;
   self->is_started = self->is_placed = FALSE;
   self->pictures = 0;

@@ -7,10 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-/* The program needs every frame and every message to come out. */
+/* The program needs every frame and every message to come out. It has options
+ * of its own for where clips go, and for their margins. */
 static gboolean
 is_offered (const GParamSpec *spec)
 {
+  if (g_str_equal (g_type_name (spec->owner_type), "GstClRecord"))
+    return g_str_equal (spec->name, "max-duration");
   return (spec->flags & G_PARAM_WRITABLE) &&
       g_str_has_prefix (g_type_name (spec->owner_type), "GstCl") &&
       !g_str_equal (spec->name, "gate") &&

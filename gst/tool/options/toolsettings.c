@@ -70,7 +70,8 @@ tool_settings_new (const ToolSettings *defaults, GError **error)
   if (defaults)
     self = *defaults;
   if (!(self.motion = tool_element_new ("clmotion", error)) ||
-      !(self.count = tool_element_new ("clcount", error)))
+      !(self.count = tool_element_new ("clcount", error)) ||
+      !(self.recorder = tool_element_new ("clrecord", error)))
     return NULL;
   self.classify = gst_element_factory_make ("clclassify", NULL);
   self.properties = defaults ? gst_structure_copy (defaults->properties) :
@@ -189,6 +190,8 @@ set_property (
 
   if (!spec)
     spec = tool_property_find (self->count, name);
+  if (!spec)
+    spec = tool_property_find (self->recorder, name);
   if (!spec && self->classify)
     spec = tool_property_find (self->classify, name);
   if (!spec && (g_str_equal (name, "model") || g_str_equal (name, "labels")))
@@ -201,6 +204,7 @@ set_property (
 
     tool_property_list (self->motion, names);
     tool_property_list (self->count, names);
+    tool_property_list (self->recorder, names);
     if (self->classify)
       tool_property_list (self->classify, names);
     return tool_fail (error, TOOL_ERROR_USAGE,
@@ -387,7 +391,8 @@ tool_settings_check_model (const ToolSettings *self, GError **error)
 
     if (g_str_equal (name, "only") ? self->only != NULL :
                                      !tool_property_find (self->motion, name) &&
-                !tool_property_find (self->count, name))
+                !tool_property_find (self->count, name) &&
+                !tool_property_find (self->recorder, name))
       return tool_fail (error, TOOL_ERROR_USAGE,
           "%s needs a model. Give one as --model FILE.", name);
   }

@@ -50,6 +50,8 @@ typedef struct {
   GstElement *motion, *count;
   /* Likewise, and it keeps the model loaded. NULL if its plugin is missing. */
   GstElement *classify;
+  /* A clrecord, which only tells which properties it has. */
+  GstElement *recorder;
   gboolean has_model;
   /* The filter on labels, or NULL. */
   GStrv only;

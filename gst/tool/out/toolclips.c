@@ -73,7 +73,16 @@ tool_clips_new (const ToolInput *input, GError **error)
   g_object_set (record, "folder", folder, "before", settings->before, "after",
       settings->after, NULL);
   g_signal_connect (record, "format-name", G_CALLBACK (format_name), self);
-  gst_element_set_state (record, GST_STATE_PLAYING);
+  tool_settings_apply (settings, record);
+  if (gst_element_set_state (record, GST_STATE_PLAYING) ==
+      GST_STATE_CHANGE_FAILURE) {
+    g_autoptr (GstMessage) message = g_async_queue_pop (self->messages);
+    g_autofree gchar *reason = tool_error_describe (message);
+
+    tool_fail (error, TOOL_ERROR_FOLDER, "%s", reason);
+    tool_clips_free (self);
+    return NULL;
+  }
 
   GstPad **main = input->record ? self->recorded : self->analysed;
   self->trigger = open_pad (self, "trigger");
@@ -90,7 +99,7 @@ void
 tool_clips_free (ToolClips *self)
 {
   tool_clips_close (self);
-  tool_outlet_free (self->trigger);
+  g_clear_pointer (&self->trigger, tool_outlet_free);
   for (guint i = 0; i < GST_CL_MEDIA; i++) {
     g_clear_pointer (&self->analysed[i], tool_outlet_free);
     g_clear_pointer (&self->recorded[i], tool_outlet_free);

@@ -23,7 +23,9 @@ typedef struct {
   /* Its files' name, with no folder or extension. */
   gchar *name;
   gboolean wants_clip, wants_snapshot, is_interrupted;
-  gchar *clip, *snapshot;
+  gchar *snapshot;
+  /* A GstValueArray of its clips' paths. */
+  GValue clips;
   /* What only a report is told in its `end`. */
   GstStructure *details;
   /* A file's records that come after its `end`. They wait for that, so that
@@ -173,15 +175,15 @@ set_labels (GstStructure *record, const GstStructure *message)
   }
 }
 
-/* Takes @cause. A report that has limits makes room on a full disk, and then
- * only the one file is lost. */
+/* Takes @cause, a failure to write in @folder. A report that has limits makes
+ * room on a full disk, and then only the one file is lost. */
 static void
-note_failure (ToolEvents *self, GError *cause, GError **error)
+note_failure (
+    ToolEvents *self, const gchar *folder, GError *cause, GError **error)
 {
-  if (tool_report_makes_room (self->input, cause))
-    tool_records_warn (self->input,
-        "The disk is full, so the oldest events are removed. %s",
-        cause->message);
+  if (cause->code == TOOL_ERROR_NO_SPACE &&
+      tool_report_makes_room (self->input, folder))
+    tool_records_warn (self->input, "%s", cause->message);
   else
     tool_fail (error, cause->code, "%s", cause->message);
   g_error_free (cause);
@@ -200,10 +202,10 @@ save_snapshot (ToolEvents *self, Event *event, GError **error)
       &cause);
 
   if (cause)
-    note_failure (self, cause, error);
+    note_failure (self, self->input->settings->snapshots, cause, error);
   if (path) {
     tool_snapshot_describe (&self->snapshot, event->details);
-    tool_report_set_path (self->input, event->details, "snapshot", path);
+    tool_report_add_file (self->input, event->number, 0, path);
     g_free (event->snapshot);
     event->snapshot = path;
   }
@@ -222,6 +224,10 @@ begin (ToolEvents *self, GstMessage *message, GstClockTimeDiff time,
   event->details = gst_structure_new_empty ("details");
   event->start = time;
   event->name = name_event (self, time);
+  gst_value_array_init (&event->clips, 1);
+  /* Marks grow with the recording, so they are told ever more seldom. */
+  if ((event->number & (event->number - 1)) == 0)
+    tool_watch_tell_piece (&self->watch);
   tool_report_claim (self->input, event->number, &event->name);
   event->wants_snapshot = self->input->settings->snapshots != NULL;
   event->wants_clip = self->clips != NULL;
@@ -370,7 +376,11 @@ report_oldest (ToolEvents *self)
   gst_structure_set_value (
       record, "zones", gst_structure_get_value (event->finish, "zones"));
   set_labels (record, event->finish);
-  set_path (record, "clip", event->clip);
+  if (gst_value_array_get_size (&event->clips) > 0) {
+    gst_structure_set_value (
+        record, "clip", gst_value_array_get_value (&event->clips, 0));
+    gst_structure_set_value (record, "clips", &event->clips);
+  }
   set_path (record, "snapshot", event->snapshot);
   if (event->is_interrupted)
     gst_structure_set (record, "interrupted", G_TYPE_BOOLEAN, TRUE, NULL);
@@ -382,34 +392,37 @@ report_oldest (ToolEvents *self)
 
   gst_structure_free (event->finish);
   gst_structure_free (event->details);
-  g_free (event->clip);
+  g_value_unset (&event->clips);
   g_free (event->snapshot);
   g_free (event->name);
 }
 
-/* Gives the event that @about names its clip, which may be NULL. */
+/* Gives an event the clip that @about tells of: a `clip` message, or the
+ * details of a warning or an error that a part has none. */
 static void
-settle_clip (ToolEvents *self, const GstStructure *about, const gchar *clip)
+settle_clip (ToolEvents *self, const GstStructure *about)
 {
-  guint number = 0;
-  guint64 lead = 0;
+  const gchar *uri = gst_structure_get_string (about, "uri");
+  g_autofree gchar *path = uri ? g_filename_from_uri (uri, NULL, NULL) : NULL;
+  guint number = 0, part = 0;
+  gboolean is_last = TRUE;
+  guint64 lead;
 
-  if (about) {
-    gst_structure_get_uint (about, "event", &number);
-    gst_structure_get_uint64 (about, "lead", &lead);
-  }
+  gst_structure_get (about, "event", G_TYPE_UINT, &number, "part", G_TYPE_UINT,
+      &part, "last", G_TYPE_BOOLEAN, &is_last, NULL);
   for (GList *link = self->pending.head; link; link = link->next) {
     Event *event = link->data;
 
     if (event->number != number)
       continue;
-    event->wants_clip = FALSE;
-    event->clip = g_strdup (clip);
-    if (clip) {
-      tool_report_set_path (self->input, event->details, "clip", clip);
+    event->wants_clip = !is_last;
+    tool_report_add_file (self->input, number, part, path);
+    if (path)
+      gst_value_array_append_value (
+          &event->clips, gst_structure_get_value (about, "location"));
+    if (part == 1 && gst_structure_get_uint64 (about, "lead", &lead))
       gst_structure_set (event->details, "lead", G_TYPE_DOUBLE,
           gst_cl_to_seconds (lead), NULL);
-    }
   }
 }
 
@@ -418,42 +431,45 @@ take_clip (ToolEvents *self, const GstStructure *clip)
 {
   const gchar *location = gst_structure_get_string (clip, "location");
   gboolean is_recovered, is_fallback;
+  guint event;
 
-  gst_structure_get (clip, "recovered", G_TYPE_BOOLEAN, &is_recovered,
-      "fallback", G_TYPE_BOOLEAN, &is_fallback, NULL);
+  gst_structure_get (clip, "event", G_TYPE_UINT, &event, "recovered",
+      G_TYPE_BOOLEAN, &is_recovered, "fallback", G_TYPE_BOOLEAN, &is_fallback,
+      NULL);
   if (is_recovered)
-    tool_records_warn (
-        self->input, "A clip that a crash cut short is now %s", location);
+    tool_records_warn (self->input, "A clip that %s cut short is now %s",
+        event ? "a write error" : "a crash", location);
   if (is_fallback)
     tool_records_warn (self->input,
         "The stream to record missed part of an event, so %s is from the input",
         location);
-  settle_clip (self, clip, location);
 }
 
 static void
 take_outcome (ToolEvents *self, GstMessage *message, GError **error)
 {
-  const GstStructure *details = NULL;
+  const GstStructure *about = NULL;
   g_autoptr (GError) cause = NULL;
+  GError *failure = NULL;
 
   if (message->type == GST_MESSAGE_ELEMENT) {
-    take_clip (self, gst_message_get_structure (message));
+    about = gst_message_get_structure (message);
+    take_clip (self, about);
   } else if (message->type == GST_MESSAGE_WARNING) {
     gst_message_parse_warning (message, &cause, NULL);
-    gst_message_parse_warning_details (message, &details);
+    gst_message_parse_warning_details (message, &about);
     tool_records_warn (self->input, "%s", cause->message);
   } else {
     gst_message_parse_error (message, &cause, NULL);
-    gst_message_parse_error_details (message, &details);
-    note_failure (self,
-        g_error_new_literal (TOOL_ERROR,
-            cause->domain == GST_STREAM_ERROR ? TOOL_ERROR_ANALYSIS :
-                                                TOOL_ERROR_OUTPUT,
-            cause->message),
-        error);
+    gst_message_parse_error_details (message, &about);
+    if (cause->domain == GST_STREAM_ERROR)
+      tool_fail (&failure, TOOL_ERROR_ANALYSIS, "%s", cause->message);
+    else
+      tool_check_output (g_steal_pointer (&cause), &failure);
+    note_failure (self, self->input->settings->clips, failure, error);
   }
-  settle_clip (self, details, NULL);
+  if (about)
+    settle_clip (self, about);
 }
 
 void

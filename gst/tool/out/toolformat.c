@@ -9,6 +9,14 @@
 
 #define CSV_COLUMNS "input,event,start,end,objects,zones,clip,snapshot"
 
+void
+tool_format_seconds (gdouble seconds, GString *out)
+{
+  gchar text[G_ASCII_DTOSTR_BUF_SIZE];
+
+  g_string_append (out, g_ascii_formatd (text, sizeof text, "%.3f", seconds));
+}
+
 /* A value as plain text, with @separator between an array's items. */
 static void
 append_plain (GString *out, const GValue *value, const gchar *separator)
@@ -23,7 +31,7 @@ append_plain (GString *out, const GValue *value, const gchar *separator)
   } else if (G_VALUE_HOLDS_STRING (value)) {
     g_string_append (out, g_value_get_string (value));
   } else if (G_VALUE_HOLDS_DOUBLE (value)) {
-    g_string_append_printf (out, "%.3f", g_value_get_double (value));
+    tool_format_seconds (g_value_get_double (value), out);
   } else {
     g_autofree gchar *number = gst_value_serialize (value);
 
@@ -83,6 +91,13 @@ void
 tool_format_cell (const gchar *text, GString *out)
 {
   static GOnce formula = G_ONCE_INIT;
+
+  /* Nearly every cell is plain, and a report may have millions. */
+  if ((!*text || g_ascii_isalnum (*text)) && !strpbrk (text, ",;\"\r\n")) {
+    g_string_append (out, text);
+    return;
+  }
+
   g_autofree gchar *safe = g_regex_replace (
       g_once (&formula, compile_formula, NULL), text, -1, 0, "\\1'", 0, NULL);
   g_autoptr (GString) cell = g_string_new (safe);

@@ -19,3 +19,6 @@ void tool_format_json (const GstStructure *record, GString *out);
 void tool_format_cells (
     const gchar *columns, const GstStructure *record, GString *out);
 void tool_format_cell (const gchar *text, GString *out);
+
+/* Adds a time, to the millisecond. */
+void tool_format_seconds (gdouble seconds, GString *out);

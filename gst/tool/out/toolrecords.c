@@ -8,11 +8,13 @@
 #include "tooldate.h"
 #include "toolformat.h"
 #include "toolreport.h"
+#include "toolstop.h"
 
 static GMutex lock;
 /* The files whose records are not all out, in order, and a GQueue for each. */
 static GQueue files;
 static GHashTable *waiting;
+static gboolean has_finished;
 
 static void
 print (const ToolInput *input, const GstStructure *record)
@@ -85,14 +87,49 @@ new_warning (const ToolInput *input, const gchar *reason)
   return record;
 }
 
-/* It runs no command, which could fail in its turn. */
+/* It runs no command, which could fail in its turn, or have been finished. */
 static void
-warn_of_command (const ToolInput *input, const gchar *reason)
+warn_without_command (const ToolInput *input, const gchar *reason)
 {
   g_autoptr (GstStructure) record = new_warning (input, reason);
 
+  tool_report_add (input, record);
   say (input, record);
   print (input, record);
+}
+
+/* Under the lock. Takes @record. */
+static void
+hold_or_emit (const ToolInput *input, GstStructure *record)
+{
+  GQueue *held = g_hash_table_lookup (waiting, input);
+
+  if (held)
+    g_queue_push_tail (held, record);
+  else
+    emit (input, record);
+  release (FALSE);
+}
+
+void
+tool_records_add_reports_warnings (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  const ToolInput *input;
+  gchar *reason;
+
+  while ((reason = tool_reports_pop_warning (&input))) {
+    if (has_finished) {
+      warn_without_command (input, reason);
+    } else {
+      GstStructure *record = new_warning (input, reason);
+
+      tool_report_add (input, record);
+      say (input, record);
+      hold_or_emit (input, record);
+    }
+    g_free (reason);
+  }
 }
 
 void
@@ -110,7 +147,7 @@ tool_records_start (GPtrArray *inputs)
       g_hash_table_insert (waiting, input, g_queue_new ());
     }
   }
-  tool_command_init (warn_of_command);
+  tool_command_init (warn_without_command);
   tool_console_print (tool_format_header (first->settings->format));
 }
 
@@ -128,17 +165,11 @@ tool_record_new (const gchar *type, const ToolInput *input, gint64 date)
   return record;
 }
 
-void
-tool_records_add (const ToolInput *input, GstStructure *record)
+/* Takes @record, which the report has had. */
+static void
+pass_on (const ToolInput *input, GstStructure *record)
 {
-  if (input->report)
-    tool_report_add (input, record);
   gst_structure_remove_field (record, TOOL_REPORT_FIELD);
-  if (tool_report_is_own (record)) {
-    gst_structure_free (record);
-    return;
-  }
-
   if (gst_structure_has_name (record, "warning"))
     say (input, record);
   if (!g_atomic_int_get (&input->is_camera)) {
@@ -147,12 +178,14 @@ tool_records_add (const ToolInput *input, GstStructure *record)
   }
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  GQueue *held = g_hash_table_lookup (waiting, input);
-  if (held)
-    g_queue_push_tail (held, record);
-  else
-    emit (input, record);
-  release (FALSE);
+  hold_or_emit (input, record);
+}
+
+void
+tool_records_add (const ToolInput *input, GstStructure *record)
+{
+  tool_report_add (input, record);
+  pass_on (input, record);
 }
 
 void
@@ -187,7 +220,13 @@ tool_records_conclude (const ToolInput *input, const ToolPiece *piece,
       G_TYPE_STRING, status, "events", G_TYPE_UINT, piece->events, "seconds",
       G_TYPE_DOUBLE, seconds, NULL);
   set_reason (record, reason);
-  tool_records_add (input, record);
+  tool_report_add (input, record);
+  /* After a stop, the keeper settles all that are left at once. */
+  if (piece == tool_input_get_piece (input, input->pieces->len - 1) &&
+      !tool_is_stopping ())
+    tool_report_settle (input);
+  tool_records_add_reports_warnings ();
+  pass_on (input, record);
 }
 
 gboolean
@@ -205,12 +244,13 @@ tool_records_advance (void)
   release (FALSE);
 }
 
-gboolean
+void
 tool_records_finish (void)
 {
+  tool_records_add_reports_warnings ();
   g_mutex_lock (&lock);
   release (TRUE);
+  has_finished = TRUE;
   g_mutex_unlock (&lock);
   tool_command_finish ();
-  return tool_console_flush ();
 }

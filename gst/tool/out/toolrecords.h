@@ -37,6 +37,8 @@ gboolean tool_records_may_conclude (ToolInput *input);
 /* Call it when an input is done, for the lines that waited for it. */
 void tool_records_advance (void);
 
-/* Prints every line that still waits, and waits for the commands. Returns
- * whether the output is whole. */
-gboolean tool_records_finish (void);
+/* Adds the warnings that the reports have had meanwhile. It never waits. */
+void tool_records_add_reports_warnings (void);
+
+/* Prints every line that still waits, and waits for the commands. */
+void tool_records_finish (void);

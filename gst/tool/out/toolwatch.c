@@ -6,6 +6,7 @@
 #include "gst/record/gstcltime.h"
 #include "toolobjects.h"
 #include "toolrecords.h"
+#include "toolreport.h"
 
 #include <gst/video/video.h>
 
@@ -25,6 +26,34 @@ typedef struct {
   const gchar *label;
   GstClockTimeDiff seen;
 } Crosser;
+
+/* Takes @record. */
+static void
+tell (const ToolWatch *self, GstStructure *record)
+{
+  tool_report_add (self->input, record);
+  gst_structure_free (record);
+}
+
+void
+tool_watch_tell_piece (ToolWatch *self)
+{
+  if (self->pieces > 0)
+    tool_report_add_piece (
+        self->input, tool_input_get_piece (self->input, self->pieces - 1));
+}
+
+/* A piece is told of when it is reached, and again when it is left. */
+static void
+follow_pieces (ToolWatch *self, GstClockTimeDiff time)
+{
+  while (self->pieces < self->input->pieces->len &&
+      tool_input_get_piece (self->input, self->pieces)->start <= time) {
+    tool_watch_tell_piece (self);
+    self->pieces++;
+    tool_watch_tell_piece (self);
+  }
+}
 
 static void
 append_text (GValue *array, const gchar *text)
@@ -60,7 +89,7 @@ tell_view (const ToolWatch *self, const ToolFrame *frame, gint64 date)
   gst_structure_set (record, "camera", G_TYPE_BOOLEAN,
       g_atomic_int_get (&self->input->is_camera), "model", G_TYPE_BOOLEAN,
       settings->has_model, NULL);
-  tool_records_add (self->input, record);
+  tell (self, record);
 }
 
 static void
@@ -71,7 +100,8 @@ tell_stretch (ToolWatch *self)
   gst_structure_set (record, "start", G_TYPE_DOUBLE,
       gst_cl_to_seconds (self->start), "end", G_TYPE_DOUBLE,
       gst_cl_to_seconds (self->end), NULL);
-  tool_records_add (self->input, record);
+  tell (self, record);
+  tool_watch_tell_piece (self);
   self->told = g_get_monotonic_time ();
 }
 
@@ -87,7 +117,7 @@ follow_labels (ToolWatch *self, const ToolFrame *frame)
         g_hash_table_lookup (self->crossers, GINT_TO_POINTER (object->id));
 
     if (crosser && crosser->label != label)
-      tool_records_add (self->input,
+      tell (self,
           gst_structure_new ("label", "id", G_TYPE_INT, object->id, "label",
               G_TYPE_STRING, label, "category", G_TYPE_STRING,
               gst_cl_category_name (object->label.category), NULL));
@@ -115,6 +145,7 @@ tool_watch_see (
     return;
   if (!self->has_frames)
     tell_view (self, frame, date);
+  follow_pieces (self, time);
   if (breaks)
     tell_stretch (self);
   if (breaks || !self->has_frames) {
@@ -124,7 +155,7 @@ tool_watch_see (
   self->has_frames = TRUE;
   self->end =
       time + gst_cl_frame_duration (gst_sample_get_buffer (frame->analysed));
-  if (g_get_monotonic_time () - self->told > HEARTBEAT)
+  if (breaks || g_get_monotonic_time () - self->told > HEARTBEAT)
     tell_stretch (self);
   if (self->crossers)
     follow_labels (self, frame);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Tells a report what no other record does: which times were watched, with
- * which lines, and what the objects that crossed those were last called. */
+/* Tells a report what no other record does: which times were watched, in which
+ * pieces, with which lines, and what the objects that crossed those were last
+ * called. */
 
 #pragma once
 
@@ -18,6 +19,8 @@ typedef struct {
   gint64 date;
   /* When it was last told of, on the monotonic clock. */
   gint64 told;
+  /* The pieces that have been reached. */
+  guint pieces;
   /* By their ids, the objects that have crossed a line. */
   GHashTable *crossers;
 } ToolWatch;
@@ -28,5 +31,9 @@ void tool_watch_see (ToolWatch *self, const ToolFrame *frame,
 
 /* Takes note of a `crossing` record. */
 void tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing);
+
+/* Before an event claims its names: tells what has been seen of the piece, by
+ * which the report knows whether it has the recording already. */
+void tool_watch_tell_piece (ToolWatch *self);
 
 void tool_watch_finish (ToolWatch *self);

@@ -9,6 +9,9 @@
 const LEAST_CARD_WIDTH = 290;
 const CARD_GAP = 14;
 const SCREEN_SHAPE = 16 / 9;
+// The most pixels of the grid's height. Firefox collapses an element of more than 17 million, so a
+// longer list moves faster than the window scrolls.
+const TALLEST_GRID = 8e6;
 // The rows that are made ahead of a scroll, each way.
 const SPARE_ROWS = 2;
 // A picture shows this many times its object's size, and at least this many
@@ -92,11 +95,13 @@ class Grid {
   constructor(onPlaying) {
     this.element = byId("cards");
     this.onPlaying = onPlaying;
-    /** @type {Item[]} */
-    this.events = [];
+    /** @type {Pick<Chosen, "length" | "at">} */
+    this.events = { length: 0, at: () => undefined };
     /** @type {Map<number, HTMLElement>} */
     this.cards = new Map();
     this.columns = this.width = this.height = 1;
+    // The pixels by which the list is longer than the grid, and those of them that are scrolled past.
+    this.excess = this.skipped = 0;
     // The card that the keys move, and the video or notice on it.
     this.current = -1;
     /** @type {HTMLElement | undefined} */
@@ -105,7 +110,7 @@ class Grid {
     addEventListener("scroll", () => this.fill(), { passive: true });
   }
 
-  /** @param {Item[]} events */
+  /** @param {Chosen} events */
   show(events) {
     this.stop();
     this.events = events;
@@ -122,8 +127,10 @@ class Grid {
     this.columns = Math.max(Math.floor(room / (LEAST_CARD_WIDTH + CARD_GAP)), 1);
     this.width = room / this.columns;
     this.height = Math.round((this.width - CARD_GAP) / SCREEN_SHAPE + caption + CARD_GAP);
-    this.element.style.height = `${Math.ceil(this.events.length / this.columns) * this.height}px`;
-    for (const [index, card] of this.cards) this.position(card, index);
+
+    const length = Math.ceil(this.events.length / this.columns) * this.height;
+    this.excess = Math.max(length - TALLEST_GRID, 0);
+    this.element.style.height = `${length - this.excess}px`;
     this.fill();
   }
 
@@ -134,19 +141,23 @@ class Grid {
   position(card, index) {
     Object.assign(card.style, {
       left: `${(index % this.columns) * this.width}px`,
-      top: `${Math.floor(index / this.columns) * this.height}px`,
+      top: `${Math.min(Math.floor(index / this.columns) * this.height - this.skipped, TALLEST_GRID - this.height)}px`,
       width: `${this.width - CARD_GAP}px`,
       height: `${this.height - CARD_GAP}px`,
     });
   }
 
-  /** @param {number} index */
+  /**
+   * It has none while the event's day is being loaded.
+   * @param {number} index
+   */
   cardAt(index) {
     const known = this.cards.get(index);
+    const event = known ? undefined : this.events.at(index);
 
-    if (known) return known;
+    if (!event || event instanceof Promise) return known;
 
-    const card = makeCard(this.events[index]);
+    const card = makeCard(event);
     const next = Math.min(...[...this.cards.keys()].filter((other) => other > index));
     this.position(card, index);
     card.tabIndex = 0;
@@ -160,7 +171,12 @@ class Grid {
   }
 
   fill() {
-    const top = -this.element.getBoundingClientRect().top;
+    const scrolled = -this.element.getBoundingClientRect().top;
+    const share = Math.min(Math.max(scrolled / (TALLEST_GRID - innerHeight), 0), 1);
+
+    this.skipped = Math.round(share * this.excess);
+
+    const top = scrolled + this.skipped;
     const first = Math.max(Math.floor(top / this.height) - SPARE_ROWS, 0) * this.columns;
     const rows = Math.max(Math.ceil((top + innerHeight) / this.height), 0) + SPARE_ROWS;
     const end = Math.min(rows * this.columns, this.events.length);
@@ -169,7 +185,7 @@ class Grid {
       if ((index < first || index >= end) && index !== this.current) {
         card.remove();
         this.cards.delete(index);
-      }
+      } else this.position(card, index);
     }
     for (let index = first; index < end; index++) this.cardAt(index);
   }
@@ -180,14 +196,37 @@ class Grid {
     this.stop();
     this.cards.get(this.current)?.classList.remove("current");
     this.current = index;
-    this.cardAt(index).classList.add("current");
+    this.cardAt(index)?.classList.add("current");
+  }
+
+  /**
+   * Calls `then` with an event: at once, or when its day has come, unless the filters have changed.
+   * @param {number} index
+   * @param {(event: Item) => void} then
+   */
+  withEvent(index, then) {
+    const { events } = this;
+    const event = events.at(index);
+
+    if (event instanceof Promise) event.then(() => events === this.events && this.withEvent(index, then));
+    else if (event) then(event);
   }
 
   /** @param {number} index */
   choose(index) {
-    this.mark(index);
-    this.cardAt(index).focus({ preventScroll: true });
-    this.cardAt(index).scrollIntoView({ block: "nearest" });
+    this.withEvent(index, () => {
+      this.mark(index);
+      this.cardAt(index)?.focus({ preventScroll: true });
+      if (this.excess === 0) {
+        this.cardAt(index)?.scrollIntoView({ block: "nearest" });
+        return;
+      }
+
+      const top = Math.floor(index / this.columns) * this.height - (innerHeight - this.height) / 2;
+      const speed = 1 + this.excess / (TALLEST_GRID - innerHeight);
+      scrollBy(0, this.element.getBoundingClientRect().top + top / speed);
+      this.fill();
+    });
   }
 
   /**
@@ -215,32 +254,45 @@ class Grid {
    */
   play(index, playsAll) {
     this.stop();
-    if (index >= this.events.length) return;
-    this.choose(index);
-    this.playsAll = playsAll;
-    this.onPlaying(playsAll);
+    this.withEvent(index, (event) => {
+      this.choose(index);
+      this.playsAll = playsAll;
+      this.onPlaying(playsAll);
+      this.playPart(event, 0);
+    });
+  }
 
-    const { record, from, to } = this.events[index];
-    if (!record.clip) {
+  /**
+   * A long event has several clips, which are played in turn.
+   * @param {Item} event
+   * @param {number} part
+   */
+  playPart(event, part) {
+    const { record, from, to } = event;
+    const clips = record.clips ?? (record.clip ? [record.clip] : []);
+
+    if (clips.length === 0) {
       this.tell(make("p", "", "This event has no clip."));
       return;
     }
 
     const video = make("video", "");
-    const lead = record.lead ?? 0;
+    const lead = part === 0 ? (record.lead ?? 0) : 0;
     const link = make("a", "", "Open the file");
     const fail = () => {
       if (this.player === video) this.tell(make("p", "", "This browser cannot play the clip."), link);
     };
-    link.href = addressOf(record.clip);
+    link.href = addressOf(clips[part]);
     // Browsers let a series go on by itself only if it is silent.
     Object.assign(video, { controls: true, autoplay: true, playsInline: true, muted: true });
-    video.src = `${addressOf(record.clip)}#t=${Math.max(lead - RUN_UP, 0).toFixed(2)}`;
+    video.src = `${addressOf(clips[part])}#t=${Math.max(lead - RUN_UP, 0).toFixed(2)}`;
     video.addEventListener("error", fail);
     // A browser that knows only the sound's codec plays that alone.
     video.addEventListener("loadedmetadata", () => video.videoWidth === 0 && fail());
     video.addEventListener("timeupdate", () => {
-      if (video.ended || video.currentTime > lead + to - from + RUN_UP) this.goOn(video);
+      if (part + 1 < clips.length) {
+        if (video.ended && this.player === video) this.playPart(event, part + 1);
+      } else if (video.ended || video.currentTime > lead + to - from + RUN_UP) this.goOn(video);
     });
     this.attach(video);
   }
@@ -249,7 +301,7 @@ class Grid {
   attach(player) {
     this.detach();
     this.player = player;
-    this.cardAt(this.current).firstElementChild?.append(player);
+    this.cardAt(this.current)?.firstElementChild?.append(player);
   }
 
   detach() {

@@ -69,15 +69,12 @@ function addChart(line, counts, watched, day) {
 function showCounts(model, entries, category, days) {
   const chosen = new Set(entries);
 
-  byId("counts").hidden = model.counts.length === 0;
+  byId("counts").hidden = !model.entries.some((entry) => entry.hasCounts);
   byId("charts").replaceChildren();
   for (const day of days) {
     const watched = entries.flatMap((entry) => entry.watched).filter((s) => isOnDay(s, day));
-    const counts = model.counts.filter(
-      (count) =>
-        chosen.has(count.entry) &&
-        (!category || count.record.category === category) &&
-        isOnDay({ ...count, to: count.from }, day),
+    const counts = (model.loaded.get(day)?.counts ?? []).filter(
+      (count) => chosen.has(count.entry) && (!category || count.record.category === category),
     );
 
     for (const line of new Set(counts.map((count) => count.record.line))) {

@@ -6,7 +6,10 @@
 
 const FILTER_NAMES = /** @type {const} */ (["input", "zone", "category", "day"]);
 
-const model = readModel(reportInputs, typeof reportResults === "undefined" ? [] : reportResults);
+/** @type {Model} */
+let model;
+/** @type {Chosen} */
+let chosen;
 const grid = new Grid((playsAll) => (byId("all").textContent = playsAll ? "Stop" : "Play all"));
 let showsAllLanes = false;
 
@@ -37,7 +40,7 @@ function setFilter(name, value) {
 function addChoices() {
   /** @param {"zones" | "categories"} field */
   const found = (field) =>
-    [...new Set(model.events.flatMap(({ record }) => record[field] ?? []))].sort().map((v) => [v, v]);
+    [...new Set(model.tallies.flatMap(({ record }) => record[field] ?? []))].sort().map((v) => [v, v]);
   const choices = {
     input: [...new Map(model.entries.map((entry) => [entry.input, entry.name]))],
     zone: found("zones"),
@@ -73,7 +76,7 @@ function showChoices(filters) {
 function showOverview() {
   const filters = readFilters();
   const entries = model.entries.filter(({ input }) => !filters.input || input === filters.input);
-  const own = listDays(entries.flatMap((entry) => [...entry.watched, ...entry.lost]));
+  const own = [...new Set(entries.flatMap((entry) => entry.days))].sort();
   const day = filters.day || own[own.length - 1];
   const days = filters.day ? [day] : [...own.slice(-1), ""];
   const neighbours = {
@@ -87,24 +90,37 @@ function showOverview() {
     byId(id).toggleAttribute("disabled", !other);
     byId(id).onclick = () => other && setFilter("day", other);
   }
-  showTimeline(entries, grid.events, days, showsAllLanes, (event) =>
-    grid.choose(grid.events.indexOf(event)),
-  );
+  for (const name of days) model.load(name);
+
+  const events = days.flatMap((name) => chosen.on(name, true));
+  showTimeline(entries, events, days, showsAllLanes, (event) => {
+    // One that began on an earlier day is listed under this one only if that is chosen.
+    if (chosen.indexOf(event) < 0) setFilter("day", day);
+    grid.choose(chosen.indexOf(event));
+  });
   showCounts(model, entries, filters.category, days);
+}
+
+function showLoaded() {
+  const all = model.count(() => true);
+  const total = counted(all, "event");
+
+  chosen.update();
+  byId("shown").textContent =
+    chosen.length === all ? total : `${chosen.length.toLocaleString("en")} of ${total}`;
+  byId("all").toggleAttribute("disabled", chosen.length === 0);
+  if (model.missing.length > 0) showTroubles(model);
+  showOverview();
+  grid.layOut();
 }
 
 function showAll() {
   const filters = readFilters();
-  const events = filterEvents(model.events, filters);
-  const total = counted(model.events.length, "event");
 
   showChoices(filters);
-  byId("shown").textContent =
-    events.length === model.events.length ? total : `${events.length.toLocaleString("en")} of ${total}`;
-  byId("all").toggleAttribute("disabled", events.length === 0);
-  grid.show(events);
-  showOverview();
-  grid.layOut();
+  chosen = new Chosen(model, filters);
+  grid.show(chosen);
+  showLoaded();
 }
 
 function togglePlayingAll() {
@@ -131,17 +147,24 @@ function takeKey(event) {
   event.preventDefault();
 }
 
-showSummary(model);
-addChoices();
-showAll();
-addEventListener("hashchange", showAll);
-addEventListener("keydown", takeKey);
-addEventListener("resize", () => {
-  showOverview();
-  grid.layOut();
-});
-byId("all").addEventListener("click", togglePlayingAll);
-byId("more").addEventListener("click", () => {
-  showsAllLanes = true;
-  showOverview();
-});
+async function start() {
+  /** @type {string[]} */
+  const missing = [];
+  const recordings = reportRecords.find(({ type, day }) => type === "script" && !day);
+  const records = reportRecords.concat(recordings ? await loadScript(recordings, missing) : []);
+
+  model = new Model(records, missing, showLoaded);
+  showSummary(model);
+  addChoices();
+  showAll();
+  addEventListener("hashchange", showAll);
+  addEventListener("keydown", takeKey);
+  addEventListener("resize", showLoaded);
+  byId("all").addEventListener("click", togglePlayingAll);
+  byId("more").addEventListener("click", () => {
+    showsAllLanes = true;
+    showOverview();
+  });
+}
+
+start();

@@ -5,6 +5,7 @@
     <file>page.css</file>
     <file>common.js</file>
     <file>model.js</file>
+    <file>selection.js</file>
     <file>summary.js</file>
     <file>timeline.js</file>
     <file>chart.js</file>

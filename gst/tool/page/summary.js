@@ -28,28 +28,26 @@ function nameWhen(note) {
 function listTroubles(entry) {
   /** @param {string} type */
   const notes = (type) => entry.notes.filter((note) => note.type === type);
-  /** @param {string | undefined} reason */
+  /** @param {string | null | undefined} reason */
   const because = (reason) => (reason ? `: ${reason}` : "");
   const statuses = entry.statuses.filter(({ status }) => status in STATUS_WORDS);
-  const [outages, warnings] = [notes("offline"), notes("warning")];
-  const tampers = notes("tamper").filter((note) => note.kind !== "clear");
   const words = [];
 
-  if (outages.length > statuses.length) {
-    const last = outages[outages.length - 1];
+  if (entry.outages > statuses.length) {
+    const [last] = notes("offline");
 
     words.push(
-      `was offline ${counted(outages.length, "time")}, last on ${nameWhen(last)}${because(last.reason)}`,
+      `was offline ${counted(entry.outages, "time")}, last on ${nameWhen(last)}${because(last.reason)}`,
     );
   }
-  for (const note of tampers.slice(-TROUBLES_IN_VIEW))
+  for (const note of notes("tamper"))
     words.push(`had its view ${note.kind} at ${nameWhen(note)}`);
-  if (warnings.length > TROUBLES_IN_VIEW)
-    words.push(`has ${counted(warnings.length, "warning")}, all of which are in events.jsonl`);
-  for (const note of warnings.slice(-TROUBLES_IN_VIEW))
+  if (entry.warnings > notes("warning").length)
+    words.push(`has ${counted(entry.warnings, "warning")}, all of which are in events.jsonl`);
+  for (const note of notes("warning"))
     if (!statuses.some(({ reason }) => reason && note.reason?.endsWith(reason)))
       words.push(`has a warning${entry.camera ? ` from ${nameWhen(note)}` : ""}${because(note.reason)}`);
-  for (const note of notes("removed"))
+  for (const note of entry.removal ? [entry.removal] : [])
     words.push(`had ${counted(note.events, "event")} removed to keep the limits, up to ${nameWhen(note)}`);
 
   return [
@@ -74,8 +72,8 @@ function showTroubles(model) {
     .map(([name, text]) => make("li", "", make("b", "", name), ` ${text}`));
   const rest = make("ul", "");
 
-  if (typeof reportResults === "undefined")
-    items.unshift(make("li", "", make("b", "", "results.js"), " is missing, so no event is shown"));
+  for (const name of model.missing)
+    items.unshift(make("li", "", make("b", "", name), " is missing, so what it has is not shown"));
   for (const item of items.slice(TROUBLES_IN_VIEW)) rest.append(item);
 
   byId("troubles").hidden = items.length === 0;
@@ -94,10 +92,12 @@ function showSummary(model) {
   const cameras = model.entries.filter((entry) => entry.camera).length;
   const files = statuses.length - cameras;
   const seconds = statuses.reduce((sum, status) => sum + status.seconds, 0);
-  const dated = model.entries.flatMap((entry) => entry.watched).filter((stretch) => stretch.dated);
+  const dated = model.entries.flatMap(({ extent: [from, to] }) =>
+    from && to ? { from: momentOf(from), to: momentOf(to) } : [],
+  );
   const sources = [files && counted(files, "file"), cameras && counted(cameras, "camera")];
   const kinds = CATEGORIES.map((name) => {
-    const count = model.events.filter(({ record }) => record.categories?.includes(name)).length;
+    const count = model.count(({ record }) => record.categories?.includes(name));
 
     return count && `${name} ${count.toLocaleString("en")}`;
   }).filter(Boolean);
@@ -114,7 +114,7 @@ function showSummary(model) {
   else if (files > 0 && statuses.every(({ status }) => status === "complete"))
     text += files > 1 ? " Each was read to its end." : " It was read to its end.";
 
-  document.title = `${counted(model.events.length, "event")} in ${nameLength(seconds)} of video`;
+  document.title = `${counted(model.count(() => true), "event")} in ${nameLength(seconds)} of video`;
   byId("headline").textContent = document.title;
   byId("watched").textContent = text;
   showTroubles(model);

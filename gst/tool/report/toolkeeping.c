@@ -1,126 +1,232 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What is removed from a report. Files go first and the journal is told after,
- * so that a crash in between leaves no file that nothing lists. */
-
 #include "toolreport-private.h"
 
-#include "tooldate.h"
+#include <glib/gstdio.h>
+#include <sys/statvfs.h>
 
-/* Each time that the disk's margin proves too small, one more is kept free. */
+/* What is kept free for the clips that are being written: this many bytes, or
+ * on a small disk this part of it. Each time that the margin proves too small,
+ * one more is kept. A quota cannot be seen, so there it is that part of ours.
+ */
+#define MARGIN ((goffset) 256 << 20)
+#define MARGIN_PART 10
 #define MOST_MARGINS 4
+/* The pause after every file has been looked at, and removing would not help.
+ */
+#define HOPELESS_PAUSE (5 * G_TIME_SPAN_MINUTE)
+/* The share of --keep-size above which the report's own files are thinned, and
+ * the one that they are brought down to, so that it is not needed again soon.
+ */
+#define OWN_SHARE 0.5
+#define THINNED_SHARE 0.4
+/* The times that an event's records are in the store, and in the other files.
+ */
+#define COPIES_IN_STORE 1.5
+#define COPIES_IN_OUTPUTS 1.5
 
-static void
-remove_files (ToolReport *self, ToolEvent *event)
-{
-  for (guint i = 0; i < event->files->len; i++)
-    tool_store_remove (&self->store, event->files->pdata[i]);
-  self->bytes -= MAX (event->bytes, 0);
-}
+typedef enum {
+  THINNED,
+  TOO_SMALL,
+  NO_CLOCK,
+  DISK_FREED,
+  DISK_HOPELESS
+} Warning;
 
-/* Only now may another event have those names. */
-static void
-free_names (ToolReport *self, const ToolEvent *event)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+typedef struct {
+  /* The bytes of the clips and pictures, of the report's own files, and of the
+   * largest of those. */
+  gdouble media, own, largest;
+} Sizes;
 
-  for (guint i = 0; i < event->files->len; i++)
-    g_hash_table_remove (self->listed, event->files->pdata[i]);
-}
+typedef struct {
+  gint id, claim;
+} Listing;
 
-void
-tool_report_withdraw (ToolReport *self, ToolEntry *entry)
-{
-  entry->is_withdrawn = TRUE;
-  TOOL_FOR_EACH_NODE (node, entry->events)
-    remove_files (self, g_tree_node_value (node));
-  tool_report_write (
-      self, entry->number, gst_structure_new_empty ("withdrawn"));
-  TOOL_FOR_EACH_NODE (node, entry->events)
-    free_names (self, g_tree_node_value (node));
-}
-
-void
-tool_report_withdraw_replaced (ToolReport *self, const gchar *source)
-{
-  const GPtrArray *entries = tool_catalog_find (&self->catalog, source);
-  gboolean is_replaced = FALSE;
-
-  for (guint i = entries->len; i-- > 0;) {
-    ToolEntry *entry = entries->pdata[i];
-
-    if (is_replaced && !entry->is_open && !entry->is_withdrawn)
-      tool_report_withdraw (self, entry);
-    is_replaced |= gst_structure_has_field (entry->head, "settings") &&
-        tool_entry_has_succeeded (entry);
-  }
-}
-
-/* The record says how far removals have come, so that the page does not show
- * that time as peace. */
-static void
-remove_event (ToolReport *self, ToolEvent *event)
-{
-  const GstStructure *last = event->entry->removal;
-  GstStructure *record = gst_structure_new ("removed", "event", G_TYPE_UINT,
-      event->number, "events", G_TYPE_UINT,
-      1 + (last ? (guint) tool_journal_get_number (last, "events") : 0), "end",
-      G_TYPE_DOUBLE, event->end, NULL);
-  g_autofree gchar *time = event->date ? tool_date_format (event->date) : NULL;
-
-  if (time)
-    gst_structure_set (record, "time", G_TYPE_STRING, time, NULL);
-  remove_files (self, event);
-  tool_report_write (self, event->entry->number, record);
-  free_names (self, event);
-  tool_report_catch_up (self);
-}
-
-static ToolEvent *
-get_oldest (const ToolReport *self)
-{
-  GSequenceIter *first = g_sequence_get_begin_iter (self->catalog.by_age);
-
-  return g_sequence_iter_is_end (first) ? NULL : g_sequence_get (first);
-}
-
-static void
-measure_new_events (ToolReport *self)
-{
-  ToolEvent *event;
-
-  while ((event = g_queue_pop_head (&self->catalog.unmeasured))) {
-    event->bytes = 0;
-    for (guint i = 0; self->keep_size && i < event->files->len; i++)
-      event->bytes +=
-          MAX (tool_store_measure (&self->store, event->files->pdata[i]), 0);
-    self->bytes += event->bytes;
-  }
-}
-
+/* Whether @warning is yet to be given in this run. */
 static gboolean
-is_over_limits (ToolReport *self, const ToolEvent *oldest)
+is_news (ToolLimits *self, Warning warning)
 {
-  goffset own = self->catalog.bytes + self->pages.bytes;
+  gboolean is_given = self->warnings_given >> warning & 1;
 
-  if (self->keep_size &&
-      self->bytes + own - (goffset) self->catalog.dead_bytes > self->keep_size)
-    return TRUE;
-  if (self->keep_days && oldest->written &&
-      g_get_real_time () - oldest->written > self->keep_days * G_TIME_SPAN_DAY)
-    return TRUE;
+  self->warnings_given |= 1 << warning;
+  return !is_given;
+}
+
+static Sizes
+measure (ToolLimits *self, ToolSql *sql)
+{
+  g_autoptr (ToolRows) row = tool_sql_query (sql, "sizes", "");
+
+  if (!tool_sql_next (sql, row))
+    return (Sizes){ 0 };
+  self->owed *= sqlite3_column_int (row, 3);
+  return (Sizes){ .media = sqlite3_column_double (row, 0),
+    .own = sqlite3_column_double (row, 1) - self->owed,
+    .largest = sqlite3_column_double (row, 2) };
+}
+
+static void
+thin (ToolLimits *self, ToolStore *store)
+{
+  gdouble own, removed = 1;
+
+  while (removed > 0 &&
+      (own = measure (self, &store->sql).own) > OWN_SHARE * self->size) {
+    tool_sql_run (&store->sql, "begin", "");
+    removed = tool_sql_run (
+        &store->sql, "thin", "d:share", 1 - THINNED_SHARE * self->size / own);
+    if (!tool_store_commit (store) || removed == 0)
+      return;
+    if (is_news (self, THINNED))
+      tool_store_warn (store, 0,
+          "The report's own files have passed half of keep-size, so its oldest "
+          "crossings are removed. counts.csv keeps their sums.");
+    tool_outputs_write (store, TRUE);
+  }
+}
+
+static gdouble
+find_excess (ToolLimits *self, ToolSql *sql)
+{
+  Sizes sizes = self->size ? measure (self, sql) : (Sizes){ 0 };
+
+  return sizes.media + sizes.own - self->size;
+}
+
+static void
+remove_oldest (ToolLimits *self, ToolStore *store)
+{
+  ToolSql *sql = &store->sql;
+
+  tool_sql_run (sql, "begin", "");
+  if (!tool_sql_run (sql, "check-clock", "") && self->days && !sql->error &&
+      is_news (self, NO_CLOCK))
+    tool_store_warn (store, 0,
+        "The computer's clock seems not to be set, so keep-days waits for it");
+  /* Someone may have deleted or moved files since they were stored. */
+  if (!self->has_measured && (self->has_measured = find_excess (self, sql) > 0))
+    tool_sql_run (sql, "measure", "");
+
+  gdouble excess = find_excess (self, sql);
+  gdouble expired =
+      self->days ? tool_sql_run (sql, "last-expired", "d:days", self->days) : 0;
+  while (excess > 0 || expired > 0) {
+    g_autoptr (ToolRows) oldest = tool_sql_query (sql, "oldest", "");
+
+    if (!tool_sql_next (sql, oldest) ||
+        (excess <= 0 && sqlite3_column_double (oldest, 0) > expired))
+      break;
+
+    gdouble records = sqlite3_column_double (oldest, 2);
+    excess -= sqlite3_column_double (oldest, 1) +
+        (COPIES_IN_STORE + COPIES_IN_OUTPUTS) * records;
+    self->owed += COPIES_IN_OUTPUTS * records;
+    if (!tool_sql_run (sql, "remove", "r:oldest", oldest) && self->size &&
+        sqlite3_column_double (oldest, 0) > expired &&
+        is_news (self, TOO_SMALL))
+      tool_store_warn (
+          store, 0, "keep-size is too small even for the newest event");
+  }
+  if (tool_store_commit (store))
+    tool_files_sweep (store);
+}
+
+/* Goes through our files on the disk @device, oldest first, up to @bytes of
+ * them, and returns how many there were. On a disk that is quite full, the
+ * store can be told only after they have gone. */
+static gdouble
+visit_oldest (ToolStore *store, dev_t device, gdouble bytes, GArray *removed)
+{
+  g_autoptr (ToolRows) rows = tool_sql_query (&store->sql, "files-by-age", "");
+  gdouble found = 0;
+
+  while (found < bytes && tool_sql_next (&store->sql, rows)) {
+    g_autofree gchar *path =
+        tool_folders_resolve (&store->folders, tool_rows_get_text (rows, 1));
+    Listing file = { .id = sqlite3_column_int (rows, 0),
+      .claim = sqlite3_column_int (rows, 2) };
+    GStatBuf status;
+
+    if (!path || g_lstat (path, &status) != 0 || status.st_dev != device)
+      continue;
+    found += status.st_size;
+    if (removed && g_unlink (path) == 0)
+      g_array_append_val (removed, file);
+  }
+  return found;
+}
+
+/* @is_full: a write there has just found no space. */
+static void
+free_disk (
+    ToolLimits *self, ToolStore *store, const gchar *root, gboolean is_full)
+{
+  g_autoptr (GArray) removed = g_array_new (FALSE, FALSE, sizeof (Listing));
+  Sizes sizes = measure (self, &store->sql);
+  struct statvfs disk;
+  GStatBuf status;
+
+  if (g_stat (root, &status) != 0 || statvfs (root, &disk) != 0)
+    return;
+
   /* Each of the report's own files is there twice while it is replaced. */
-  return tool_store_is_short (&self->store, own,
-      MIN (1 + g_atomic_int_get (&self->times_full), MOST_MARGINS));
+  gdouble margin =
+      MIN (MARGIN, (gdouble) disk.f_blocks * disk.f_frsize / MARGIN_PART);
+  gdouble lacking = margin - (gdouble) disk.f_bavail * disk.f_frsize +
+      (root == store->folders.roots->pdata[0] ? sizes.largest : 0);
+  gdouble wanted = lacking +
+      margin * MIN (g_atomic_int_get (&self->times_full), MOST_MARGINS - 1);
+  gboolean is_quota = is_full && wanted <= 0 && sizes.media > self->after_quota;
+  if (is_quota)
+    wanted = sizes.media / MARGIN_PART;
+  if (wanted <= 0 || (!is_quota && disk.f_blocks == 0))
+    return;
+  if (lacking > 0 &&
+      visit_oldest (store, status.st_dev, lacking, NULL) < lacking) {
+    self->next_look = g_get_monotonic_time () + HOPELESS_PAUSE;
+    if (!store->sql.error && is_news (self, DISK_HOPELESS))
+      tool_store_warn (store, 0,
+          "The disk of %s is nearly full. Removing the report's files there "
+          "would not free enough, so none is removed.",
+          root);
+    return;
+  }
+
+  gdouble freed = visit_oldest (store, status.st_dev, wanted, removed);
+  if (is_quota)
+    self->after_quota = sizes.media - freed;
+  if (removed->len > 0 && is_news (self, DISK_FREED))
+    tool_store_warn (store, 0,
+        "The disk of %s is nearly full, so the report's oldest files there are "
+        "removed",
+        root);
+  tool_sql_run (&store->sql, "begin", "");
+  for (guint i = 0; i < removed->len; i++) {
+    Listing file = g_array_index (removed, Listing, i);
+    gint turn = tool_sql_run (
+        &store->sql, "remove-file", "i:id i:claim", file.id, file.claim);
+
+    tool_sql_run (&store->sql, "remove", "i:turn", turn);
+  }
+  tool_store_commit (store);
 }
 
 void
-tool_report_keep_limits (ToolReport *self)
+tool_limits_keep (ToolLimits *self, ToolStore *store)
 {
-  ToolEvent *oldest;
+  const GPtrArray *roots = store->folders.roots;
+  const gchar *full = g_atomic_pointer_get (&self->full_folder);
 
-  measure_new_events (self);
-  while ((self->keep_size || self->keep_days) && (oldest = get_oldest (self)) &&
-      is_over_limits (self, oldest))
-    remove_event (self, oldest);
+  if (!self->size && !self->days)
+    return;
+  g_atomic_pointer_compare_and_exchange (&self->full_folder, full, NULL);
+  if (full)
+    free_disk (self, store, full, TRUE);
+  if (self->size)
+    thin (self, store);
+  remove_oldest (self, store);
+  gboolean is_due = full || g_get_monotonic_time () >= self->next_look;
+  for (guint i = 0; is_due && i < roots->len; i++)
+    free_disk (self, store, roots->pdata[i], FALSE);
 }

@@ -1,57 +1,126 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+/* The parts of a report. Each file calls only those that come before it here,
+ * and toolreport.c calls them all. */
+
 #pragma once
 
-#include "tooljournal.h"
-#include "toolpages.h"
-#include "toolreport.h"
-#include "toolstore.h"
+#include "toolerror.h"
+#include "toolinput.h"
+#include "toolsql.h"
 
-struct _ToolReport {
+/* toolfolders.c: the folders in which clips and pictures are. A store may say
+ * anything, so its paths are followed only into these, and through no link. */
+typedef struct {
+  /* The report's folder, as it was given and made absolute. */
+  gchar *given;
+  /* The real paths of that, and of the folders of --clips and --snapshots. */
+  GPtrArray *roots;
+  /* The devices and inodes of the inputs, which are never removed. */
+  GHashTable *input_files;
+} ToolFolders;
+
+/* Adds a folder, and makes it if it is missing. The first is the report's. */
+void tool_folders_add (ToolFolders *self, const gchar *folder);
+void tool_folders_protect (ToolFolders *self, const gchar *input_path);
+/* From a path to the way there from the report, in UTF-8, and back. Any thread
+ * may call these two. @is_ours, unless NULL, says if it is in the folders. */
+gchar *tool_folders_relate (const ToolFolders *self, const gchar *path);
+gchar *tool_folders_locate (
+    const ToolFolders *self, const gchar *listed, gboolean *is_ours);
+/* The path of a listed clip or picture that may be changed, or NULL. */
+gchar *tool_folders_resolve (const ToolFolders *self, const gchar *listed);
+void tool_folders_remove (const ToolFolders *self, const gchar *listed);
+
+/* toolfunctions.c */
+void tool_functions_register (sqlite3 *db, ToolFolders *folders);
+
+/* toolstore.c: report.sqlite. A failure is left in @sql.error. */
+typedef struct {
   const gchar *folder;
-  /* As in ToolSettings. */
-  goffset keep_size;
-  gdouble keep_days, interval;
-  /* Of ToolInput. */
-  GPtrArray *inputs;
-  ToolStore store;
-  /* The records that resuming has for the run's start. */
-  GPtrArray *warnings;
+  ToolFolders folders;
+  ToolSql sql;
+  /* It holds the lock against other programs. */
+  gint folder_fd;
+  /* Of `warning` records, with a `reading` of 0 if they are about no input. */
+  GQueue warnings;
+} ToolStore;
 
+/* Opens the store, takes over a journal, or starts a store. If one was open, it
+ * has been moved or deleted. Returns whether the store is another than that. */
+gboolean tool_store_open (ToolStore *self);
+/* Adds a record's JSON. A @reading of 0 stands for the one in the @line. */
+gboolean tool_store_add (ToolStore *self, gint reading, const gchar *line);
+/* Adds each whole line of a file. Returns how many were not understood. */
+guint tool_store_add_lines (ToolStore *self, const gchar *path);
+void tool_store_warn (ToolStore *self, gint reading, const gchar *format, ...)
+    G_GNUC_PRINTF (3, 4);
+/* Ends the transaction that the script `begin` has begun. */
+gboolean tool_store_commit (ToolStore *self);
+
+/* toolinbox.c: records on their way to the store. Each is also appended to a
+ * hidden file, so that a crash loses none. */
+typedef struct {
+  /* It is never held during a system call, and guards the next two. */
   GMutex lock;
-  GCond cond;
-  ToolJournal *journal;
-  /* Lines that are in the journal and not yet in the catalog. */
-  GQueue news;
-  /* The paths that events list, which no other may claim. */
-  GHashTable *listed;
-  gboolean is_closing;
-  /* Atomic: how often a file has been lost to a full disk. */
+  GArray *news;
+  gint *file;
+  /* The keeper's: news that are yet to be committed, and the file's number. */
+  GArray *batch;
+  gint number;
+} ToolInbox;
+
+/* Takes in what a crash has left, and starts a file. */
+void tool_inbox_open (ToolInbox *self, ToolStore *store);
+/* Any thread may call this. It takes @record, whose reading is at @reading. */
+void tool_inbox_add (
+    ToolInbox *self, const gint *reading, GstStructure *record);
+void tool_inbox_take_in (ToolInbox *self, ToolStore *store, gboolean is_last);
+
+/* toolfiles.c: the names of an event's files, which are a listed stem, -@copy
+ * unless that is 1, and an ending. */
+typedef struct {
+  const gchar *clip, *snapshot;
+} ToolStems;
+
+/* With @asks_store false, any thread may call this. */
+gboolean tool_files_are_taken (
+    ToolStore *store, ToolStems stems, gint copy, gboolean asks_store);
+/* Frees the plain names, if an earlier reading of the recording has them. */
+void tool_files_move_aside (ToolStore *store, gint reading, ToolStems stems);
+/* Deletes and renames files as the store says. */
+void tool_files_sweep (ToolStore *store);
+/* Ends the events that a crash has left open. */
+void tool_files_recover (ToolStore *store);
+
+/* toolsettling.c: gives each second of a recording to one reading. An event
+ * that is longer than this many seconds may be divided between two. */
+#define TOOL_LONGEST_WHOLE_EVENT 60.0
+void tool_settle (ToolStore *store);
+
+/* toolresuming.c: gives each input its reading. If they @have_begun, that is a
+ * new one, which a later run will not take for the whole file. */
+void tool_resume (ToolStore *store, GPtrArray *inputs, gboolean have_begun);
+
+/* tooloutputs.c: the page and the tables. */
+void tool_outputs_check (ToolStore *store);
+void tool_outputs_write (ToolStore *store, gboolean is_exact);
+
+/* toolkeeping.c: --keep-size, --keep-days and full disks. */
+typedef struct {
+  goffset size;
+  gdouble days;
+  /* Atomic: how often a write has found no space, and its folder until that is
+   * dealt with. */
   gint times_full;
+  const gchar *full_folder;
+  /* Bytes that the next writing of the tables will free, and that the clips and
+   * pictures had after room was last made in a quota. */
+  gdouble owed, after_quota;
+  /* When a disk on which nothing helped is next looked at. */
+  gint64 next_look;
+  gboolean has_measured;
+  guint warnings_given;
+} ToolLimits;
 
-  /* The keeper's, once that thread has started. */
-  GThread *keeper;
-  ToolCatalog catalog;
-  ToolPages pages;
-  /* The bytes of the files of all events that have been measured. */
-  goffset bytes;
-  gboolean is_stale, has_failed;
-};
-
-/* Writes @record, and takes it. Any thread may call this. */
-void tool_report_write (ToolReport *self, guint reading, GstStructure *record);
-
-/* The rest is for the keeper. This brings the catalog up to date, and withdraws
- * what a reading that has succeeded replaces. */
-void tool_report_catch_up (ToolReport *self);
-
-/* toolresuming.c: completes what a crash has left, and gives each input its
- * entry. It adds `warning` records, each with its `reading`, to @warnings. */
-void tool_report_resume (ToolReport *self, GPtrArray *warnings);
-
-/* toolkeeping.c */
-void tool_report_withdraw (ToolReport *self, ToolEntry *entry);
-void tool_report_withdraw_replaced (ToolReport *self, const gchar *source);
-
-/* Removes the oldest events, as far as the limits ask. */
-void tool_report_keep_limits (ToolReport *self);
+void tool_limits_keep (ToolLimits *self, ToolStore *store);

@@ -1,107 +1,319 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "toolreport-private.h"
+#include "toolreport.h"
 
+#include "gst/record/gstcltime.h"
 #include "toolconsole.h"
-#include "tooldate.h"
-#include "toolerror.h"
-#include "toolformat.h"
+#include "toolreport-private.h"
 #include "toolstop.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
-#include <unistd.h>
 
-/* How often the keeper looks at the news and the disk. */
-#define TICK (G_TIME_SPAN_SECOND / 2)
+/* How often the keeper commits, and looks at the limits. */
+#define TICK (2 * G_TIME_SPAN_SECOND)
 /* How often the page and the tables are made. A camera tells every 20 seconds
  * that it is being watched, so they are under a minute behind. */
-#define REFRESH (15 * G_TIME_SPAN_SECOND)
-/* Bytes of lines that no longer count, below which a journal is left as it is
- * while it is in use. */
-#define LEAST_WASTE (64 << 10)
-#define DEFAULT_MINUTES 15
+#define REFRESH (30 * G_TIME_SPAN_SECOND)
+/* The names that are remembered as taken, though no file may have them yet. */
+#define RECENT_NAMES 1024
+
+/* What a turn of work does. Each includes those before it. */
+typedef enum {
+  TAKE_IN,
+  KEEP_LIMITS,
+  REFRESH_PAGE,
+  MAKE_EXACT,
+  CLOSE
+} Task;
+
+struct _ToolReport {
+  /* Of ToolInput. */
+  GPtrArray *inputs;
+  ToolInbox inbox;
+  /* An item wakes the keeper. */
+  GAsyncQueue *alarm;
+  GThread *keeper;
+  gint is_closing;
+  /* Under the inbox's lock: the clips' names that were last claimed. */
+  GQueue names;
+
+  /* It is held while the disk is written, so no camera's thread takes it. */
+  GMutex lock;
+  ToolStore store;
+  ToolLimits limits;
+  gboolean has_failed, is_damaged, is_lost;
+};
 
 static GPtrArray *reports;
+/* Of `warning` records, each with a pointer to its `input`. */
+static GAsyncQueue *warnings;
 
-static void
-write_locked (ToolReport *self, guint reading, GstStructure *record)
+static gboolean
+makes_room (ToolReport *self, const gchar *folder)
 {
-  g_autofree gchar *now = tool_date_format (g_get_real_time ());
-  GString *line = g_string_new (NULL);
-
-  gst_structure_set (record, "reading", G_TYPE_UINT, reading, NULL);
-  if (gst_structure_has_name (record, "end"))
-    gst_structure_set (record, "written", G_TYPE_STRING, now, NULL);
-  tool_format_json (record, line);
-  gst_structure_free (record);
-  tool_journal_append (self->journal, line->str);
-  g_queue_push_tail (&self->news, g_string_free (line, FALSE));
-}
-
-void
-tool_report_write (ToolReport *self, guint reading, GstStructure *record)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  write_locked (self, reading, record);
+  if (!self->limits.size && !self->limits.days)
+    return FALSE;
+  g_atomic_int_inc (&self->limits.times_full);
+  g_atomic_pointer_set (&self->limits.full_folder, folder);
+  return TRUE;
 }
 
 gboolean
-tool_report_is_own (const GstStructure *record)
+tool_report_makes_room (const ToolInput *input, const gchar *folder)
 {
-  static const gchar *const types[] = { "view", "watched", "label", NULL };
+  if (!input->report || !makes_room (input->report, folder))
+    return FALSE;
+  g_async_queue_push (input->report->alarm, input->report);
+  return TRUE;
+}
 
-  return g_strv_contains (types, gst_structure_get_name (record));
+/* A warning about the whole report goes to the first input that is not done. */
+static void
+pass_on_warning (ToolReport *self, GstStructure *warning)
+{
+  const ToolInput *found = NULL;
+  gint reading = 0;
+
+  gst_structure_get_int (warning, "reading", &reading);
+  for (guint i = self->inputs->len; i-- > 0;) {
+    const ToolInput *input = self->inputs->pdata[i];
+
+    if (reading ? input->reading == reading :
+                  !found || !g_atomic_int_get (&input->is_done))
+      found = input;
+  }
+  if (found) {
+    gst_structure_set (warning, "input", G_TYPE_POINTER, found, NULL);
+    g_async_queue_push (warnings, warning);
+  } else {
+    tool_console_say ("%s: warning: %s", self->store.folder,
+        gst_structure_get_string (warning, "reason"));
+    tool_inbox_add (&self->inbox, NULL, warning);
+  }
+}
+
+gchar *
+tool_reports_pop_warning (const ToolInput **input)
+{
+  g_autoptr (GstStructure) warning = g_async_queue_try_pop (warnings);
+  gchar *reason = NULL;
+
+  if (warning)
+    gst_structure_get (warning, "input", G_TYPE_POINTER, input, "reason",
+        G_TYPE_STRING, &reason, NULL);
+  return reason;
+}
+
+static gboolean
+has_moved (const ToolReport *self)
+{
+  gint moved = TRUE;
+
+  if (self->store.sql.db)
+    sqlite3_file_control (
+        self->store.sql.db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved;
+}
+
+/* Deals with the store's error. What a query of the user's, a move or a full
+ * disk has held up stays in the inbox, and is tried again until the end. */
+static void
+check (ToolReport *self, Task task)
+{
+  g_autoptr (GError) error = g_steal_pointer (&self->store.sql.error);
+  gint code = self->store.sql.code;
+
+  self->store.sql.code = SQLITE_OK;
+  self->is_damaged |= code == SQLITE_CORRUPT;
+  if (!error || self->has_failed ||
+      (task != CLOSE &&
+          (code == SQLITE_BUSY || self->is_lost || has_moved (self) ||
+              (error->code == TOOL_ERROR_NO_SPACE &&
+                  makes_room (self, self->store.folders.roots->pdata[0])))))
+    return;
+  self->has_failed = TRUE;
+  tool_console_say ("%s%s", error->message,
+      code == SQLITE_BUSY ? ". The next run will take in what is new." : "");
+  tool_stop ();
+}
+
+/* Goes on in a new report where the folder was. The cameras' lines go along. */
+static void
+follow_move (ToolReport *self)
+{
+  ToolStore *store = &self->store;
+
+  for (guint i = 0; !self->is_lost && i < self->inputs->len; i++) {
+    ToolInput *input = self->inputs->pdata[i];
+    g_autoptr (ToolRows) view =
+        tool_sql_query (&store->sql, "last-view", "i:reading", input->reading);
+
+    g_free (input->view);
+    input->view = tool_sql_next (&store->sql, view) ?
+        g_strdup (tool_rows_get_text (view, 0)) :
+        NULL;
+  }
+  g_clear_error (&store->sql.error);
+  if (tool_store_open (store)) {
+    tool_resume (store, self->inputs, TRUE);
+    for (guint i = 0; i < self->inputs->len; i++) {
+      const ToolInput *input = self->inputs->pdata[i];
+
+      tool_store_add (store, input->reading, input->view);
+    }
+  }
+  tool_outputs_check (store);
+  if (!self->is_lost)
+    tool_store_warn (store, 0,
+        "The report was moved or deleted, and goes on in %s", store->folder);
+  self->is_lost = store->sql.error != NULL;
+}
+
+/* Under the lock. */
+static void
+work (ToolReport *self, Task task)
+{
+  ToolStore *store = &self->store;
+
+  if (self->is_damaged)
+    return;
+  if (self->is_lost || has_moved (self)) {
+    follow_move (self);
+    task = MAX (task, REFRESH_PAGE);
+  }
+  if (!self->is_lost) {
+    tool_inbox_take_in (&self->inbox, store, task == CLOSE);
+    tool_settle (store);
+    if (task >= REFRESH_PAGE)
+      tool_outputs_write (store, task >= MAKE_EXACT);
+    check (self, task);
+    if (task >= KEEP_LIMITS && !self->is_damaged)
+      tool_limits_keep (&self->limits, store);
+    if (task >= MAKE_EXACT && !self->is_damaged)
+      tool_outputs_write (store, TRUE);
+  }
+  check (self, task);
+  while (store->warnings.head)
+    pass_on_warning (self, g_queue_pop_head (&store->warnings));
+}
+
+static void
+lock_and_work (ToolReport *self, Task task)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  work (self, task);
+}
+
+static gpointer
+keep (gpointer data)
+{
+  ToolReport *self = data;
+
+  for (gint64 due = 0; !g_atomic_int_get (&self->is_closing);) {
+    gboolean refreshes = g_get_monotonic_time () >= due;
+
+    lock_and_work (self, refreshes ? REFRESH_PAGE : KEEP_LIMITS);
+    if (refreshes)
+      due = g_get_monotonic_time () + REFRESH;
+    g_async_queue_timeout_pop (self->alarm, TICK);
+  }
+  return NULL;
+}
+
+static void
+add (const ToolInput *input, GstStructure *record)
+{
+  tool_inbox_add (&input->report->inbox, &input->reading, record);
 }
 
 void
 tool_report_add (const ToolInput *input, const GstStructure *record)
 {
-  if (!input->report || input->is_earlier)
+  if (!input->report ||
+      (input->is_earlier && !gst_structure_has_name (record, "warning")))
     return;
 
   const GValue *field = gst_structure_get_value (record, TOOL_REPORT_FIELD);
   const GstStructure *own = field ? gst_value_get_structure (field) : NULL;
   GstStructure *copy = gst_structure_copy (record);
 
-  gst_structure_remove_field (copy, TOOL_REPORT_FIELD);
+  /* The store lists an event's files itself, from the report's folder. */
+  gst_structure_remove_fields (
+      copy, TOOL_REPORT_FIELD, "clip", "clips", "snapshot", NULL);
   for (gint i = 0; own && i < gst_structure_n_fields (own); i++) {
     const gchar *name = gst_structure_nth_field_name (own, i);
 
     gst_structure_set_value (copy, name, gst_structure_get_value (own, name));
   }
-  tool_report_write (input->report, input->reading, copy);
+  add (input, copy);
 }
 
-/* Under the lock. Adds to @files what @name's would be, and returns whether
- * none of those is taken. */
-static gboolean
-is_free (const ToolInput *input, const gchar *name, GValue *files)
+void
+tool_report_add_piece (const ToolInput *input, const ToolPiece *piece)
 {
-  static const gchar *const endings[] = { ".mp4", ".mkv", ".jpg" };
-  const ToolSettings *s = input->settings;
-  const gchar *const folders[] = { s->clips, s->clips, s->snapshots };
+  if (!input->report || g_atomic_int_get (&input->is_camera))
+    return;
 
-  for (guint i = 0; i < G_N_ELEMENTS (endings); i++) {
-    g_autofree gchar *file = g_strconcat (name, endings[i], NULL);
-    g_autofree gchar *folder =
-        g_build_filename (folders[i], input->subfolder, NULL);
-    g_autofree gchar *path = g_build_filename (folder, file, NULL);
-    GValue listed = G_VALUE_INIT;
-    GStatBuf status;
+  g_autofree gchar *marks = tool_marks_to_text (&piece->marks);
+  add (input,
+      gst_structure_new ("piece", "id", G_TYPE_INT,
+          (gint) (piece - tool_input_get_piece (input, 0)), "start",
+          G_TYPE_DOUBLE, gst_cl_to_seconds (piece->start), "shift",
+          G_TYPE_DOUBLE, gst_cl_to_seconds (piece->shift), "date", G_TYPE_INT64,
+          piece->own_date, "marks", G_TYPE_STRING, marks, NULL));
+}
 
-    g_mkdir_with_parents (folder, 0777);
-    g_value_take_string (g_value_init (&listed, G_TYPE_STRING),
-        tool_store_relate (&input->report->store, path));
-    gboolean is_taken = g_lstat (path, &status) == 0 ||
-        g_hash_table_contains (
-            input->report->listed, g_value_get_string (&listed));
-    gst_value_array_append_and_take_value (files, &listed);
-    if (is_taken)
-      return FALSE;
-  }
+void
+tool_report_add_file (
+    const ToolInput *input, guint event, guint part, const gchar *path)
+{
+  if (!input->report)
+    return;
+
+  GstStructure *record = gst_structure_new (
+      "file", "event", G_TYPE_UINT, event, "part", G_TYPE_UINT, part, NULL);
+  g_autofree gchar *listed =
+      path ? tool_folders_relate (&input->report->store.folders, path) : NULL;
+  if (listed)
+    gst_structure_set (record, "path", G_TYPE_STRING, listed, NULL);
+  add (input, record);
+  /* A recording can fill a disk within a tick. */
+  if (part > 0 && input->size >= 0 &&
+      (input->report->limits.size || input->report->limits.days))
+    lock_and_work (input->report, KEEP_LIMITS);
+}
+
+void
+tool_report_settle (const ToolInput *input)
+{
+  if (input->report && !input->is_earlier)
+    lock_and_work (input->report, KEEP_LIMITS);
+}
+
+/* Returns FALSE if another input has just claimed the name. */
+static gboolean
+reserve (ToolReport *self, const gchar *stem, gint copy)
+{
+  g_autofree gchar *name = g_strdup_printf ("%s/%d", stem, copy);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->inbox.lock);
+
+  if (g_queue_find_custom (&self->names, name, (GCompareFunc) g_strcmp0))
+    return FALSE;
+  g_queue_push_head (&self->names, g_steal_pointer (&name));
+  if (self->names.length > RECENT_NAMES)
+    g_free (g_queue_pop_tail (&self->names));
   return TRUE;
+}
+
+static gchar *
+list_stem (const ToolInput *input, const gchar *root, const gchar *name)
+{
+  g_autofree gchar *folder = g_build_filename (root, input->subfolder, NULL);
+  g_autofree gchar *path = g_build_filename (folder, name, NULL);
+
+  g_mkdir_with_parents (folder, 0777);
+  return tool_folders_relate (&input->report->store.folders, path);
 }
 
 void
@@ -112,222 +324,66 @@ tool_report_claim (const ToolInput *input, guint event, gchar **name)
   if (!self)
     return;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  g_autofree gchar *wanted = g_strdup (*name);
-  GValue files = G_VALUE_INIT;
+  g_autofree gchar *clip = list_stem (input, input->settings->clips, *name),
+                   *snapshot =
+                       list_stem (input, input->settings->snapshots, *name);
+  ToolStems stems = { .clip = clip, .snapshot = snapshot };
+  gboolean may_wait = input->size >= 0;
+  g_autoptr (GMutexLocker) locker =
+      may_wait ? g_mutex_locker_new (&self->lock) : NULL;
+  gint copy = 1;
 
-  for (guint number = 2;
-       !is_free (input, *name, gst_value_array_init (&files, 0)); number++) {
-    g_value_unset (&files);
-    g_free (*name);
-    *name = g_strdup_printf ("%s-%u", wanted, number);
+  /* A recording that is read again gets the names that one reading would. */
+  if (may_wait && tool_files_are_taken (&self->store, stems, copy, TRUE)) {
+    work (self, TAKE_IN);
+    tool_files_move_aside (&self->store, input->reading, stems);
+    check (self, TAKE_IN);
   }
-  for (guint i = 0; i < gst_value_array_get_size (&files); i++)
-    g_hash_table_add (self->listed,
-        g_value_dup_string (gst_value_array_get_value (&files, i)));
+  while (tool_files_are_taken (&self->store, stems, copy, may_wait) ||
+      !reserve (self, clip, copy))
+    copy++;
+  add (input,
+      gst_structure_new ("claim", "event", G_TYPE_UINT, event, "clip",
+          G_TYPE_STRING, clip, "snapshot", G_TYPE_STRING, snapshot, "copy",
+          G_TYPE_INT, copy, NULL));
+  if (copy > 1) {
+    g_autofree gchar *plain = *name;
 
-  GstStructure *claim =
-      gst_structure_new ("claim", "event", G_TYPE_UINT, event, NULL);
-  gst_structure_take_value (claim, "files", &files);
-  write_locked (self, input->reading, claim);
-  /* A file's events can fill a disk within a tick. */
-  if (self->keep_size || self->keep_days)
-    g_cond_signal (&self->cond);
-}
-
-void
-tool_report_set_path (const ToolInput *input, GstStructure *record,
-    const gchar *field, const gchar *path)
-{
-  g_autofree gchar *listed =
-      input->report ? tool_store_relate (&input->report->store, path) : NULL;
-
-  if (listed)
-    gst_structure_set (record, field, G_TYPE_STRING, listed, NULL);
-}
-
-/* GStreamer and the C library both begin their words for it so. */
-static gboolean
-makes_room (ToolReport *self, const GError *failure)
-{
-  if (!(self->keep_size || self->keep_days) ||
-      !strstr (failure->message, "No space left"))
-    return FALSE;
-  g_atomic_int_inc (&self->times_full);
-  g_cond_signal (&self->cond);
-  return TRUE;
-}
-
-gboolean
-tool_report_makes_room (const ToolInput *input, const GError *failure)
-{
-  return input->report && makes_room (input->report, failure);
-}
-
-static gchar *
-pop_news (ToolReport *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  return g_queue_pop_head (&self->news);
-}
-
-static gboolean
-sync_journal (ToolReport *self, GError **error)
-{
-  g_mutex_lock (&self->lock);
-  gint fd = tool_journal_flush (self->journal, error);
-  g_mutex_unlock (&self->lock);
-  return fd >= 0 && g_fsync (fd) == 0;
-}
-
-void
-tool_report_catch_up (ToolReport *self)
-{
-  gchar *line;
-
-  while ((line = pop_news (self))) {
-    ToolEntry *entry = tool_catalog_add (&self->catalog, line);
-    const gchar *source =
-        entry ? tool_record_get_text (entry->head, "source") : NULL;
-
-    self->is_stale = TRUE;
-    g_free (line);
-    if (!entry || !entry->is_open || entry->is_camera ||
-        !tool_entry_has_succeeded (entry))
-      continue;
-    entry->is_open = FALSE;
-    /* The new results must outlast a power cut before the old ones go. */
-    if (tool_catalog_find (&self->catalog, source)->len > 1 &&
-        sync_journal (self, NULL))
-      tool_report_withdraw_replaced (self, source);
+    *name = g_strdup_printf ("%s-%d", plain, copy);
   }
-}
-
-/* Drops the lines that no longer count. If there is no room for that, they
- * stay. */
-static void
-compact (ToolReport *self)
-{
-  g_autoptr (GString) lines = tool_catalog_dump (&self->catalog);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  gsize bytes = lines->len;
-
-  for (GList *link = self->news.head; link; link = link->next)
-    g_string_append (lines, link->data);
-  if (tool_journal_rewrite (self->journal, lines, NULL)) {
-    self->catalog.bytes = bytes;
-    self->catalog.dead_bytes = 0;
-  }
-}
-
-static void
-tend (ToolReport *self, gboolean refreshes, gboolean is_last)
-{
-  g_autoptr (GError) error = NULL;
-  const ToolCatalog *catalog = &self->catalog;
-  gsize before = catalog->bytes;
-
-  tool_report_catch_up (self);
-  tool_report_keep_limits (self);
-  if (catalog->bytes != before || refreshes)
-    sync_journal (self, &error);
-  if (catalog->dead_bytes >
-      (is_last ? 0 : MAX (LEAST_WASTE, catalog->bytes / 2)))
-    compact (self);
-  /* The tables count against the limit too. */
-  while (refreshes && self->is_stale &&
-      tool_pages_write (&self->pages, catalog, &error)) {
-    self->is_stale = FALSE;
-    tool_report_keep_limits (self);
-  }
-
-  if (error && !self->has_failed && (is_last || !makes_room (self, error))) {
-    self->has_failed = TRUE;
-    tool_console_say ("%s", error->message);
-    tool_stop ();
-  }
-}
-
-static gpointer
-keep (gpointer data)
-{
-  ToolReport *self = data;
-  gint64 due = 0;
-
-  for (gboolean is_closing = FALSE; !is_closing;) {
-    gboolean refreshes = g_get_monotonic_time () >= due;
-
-    tend (self, refreshes, FALSE);
-    if (refreshes)
-      due = g_get_monotonic_time () + REFRESH;
-
-    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-    if (!self->is_closing)
-      g_cond_wait_until (
-          &self->cond, &self->lock, g_get_monotonic_time () + TICK);
-    is_closing = self->is_closing;
-  }
-  tool_report_catch_up (self);
-  TOOL_FOR_EACH_NODE (node, self->catalog.entries)
-    ((ToolEntry *) g_tree_node_value (node))->is_open = FALSE;
-  self->is_stale = TRUE;
-  tend (self, TRUE, TRUE);
-  return NULL;
-}
-
-static void
-load_line (gpointer line, gpointer catalog)
-{
-  tool_catalog_add (catalog, line);
-}
-
-static gboolean
-check_names (const ToolReport *self, GError **error)
-{
-  for (guint i = 0; i < TOOL_PAGES_COUNT && !tool_journal_exists (self->folder);
-       i++) {
-    g_autofree gchar *path =
-        g_build_filename (self->folder, tool_pages_names[i], NULL);
-    GStatBuf status;
-
-    if (g_lstat (path, &status) == 0)
-      return tool_fail (error, TOOL_ERROR_USAGE,
-          "%s is not a report's, and would be overwritten. Name another "
-          "folder.",
-          path);
-  }
-  return TRUE;
 }
 
 static gboolean
 open_report (ToolReport *self, GPtrArray *all, GError **error)
 {
-  tool_catalog_init (&self->catalog);
-  if (!check_names (self, error) ||
-      !(self->journal = tool_journal_open (
-            self->folder, load_line, &self->catalog, error)))
-    return FALSE;
-  if (self->catalog.damaged > 0)
-    tool_console_say (
-        "%s: warning: %u damaged lines of its journal are passed over",
-        self->folder, self->catalog.damaged);
+  ToolStore *store = &self->store;
 
-  self->pages = (ToolPages){ self->folder,
-    (self->interval ? self->interval : DEFAULT_MINUTES) * G_TIME_SPAN_MINUTE };
-  tool_store_init (&self->store, self->folder, all);
-  for (guint i = 0; i < self->inputs->len; i++) {
-    const ToolSettings *s = ((ToolInput *) self->inputs->pdata[i])->settings;
+  tool_folders_add (&store->folders, store->folder);
+  for (guint i = 0; i < all->len; i++) {
+    const ToolInput *input = all->pdata[i];
 
-    if (s->given_clips)
-      tool_store_add_folder (&self->store, s->given_clips);
-    if (s->given_snapshots)
-      tool_store_add_folder (&self->store, s->given_snapshots);
+    for (guint j = 0; j < input->pieces->len; j++)
+      tool_folders_protect (
+          &store->folders, tool_input_get_piece (input, j)->path);
+    if (input->report == self && input->settings->given_clips)
+      tool_folders_add (&store->folders, input->settings->given_clips);
+    if (input->report == self && input->settings->given_snapshots)
+      tool_folders_add (&store->folders, input->settings->given_snapshots);
   }
-  tool_report_resume (self, self->warnings);
-  tool_report_keep_limits (self);
-  self->is_stale = TRUE;
-  return TRUE;
+  if (tool_store_open (store))
+    tool_inbox_open (&self->inbox, store);
+  if (store->sql.db && store->sql.error &&
+      store->sql.error->code == TOOL_ERROR_NO_SPACE &&
+      makes_room (self, store->folders.roots->pdata[0])) {
+    g_clear_error (&store->sql.error);
+    tool_limits_keep (&self->limits, store);
+    tool_inbox_open (&self->inbox, store);
+  }
+  tool_resume (store, self->inputs, FALSE);
+  tool_outputs_check (store);
+  if (store->sql.error)
+    g_propagate_error (error, store->sql.error);
+  return !store->sql.error;
 }
 
 static ToolReport *
@@ -337,41 +393,42 @@ find_report (const ToolSettings *s)
 
   for (guint i = 0; i < reports->len; i++) {
     g_autofree gchar *folder = g_canonicalize_filename (
-        ((ToolReport *) reports->pdata[i])->folder, NULL);
+        ((ToolReport *) reports->pdata[i])->store.folder, NULL);
 
     if (g_str_equal (folder, wanted))
       return reports->pdata[i];
   }
 
-  ToolReport *self = g_new (ToolReport, 1);
-  *self = (ToolReport){ s->report, s->keep_size, s->keep_days, s->interval,
-    g_ptr_array_new (), .warnings = g_ptr_array_new (),
-    .listed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
-  g_mutex_init (&self->lock);
-  g_cond_init (&self->cond);
-  g_ptr_array_add (reports, self);
-  return self;
+  ToolReport self = { .inputs = g_ptr_array_new (),
+    .alarm = g_async_queue_new (),
+    .store.folder = s->report,
+    .limits = { .size = s->keep_size, .days = s->keep_days } };
+  g_ptr_array_add (reports, g_memdup2 (&self, sizeof self));
+  return reports->pdata[reports->len - 1];
 }
 
 gboolean
 tool_reports_open (GPtrArray *inputs, GError **error)
 {
   reports = g_ptr_array_new ();
+  warnings = g_async_queue_new ();
   for (guint i = 0; i < inputs->len; i++) {
     ToolInput *input = inputs->pdata[i];
     const ToolSettings *s = input->settings;
 
     if (!s->report)
       continue;
+    input->report = find_report (s);
+    g_ptr_array_add (input->report->inputs, input);
 
-    ToolReport *self = input->report = find_report (s);
-    if (self->keep_size != s->keep_size || self->keep_days != s->keep_days ||
-        self->interval != s->interval)
+    const ToolSettings *first =
+        ((ToolInput *) input->report->inputs->pdata[0])->settings;
+    if (first->keep_size != s->keep_size || first->keep_days != s->keep_days ||
+        first->interval != s->interval)
       return tool_fail (error, TOOL_ERROR_USAGE,
           "keep-size, keep-days and interval must be the same for every input "
           "of the report %s. Give them on the command line.",
           s->report);
-    g_ptr_array_add (self->inputs, input);
   }
   for (guint i = 0; i < reports->len; i++) {
     if (!open_report (reports->pdata[i], inputs, error))
@@ -380,34 +437,32 @@ tool_reports_open (GPtrArray *inputs, GError **error)
   return TRUE;
 }
 
-/* Takes @warning. Its camera may not be among this run's. */
-static void
-pass_on_warning (ToolReport *self, GstStructure *warning, ToolWarnFunc warn)
-{
-  guint reading = tool_journal_get_number (warning, "reading");
-  const gchar *reason = tool_record_get_text (warning, "reason");
-
-  for (guint i = 0; i < self->inputs->len; i++) {
-    if (((ToolInput *) self->inputs->pdata[i])->reading == reading) {
-      warn (self->inputs->pdata[i], "%s", reason);
-      gst_structure_free (warning);
-      return;
-    }
-  }
-  tool_console_say (
-      "%s: warning: %s", tool_record_get_text (warning, "input"), reason);
-  tool_report_write (self, reading, warning);
-}
-
 void
-tool_reports_start (ToolWarnFunc warn)
+tool_reports_start (void)
 {
   for (guint i = 0; i < reports->len; i++) {
     ToolReport *self = reports->pdata[i];
 
-    while (self->warnings->len > 0)
-      pass_on_warning (self, g_ptr_array_steal_index (self->warnings, 0), warn);
     self->keeper = g_thread_new ("keeper", keep, self);
+  }
+}
+
+void
+tool_reports_flush (void)
+{
+  for (guint i = 0; i < reports->len; i++) {
+    ToolReport *self = reports->pdata[i];
+
+    g_atomic_int_set (&self->is_closing, TRUE);
+    g_async_queue_push (self->alarm, self);
+    g_thread_join (self->keeper);
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+    work (self, TAKE_IN);
+    tool_sql_run (&self->store.sql, "begin", "");
+    tool_sql_run (&self->store.sql, "close-readings", "");
+    tool_store_commit (&self->store);
+    check (self, MAKE_EXACT);
+    work (self, MAKE_EXACT);
   }
 }
 
@@ -418,14 +473,10 @@ tool_reports_close (void)
 
   for (guint i = 0; i < reports->len; i++) {
     ToolReport *self = reports->pdata[i];
-    g_autofree gchar *page = g_build_filename (
-        self->folder, tool_pages_names[TOOL_PAGES_INDEX], NULL);
+    g_autofree gchar *page =
+        g_build_filename (self->store.folder, "index.html", NULL);
 
-    g_mutex_lock (&self->lock);
-    self->is_closing = TRUE;
-    g_cond_signal (&self->cond);
-    g_mutex_unlock (&self->lock);
-    g_thread_join (self->keeper);
+    lock_and_work (self, CLOSE);
     if (!self->has_failed)
       tool_console_say (
           "Open %s in a browser to look through the report", page);

@@ -4,36 +4,63 @@
 
 #include "toolreport-private.h"
 
-#include "gst/record/gstclhidden.h"
-#include "toolconsole.h"
+#include "gst/record/gstcltime.h"
 #include "tooldate.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
 
-/* What tells a file, or joined ones, and the part that is read from all others.
- * A missing file has only its path. Paths are URIs, which are ASCII. */
-static gchar *
-describe_source (const ToolInput *input, gboolean as_missing)
-{
-  GString *text = g_string_new (NULL);
+/* What the store knows an input by. See the table `readings`. */
+typedef struct {
+  const gchar *owner;
+  gchar *source, *span, *settings, *content;
+} Key;
 
-  if (input->size < 0 && !input->problem)
-    return g_string_free (g_string_append (text, input->label), FALSE);
+/* A piece's path as a URI, which is ASCII, or else its name. */
+static gchar *
+locate_piece (const ToolPiece *piece)
+{
+  return piece->path ? g_filename_to_uri (piece->path, NULL, NULL) :
+                       g_strdup (piece->label);
+}
+
+static gchar *
+describe_source (const ToolInput *input)
+{
+  if (input->size < 0)
+    return input->problem ? locate_piece (tool_input_get_piece (input, 0)) :
+                            g_strdup (input->label);
+
+  GString *text = g_string_new (NULL);
   for (guint i = 0; i < input->pieces->len; i++) {
     const ToolPiece *piece = tool_input_get_piece (input, i);
-    g_autofree gchar *uri = g_filename_to_uri (piece->path, NULL, NULL);
+    g_autofree gchar *uri = locate_piece (piece);
 
-    g_string_append (text, uri);
-    if (as_missing)
-      return g_string_free (text, FALSE);
-    g_string_append_printf (text, " %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " ",
-        piece->size, piece->modified);
+    g_string_append_printf (text,
+        "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " ", uri, piece->size,
+        piece->modified);
   }
-  g_string_append_printf (text, "%" G_GINT64_FORMAT "-", input->settings->from);
-  if (input->settings->to != TOOL_FOREVER)
-    g_string_append_printf (text, "%" G_GINT64_FORMAT, input->settings->to);
   return g_string_free (text, FALSE);
+}
+
+/* It has what the clips are named after, so that a file which was moved to
+ * another name is read again, and gets its clips under that one. */
+static gchar *
+describe_content (const ToolInput *input)
+{
+  g_autoptr (GString) text = g_string_new (input->subfolder);
+
+  g_string_append_printf (text, "/%s", input->stem);
+  for (guint i = 0; i < input->pieces->len; i++) {
+    ToolPiece *piece = tool_input_get_piece (input, i);
+
+    if (!piece->fingerprint)
+      piece->fingerprint = tool_fingerprint (piece->path, piece->size, 0);
+    g_string_append_printf (text, "/%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT,
+        piece->fingerprint ? piece->fingerprint : piece->label, piece->modified,
+        piece->own_date);
+  }
+  return g_compute_checksum_for_string (G_CHECKSUM_MD5, text->str, -1);
 }
 
 static gint
@@ -59,7 +86,7 @@ describe_property (const gchar *name, const GValue *value)
 
 /* A checksum of all that changes a file's results. */
 static gchar *
-describe_settings (const ToolReport *self, const ToolSettings *s)
+describe_settings (const ToolStore *store, const ToolSettings *s)
 {
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
   const gchar *const folders[] = { s->clips, s->snapshots };
@@ -79,7 +106,7 @@ describe_settings (const ToolReport *self, const ToolSettings *s)
   for (guint i = 0; i < G_N_ELEMENTS (folders); i++) {
     g_autofree gchar *file = g_build_filename (folders[i], "\n", NULL);
 
-    g_ptr_array_add (lines, tool_store_relate (&self->store, file));
+    g_ptr_array_add (lines, tool_folders_relate (&store->folders, file));
   }
   g_ptr_array_add (lines, NULL);
 
@@ -87,231 +114,150 @@ describe_settings (const ToolReport *self, const ToolSettings *s)
   return g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
 }
 
-static void
-open_entry (ToolReport *self, ToolInput *input, const gchar *source,
-    const gchar *settings)
+static gdouble
+run_with_key (ToolStore *store, const gchar *script, const ToolInput *input,
+    const Key *key)
 {
-  GstStructure *head = gst_structure_new ("reading", "input", G_TYPE_STRING,
-      input->label, "camera", G_TYPE_BOOLEAN, input->is_camera, "source",
-      G_TYPE_STRING, source, NULL);
-  GValue pieces = G_VALUE_INIT;
+  return tool_sql_run (&store->sql, script,
+      "i:reading s:input i:is_camera s:owner s:source s:span s:settings "
+      "s:content",
+      input->reading, input->label, input->is_camera, key->owner, key->source,
+      key->span, key->settings, key->content);
+}
 
-  gst_value_array_init (&pieces, input->pieces->len);
+/* Runs @script for each piece. If it returns a row, that is the piece's `done`
+ * from an earlier run. */
+static void
+enter_pieces (ToolStore *store, const gchar *script, ToolInput *input)
+{
   for (guint i = 0; i < input->pieces->len; i++) {
-    GValue label = G_VALUE_INIT;
-
-    g_value_set_string (g_value_init (&label, G_TYPE_STRING),
-        tool_input_get_piece (input, i)->label);
-    gst_value_array_append_and_take_value (&pieces, &label);
-  }
-  gst_structure_take_value (head, "pieces", &pieces);
-  if (settings)
-    gst_structure_set (head, "settings", G_TYPE_STRING, settings, NULL);
-  input->reading = self->catalog.last_entry + 1;
-  tool_report_write (self, input->reading, head);
-  tool_report_catch_up (self);
-  ((ToolEntry *) g_tree_lookup (
-       self->catalog.entries, GUINT_TO_POINTER (input->reading)))
-      ->is_open = TRUE;
-}
-
-static void
-withdraw_unfinished (ToolReport *self, const gchar *source)
-{
-  const GPtrArray *entries = tool_catalog_find (&self->catalog, source);
-
-  for (guint i = 0; entries && i < entries->len; i++) {
-    ToolEntry *entry = entries->pdata[i];
-
-    if (!entry->is_open && !entry->is_camera &&
-        !tool_entry_has_succeeded (entry))
-      tool_report_withdraw (self, entry);
-  }
-  tool_report_catch_up (self);
-}
-
-static void
-take_earlier (ToolInput *input, const ToolEntry *entry)
-{
-  input->is_earlier = TRUE;
-  for (guint i = 0; i < MIN (input->pieces->len, entry->dones->len); i++) {
-    const GstStructure *done = entry->dones->pdata[i];
     ToolPiece *piece = tool_input_get_piece (input, i);
+    g_autofree gchar *uri = locate_piece (piece);
 
-    piece->events = tool_journal_get_number (done, "events");
-    piece->seconds_earlier = tool_journal_get_number (done, "seconds");
-    piece->date = tool_date_parse (gst_structure_get_string (done, "time"));
+    tool_sql_run (
+        &store->sql, "forget-failures", "i:reading i:position s:uri", input->reading, i, uri);
+
+    g_autoptr (ToolRows) done = tool_sql_query (&store->sql, script,
+        "i:reading i:position s:input s:uri l:size l:modified s:fingerprint "
+        "l:date",
+        input->reading, i, piece->label, uri, piece->size, piece->modified,
+        piece->fingerprint, piece->own_date);
+    if (tool_sql_next (&store->sql, done)) {
+      piece->events = sqlite3_column_int (done, 0);
+      piece->seconds_earlier = sqlite3_column_double (done, 1);
+      piece->date = tool_date_parse (tool_rows_get_text (done, 2));
+    }
   }
 }
 
+/* Gives @input a range that cuts no event which an earlier range has cut. */
 static void
-enter_file (ToolReport *self, ToolInput *input)
+widen (ToolStore *store, ToolInput *input, const Key *key)
+{
+  ToolSettings s = *input->settings;
+  g_autoptr (ToolRows) range = tool_sql_query (&store->sql, "widen",
+      "s:owner s:source s:settings d:from d:to d:reach", key->owner,
+      key->source, key->settings, gst_cl_to_seconds (s.from),
+      gst_cl_to_seconds (s.to), TOOL_LONGEST_WHOLE_EVENT);
+
+  if (!tool_sql_next (&store->sql, range))
+    return;
+  s.from -=
+      MIN (gst_cl_from_seconds (sqlite3_column_double (range, 0)), s.from);
+  s.to += gst_cl_from_seconds (sqlite3_column_double (range, 1));
+  input->settings = g_memdup2 (&s, sizeof s);
+}
+
+/* Returns whether the report has it already. */
+static gboolean
+find_file (ToolStore *store, ToolInput *input, Key *key)
 {
   const ToolSettings *s = input->settings;
-  g_autofree gchar *missing = describe_source (input, TRUE);
-  g_autofree gchar *source = describe_source (input, input->problem != NULL);
-  g_autofree gchar *settings = describe_settings (self, s);
-
-  withdraw_unfinished (self, missing);
-  withdraw_unfinished (self, source);
-
-  const GPtrArray *entries = tool_catalog_find (&self->catalog, source);
-  const ToolEntry *last =
-      entries && entries->len ? entries->pdata[entries->len - 1] : NULL;
   /* The report does not have what these three write. */
-  if (last && !s->annotate && !s->overlay && !s->heatmap &&
-      tool_entry_has_succeeded (last) &&
-      g_str_equal (tool_record_get_text (last->head, "settings"), settings))
-    take_earlier (input, last);
-  else
-    open_entry (self, input, source, settings);
-}
+  gboolean must_read = s->annotate || s->overlay || s->heatmap;
 
-/* A pipe or a download may be another video each time, so each is added. */
-static void
-enter_stream (ToolReport *self, ToolInput *input)
-{
-  g_autofree gchar *source = describe_source (input, FALSE);
-  const GPtrArray *entries = tool_catalog_find (&self->catalog, source);
-
-  for (guint i = 0; entries && i < entries->len; i++) {
-    ToolEntry *entry = entries->pdata[i];
-
-    if (entry->is_camera && !entry->is_open) {
-      entry->is_open = TRUE;
-      input->reading = entry->number;
-      input->earlier_events = entry->last_event;
-      return;
-    }
+  key->settings = describe_settings (store, s);
+  input->reading =
+      must_read ? 0 : run_with_key (store, "find-earlier", input, key);
+  if (!input->reading) {
+    key->content = describe_content (input);
+    input->reading =
+        must_read ? 0 : run_with_key (store, "find-earlier", input, key);
   }
-  open_entry (self, input, source, NULL);
-}
-
-static void
-warn (ToolReport *self, const ToolEntry *entry, GPtrArray *warnings,
-    const gchar *clip)
-{
-  g_autofree gchar *path = g_build_filename (self->folder, clip, NULL);
-  g_autofree gchar *name = g_utf8_make_valid (path, -1);
-  g_autofree gchar *reason =
-      g_strdup_printf ("A clip that a crash cut short is now %s", name);
-
-  g_ptr_array_add (warnings,
-      gst_structure_new ("warning", "input", G_TYPE_STRING,
-          tool_record_get_text (entry->head, "input"), "reason", G_TYPE_STRING,
-          reason, "reading", G_TYPE_UINT, entry->number, NULL));
-}
-
-/* Gives a draft of the @listed clip its name. If the clip was complete, or had
- * two drafts, the one that is left over goes. Returns whether the clip is
- * there. */
-static gboolean
-recover (ToolReport *self, const gchar *listed, GPtrArray *recovered)
-{
-  g_autofree gchar *path = tool_store_resolve (&self->store, listed);
-  guint index;
-
-  if (!path)
+  if (!input->reading) {
+    widen (store, input, key);
     return FALSE;
-
-  g_autofree gchar *folder = g_path_get_dirname (path);
-  const gchar *dot = strrchr (path, '.');
-  g_autofree gchar *second =
-      g_strdup_printf ("%.*s-2%s", (gint) (dot - path), path, dot);
-
-  gst_cl_hidden_recover (folder, recovered);
-  if (g_ptr_array_find_with_equal_func (recovered, path, g_str_equal, &index))
-    g_ptr_array_remove_index (recovered, index);
-  if (g_ptr_array_find_with_equal_func (
-          recovered, second, g_str_equal, &index)) {
-    g_unlink (second);
-    g_ptr_array_remove_index (recovered, index);
   }
-  return tool_store_measure (&self->store, listed) >= 0;
+  run_with_key (store, "take-earlier", input, key);
+  enter_pieces (store, "take-earlier-piece", input);
+  return input->is_earlier = TRUE;
 }
 
-/* A camera cannot be read again, so its event is ended with what there is. */
+/* A pipe or a download is read each time, and known by its marks afterwards. */
 static void
-end_event (ToolReport *self, const ToolEvent *event, GPtrArray *recovered,
-    GPtrArray *warnings)
+enter (ToolStore *store, ToolInput *input, gboolean has_begun)
 {
-  g_autoptr (GstStructure) record =
-      event->begin ? gst_structure_copy (event->begin) : NULL;
+  const ToolSettings *s = input->settings;
+  Key key = { .owner = input->group,
+    .source = describe_source (input),
+    .span = g_strdup_printf (input->size < 0 ? "" :
+            s->to == TOOL_FOREVER            ? "%" G_GINT64_FORMAT "-" :
+                                    "%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT,
+        s->from, s->to) };
+  gboolean is_known = FALSE;
 
-  for (guint i = 0; i < event->files->len; i++) {
-    const gchar *file = event->files->pdata[i];
-    gboolean is_clip = !g_str_has_suffix (file, ".jpg");
-
-    if (!recover (self, file, recovered) || !event->entry->is_camera)
-      continue;
-    if (!record || (is_clip && gst_structure_has_field (record, "clip"))) {
-      tool_store_remove (&self->store, file);
-      continue;
-    }
-    gst_structure_set (
-        record, is_clip ? "clip" : "snapshot", G_TYPE_STRING, file, NULL);
-    if (is_clip)
-      warn (self, event->entry, warnings, file);
+  if (input->size >= 0 && !has_begun) {
+    is_known = find_file (store, input, &key);
+  } else if (input->size < 0 && !input->problem) {
+    input->reading = run_with_key (store, "find-camera", input, &key);
+    is_known = input->reading > 0;
+    if (!has_begun)
+      input->earlier_events = run_with_key (store, "last-event", input, &key);
   }
-  if (!record || !event->entry->is_camera)
-    return;
-
-  gst_structure_set_name (record, "end");
-  gst_structure_remove_field (record, "boxes");
-  gst_structure_set (record, "end", G_TYPE_DOUBLE,
-      tool_journal_get_number (record, "start"), "interrupted", G_TYPE_BOOLEAN,
-      TRUE, NULL);
-  tool_report_write (self, event->entry->number, g_steal_pointer (&record));
-}
-
-static void
-take_stock (ToolReport *self, const ToolEntry *entry)
-{
-  g_auto (GStrv) words =
-      g_strsplit (tool_record_get_text (entry->head, "source"), " ", -1);
-
-  for (gchar **word = words; *word; word++) {
-    g_autofree gchar *path = g_filename_from_uri (*word, NULL, NULL);
-
-    tool_store_protect (&self->store, path);
+  if (!is_known) {
+    input->reading = run_with_key (store, "insert-reading", input, &key);
+    enter_pieces (store, "insert-piece", input);
   }
-  TOOL_FOR_EACH_NODE (node, entry->events) {
-    const ToolEvent *event = g_tree_node_value (node);
-
-    for (guint i = 0; i < event->files->len; i++)
-      g_hash_table_add (self->listed, g_strdup (event->files->pdata[i]));
-  }
+  g_free (key.source);
+  g_free (key.span);
+  g_free (key.settings);
+  g_free (key.content);
 }
 
 void
-tool_report_resume (ToolReport *self, GPtrArray *warnings)
+tool_resume (ToolStore *store, GPtrArray *inputs, gboolean have_begun)
 {
-  g_autoptr (GPtrArray) recovered = g_ptr_array_new_with_free_func (g_free);
+  ToolSql *sql = &store->sql;
+  const ToolSettings *s = ((ToolInput *) inputs->pdata[0])->settings;
+  ToolRows *rows = tool_sql_query (sql, "input-files", "");
 
-  gst_cl_hidden_recover (self->folder, NULL);
-  TOOL_FOR_EACH_NODE (node, self->catalog.entries)
-    take_stock (self, g_tree_node_value (node));
-  TOOL_FOR_EACH_NODE (node, self->catalog.entries) {
-    const ToolEntry *entry = g_tree_node_value (node);
+  while (tool_sql_next (sql, rows)) {
+    g_autofree gchar *path =
+        g_filename_from_uri (tool_rows_get_text (rows, 0), NULL, NULL);
 
-    TOOL_FOR_EACH_NODE (inner, entry->events) {
-      if (!((ToolEvent *) g_tree_node_value (inner))->row)
-        end_event (self, g_tree_node_value (inner), recovered, warnings);
-    }
-    tool_report_withdraw_replaced (
-        self, tool_record_get_text (entry->head, "source"));
+    tool_folders_protect (&store->folders, path);
   }
-  for (guint i = 0; i < recovered->len; i++)
-    tool_console_say ("A clip that a crash cut short is now %s",
-        (gchar *) recovered->pdata[i]);
-  tool_report_catch_up (self);
+  tool_sql_run (sql, "begin", "");
+  for (guint i = 0; i < inputs->len; i++) {
+    const ToolInput *input = inputs->pdata[i];
+    g_autofree gchar *source = describe_source (input);
 
-  for (guint i = 0; i < self->inputs->len; i++) {
-    ToolInput *input = self->inputs->pdata[i];
+    tool_sql_run (sql, "note-given", "s:owner s:source", input->group, source);
+  }
+  if (tool_sql_run (sql, "set-interval", "d:minutes", s->interval))
+    tool_sql_run (sql, "count-again", "");
+  tool_files_recover (store);
+  tool_store_commit (store);
+  tool_settle (store);
 
-    if (input->size >= 0 || input->problem)
-      enter_file (self, input);
+  tool_sql_run (sql, "begin", "");
+  for (guint i = 0; i < inputs->len; i++) {
+    ToolInput *input = inputs->pdata[i];
+
+    if (have_begun && (input->is_earlier || g_atomic_int_get (&input->is_done)))
+      input->reading = -1;
     else
-      enter_stream (self, input);
+      enter (store, input, have_begun);
   }
+  tool_store_commit (store);
 }

@@ -1,167 +1,325 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "toolstore.h"
+#include "toolreport-private.h"
 
+#include "gst/record/gstclhidden.h"
 #include "toolconsole.h"
+#include "tooldate.h"
+#include "toolreport.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/statvfs.h>
+#include <sys/file.h>
+#include <unistd.h>
 
-/* What is kept free for the clips that are being written: this many bytes, or
- * on a small disk this part of it. */
-#define MARGIN ((goffset) 256 << 20)
-#define MARGIN_PART 10
+#define STORE_NAME "report.sqlite"
+#define JOURNAL_NAME "events.jsonl"
+#define KEPT_JOURNAL_NAME "events-1.jsonl"
+#define STORE_VERSION 2
+/* Bytes of a file's start that are searched for its version or its interval. */
+#define HEAD_SIZE 4096
+/* Bytes. A larger store would hold up the cameras while it was checked whole,
+ * so its damage is found when that part is read. */
+#define LARGEST_CHECKED (32 << 20)
 
-static gchar *
-find_real (const gchar *path)
+static gboolean
+exists (const gchar *folder, const gchar *name)
 {
-  gchar *real = realpath (path, NULL);
-  gchar *copy = real ? g_strdup (real) : g_canonicalize_filename (path, NULL);
-
-  free (real);
-  return copy;
-}
-
-static gchar *
-identify (const GStatBuf *status)
-{
-  return g_strdup_printf ("%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
-      (guint64) status->st_dev, (guint64) status->st_ino);
-}
-
-void
-tool_store_init (ToolStore *self, const gchar *folder, GPtrArray *inputs)
-{
-  self->given = g_canonicalize_filename (folder, NULL);
-  self->roots = g_ptr_array_new ();
-  self->input_files = g_hash_table_new (g_str_hash, g_str_equal);
-  g_ptr_array_add (self->roots, find_real (folder));
-  for (guint i = 0; i < inputs->len; i++) {
-    const ToolInput *input = inputs->pdata[i];
-
-    for (guint j = 0; j < input->pieces->len; j++)
-      tool_store_protect (self, tool_input_get_piece (input, j)->path);
-  }
-}
-
-void
-tool_store_protect (ToolStore *self, const gchar *path)
-{
+  g_autofree gchar *path = g_build_filename (folder, name, NULL);
   GStatBuf status;
 
-  if (path && g_stat (path, &status) == 0)
-    g_hash_table_add (self->input_files, identify (&status));
+  return g_lstat (path, &status) == 0;
 }
 
-void
-tool_store_add_folder (ToolStore *self, const gchar *folder)
+/* The parts of a file's start that @pattern captures, from index 1, or NULL. */
+static GStrv
+search_head (const gchar *folder, const gchar *name, const gchar *pattern)
 {
-  g_mkdir_with_parents (folder, 0777);
+  g_autofree gchar *path = g_build_filename (folder, name, NULL);
+  gint fd = g_open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0);
+  gchar head[HEAD_SIZE] = "";
+  gboolean is_read = fd >= 0 && read (fd, head, sizeof head - 1) > 0;
 
-  g_autofree gchar *real = find_real (folder);
-  if (!g_ptr_array_find_with_equal_func (self->roots, real, g_str_equal, NULL))
-    g_ptr_array_add (self->roots, g_steal_pointer (&real));
-}
-
-/* What follows @folder in @path, or NULL if it is not below that. */
-static const gchar *
-skip_folder (const gchar *path, const gchar *folder)
-{
-  gsize length = g_str_equal (folder, "/") ? 0 : strlen (folder);
-
-  return strncmp (path, folder, length) == 0 && path[length] == '/' ?
-      path + length + 1 :
+  if (fd >= 0)
+    close (fd);
+  return is_read && g_regex_match_simple (pattern, head, G_REGEX_RAW, 0) ?
+      g_regex_split_simple (pattern, head, G_REGEX_RAW, 0) :
       NULL;
 }
 
-gchar *
-tool_store_relate (const ToolStore *self, const gchar *path)
+/* The version in the first line of a journal, or 0. */
+static gdouble
+read_version (const gchar *folder, const gchar *name)
 {
-  g_autofree gchar *absolute = g_canonicalize_filename (path, NULL);
+  g_auto (GStrv) parts = search_head (
+      folder, name, "^(?=.*\"type\": *\"report\").*\"version\": *(\\d+)");
 
-  if (skip_folder (absolute, self->given))
-    return g_utf8_make_valid (skip_folder (absolute, self->given), -1);
-
-  g_autofree gchar *folder = g_path_get_dirname (path),
-                   *name = g_path_get_basename (path);
-  g_autofree gchar *real_folder = find_real (folder);
-  g_autofree gchar *real = g_build_filename (real_folder, name, NULL);
-  g_autofree gchar *common = g_strdup (self->roots->pdata[0]);
-  g_autoptr (GString) way = g_string_new (NULL);
-
-  while (!skip_folder (real, common)) {
-    g_autofree gchar *below = common;
-
-    common = g_path_get_dirname (below);
-    g_string_append (way, "../");
-  }
-  return g_utf8_make_valid (
-      g_string_append (way, skip_folder (real, common))->str, -1);
+  return parts ? g_ascii_strtod (parts[1], NULL) : 0;
 }
 
-gchar *
-tool_store_resolve (const ToolStore *self, const gchar *listed)
+/* Version 1 has its interval only in the rows of counts.csv. In seconds. */
+static gdouble
+read_interval (const gchar *folder)
 {
-  g_autofree gchar *path =
-      g_canonicalize_filename (listed, self->roots->pdata[0]);
-  g_autofree gchar *folder = g_path_get_dirname (path),
-                   *real = find_real (folder);
+  g_auto (GStrv) bounds = search_head (folder, "counts.csv",
+      ",(\\d[-+:T\\d]*\\.\\d{3}[-+:\\d]*),(\\d[-+:T\\d]*\\.\\d{3}[-+:\\d]*),");
 
-  if (!g_str_equal (folder, real) ||
-      !(g_str_has_suffix (path, ".mp4") || g_str_has_suffix (path, ".mkv") ||
-          g_str_has_suffix (path, ".jpg")))
-    return NULL;
-  for (guint i = 0; i < self->roots->len; i++) {
-    if (skip_folder (path, self->roots->pdata[i]))
-      return g_steal_pointer (&path);
-  }
-  return NULL;
-}
-
-goffset
-tool_store_measure (const ToolStore *self, const gchar *listed)
-{
-  g_autofree gchar *path = tool_store_resolve (self, listed);
-  GStatBuf status;
-
-  if (!path || g_lstat (path, &status) != 0 || !S_ISREG (status.st_mode))
-    return -1;
-
-  g_autofree gchar *identity = identify (&status);
-  return g_hash_table_contains (self->input_files, identity) ? -1 :
-                                                               status.st_size;
-}
-
-void
-tool_store_remove (const ToolStore *self, const gchar *listed)
-{
-  g_autofree gchar *path =
-      g_canonicalize_filename (listed, self->roots->pdata[0]);
-
-  if (tool_store_measure (self, listed) >= 0)
-    g_unlink (path);
-  if (g_file_test (path, G_FILE_TEST_EXISTS))
-    tool_console_say (
-        "%s is not removed with its event. Only clips and pictures in the "
-        "report's own folders are, and no link is followed.",
-        path);
+  return !bounds ?
+      0 :
+      tool_date_parse (bounds[1]) ?
+      (tool_date_parse (bounds[2]) - tool_date_parse (bounds[1])) / 1e6 :
+      g_ascii_strtod (bounds[2], NULL) - g_ascii_strtod (bounds[1], NULL);
 }
 
 gboolean
-tool_store_is_short (const ToolStore *self, goffset bytes, guint margins)
+tool_report_exists (const gchar *folder)
 {
-  struct statvfs disk;
+  return exists (folder, STORE_NAME) || exists (folder, KEPT_JOURNAL_NAME) ||
+      read_version (folder, JOURNAL_NAME) > 0;
+}
 
-  for (guint i = 0; i < self->roots->len; i++) {
-    if (statvfs (self->roots->pdata[i], &disk) != 0 || disk.f_blocks == 0)
-      continue;
+/* Says what is wrong with the file @name, and what to do. Returns FALSE. */
+static gboolean
+refuse (ToolStore *self, const gchar *name, const gchar *fault)
+{
+  return tool_fail (&self->sql.error, TOOL_ERROR_USAGE, "%s/%s %s",
+      self->folder, name, fault);
+}
 
-    goffset size = (goffset) disk.f_blocks * disk.f_frsize,
-            available = (goffset) disk.f_bavail * disk.f_frsize;
-    if (available < bytes + margins * MIN (MARGIN, size / MARGIN_PART))
-      return TRUE;
+static gboolean
+refuse_later (ToolStore *self, const gchar *name, gdouble version)
+{
+  g_autofree gchar *fault = g_strdup_printf (
+      "is of version %g, from a later release, and is left alone. Use that "
+      "release, or name another folder.",
+      version);
+
+  return refuse (self, name, fault);
+}
+
+static gboolean
+refuse_damaged (ToolStore *self)
+{
+  g_clear_error (&self->sql.error);
+  self->sql.code = SQLITE_CORRUPT;
+  return refuse (self, STORE_NAME,
+      "is damaged or missing, and is left alone. The clips and pictures are "
+      "not harmed, and the page and the tables have the results up to their "
+      "last writing. Put back a copy of the store, or try SQLite's .recover on "
+      "it, or name another folder.");
+}
+
+void
+tool_store_warn (ToolStore *self, gint reading, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_autofree gchar *reason = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  g_autofree gchar *valid = g_utf8_make_valid (reason, -1);
+  g_queue_push_tail (&self->warnings,
+      gst_structure_new ("warning", "reading", G_TYPE_INT, reading, "reason",
+          G_TYPE_STRING, valid, NULL));
+}
+
+gboolean
+tool_store_commit (ToolStore *self)
+{
+  tool_sql_run (&self->sql, "commit", "");
+  if (self->sql.error && self->sql.db)
+    sqlite3_exec (self->sql.db, "ROLLBACK", NULL, NULL, NULL);
+  if (self->sql.code == SQLITE_CORRUPT || self->sql.code == SQLITE_NOTADB)
+    refuse_damaged (self);
+  return !self->sql.error;
+}
+
+gboolean
+tool_store_add (ToolStore *self, gint reading, const gchar *line)
+{
+  ToolSql *sql = &self->sql;
+  g_autoptr (ToolRows) record =
+      tool_sql_query (sql, "parse", "i:reading s:line", reading, line);
+
+  if (!tool_sql_next (sql, record))
+    return FALSE;
+
+  /* The second column says whether the store has the record's reading. */
+  const gchar *type = tool_rows_get_text (record, 0);
+  g_autofree gchar *script = g_strconcat ("add-", type, NULL);
+  if (sqlite3_column_int (record, 1) || g_str_equal (type, "reading"))
+    tool_sql_run (sql, tool_sql_has_script (sql, script) ? script : "add-other",
+        "r:record", record);
+  return TRUE;
+}
+
+guint
+tool_store_add_lines (ToolStore *self, const gchar *path)
+{
+  FILE *file = g_fopen (path, "re");
+  gchar *line = NULL;
+  gsize room = 0;
+  gssize length;
+  guint damaged = 0;
+
+  while (file && !self->sql.error &&
+      (length = getline (&line, &room, file)) > 0 && line[length - 1] == '\n') {
+    /* A power cut can leave zeros before what was written after it. */
+    const gchar *start = line + length - 1;
+
+    while (start > line && start[-1])
+      start--;
+    damaged +=
+        !g_utf8_validate (start, -1, NULL) || !tool_store_add (self, 0, start);
   }
-  return FALSE;
+  if (!file || ferror (file))
+    tool_fail (&self->sql.error, TOOL_ERROR_OUTPUT, "Cannot read %s: %s", path,
+        g_strerror (errno));
+  free (line);
+  if (file)
+    fclose (file);
+  return damaged;
+}
+
+static void
+connect_to (ToolStore *self, const gchar *path)
+{
+  tool_sql_close (&self->sql);
+  tool_sql_open (&self->sql, path);
+  if (!self->sql.error)
+    tool_functions_register (self->sql.db, &self->folders);
+}
+
+/* The journal leaves its name only when the store is built, and the store gets
+ * its own after that. So a takeover that is killed starts again. */
+static void
+take_over (ToolStore *self, const gchar *name, const GstClHidden *file)
+{
+  g_autofree gchar *path = g_build_filename (self->folder, name, NULL);
+  g_autofree gchar *kept =
+      g_build_filename (self->folder, KEPT_JOURNAL_NAME, NULL);
+
+  gst_cl_copy_permissions (path, file->fd);
+  tool_sql_run (&self->sql, "connect", "");
+  tool_sql_run (&self->sql, "begin", "");
+  guint damaged = tool_store_add_lines (self, path);
+  tool_sql_run (&self->sql, "close-readings", "");
+  tool_sql_run (&self->sql, "finish-takeover", "d:interval",
+      read_interval (self->folder));
+  if (!tool_store_commit (self))
+    return;
+  if (damaged > 0)
+    tool_console_say (
+        "%s: warning: %u damaged lines of its journal are passed over",
+        self->folder, damaged);
+  if (!g_str_equal (path, kept) && !gst_cl_rename_exclusive (path, kept))
+    tool_fail (&self->sql.error, TOOL_ERROR_OUTPUT, "Cannot write %s: %s", kept,
+        g_strerror (errno));
+}
+
+/* Builds a store under a hidden name: from the @journal of that name, or else
+ * as a copy of the open one if it @is_restored, or else empty. */
+static void
+build (ToolStore *self, const gchar *path, const gchar *journal,
+    gboolean is_restored)
+{
+  GError *cause = NULL;
+  g_autoptr (GstClHidden) file = gst_cl_hidden_new (path, &cause);
+
+  if (file && is_restored) {
+    tool_sql_run (&self->sql, "copy", "s:path", file->hidden);
+  } else if (file) {
+    connect_to (self, file->hidden);
+    tool_sql_run (&self->sql, "create", "");
+    if (journal)
+      take_over (self, journal, file);
+    tool_sql_close (&self->sql);
+  }
+  if (file && !self->sql.error)
+    g_free (gst_cl_hidden_publish (file, TRUE, &cause));
+  tool_check_output (cause, &self->sql.error);
+}
+
+static gboolean
+lock_folder (ToolStore *self)
+{
+  if (self->folder_fd > 0)
+    close (self->folder_fd);
+  self->folder_fd = g_mkdir_with_parents (self->folder, 0777) == 0 ?
+      g_open (self->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0) :
+      -1;
+  if (self->folder_fd < 0)
+    return tool_fail (&self->sql.error, TOOL_ERROR_OUTPUT,
+        "Cannot write %s: %s", self->folder, g_strerror (errno));
+  return flock (self->folder_fd, LOCK_EX | LOCK_NB) == 0 ||
+      errno != EWOULDBLOCK ||
+      tool_fail (&self->sql.error, TOOL_ERROR_USAGE,
+          "Another program is using the report %s. Stop it, or name another "
+          "folder.",
+          self->folder);
+}
+
+static gboolean
+check_names (ToolStore *self)
+{
+  static const gchar *const names[] = { JOURNAL_NAME, KEPT_JOURNAL_NAME,
+    "index.html", "inputs.csv", "events.csv", "crossings.csv", "counts.csv",
+    "page/recordings.js", NULL };
+
+  for (const gchar *const *name = names; *name; name++) {
+    if (exists (self->folder, *name))
+      return refuse (self, *name,
+          "is not a report's journal, page or table, and would be overwritten. "
+          "Name another folder.");
+  }
+  return TRUE;
+}
+
+gboolean
+tool_store_open (ToolStore *self)
+{
+  g_autofree gchar *path = g_build_filename (self->folder, STORE_NAME, NULL);
+  gboolean was_open = self->sql.db != NULL;
+
+  if (!lock_folder (self))
+    return FALSE;
+
+  gboolean has_store = exists (self->folder, STORE_NAME);
+  gboolean has_kept = read_version (self->folder, KEPT_JOURNAL_NAME) == 1;
+  gdouble version = read_version (self->folder, JOURNAL_NAME);
+  gboolean is_restored = !has_store && version == STORE_VERSION;
+  const gchar *journal = version == 1                  ? JOURNAL_NAME :
+      has_kept && !exists (self->folder, JOURNAL_NAME) ? KEPT_JOURNAL_NAME :
+                                                         NULL;
+  if (version > STORE_VERSION)
+    return refuse_later (self, JOURNAL_NAME, version);
+  if (version == 1 && (has_store || has_kept))
+    return refuse (self, JOURNAL_NAME,
+        "is of version 1, in a report that has been taken over already. Move "
+        "it to a folder of its own.");
+  if (is_restored && !was_open)
+    return refuse_damaged (self);
+  if (!has_store && (journal || is_restored || was_open || check_names (self)))
+    build (self, path, journal, is_restored);
+  if (self->sql.error)
+    return FALSE;
+
+  connect_to (self, path);
+  version = tool_sql_run (&self->sql, "version", "");
+  if (version > STORE_VERSION)
+    return refuse_later (self, STORE_NAME, version);
+  if (version < STORE_VERSION ||
+      !tool_sql_run (&self->sql, "is-whole", "i:largest", LARGEST_CHECKED)) {
+    /* SQLITE_ERROR is for a table that is missing. */
+    if (!self->sql.error || self->sql.code == SQLITE_CORRUPT ||
+        self->sql.code == SQLITE_NOTADB || self->sql.code == SQLITE_ERROR)
+      refuse_damaged (self);
+    return FALSE;
+  }
+  tool_sql_run (&self->sql, "connect", "");
+  gst_cl_hidden_recover (self->folder, NULL);
+  return !is_restored;
 }

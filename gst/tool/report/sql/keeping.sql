@@ -1,0 +1,93 @@
+-- SPDX-License-Identifier: LGPL-2.1-or-later
+-- The names of clips and pictures, and what limits remove.
+
+-- name: is-listed
+SELECT EXISTS (SELECT 1 FROM files WHERE path = :path);
+
+-- name: find-holders
+-- The event of an earlier reading of :reading's recording that has one of these names.
+SELECT DISTINCT claims.id, clip, snapshot, copy FROM files JOIN claims ON claims.id = claim JOIN readings r ON r.id = reading
+WHERE path IN (:clip || '.mp4', :clip || '.mkv', :snapshot || '.jpg') AND r.state != 'open' AND clip IS NOT NULL
+  AND reading IN (SELECT other FROM rivals WHERE rivals.reading = :reading) ORDER BY copy;
+
+-- name: find-untidy
+SELECT id, clip, snapshot, copy FROM claims WHERE state = 'untidy' ORDER BY copy;
+
+-- name: rename
+UPDATE files SET former = coalesce(former, path), path = stem || new_suffix || substr(path, length(stem || suffix) + 1)
+FROM (SELECT f.id AS file, iif(part, clip, snapshot) AS stem, iif(copy > 1, '-' || copy, '') AS suffix,
+    iif(:copy > 1, '-' || :copy, '') AS new_suffix FROM claims c JOIN files f ON claim = c.id WHERE c.id = :claim)
+WHERE id = file AND instr(path, stem || suffix) = 1 AND suffix != new_suffix;
+UPDATE claims SET copy = :copy, state = NULL WHERE id = :claim;
+
+-- name: files-to-delete
+SELECT coalesce(former, path) FROM files f WHERE claim IS NULL
+  AND NOT EXISTS (SELECT 1 FROM files WHERE path = coalesce(f.former, f.path) AND claim IS NOT NULL AND former IS NULL);
+
+-- name: files-to-rename
+DELETE FROM files WHERE claim IS NULL;
+SELECT id, former, path FROM files WHERE former IS NOT NULL ORDER BY bytes;
+
+-- name: renamed
+UPDATE files SET path = iif(:is_done, path, former), former = NULL WHERE id = :id;
+
+-- name: check-clock
+-- What was stored while the clock was wrong counts from now. It returns whether the clock is set.
+UPDATE ages SET written = now, is_doubted = now < coalesce(clock, 0) FROM present
+WHERE is_doubted AND now > 0 AND (written = 0 OR now >= clock);
+SELECT now > 0 FROM present;
+
+-- name: last-expired
+-- Events go in their order, so none goes while an earlier one is in date. One that is dated after tomorrow is passed over.
+SELECT max(turn) FROM ages, present WHERE written BETWEEN 1 AND now - :days * 86400 AND turn < coalesce((
+  SELECT turn FROM ages, present WHERE written = 0 OR written BETWEEN now - :days * 86400 AND now + 86400 ORDER BY turn), 9e18);
+
+-- name: sizes
+-- The bytes of the clips and pictures, of the report's own files, and of the largest of those.
+SELECT (SELECT bytes FROM report), total(bytes) + (SELECT page_count * page_size FROM pragma_page_count, pragma_page_size),
+  max(bytes), max(name = 'events.jsonl' AND stale_since IS NOT NULL) FROM outputs;
+
+-- name: measure
+UPDATE files SET bytes = size(path, 1) WHERE bytes != size(path, 1);
+
+-- name: oldest
+-- With the bytes of its files, and of its records.
+SELECT turn, (SELECT total(bytes) FROM files WHERE claim = a.claim AND part = coalesce(a.part, part)),
+  (SELECT total(length(json)) FROM claims c JOIN records r ON r.reading = c.reading AND type IN ('begin', 'end') AND number = event
+    WHERE c.id = claim AND part IS NULL)
+FROM ages a ORDER BY turn LIMIT 1;
+
+-- name: files-by-age
+SELECT f.id, path, f.claim FROM ages a CROSS JOIN files f ON f.claim = a.claim AND iif(a.part IS NULL,
+  NOT EXISTS (SELECT 1 FROM ages WHERE claim = a.claim AND part = f.part), f.part = a.part) ORDER BY turn;
+
+-- name: remove-file
+-- It returns the turn of the part or the event, if nothing is left of that.
+UPDATE files SET claim = NULL WHERE id = :id;
+SELECT turn FROM ages WHERE claim = :claim AND NOT EXISTS (SELECT 1 FROM files WHERE claim = :claim AND part = coalesce(ages.part, part));
+
+-- name: remove
+-- The reading notes how far removals have come, so that the page does not show that time as peace. It returns whether anything is left.
+UPDATE readings SET removal = json_object('type', 'removed', 'events', 1 + coalesce(removal ->> 'events', 0), 'end', stop, 'time', until)
+FROM ages JOIN claims c ON c.id = claim JOIN records e ON e.reading = c.reading AND type = 'end' AND number = event
+WHERE turn = :turn AND part IS NULL AND readings.id = c.reading;
+UPDATE files SET claim = NULL WHERE (claim, part) = (SELECT claim, part FROM ages WHERE turn = :turn);
+DELETE FROM claims WHERE id = (SELECT claim FROM ages WHERE turn = :turn AND part IS NULL);
+DELETE FROM ages WHERE turn = :turn;
+SELECT EXISTS (SELECT 1 FROM ages);
+
+-- name: thin
+-- Removes the oldest :share of the crossings and visits to zones, and of cameras' other notes. A `sum` for each
+-- interval keeps the counts. It returns how many have gone.
+CREATE TEMP VIEW IF NOT EXISTS details AS SELECT records.* FROM records CROSS JOIN readings ON readings.id = reading
+WHERE type IN ('crossing', 'zone') OR (is_camera AND type IN ('tamper', 'warning', 'offline', 'online') AND records.id < last_view);
+CREATE TEMP TABLE IF NOT EXISTS cut (last);
+DELETE FROM cut;
+INSERT INTO cut SELECT id FROM details ORDER BY id LIMIT 1 OFFSET (SELECT CAST((count(*) - 1) * :share AS INTEGER) FROM details);
+INSERT INTO records (reading, type, start, time, json)
+SELECT reading, 'sum', start, time, json_object('line', line, 'direction', direction, 'category', category, 'count', count)
+FROM (SELECT reading, start, time, min(milliseconds), json ->> 'line' AS line, json ->> 'direction' AS direction,
+    json ->> 'category' AS category, count(*) AS count FROM records, report WHERE id <= (SELECT last FROM cut) AND type = 'crossing'
+  GROUP BY reading, day, interval_start(milliseconds, day != 'undated', interval), line, direction, category);
+DELETE FROM records WHERE id IN (SELECT id FROM details WHERE id <= (SELECT last FROM cut));
+SELECT changes();

@@ -1,0 +1,100 @@
+-- SPDX-License-Identifier: LGPL-2.1-or-later
+-- The tables, and the page's data, which page/types.d.ts describes. Each script that is named in outputs.query gives a
+-- file's rows.
+
+-- name: check-outputs
+-- Marks what is missing or has been changed by someone else, and the page, whose code may be newer.
+INSERT INTO outputs (name, query) SELECT column1, column1
+FROM (VALUES ('inputs.csv'), ('events.csv'), ('crossings.csv'), ('counts.csv'), ('events.jsonl')) WHERE true ON CONFLICT DO NOTHING;
+UPDATE outputs SET stale_since = 0 WHERE bytes = 0 OR bytes != size(name, 0);
+INSERT INTO changes VALUES (0, (SELECT max(id) FROM readings WHERE is_camera), 'status', 0, 0, '', '', NULL);
+
+-- name: stale-outputs
+-- A table of more than :large bytes waits for :patience seconds. index.html comes last, since it names the scripts.
+SELECT name, query, day, block FROM outputs WHERE name NOT GLOB '*..*' AND stale_since IS NOT NULL AND (name GLOB '*.js' OR name = 'index.html'
+  OR bytes <= :large OR abs(unixepoch() - stale_since) >= :patience) ORDER BY name = 'index.html', name;
+
+-- name: output-written
+-- A script with no rows has been deleted. Each has a version in its address, since browsers cache them.
+DELETE FROM outputs WHERE name = :name AND :bytes = 0;
+UPDATE outputs SET bytes = :bytes, stale_since = NULL, version = lower(hex(randomblob(6))) WHERE name = :name;
+
+-- name: nothing
+SELECT 1 WHERE false;
+
+-- name: inputs.csv
+SELECT * FROM inputs;
+
+-- name: events.csv
+SELECT * FROM events;
+
+-- name: crossings.csv
+SELECT * FROM crossings;
+
+-- name: counts.csv
+-- Each interval that was watched has rows, with 0, for each line and for each category that has crossed. A stretch that
+-- reaches less than 250 ms into an interval has not watched it: its last frame's length is only a guess.
+WITH RECURSIVE lines AS MATERIALIZED (
+  SELECT v.id AS view, line.value AS line, column2 AS direction, v.json ->> 'model' AS has_model
+  FROM readings r CROSS JOIN records v ON v.reading = r.id AND v.type = 'view'
+    CROSS JOIN (VALUES ('upright', 'left'), ('upright', 'right'), ('level', 'up'), ('level', 'down'))
+    CROSS JOIN json_each(v.json -> (column1 || '-lines')) line),
+watched (reading, view, is_dated, start, last) AS (
+  SELECT s.reading, number, time IS NOT NULL, interval_start(milliseconds, time IS NOT NULL, interval),
+    milliseconds + max(round((stop - start) * 1000) - 250, 0)
+  FROM report, readings r CROSS JOIN stretches s ON s.reading = r.id WHERE number IN (SELECT view FROM lines)
+  UNION ALL SELECT reading, view, is_dated, interval_start(interval_stop(start, is_dated, interval), is_dated, interval), last
+  FROM watched, report WHERE interval_stop(start, is_dated, interval) <= last),
+categories AS MATERIALIZED (SELECT DISTINCT reading, category FROM counts),
+rows AS (SELECT reading, day != 'undated' AS is_dated, start, line, direction, category, count FROM counts
+  UNION ALL SELECT reading, is_dated, start, line, direction, coalesce(category, iif(has_model, 'unknown', '')), 0
+  FROM watched JOIN lines USING (view) LEFT JOIN categories USING (reading))
+SELECT input, iif(is_dated, clock(start), start / 1e3) AS "from",
+  iif(is_dated, clock(interval_stop(start, 1, interval)), (start + interval) / 1e3) AS "to", line, direction, category, sum(count) AS count
+FROM rows JOIN readings r ON r.id = reading, report WHERE NOT is_hidden
+GROUP BY input, source, span, r.id, is_dated, start, line, direction, category ORDER BY input, source, span, r.id, is_dated, start, line, direction, category;
+
+-- name: events.jsonl
+SELECT json FROM readings r CROSS JOIN records e ON reading = r.id
+WHERE NOT is_hidden AND +type NOT IN ('view', 'watched', 'sum') AND EXISTS (SELECT 1 FROM pieces
+  WHERE type IN ('done', 'error', 'warning') AND reading = r.id AND NOT is_replaced AND (type != 'done' OR position = number)
+  UNION ALL SELECT 1 WHERE type NOT IN ('done', 'error', 'warning'))
+ORDER BY input, source, span, r.id, e.id;
+
+-- name: block
+SELECT json_set(json_remove(json, '$.type', '$.input', '$.labels', '$.written'), '$.reading', reading, '$.time', time)
+FROM records WHERE type = 'end' AND day = :day AND number BETWEEN 1000 * :block AND 1000 * :block + 999
+  AND NOT (SELECT is_hidden FROM readings WHERE id = reading);
+
+-- name: day
+-- What was watched and lost on a day, its counts, and the events that go on into it from an earlier one.
+SELECT json_patch(iif(type = 'end', json, '{}'),
+  json_object('type', type, 'reading', reading, 'start', start, 'end', stop, 'time', time, 'until', until))
+FROM records INDEXED BY spans_by_day WHERE (type IN ('watched', 'offline', 'warning') OR (type = 'end' AND last_day > day))
+  AND last_day >= :day AND day <= :day AND (type != 'end' OR day < :day) AND (type != 'warning' OR stop > start)
+  AND NOT (SELECT is_hidden FROM readings WHERE id = reading)
+UNION ALL SELECT json_object('type', 'count', 'reading', reading, 'line', line, 'direction', direction, 'category', category,
+  'count', count, 'from', iif(day = 'undated', start / 1e3, clock(start)),
+  'to', iif(day = 'undated', (start + interval) / 1e3, clock(interval_stop(start, 1, interval))))
+FROM counts, report WHERE day = :day AND NOT (SELECT is_hidden FROM readings WHERE id = reading);
+
+-- name: entries
+-- Cameras change all the time, and are in index.html. The rest are in a script of their own.
+SELECT json_object('type', 'entry', 'reading', r.id, 'input', input, 'camera', json(iif(is_camera, 'true', 'false')),
+  'statuses', json(statuses), 'removal', json(removal), 'hasCounts', EXISTS (SELECT 1 FROM counts WHERE reading = r.id),
+  'extent', (SELECT json_array(min(time), max(until)) FROM stretches WHERE reading = shown),
+  'spans', (SELECT json_group_array(json_array(day, last_day)) FROM (SELECT DISTINCT day, last_day FROM records
+    WHERE reading = shown AND type IN ('watched', 'offline'))),
+  'tallies', (SELECT json_group_array(json_array(day, count, json(zones), json(categories))) FROM tallies WHERE reading = shown),
+  'outages', (SELECT count(*) FROM records WHERE reading = shown AND type = 'offline'),
+  'warnings', (SELECT count(*) FROM records WHERE reading = r.id AND type = 'warning'),
+  'notes', (SELECT json_group_array(json(json)) FROM (SELECT json FROM records WHERE id IN (
+    SELECT * FROM (SELECT id FROM records WHERE reading = r.id AND type = 'warning' AND number IS NULL ORDER BY id DESC LIMIT 5)
+    UNION ALL SELECT max(id) FROM records WHERE reading = shown AND type = 'offline' AND number IS NULL
+    UNION ALL SELECT * FROM (SELECT id FROM records WHERE reading = shown AND type = 'tamper' AND number IS NULL
+      AND json ->> 'kind' != 'clear' ORDER BY id DESC LIMIT 5)) ORDER BY id)))
+FROM (SELECT *, iif(is_hidden, NULL, id) AS shown, (SELECT json_group_array(json_object('input', input, 'status', status,
+    'seconds', seconds, 'reason', reason)) FROM statuses WHERE reading = readings.id) AS statuses
+  FROM readings WHERE is_camera = (:name = 'index.html')) r WHERE statuses != '[]'
+UNION ALL SELECT json_object('type', 'script', 'name', name, 'day', day, 'version', version) FROM outputs
+WHERE :name = 'index.html' AND name GLOB 'page/*';
