@@ -12,7 +12,7 @@ bench_packages=("${demo_packages[@]}" ffmpeg python3-pil python3-opencv gstreame
 test_packages=("${demo_packages[@]}" python3-opencv python3-pytest gir1.2-gst-plugins-base-1.0
   gir1.2-gst-rtsp-server-1.0 gobject-introspection libgirepository1.0-dev git locales
   ffmpeg python3-pil python3-scipy opencv-doc mesa-opencl-icd glib-networking openssl mosquitto
-  mosquitto-clients curl jq systemd python3-onnx chromium chromium-driver python3-selenium)
+  mosquitto-clients curl jq systemd python3-onnx chromium chromium-driver python3-selenium faketime)
 
 # The distribution's Python is the one that sees its bindings.
 python=/usr/bin/python3

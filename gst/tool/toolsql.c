@@ -86,6 +86,10 @@ tool_sql_open (ToolSql *self, const gchar *path)
   g_autofree gchar *plain =
       g_strconcat (g_path_is_absolute (path) ? "" : "./", path, NULL);
 
+  /* Each trigger opens small tables, which must cost neither a lock nor a cache
+   * that is allocated whole. After the first connection, these do nothing. */
+  sqlite3_config (SQLITE_CONFIG_MEMSTATUS, FALSE);
+  sqlite3_config (SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
   self->path = g_utf8_make_valid (path, -1);
   self->scripts =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_script);

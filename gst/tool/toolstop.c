@@ -12,7 +12,7 @@
 static sigset_t endings;
 static GMutex lock;
 static GCond cond;
-static gint stopping, deferred;
+static gint stopping, deferred, is_postponed;
 
 static gpointer
 await_signal (gpointer unused)
@@ -23,7 +23,9 @@ await_signal (gpointer unused)
   tool_stop ();
   if (!g_atomic_int_get (&deferred))
     _exit (EXIT_SUCCESS);
-  g_usleep (PATIENCE);
+  do
+    g_usleep (PATIENCE);
+  while (g_atomic_int_compare_and_exchange (&is_postponed, TRUE, FALSE));
   _exit (EXIT_FAILURE);
 }
 
@@ -61,6 +63,13 @@ tool_stop (void)
 
   g_atomic_int_set (&stopping, TRUE);
   g_cond_broadcast (&cond);
+}
+
+void
+tool_stop_postpone (void)
+{
+  if (tool_is_stopping ())
+    g_atomic_int_set (&is_postponed, TRUE);
 }
 
 gboolean

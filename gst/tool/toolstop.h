@@ -14,6 +14,10 @@ void tool_stop_defer (void);
 /* Asks every thread to finish its files and return. */
 void tool_stop (void);
 
+/* After a signal, a program that hangs is ended. This says that long work is
+ * getting on. */
+void tool_stop_postpone (void);
+
 gboolean tool_is_stopping (void);
 
 /* Sleeps, but not past a stop. Returns FALSE if there was one. */

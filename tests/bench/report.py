@@ -51,11 +51,25 @@ def history() -> Iterator[dict[str, Any]]:
     for number in range(1, EVENTS + 1):
         start = STEP * (number - 1)
         event = {"event": number, "start": start, "snapshot": f"snapshots/street-{number}.jpg"}
-        event |= {"labels": ["car"], "categories": ["vehicle"], "size": [640, 360], "box": [9, 9, 90, 50]}
+        event |= {
+            "labels": ["car"],
+            "categories": ["vehicle"],
+            "size": [640, 360],
+            "box": [9, 9, 90, 50],
+        }
         yield {"type": "begin", "boxes": [[0, 110, 10, 50]]} | event | at(start)
         for n in range(CROSSINGS_EACH):
-            crossing = {"at": start + 1 + n, "id": 2 * number + n, "line": "gate", "direction": "left"}
-            yield {"type": "crossing", "label": "car", "category": "vehicle"} | crossing | at(start + 1 + n)
+            crossing = {
+                "at": start + 1 + n,
+                "id": 2 * number + n,
+                "line": "gate",
+                "direction": "left",
+            }
+            yield (
+                {"type": "crossing", "label": "car", "category": "vehicle"}
+                | crossing
+                | at(start + 1 + n)
+            )
         end = {"end": start + 5, "objects": 2, "zones": [], "description": "2 cars", "lead": 3}
         end |= {"clip": f"clips/street-{number}.mp4", "written": at(start + 8)["time"]}
         yield {"type": "end"} | event | end | at(start + 5)
@@ -68,14 +82,29 @@ def watch(program: Path, report: Path, seconds: float) -> Cost:
         "[ground][thing]overlay='(t-2)*120-40':110:shortest=1"
     )
     coding = f"-c:v libx264 -g {RATE} -bf 0 -x264-params aud=1 -pix_fmt yuv420p -f h264 -"
-    stream = subprocess.check_output(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", scene, *coding.split()])
+    stream = subprocess.check_output(
+        ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", scene, *coding.split()]
+    )
     with Camera(split_pictures(stream), RATE) as camera:
         config = report.with_suffix(".ini")
         config.write_text(f"[street]\ninput={camera.uri}\nlines=gate: 0.5,0,0.5,1\n")
-        options = ["--report", str(report), "--keep-size", "1T", "--keep-days", "365", "--config", str(config)]
-        with subprocess.Popen([program, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        options = [
+            "--report",
+            str(report),
+            "--keep-size",
+            "1T",
+            "--keep-days",
+            "365",
+            "--config",
+            str(config),
+        ]
+        with subprocess.Popen(
+            [program, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as process:
             time.sleep(seconds)
-            status, io, stat = (Path(f"/proc/{process.pid}/{name}").read_text() for name in ("status", "io", "stat"))
+            status, io, stat = (
+                Path(f"/proc/{process.pid}/{name}").read_text() for name in ("status", "io", "stat")
+            )
             process.send_signal(signal.SIGTERM)
             stopped = time.perf_counter()
             printed = process.communicate()[0].decode()
@@ -98,7 +127,9 @@ def time_opening(name: str, report: Path) -> float:
             browser.get("about:blank")
             start = time.perf_counter()
             browser.get((report / "index.html").as_uri())
-            while not browser.execute_script("return document.querySelector('.card') && document.querySelector('.lane svg')"):
+            while not browser.execute_script(
+                "return document.querySelector('.card') && document.querySelector('.lane svg')"
+            ):
                 time.sleep(0.01)
             times.append(time.perf_counter() - start)
     return max(times)
@@ -109,9 +140,14 @@ def describe(build: Path, folder: Path) -> str:
     large.mkdir()
     with open(large / "events.jsonl", "w") as file:
         file.write('{"type":"report","version":1}\n')
-        file.writelines(json.dumps(line | {"input": "street", "reading": 1}, separators=(",", ":")) + "\n" for line in history())
+        file.writelines(
+            json.dumps(line | {"input": "street", "reading": 1}, separators=(",", ":")) + "\n"
+            for line in history()
+        )
     start = time.perf_counter()
-    subprocess.run([program, "--report", large, folder / "none.mp4"], capture_output=True, check=False)
+    subprocess.run(
+        [program, "--report", large, folder / "none.mp4"], capture_output=True, check=False
+    )
     takeover = time.perf_counter() - start
 
     # This fills the driver's cache of compiled kernels.
@@ -122,10 +158,16 @@ def describe(build: Path, folder: Path) -> str:
     lines = [
         f"A camera for {WATCHED} s with {name}: {cost.megabytes:.0f} MB of memory, {cost.cpu:.2f} s of CPU time,"
         f" {cost.written:.1f} MB written, and {cost.stop:.1f} s to stop."
-        for name, cost in (("an empty report", empty), (f"{EVENTS:,} events and {EVENTS * CROSSINGS_EACH:,} crossings", full))
+        for name, cost in (
+            ("an empty report", empty),
+            (f"{EVENTS:,} events and {EVENTS * CROSSINGS_EACH:,} crossings", full),
+        )
     ]
     lines.append(f"Taking that report over from version 1: {takeover:.0f} s.")
-    lines += [f"Its page opens in {time_opening(name, large):.2f} s in {name}." for name in browsers.find()]
+    lines += [
+        f"Its page opens in {time_opening(name, large):.2f} s in {name}."
+        for name in browsers.find()
+    ]
     return "\n".join(lines)
 
 

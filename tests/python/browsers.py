@@ -7,7 +7,10 @@ from importlib.util import find_spec
 from typing import Any
 
 # Each browser's names on PATH, and its driver's.
-PROGRAMS = {"Chromium": (["chromium"], "chromedriver"), "Firefox": (["firefox-esr", "firefox"], "geckodriver")}
+PROGRAMS = {
+    "Chromium": (["chromium"], "chromedriver"),
+    "Firefox": (["firefox-esr", "firefox"], "geckodriver"),
+}
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
 
 
@@ -15,7 +18,10 @@ def find() -> dict[str, tuple[str, str]]:
     """Those that are installed, each with its path and its driver's."""
     found = {}
     for name, (programs, driver) in PROGRAMS.items():
-        path, driver_path = next(filter(None, map(shutil.which, programs)), None), shutil.which(driver)
+        path, driver_path = (
+            next(filter(None, map(shutil.which, programs)), None),
+            shutil.which(driver),
+        )
         if path and driver_path and find_spec("selenium"):
             found[name] = (path, driver_path)
     return found
@@ -29,7 +35,9 @@ def start(name: str) -> Any:
         options = webdriver.FirefoxOptions()
         options.binary_location = path
         options.add_argument("-headless")
-        return webdriver.Firefox(options=options, service=webdriver.firefox.service.Service(driver, log_path=os.devnull))
+        return webdriver.Firefox(
+            options=options, service=webdriver.firefox.service.Service(driver, log_path=os.devnull)
+        )
 
     options = webdriver.ChromeOptions()
     options.binary_location = path

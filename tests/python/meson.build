@@ -30,7 +30,10 @@ python_tests = [
   'recipes',
   'record',
   'report',
+  'report_again',
+  'report_histories',
   'report_limits',
+  'report_store',
   'scores',
   'tamper',
 ]

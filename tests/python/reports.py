@@ -61,7 +61,9 @@ def statuses(found):
 def assert_holds(report, passes, seconds=None):
     """Each pass has one event, crossing, count, clip and picture, and there are no others."""
     events = table(report, "events")
-    assert sorted((round(float(e["start"])), round(float(e["end"]))) for e in events) == sorted(passes)
+    assert sorted((round(float(e["start"])), round(float(e["end"]))) for e in events) == sorted(
+        passes
+    )
     assert sorted(row[key] for row in events for key in ("clip", "snapshot")) == media(report)
     assert len(table(report, "crossings")) == len(passes)
     assert sum(int(row["count"]) for row in table(report, "counts")) == len(passes)
@@ -136,7 +138,17 @@ def preloaded(folder, source):
     library = folder / "preloaded.so"
     head = "#define _GNU_SOURCE\n" + "".join(
         f"#include <{name}.h>\n"
-        for name in ("dlfcn", "errno", "fcntl", "signal", "stdio", "stdlib", "string", "sys/uio", "unistd")
+        for name in (
+            "dlfcn",
+            "errno",
+            "fcntl",
+            "signal",
+            "stdio",
+            "stdlib",
+            "string",
+            "sys/uio",
+            "unistd",
+        )
     )
     head += "#define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))\n"
     command = ["cc", "-shared", "-fPIC", "-x", "c", "-o", library, "-"]

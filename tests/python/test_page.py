@@ -1,37 +1,32 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """The report's page, in headless Chromium."""
 
-import os
+import functools
+import http.server
 import shutil
+import threading
 
+import browsers
 import pytest
 from program import ffmpeg, run
-from reports import refresh, write_journal
+from reports import UTC, refresh, take, write_journal
 
 webdriver = pytest.importorskip("selenium.webdriver", reason="Selenium is missing")
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-CHROMIUM, DRIVER = (shutil.which(name) for name in ("chromium", "chromedriver"))
-if not CHROMIUM or not DRIVER:
+if "Chromium" not in browsers.find():
     pytest.skip("Chromium or its driver is missing", allow_module_level=True)
 
 HOSTILE = '<img src=x onerror=alert(1)> & "50%" #?門 20260302_090000.mp4'
 ZONE = "</script><b>low"
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = CHROMIUM
-    for flag in ["--headless", *QUIET.split(), *["--no-sandbox"] * (os.geteuid() == 0)]:
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    driver = webdriver.Chrome(options=options, service=webdriver.chrome.service.Service(DRIVER))
-    yield driver
-    driver.quit()
+    with browsers.start("Chromium") as driver:
+        yield driver
 
 
 @pytest.fixture(scope="module")
@@ -196,3 +191,79 @@ def test_twenty_thousand_events(browser, still, tmp_path):
     browser.execute_script("scrollTo(0, document.body.scrollHeight)")
     wait(browser, "document.querySelector('.card:last-child [title]')?.title.endsWith(' 19999')")
     assert len(find(browser, ".card")) < 60
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("Chromium", 40_000), pytest.param("Firefox", 100_000, marks=pytest.mark.full)],
+)
+def test_more_cards_than_a_grid_can_hold(name, count, still, tmp_path):
+    """In one column, they would be 10 and 26 million pixels high."""
+    if name not in browsers.find():
+        pytest.skip(f"{name} or its driver is missing")
+    write_journal(tmp_path, [{}] * count)
+    refresh(tmp_path, still, env=UTC)
+    in_view = """[...document.querySelectorAll('.card')].filter((card) => {
+        const { top, bottom } = card.getBoundingClientRect();
+        return top < innerHeight && bottom > 0;
+    }).map((card) => +card.querySelector('[title]').title.split(' ').pop())"""
+    with browsers.start(name) as page:
+        open_page(page, tmp_path, (500, 900))
+        assert texts(page, "#shown") == [f"{count:,} events"]
+        assert len(find(page, "script[src]")) < 10
+        assert 0 < page.find_element(By.ID, "cards").rect["height"] < 17e6
+
+        page.execute_script("scrollTo(0, document.body.scrollHeight / 2)")
+        middle = wait(page, f"{in_view}.length && {in_view}")
+        assert middle[0] == pytest.approx(count / 2, rel=0.01)
+        page.execute_script("scrollTo(0, document.body.scrollHeight)")
+        wait(page, f"{in_view}.includes({count})")
+        page.execute_script("document.querySelector('.card:last-child').focus()")
+        press(page, "k" * 20)
+        wait(page, f"{in_view}.includes({count - 20})")
+
+
+def test_an_event_that_goes_on_past_midnight(browser, still, tmp_path):
+    event = {"start": 86000, "end": 87000, "time": "2026-03-02T00:10:00+00:00"}
+    write_journal(tmp_path, [event], step=90000)
+    refresh(tmp_path, still, env=UTC)
+    open_page(browser, tmp_path)
+    for day in ("All", "Sun 1 Mar 2026", "Mon 2 Mar 2026"):
+        choose(browser, "day", day)
+        assert texts(browser, ".card b") == ["23:53:20"]
+
+
+def test_a_long_event_plays_its_clips_in_turn(browser, yard, tmp_path):
+    run("--report", tmp_path, "--set", "max-duration=1", "--to", "7", yard)
+    open_page(browser, tmp_path)
+    find(browser, ".card")[0].click()
+    wait(browser, "document.querySelector('video')?.src.includes('-part3.mp4')")
+
+
+def test_a_missing_script_is_told(browser, report, tmp_path):
+    shutil.copytree(report, tmp_path / "r")
+    (tmp_path / "r" / "page" / "2026-03-01-0.js").unlink()
+    open_page(browser, tmp_path / "r")
+    assert texts(browser, "#troubles li")[0].startswith("page/2026-03-01-0.js is missing")
+    assert texts(browser, ".card b") == TIMES[2:]
+
+
+class Caching(http.server.SimpleHTTPRequestHandler):
+    def end_headers(self):
+        self.send_header("Cache-Control", "max-age=3600" if ".js" in self.path else "no-store")
+        super().end_headers()
+
+
+def test_a_reload_over_http_shows_what_is_new(browser, tmp_path):
+    handler = functools.partial(Caching, directory=tmp_path / "r")
+    run("--report", "r", take(tmp_path / "b.mp4", end=7), cwd=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            browser.get(f"http://127.0.0.1:{server.server_port}/")
+            assert texts(browser, ".card [title]") == ["b.mp4"]
+            run("--report", "r", take(tmp_path / "a.mp4", 2, end=14), cwd=tmp_path)
+            browser.refresh()
+            assert texts(browser, ".card [title]") == ["a.mp4", "a.mp4", "b.mp4"]
+        finally:
+            server.shutdown()

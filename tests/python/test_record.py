@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """clrecord in an application's own pipeline."""
 
+from collections import Counter
+
 import pytest
-from program import PATIENCE, RATE, count_sightings, ffmpeg, names, probe
+from program import H264, PATIENCE, RATE, count_sightings, ffmpeg, names, only, probe, records
+from reports import preloaded, take
 from running import Gst, launch, need
 
 SOURCE = "filesrc location={} ! qtdemux name=file file.video_0 ! h264parse"
 
 
-def record(line, prepare=lambda element: None):
+def record(line, prepare=lambda element: None, fields=("event", "location", "recovered")):
     """Runs it to its end, and returns the `clip` messages."""
     need("avdec_h264")
     pipeline, clips = Gst.parse_launch(line), []
@@ -22,7 +25,6 @@ def record(line, prepare=lambda element: None):
             if message.type == Gst.MessageType.EOS:
                 return clips
             if message.has_name("clip"):
-                fields = ("event", "location", "recovered")
                 clips.append(tuple(map(message.get_structure().get_value, fields)))
     finally:
         pipeline.set_state(Gst.State.NULL)
@@ -110,6 +112,74 @@ def test_sound_that_starts_after_the_event(end, tracks, yard, tmp_path):
         announce({1: ("motion_begin", 0), max(end, 20): ("motion_finished", end)}),
     )
     assert [stream["codec_type"] for stream in probe(clip)] == tracks
+
+
+def hashes(path, track=0):
+    return [packet["data_hash"] for packet in probe(path)[track]["packets"]]
+
+
+@pytest.mark.parametrize("coding", ["-bf 0", "-x264-params open-gop=1:bframes=3:b-adapt=0"])
+def test_a_long_event_goes_on_in_more_clips(coding, yard, tmp_path):
+    video = tmp_path / "in.mp4"
+    ffmpeg(f"-i {{}} {H264} {coding} -c:a copy {{}}", yard, video)
+    clips = record(
+        f"{SOURCE.format(video)} ! tee name=t t. ! queue ! r.video file.audio_0 ! queue ! r.audio"
+        " t. ! queue ! avdec_h264 ! r.trigger"
+        f" clrecord name=r folder={tmp_path} before=1 after=1 max-duration=3.5",
+        announce({2: ("motion_begin", 2), 14: ("motion_finished", 13)}),
+        ("part", "last", "location"),
+    )
+    stem = f"{tmp_path}/event-00h00m02s"
+    assert clips == [
+        (1, False, f"{stem}.mp4"),
+        (2, False, f"{stem}-part2.mp4"),
+        (3, True, f"{stem}-part3.mp4"),
+    ]
+    for track in (0, 1):
+        packets = probe(video)[track]["packets"]
+        wanted = [p["data_hash"] for p in packets if 1.01 < float(p["pts_time"]) < 13.9]
+        assert not Counter(wanted) - Counter(h for *_, clip in clips for h in hashes(clip, track))
+    # In closed GOPs, none is there twice.
+    if coding == "-bf 0":
+        assert [len(hashes(clip)) for *_, clip in clips] == [5 * RATE, 4 * RATE, 4 * RATE + 1]
+
+
+@pytest.mark.parametrize(("limit", "count"), [(0, 1), (3, 1), (1, 3)])
+def test_the_programs_clips(limit, count, yard, tmp_path):
+    end = only("end", records("--clips", tmp_path, "--set", f"max-duration={limit}", yard))[0]
+    assert len(end["clips"]) == count and end["clip"] == end["clips"][0]
+    assert sum(count_sightings(clip, 0) for clip in end["clips"]) == 3 * RATE
+
+
+def test_a_write_error_keeps_the_draft(tmp_path):
+    """The disk fails once the draft has been secured."""
+    source = """ssize_t writev (int fd, const struct iovec *v, int n) {
+      static int secured; char link[32], path[4096] = "";
+      sprintf (link, "/proc/self/fd/%d", fd);
+      secured += readlink (link, path, sizeof path - 1) > 0 && strstr (path, ".draft");
+      return secured > 40 ? errno = EIO, -1 : REAL (writev) (fd, v, n); }"""
+    video = take(tmp_path / "in.mp4", left="240-abs(mod((t-2)*120,480)-240)-999*lt(t,2)")
+    found = records("--clips", tmp_path / "clips", video, env=preloaded(tmp_path, source), status=1)
+    [end] = only("end", found)
+    assert "a write error cut short" in only("warning", found)[0]["reason"]
+    assert names(tmp_path / "clips") == ["in-00h00m02s.mp4"]
+    assert count_sightings(end["clip"], 0, damaged=True) > RATE
+
+
+@pytest.mark.parametrize("is_nfs", [False, True])
+def test_another_program_takes_the_name_at_the_last_moment(is_nfs, yard, tmp_path):
+    source = f"""static void race (const char *to) {{
+      int fd = strstr (to, "02s.mp4") && !strstr (to, ".draft") ? open (to, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
+      if (fd >= 0) dprintf (fd, "Theirs"), close (fd); }}
+    int rename (const char *from, const char *to) {{ race (to); return REAL (rename) (from, to); }}
+    int renameat2 (int a, const char *from, int b, const char *to, unsigned flags) {{
+      race (to);
+      return {int(is_nfs)} ? errno = EINVAL, -1 : REAL (renameat2) (a, from, b, to, flags); }}"""
+    found = records("--clips", tmp_path / "clips", yard, env=preloaded(tmp_path, source))
+    assert (tmp_path / "clips" / "yard-00h00m02s.mp4").read_text() == "Theirs"
+    assert [
+        count_sightings(end["clip"], c) for end, c in zip(only("end", found), (0, 2), strict=True)
+    ] == [3 * RATE] * 2
 
 
 def test_recovery_touches_only_its_own(yard, tmp_path):

@@ -1,25 +1,35 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""--report: its tables, its journal, and running again."""
+"""--report: its tables and views, and what a crash leaves."""
 
+import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from camera import Camera
 from program import PROGRAM, RATE, Running, coded, count_sightings, only, probe, records, run
-from reports import TABLES, files, journal, media, refresh, table
-
-LINE = ["--lines", "gate: 0.5,0,0.5,1"]
-UTC = os.environ | {"TZ": "UTC"}
-
-
-def statuses(found):
-    return [record["status"] for record in only("done", found)]
+from reports import (
+    LINE,
+    PASSES,
+    TABLES,
+    UTC,
+    assert_holds,
+    await_true,
+    contents,
+    files,
+    journal,
+    media,
+    query,
+    statuses,
+    table,
+    take,
+)
+from running import ROOT
 
 
 @pytest.fixture
@@ -90,51 +100,115 @@ def test_tables(card, tmp_path):
     assert [count for _, count in counts("still")] == [0, 0]
 
 
-def test_running_again(card, yard, tmp_path):
-    report, first = tmp_path / "r", card / "ch01_20260301071445.mp4"
-    records("--report", report, card)
-    before = media(report)
+def test_the_views_have_the_tables_rows(card, tmp_path):
+    report = tmp_path / "r"
+    run("--report", report, *LINE, "--watch", "a: 0,0,1,1; b: 0,0,1,1", card)
+    for name in ("inputs", "events", "crossings"):
+        rows = table(report, name)
+        assert [column[1] for column in query(report, f"PRAGMA table_info({name})")] == list(
+            rows[0]
+        )
+        cells = [
+            [f"{v:.3f}" if isinstance(v, float) else "" if v is None else str(v) for v in row]
+            for row in query(report, f"SELECT * FROM {name}")
+        ]
+        assert cells == [list(row.values()) for row in rows]
+    assert query(report, "PRAGMA user_version") == [(2,)]
 
-    again = records("--report", report, card)
-    assert [(r["type"], r["status"], r["events"]) for r in again] == [
-        ("done", "earlier", count) for count in (2, 2, 0)
+    manual = (ROOT / "docs" / "report.md").read_text()
+    [example] = re.findall(r'"(SELECT .*?)"', manual, re.S)
+    assert query(report, example) == [
+        ("2026-03-01T07", "gate", "left", 1),
+        ("2026-03-01T07", "gate", "right", 1),
     ]
-    assert media(report) == before
-
-    # Other settings replace its results, and another range is added.
-    assert statuses(records("--report", report, "--watch", "0,0.6,1,1", first)) == ["complete"]
-    assert len(table(report, "events")) == 3 and len(media(report)) == 6
-    records("--report", report, "--from", "7", first)
-    assert len(table(report, "events")) == 4
-
-    # The card is used again.
-    os.utime(first, (0, 1))
-    records("--report", report, first)
-    assert len(table(report, "inputs")) == 5
-    events = table(report, "events")
-    assert sorted(row[key] for row in events for key in ("clip", "snapshot")) == media(report)
-    assert len(events) == len(only("end", journal(report))) == 6
 
 
-def test_a_failed_reading_replaces_nothing(yard, tmp_path):
-    video, report = Path(shutil.copy(yard, tmp_path)), tmp_path / "r"
-    run("--report", report, video)
-    before, status = (table(report, "events"), media(report)), video.stat()
-    video.write_bytes(bytes(status.st_size))
-    os.utime(video, ns=(status.st_atime_ns, status.st_mtime_ns))
-    run("--report", report, "--sensitivity", "0.6", video, status=1)
-    assert (table(report, "events"), media(report)) == before
-    assert [row["status"] for row in table(report, "inputs")] == ["complete", "failed"]
+def test_the_journal_has_the_programs_records(yard, tmp_path):
+    printed = records("--report", ".", *LINE, yard, cwd=tmp_path)
+    head, *stored = journal(tmp_path)
+    assert head == {"type": "report", "version": 2}
+    for ours, theirs in zip(stored, printed, strict=True):
+        assert json.loads(json.dumps(theirs).replace('"./', '"')).items() <= ours.items()
+
+
+def test_the_interval_stays(yard, still, tmp_path):
+    for options, video, length in (
+        (["--interval", "1"], yard, 60),
+        ([], still, 60),
+        (["--interval", "5"], still, 300),
+    ):
+        run("--report", tmp_path, *LINE, *options, video)
+        assert {
+            float(row["to"]) - float(row["from"])
+            for row in table(tmp_path, "counts")
+            if row["input"] == str(yard)
+        } == {length}
+
+
+def test_files_keep_their_permissions(yard, card, tmp_path):
+    run("--report", tmp_path / "r", yard)
+    own = [name for name in files(tmp_path / "r") if name not in media(tmp_path / "r")]
+    for name in own:
+        (tmp_path / "r" / name).chmod(0o640)
+    run("--report", tmp_path / "r", card)
+    # Another day's scripts are new, and are as private as the page.
+    now = set(files(tmp_path / "r")) - set(media(tmp_path / "r"))
+    assert now > set(own)
+    assert {(tmp_path / "r" / name).stat().st_mode & 0o777 for name in now} == {0o640}
+
+
+def test_a_table_that_was_deleted_or_changed_comes_back(yard, tmp_path):
+    run("--report", tmp_path, *LINE, yard)
+    before = contents(tmp_path)
+    (tmp_path / "events.csv").unlink()
+    (tmp_path / "counts.csv").write_text("Mine")
+    shutil.rmtree(tmp_path / "page")
+    run("--report", tmp_path, *LINE, yard)
+    assert contents(tmp_path) == before
+
+
+def test_folders_with_names_in_latin_1(tmp_path):
+    report, clips = (tmp_path / os.fsdecode(name) for name in (b"vid\xe9o", b"extraits-\xe9t\xe9"))
+    video = take(tmp_path / "in.mp4")
+    run("--report", report, *LINE, video, errors="replace")
+    assert_holds(report, PASSES)
+    run("--report", report, "--clips", clips, video, errors="replace")
+    assert len(files(clips)) == 3
+    run("--report", report, "--clips", clips, "--keep-size", "1K", video, errors="replace")
+    assert not files(clips)
+
+
+def test_a_warning_about_a_command_is_stored(still, tmp_path):
+    [warning] = only("warning", records("--report", tmp_path, "--run", "false", still))
+    assert only("warning", journal(tmp_path)) == [warning]
+
+
+def test_a_folder_for_clips_that_cannot_be_written(card, tmp_path):
+    (tmp_path / "r" / "clips").mkdir(parents=True)
+    (tmp_path / "r" / "clips" / "day 2").touch()
+    found = records("--report", tmp_path / "r", card, status=1)
+    [error] = only("error", found)
+    assert "Cannot write in the folder" in error["reason"]
+    assert statuses(found) == ["complete", "failed", "complete"]
+
+
+def test_a_camera_that_cannot_write_stops_no_other(yard, tmp_path):
+    with Camera(coded(yard), RATE) as steady, Camera(coded(yard)[: 2 * RATE], RATE) as shaky:
+        config = f"[steady]\ninput={steady.uri}\n[shaky]\ninput={shaky.uri}\nclips=clips"
+        (tmp_path / "cameras.ini").write_text(config)
+        with Running("--config", "cameras.ini", cwd=tmp_path) as program:
+            await_true(lambda: shaky.connections)
+            (tmp_path / "clips").rmdir()
+            (tmp_path / "clips").touch()
+            shaky.is_down = lambda t: t < 3
+            program.expect("error", input="shaky")
+            program.expect("end", input="steady")
 
 
 def test_a_search_passes_over_a_report(card):
     run("--report", card / "r", card)
     assert statuses(records("--report", card / "r", card)) == ["earlier"] * 3
     assert len(statuses(records(card))) == 3
-
-
-def contents(folder):
-    return files(folder), [(folder / f"{name}.csv").read_text() for name in TABLES]
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.full) for n in (1, 2, 3))])
@@ -153,40 +227,6 @@ def test_after_being_killed(seed, card, tmp_path):
                 process.kill()
         run("--report", report, *LINE, card)
         assert contents(report) == contents(tmp_path / "whole")
-
-
-@pytest.mark.parametrize("tail", [b'{"type":"end","inp', bytes(300)])
-def test_a_torn_last_line(tail, yard, still, tmp_path):
-    run("--report", tmp_path, yard)
-    with open(tmp_path / "events.jsonl", "ab") as file:
-        file.write(tail)
-    refresh(tmp_path, still)
-    assert len(only("end", journal(tmp_path))) == len(table(tmp_path, "events")) == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "error"),
-    [
-        ("events.jsonl", '{"type":"report","version":2}\n{"torn', "version 2"),
-        ("events.jsonl", '{"type":"begin"}\n', "not a report's journal"),
-        ("index.html", "<p>Mine", "would be overwritten"),
-        ("counts.csv", "1,2", "would be overwritten"),
-    ],
-)
-def test_a_folder_that_is_not_ours_is_left_alone(name, text, error, still, tmp_path):
-    (tmp_path / name).write_text(text)
-    assert error in run("--report", tmp_path, still, status=2).stderr
-    assert (os.listdir(tmp_path), (tmp_path / name).read_text()) == ([name], text)
-
-
-def test_a_journal_of_version_1_opens(still, tmp_path):
-    kept = Path(__file__).with_name("journal-1")
-    shutil.copy(kept / "events.jsonl", tmp_path)
-    run("--report", tmp_path, "--interval", "0.2", still, env=UTC)
-    for name in TABLES:
-        assert [r for r in table(tmp_path, name) if r["input"] != str(still)] == table(kept, name)
-    for record in journal(kept):
-        assert record in journal(tmp_path) or record["type"] == "watched"
 
 
 def test_usage(still, tmp_path):
@@ -208,19 +248,13 @@ def test_a_camera_goes_on_after_a_crash(yard, still, tmp_path):
         with Running("--report", tmp_path, uri) as program:
             program.expect("begin", event=1)
             assert "Another program" in run("--report", tmp_path, still, status=2).stderr
-            deadline = time.monotonic() + 60
-            while not any(name.endswith(".draft") for name in files(tmp_path)):
-                assert time.monotonic() < deadline
-                time.sleep(0.1)
+            await_true(lambda: any(name.endswith(".draft") for name in files(tmp_path)))
 
         with Running("--report", tmp_path, uri) as program:
             warning = program.expect("warning")
             program.expect("begin", event=2)
             # While it runs, the tables follow.
-            deadline = time.monotonic() + 60
-            while len(table(tmp_path, "events")) < 2:
-                assert time.monotonic() < deadline
-                time.sleep(0.2)
+            await_true(lambda: len(table(tmp_path, "events")) >= 2, 60)
             assert table(tmp_path, "inputs")[0]["status"] == "online"
             program.stop(signal.SIGTERM)
 

@@ -35,7 +35,11 @@ class Card:
         self.folder, self.dice, self.files, self.names = folder, dice, [], iter(range(1000))
         self.is_joined, self.is_dated = dice.random() < 0.4, dice.random() < 0.5
         self.ending = dice.choice(["mp4", "mkv", "ts"])
-        self.scenes = [{"number": 1}, {"number": 2, "alike_until": 7}, {"number": 3, "alike_until": 7}]
+        self.scenes = [
+            {"number": 1},
+            {"number": 2, "alike_until": 7},
+            {"number": 3, "alike_until": 7},
+        ]
         dice.shuffle(self.scenes)
         self.add()
 
@@ -55,7 +59,11 @@ class Card:
 
     def grow(self):
         file = self.files[-1] if self.is_joined else self.dice.choice(self.files)
-        if file.end < LENGTH and sum(other.scene == file.scene for other in self.files) == 1 or self.is_joined:
+        if (
+            file.end < LENGTH
+            and sum(other.scene == file.scene for other in self.files) == 1
+            or self.is_joined
+        ):
             file.end = self.dice.randint(file.end, LENGTH)
             file.write()
 
@@ -67,7 +75,10 @@ class Card:
             file.path = file.path.rename(folder / name)
 
     def move_card(self):
-        old, self.folder = self.folder, self.folder.rename(self.folder.with_name(f"card{next(self.names)}"))
+        old, self.folder = (
+            self.folder,
+            self.folder.rename(self.folder.with_name(f"card{next(self.names)}")),
+        )
         for file in self.files:
             file.path = self.folder / file.path.relative_to(old)
 
@@ -96,7 +107,16 @@ class Card:
 def test_history(seed, tmp_path):
     dice = random.Random(seed)
     card = Card(tmp_path / "card", dice)
-    changes = [card.add, card.add, card.grow, card.grow, card.move, card.move_card, card.copy_again, card.copy_beside]
+    changes = [
+        card.add,
+        card.add,
+        card.grow,
+        card.grow,
+        card.move,
+        card.move_card,
+        card.copy_again,
+        card.copy_beside,
+    ]
 
     def command(report, options):
         return ["--report", report, *LINE, *options, card.folder.name]

@@ -1,12 +1,27 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """--keep-size and --keep-days."""
 
+import os
 import shutil
+import signal
 import subprocess
 
 import pytest
-from program import H264, PROGRAM, RATE, ffmpeg, records, run
-from reports import files, media, refresh, table, write_journal
+from camera import Camera
+from program import H264, PROGRAM, RATE, Running, coded, ffmpeg, only, records, run
+from reports import (
+    LINE,
+    await_true,
+    files,
+    journal,
+    media,
+    preloaded,
+    query,
+    refresh,
+    table,
+    take,
+    write_journal,
+)
 
 
 def fill(folder, paths, size=100):
@@ -18,11 +33,98 @@ def fill(folder, paths, size=100):
 def test_size_removes_the_oldest(still, tmp_path):
     clips = [f"clips/{number}.mp4" for number in range(10)]
     write_journal(tmp_path, [{"clip": clip} for clip in clips])
-    fill(tmp_path, [*clips, "clips/mine.mp4"], 100_000)
-    refresh(tmp_path, still, "--keep-size", "0.4 mb")
+    fill(tmp_path, [*clips, "clips/mine.mp4"], 1_000_000)
+    refresh(tmp_path, still, "--keep-size", "4 mb")
     assert media(tmp_path) == [*clips[-3:], "clips/mine.mp4"]
     assert [row["clip"] for row in table(tmp_path, "events")] == clips[-3:]
-    assert '"type":"removed","event":7,"events":7' in (tmp_path / "results.js").read_text()
+    assert '"type":"removed","events":7' in (tmp_path / "index.html").read_text()
+
+
+def test_files_that_are_gone_do_not_count(still, tmp_path):
+    clips = [f"clips/{number}.mp4" for number in range(10)]
+    write_journal(tmp_path, [{"clip": clip} for clip in clips])
+    fill(tmp_path, clips, 1_000_000)
+    refresh(tmp_path, still)
+    for clip in clips[2:]:
+        (tmp_path / clip).unlink()
+    refresh(tmp_path, still, "--keep-size", "4M")
+    assert media(tmp_path) == clips[:2]
+
+
+def test_old_crossings_go_and_their_sums_stay(tmp_path):
+    report = tmp_path / "r"
+    crossing = {"type": "crossing", "line": "gate", "direction": "up"}
+    write_journal(report, [], others=[crossing | {"at": n, "id": n} for n in range(10_000)])
+    found = records("--report", report, *LINE, "--keep-size", "1.6M", take(tmp_path / "in.mp4"))
+    [warning] = only("warning", found)
+    assert "oldest crossings" in warning["reason"]
+    assert len(media(report)) == 6
+    kept = [name for name in files(report) if name != "events-1.jsonl"]
+    assert sum((report / name).stat().st_size for name in kept) <= 1.6e6
+
+    left = [int(row["id"]) for row in table(report, "crossings") if row["input"] == "old"]
+    assert 0 < left[0] < 10_000 and left == list(range(left[0], 10_000))
+    for minutes, counts in (("15", [900] * 11 + [100]), ("60", [3600, 3600, 2800])):
+        run("--report", report, *LINE, "--interval", minutes, tmp_path / "in.mp4")
+        assert [
+            int(r["count"]) for r in table(report, "counts") if r["direction"] == "up"
+        ] == counts
+
+
+def test_the_clips_of_an_open_event_count_and_go(tmp_path):
+    video = take(tmp_path / "in.mp4", left="240-abs(mod((t-2)*120,480)-240)-999*lt(t,2)")
+    options = ["--report", tmp_path / "r", "--keep-size", "350K", "--set", "max-duration=2"]
+    with Camera(coded(video, "-qp 24"), RATE) as camera, Running(*options, camera.uri) as program:
+        program.expect("begin")
+        await_true(lambda: any("-part" in name for name in media(tmp_path / "r")))
+        await_true(lambda: all("-part" in n or ".jpg" in n for n in media(tmp_path / "r")))
+        assert query(tmp_path / "r", "SELECT count(*) FROM events") == [(0,)]
+        program.stop(signal.SIGTERM)
+    [end] = only("end", journal(tmp_path / "r"))
+    assert sorted([*end["clips"], end["snapshot"]]) == media(tmp_path / "r")
+    assert "lead" not in end and len(only("end", program.seen)[0]["clips"]) > len(end["clips"])
+
+
+def at_time(when):
+    """An environment in which the program's clock says this, as for `faketime -f`."""
+    if not shutil.which("faketime"):
+        pytest.skip("faketime is missing")
+    library = subprocess.check_output(
+        ["faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"], text=True
+    )
+    fakes = {"FAKETIME": when, "FAKETIME_DONT_FAKE_MONOTONIC": "1", "NO_FAKE_STAT": "1"}
+    return os.environ | fakes | {"LD_PRELOAD": library.strip()}
+
+
+UNSET = "@1970-01-02 00:00:00"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        # Each has the clock, the take that is stored then, and the takes that are left.
+        [(UNSET, 1, [1]), ("+0", None, [1]), ("+29d", None, [1]), ("+31d", None, [])],
+        [("+100d", 1, [1]), ("+0", 2, [1, 2]), ("+120d", None, [1, 2]), ("+131d", None, [2])],
+        [("+0", 1, [1]), ("+20y", None, [1])],
+        pytest.param(
+            [("+400d", 1, [1]), ("+0", 2, [1, 2]), ("+31d", None, [])], marks=pytest.mark.full
+        ),
+    ],
+)
+def test_a_wrong_clock(steps, still, tmp_path):
+    for when, number, left in steps:
+        video = take(tmp_path / f"{number}.mp4", number, end=7) if number else still
+        run("--report", tmp_path / "r", "--keep-days", "30", video, env=at_time(when))
+        assert [int(row["input"][-5]) for row in table(tmp_path / "r", "events")] == left
+
+
+def test_events_go_in_the_order_of_their_storing(still, tmp_path):
+    report = tmp_path / "r"
+    for number, when in ((1, "+0"), (2, UNSET)):
+        run("--report", report, take(tmp_path / f"{number}.mp4", number, end=7), env=at_time(when))
+    size = sum((report / name).stat().st_size for name in files(report))
+    refresh(report, still, "--keep-size", f"{size // 1000 - 20}K", env=at_time(UNSET))
+    assert [row["input"] for row in table(report, "events")] == [str(tmp_path / "2.mp4")]
 
 
 def test_days_count_from_the_writing(yard, tmp_path):
@@ -60,10 +162,10 @@ def test_whatever_the_journal_says(still, tmp_path):
     assert not table(report, "events")
 
 
-def on_a_small_disk(disk, *arguments):
+def on_a_small_disk(disk, *arguments, script='"$@"'):
     """Runs the program with 3 MB at `disk`, and leaves a copy of what is on it there."""
-    script = """mount -t tmpfs -o size=3m none "$0" || exit 77
-        "$@"; status=$?; cp -r "$0" "$0.copy"; exit $status"""
+    script = f"""mount -t tmpfs -o size=3m none "$0" || exit 77
+        {script}; status=$?; cp -r "$0" "$0.copy"; exit $status"""
     disk.mkdir()
     command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, disk, PROGRAM]
     done = subprocess.run([*command, *arguments], capture_output=True, text=True, timeout=300)
@@ -90,3 +192,73 @@ def test_a_full_disk(yard, tmp_path):
     assert sorted(filter(None, (r[k] for r in events for k in ("clip", "snapshot")))) == media(
         report
     )
+
+
+@pytest.mark.parametrize(
+    ("free", "pictures", "words"), [(270, 2, "are removed"), (20, 3, "none is removed")]
+)
+def test_only_files_on_the_full_disk_go(free, pictures, words, tmp_path):
+    """The margin there is 315 KB, and the three pictures have about 55 KB each."""
+    report, disk = tmp_path / "r", tmp_path / "disk"
+    fill_up = f'fallocate -l $(($(df -k --output=avail "$0" | tail -1) - {free}))K "$0/other"'
+    options = [
+        "--report",
+        report,
+        "--snapshots",
+        disk,
+        "--keep-days",
+        "30",
+        take(tmp_path / "in.mp4"),
+    ]
+    done = on_a_small_disk(disk, *options, script=f'"$@" && {fill_up} && "$@"')
+    assert done.returncode == 0 and words in done.stderr
+    events = table(report, "events")
+    assert [row["clip"] for row in events] == media(report) and len(events) == 3
+    assert [row["snapshot"] for row in events] == [""] * (3 - pictures) + [
+        f"../disk/{name}" for name in media(disk)
+    ]
+    assert [words in warning["reason"] for warning in only("warning", journal(report))] == [True]
+
+
+def test_a_full_disk_at_the_start(still, tmp_path):
+    disk = tmp_path / "disk"
+    script = f'"$@" {take(tmp_path / "a.mp4")} {take(tmp_path / "b.mp4", 2)}; cat /dev/zero >"$0/other"; "$@" --keep-days 30 {still}'
+    done = on_a_small_disk(disk, "--report", disk, script=script)
+    assert done.returncode == 0, done.stderr
+    assert [row["status"] for row in table(disk, "inputs")] == ["complete"] * 3
+    assert len(media(disk)) < 12
+
+
+QUOTA = """
+static int is_over (int fd) {
+  char link[32], path[4096] = "";
+  sprintf (link, "/proc/self/fd/%d", fd);
+  return readlink (link, path, sizeof path - 1) > 0 && strstr (path, "/clips/") && !access (getenv ("UNTIL"), F_OK);
+}
+ssize_t write (int fd, const void *b, size_t n) { return is_over (fd) ? errno = EDQUOT, -1 : REAL (write) (fd, b, n); }
+ssize_t writev (int fd, const struct iovec *v, int n) { return is_over (fd) ? errno = EDQUOT, -1 : REAL (writev) (fd, v, n); }
+"""
+
+
+def test_a_full_quota(tmp_path):
+    """No clip can be written until the oldest has gone."""
+    report = tmp_path / "r"
+    run("--report", report, take(tmp_path / "old.mp4"))
+    env = preloaded(tmp_path, QUOTA) | {"UNTIL": str(report / media(report)[0])}
+    found = records("--report", report, "--keep-days", "30", take(tmp_path / "new.mp4", 2), env=env)
+    assert "quota" in only("warning", found)[0]["reason"]
+    assert "clip" in only("end", found)[-1]
+    assert "clips/old-00h00m02s.mp4" not in media(report) and "clips/old-00h00m16s.mp4" in media(
+        report
+    )
+
+
+def test_words_do_not_make_a_disk_full(yard, tmp_path):
+    """The error is another, and only the folder's name has the words."""
+    clips = tmp_path / "No space left"
+    source = QUOTA.replace("EDQUOT", "EIO").replace("/clips/", "/No space left/")
+    env = preloaded(tmp_path, source) | {"UNTIL": "/"}
+    done = run(
+        "--report", tmp_path / "r", "--clips", clips, "--keep-days", "30", yard, env=env, status=1
+    )
+    assert "Input/output error" in done.stderr

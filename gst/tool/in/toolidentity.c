@@ -70,7 +70,9 @@ tool_fingerprint (const gchar *path, goffset size, gint64 modified)
     ok = pread (fd, sample, length, (size - length) * i / (SAMPLES - 1)) ==
         length;
     if (ok && i == 0)
- head = length == SAMPLE_SIZE ? mix (0, sample + HEADER_SIZE, length - HEADER_SIZE) : mix (0, sample, length);
+      head = length == SAMPLE_SIZE ?
+          mix (0, sample + HEADER_SIZE, length - HEADER_SIZE) :
+          mix (0, sample, length);
     whole = ok ? mix (whole, sample, length) : 0;
   }
   close (fd);

@@ -215,20 +215,18 @@ static void
 begin (ToolEvents *self, GstMessage *message, GstClockTimeDiff time,
     const ToolFrame *frame, GError **error)
 {
+  ToolPiece *piece = tool_input_find_piece (self->input, time);
   Event *event = g_new0 (Event, 1);
 
   /* A camera's numbers go on from one connection to the next. */
   event->number = self->input->earlier_events +
       g_atomic_int_add (&self->input->events, 1) + 1;
-  tool_input_find_piece (self->input, time)->events++;
+  piece->events++;
   event->details = gst_structure_new_empty ("details");
   event->start = time;
   event->name = name_event (self, time);
   gst_value_array_init (&event->clips, 1);
-  /* Marks grow with the recording, so they are told ever more seldom. */
-  if ((event->number & (event->number - 1)) == 0)
-    tool_watch_tell_piece (&self->watch);
-  tool_report_claim (self->input, event->number, &event->name);
+  tool_report_claim (self->input, piece, event->number, &event->name);
   event->wants_snapshot = self->input->settings->snapshots != NULL;
   event->wants_clip = self->clips != NULL;
   if (event->wants_clip)

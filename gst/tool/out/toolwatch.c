@@ -35,8 +35,8 @@ tell (const ToolWatch *self, GstStructure *record)
   gst_structure_free (record);
 }
 
-void
-tool_watch_tell_piece (ToolWatch *self)
+static void
+tell_piece (ToolWatch *self)
 {
   if (self->pieces > 0)
     tool_report_add_piece (
@@ -49,9 +49,9 @@ follow_pieces (ToolWatch *self, GstClockTimeDiff time)
 {
   while (self->pieces < self->input->pieces->len &&
       tool_input_get_piece (self->input, self->pieces)->start <= time) {
-    tool_watch_tell_piece (self);
+    tell_piece (self);
     self->pieces++;
-    tool_watch_tell_piece (self);
+    tell_piece (self);
   }
 }
 
@@ -101,7 +101,7 @@ tell_stretch (ToolWatch *self)
       gst_cl_to_seconds (self->start), "end", G_TYPE_DOUBLE,
       gst_cl_to_seconds (self->end), NULL);
   tell (self, record);
-  tool_watch_tell_piece (self);
+  tell_piece (self);
   self->told = g_get_monotonic_time ();
 }
 

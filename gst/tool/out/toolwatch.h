@@ -32,8 +32,4 @@ void tool_watch_see (ToolWatch *self, const ToolFrame *frame,
 /* Takes note of a `crossing` record. */
 void tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing);
 
-/* Before an event claims its names: tells what has been seen of the piece, by
- * which the report knows whether it has the recording already. */
-void tool_watch_tell_piece (ToolWatch *self);
-
 void tool_watch_finish (ToolWatch *self);

@@ -16,10 +16,10 @@
  */
 #define HOPELESS_PAUSE (5 * G_TIME_SPAN_MINUTE)
 /* The share of --keep-size above which the report's own files are thinned, and
- * the one that they are brought down to, so that it is not needed again soon.
+ * the one that is worth a pass over the store, or writing large tables early.
  */
 #define OWN_SHARE 0.5
-#define THINNED_SHARE 0.4
+#define SLACK 0.1
 /* The times that an event's records are in the store, and in the other files.
  */
 #define COPIES_IN_STORE 1.5
@@ -66,23 +66,29 @@ measure (ToolLimits *self, ToolSql *sql)
     .largest = sqlite3_column_double (row, 2) };
 }
 
+/* Where events alone fill the share, it waits until there is more to gain. */
+/* Where events alone fill the share, it waits until there is more to gain. */
 static void
 thin (ToolLimits *self, ToolStore *store)
 {
-  gdouble own, removed = 1;
+  gdouble own = measure (self, &store->sql).own, removed = 1;
 
-  while (removed > 0 &&
-      (own = measure (self, &store->sql).own) > OWN_SHARE * self->size) {
+  self->after_thinning = MIN (self->after_thinning, own);
+  if (own <=
+      MAX (OWN_SHARE * self->size, self->after_thinning + SLACK * self->size))
+    return;
+  while (removed > 0 && own > (OWN_SHARE - SLACK / 2) * self->size) {
     tool_sql_run (&store->sql, "begin", "");
-    removed = tool_sql_run (
-        &store->sql, "thin", "d:share", 1 - THINNED_SHARE * self->size / own);
-    if (!tool_store_commit (store) || removed == 0)
+    removed = tool_sql_run (&store->sql, "thin", "d:share",
+        1 - (OWN_SHARE - SLACK) * self->size / own);
+    if (!tool_store_commit (store))
       return;
-    if (is_news (self, THINNED))
+    if (removed > 0 && is_news (self, THINNED))
       tool_store_warn (store, 0,
           "The report's own files have passed half of keep-size, so its oldest "
           "crossings are removed. counts.csv keeps their sums.");
-    tool_outputs_write (store, TRUE);
+    self->owed += COPIES_IN_OUTPUTS * removed;
+    own = self->after_thinning = measure (self, &store->sql).own;
   }
 }
 
@@ -226,6 +232,8 @@ tool_limits_keep (ToolLimits *self, ToolStore *store)
   if (self->size)
     thin (self, store);
   remove_oldest (self, store);
+  if (self->size && self->owed > SLACK * self->size)
+    tool_outputs_write (store, TRUE);
   gboolean is_due = full || g_get_monotonic_time () >= self->next_look;
   for (guint i = 0; is_due && i < roots->len; i++)
     free_disk (self, store, roots->pdata[i], FALSE);

@@ -7,6 +7,7 @@
 
 #include "gst/record/gstclhidden.h"
 #include "toolformat.h"
+#include "toolstop.h"
 
 #include <errno.h>
 #include <gio/gio.h>
@@ -20,6 +21,14 @@
  * less the time for two refreshes. */
 #define LARGE_TABLE 1000000
 #define PATIENCE 3500
+
+static void
+put_line (const gchar *text, const gchar *end, FILE *out)
+{
+  fputs (text, out);
+  fputs (end, out);
+  tool_stop_postpone ();
+}
 
 static void
 append_resource (GString *text, const gchar *name)
@@ -81,7 +90,7 @@ write_table (ToolSql *sql, ToolRows *rows, FILE *out, gboolean is_marked)
       write_table (sql, rows, out, TRUE);
       return;
     }
-    fputs (line->str, out);
+    put_line (line->str, "", out);
     g_string_truncate (line, 0);
     is_header = FALSE;
   } while (tool_sql_next (sql, rows));
@@ -98,11 +107,11 @@ write_rows (ToolSql *sql, const gchar *name, ToolRows *rows, FILE *out)
   } else if (g_str_has_suffix (name, ".jsonl")) {
     fputs ("{\"type\":\"report\",\"version\":2}\n", out);
     while (tool_sql_next (sql, rows))
-      fprintf (out, "%s\n", tool_rows_get_text (rows, 0));
+      put_line (tool_rows_get_text (rows, 0), "\n", out);
   } else if (tool_sql_next (sql, rows)) {
     fprintf (out, "takeScript(\"%s\", [\n", name);
     do
-      fprintf (out, "%s,\n", tool_rows_get_text (rows, 0));
+      put_line (tool_rows_get_text (rows, 0), ",\n", out);
     while (tool_sql_next (sql, rows));
     fputs ("]);\n", out);
   }

@@ -114,9 +114,9 @@ typedef struct {
    * dealt with. */
   gint times_full;
   const gchar *full_folder;
-  /* Bytes that the next writing of the tables will free, and that the clips and
-   * pictures had after room was last made in a quota. */
-  gdouble owed, after_quota;
+  /* Bytes that the next writing of the tables will free, that the report's own
+   * files had after thinning, and its others after making room in a quota. */
+  gdouble owed, after_thinning, after_quota;
   /* When a disk on which nothing helped is next looked at. */
   gint64 next_look;
   gboolean has_measured;

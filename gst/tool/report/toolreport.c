@@ -317,7 +317,8 @@ list_stem (const ToolInput *input, const gchar *root, const gchar *name)
 }
 
 void
-tool_report_claim (const ToolInput *input, guint event, gchar **name)
+tool_report_claim (
+    const ToolInput *input, const ToolPiece *piece, guint event, gchar **name)
 {
   ToolReport *self = input->report;
 
@@ -331,10 +332,16 @@ tool_report_claim (const ToolInput *input, guint event, gchar **name)
   gboolean may_wait = input->size >= 0;
   g_autoptr (GMutexLocker) locker =
       may_wait ? g_mutex_locker_new (&self->lock) : NULL;
+  gboolean is_taken =
+      may_wait && tool_files_are_taken (&self->store, stems, 1, TRUE);
   gint copy = 1;
 
-  /* A recording that is read again gets the names that one reading would. */
-  if (may_wait && tool_files_are_taken (&self->store, stems, copy, TRUE)) {
+  /* A recording that is read again gets the names that one reading would. Its
+   * marks tell whether it is one, now or after a crash. They grow, so they are
+   * otherwise stored ever more seldom. */
+  if (is_taken || (event & (event - 1)) == 0)
+    tool_report_add_piece (input, piece);
+  if (is_taken) {
     work (self, TAKE_IN);
     tool_files_move_aside (&self->store, input->reading, stems);
     check (self, TAKE_IN);

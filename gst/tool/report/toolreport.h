@@ -37,7 +37,8 @@ void tool_report_add_piece (const ToolInput *input, const ToolPiece *piece);
 
 /* Changes @name, if need be, to one that no clip or picture has, and enters it
  * before any is written, so that a crash leaves none unlisted. */
-void tool_report_claim (const ToolInput *input, guint event, gchar **name);
+void tool_report_claim (
+    const ToolInput *input, const ToolPiece *piece, guint event, gchar **name);
 
 /* Lists an event's snapshot, which is @part 0, or one of its clips. @path is
  * NULL for a clip that could not be written. */

@@ -134,8 +134,8 @@ enter_pieces (ToolStore *store, const gchar *script, ToolInput *input)
     ToolPiece *piece = tool_input_get_piece (input, i);
     g_autofree gchar *uri = locate_piece (piece);
 
-    tool_sql_run (
-        &store->sql, "forget-failures", "i:reading i:position s:uri", input->reading, i, uri);
+    tool_sql_run (&store->sql, "forget-failures", "i:reading i:position s:uri",
+        input->reading, i, uri);
 
     g_autoptr (ToolRows) done = tool_sql_query (&store->sql, script,
         "i:reading i:position s:input s:uri l:size l:modified s:fingerprint "

@@ -23,6 +23,8 @@ settle_rivals (ToolStore *store)
 
   while (tool_sql_next (sql, rows)) {
     tool_sql_run (sql, "find-taken", "r:reading", rows);
+    cede (sql, "find-near-damage", rows);
+    tool_sql_run (sql, "find-taken", "r:reading", rows);
     cede (sql, "find-given-back", rows);
     cede (sql, "find-taken", rows);
   }

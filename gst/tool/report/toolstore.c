@@ -202,6 +202,7 @@ take_over (ToolStore *self, const gchar *name, const GstClHidden *file)
   g_autofree gchar *kept =
       g_build_filename (self->folder, KEPT_JOURNAL_NAME, NULL);
 
+  tool_console_say ("Taking over the report %s from version 1", self->folder);
   gst_cl_copy_permissions (path, file->fd);
   tool_sql_run (&self->sql, "connect", "");
   tool_sql_run (&self->sql, "begin", "");
@@ -320,6 +321,7 @@ tool_store_open (ToolStore *self)
     return FALSE;
   }
   tool_sql_run (&self->sql, "connect", "");
+  tool_sql_run (&self->sql, "follow-changes", "");
   gst_cl_hidden_recover (self->folder, NULL);
   return !is_restored;
 }

@@ -41,27 +41,6 @@ CREATE TEMP TRIGGER changed INSTEAD OF INSERT ON changes BEGIN
     coalesce(new.json -> 'categories', 'null'), new.sign
   WHERE new.sign AND new.type = 'end' ON CONFLICT DO UPDATE SET count = count + excluded.count;
 END;
-CREATE TEMP TRIGGER record_added AFTER INSERT ON records BEGIN
-  INSERT INTO changes VALUES (1, new.reading, new.type, new.number, new.milliseconds, new.day, new.last_day, new.json);
-END;
-CREATE TEMP TRIGGER record_deleted AFTER DELETE ON records BEGIN
-  INSERT INTO changes VALUES (-1, old.reading, old.type, old.number, old.milliseconds, old.day, old.last_day, old.json);
-END;
--- A stretch that has grown changes only its last days.
-CREATE TEMP TRIGGER record_updated AFTER UPDATE ON records BEGIN
-  INSERT INTO changes VALUES (-1, old.reading, old.type, old.number, old.milliseconds,
-    iif(new.type = 'watched' AND new.stop >= old.stop, old.last_day, old.day), old.last_day, old.json);
-  INSERT INTO changes VALUES (1, new.reading, new.type, new.number, new.milliseconds,
-    iif(new.type = 'watched' AND new.stop >= old.stop, old.last_day, new.day), new.last_day, new.json);
-END;
-CREATE TEMP TRIGGER reading_updated AFTER UPDATE OF input, state, is_hidden, removal ON readings BEGIN
-  INSERT INTO changes VALUES (0, new.id, 'status', 0, 0, '', '', NULL);
-  INSERT INTO changes SELECT 0, reading, type, number, 0, day, last_day, NULL FROM records
-  WHERE (new.is_hidden != old.is_hidden OR new.input != old.input) AND reading = new.id;
-END;
-CREATE TEMP TRIGGER reading_deleted AFTER DELETE ON readings BEGIN
-  INSERT INTO changes VALUES (0, old.id, 'status', 0, 0, '', '', NULL);
-END;
 CREATE TEMP TRIGGER claim_deleted AFTER DELETE ON claims BEGIN
   DELETE FROM records WHERE reading = old.reading AND type IN ('begin', 'end') AND number = old.event;
 END;
@@ -82,6 +61,30 @@ CREATE TEMP TRIGGER file_deleted AFTER DELETE ON files BEGIN UPDATE report SET b
 CREATE TEMP TRIGGER file_updated AFTER UPDATE OF claim, path, bytes ON files BEGIN
   UPDATE report SET bytes = bytes + new.bytes - old.bytes;
   INSERT INTO relisting SELECT old.claim WHERE new.claim IS NULL OR new.path != old.path;
+END;
+
+-- name: follow-changes
+-- A takeover goes without these, and everything is counted after it.
+CREATE TEMP TRIGGER record_added AFTER INSERT ON records BEGIN
+  INSERT INTO changes VALUES (1, new.reading, new.type, new.number, new.milliseconds, new.day, new.last_day, new.json);
+END;
+CREATE TEMP TRIGGER record_deleted AFTER DELETE ON records BEGIN
+  INSERT INTO changes VALUES (-1, old.reading, old.type, old.number, old.milliseconds, old.day, old.last_day, old.json);
+END;
+-- A stretch that has grown changes only its last days.
+CREATE TEMP TRIGGER record_updated AFTER UPDATE ON records BEGIN
+  INSERT INTO changes VALUES (-1, old.reading, old.type, old.number, old.milliseconds,
+    iif(new.type = 'watched' AND new.stop >= old.stop, old.last_day, old.day), old.last_day, old.json);
+  INSERT INTO changes VALUES (1, new.reading, new.type, new.number, new.milliseconds,
+    iif(new.type = 'watched' AND new.stop >= old.stop, old.last_day, new.day), new.last_day, new.json);
+END;
+CREATE TEMP TRIGGER reading_updated AFTER UPDATE OF input, state, is_hidden, removal ON readings BEGIN
+  INSERT INTO changes VALUES (0, new.id, 'status', 0, 0, '', '', NULL);
+  INSERT INTO changes SELECT 0, reading, type, number, 0, day, last_day, NULL FROM records
+  WHERE (new.is_hidden != old.is_hidden OR new.input != old.input) AND reading = new.id;
+END;
+CREATE TEMP TRIGGER reading_deleted AFTER DELETE ON readings BEGIN
+  INSERT INTO changes VALUES (0, old.id, 'status', 0, 0, '', '', NULL);
 END;
 
 -- name: begin

@@ -78,16 +78,17 @@ SELECT EXISTS (SELECT 1 FROM ages);
 
 -- name: thin
 -- Removes the oldest :share of the crossings and visits to zones, and of cameras' other notes. A `sum` for each
--- interval keeps the counts. It returns how many have gone.
+-- interval keeps the counts. It returns the bytes of what has gone.
 CREATE TEMP VIEW IF NOT EXISTS details AS SELECT records.* FROM records CROSS JOIN readings ON readings.id = reading
 WHERE type IN ('crossing', 'zone') OR (is_camera AND type IN ('tamper', 'warning', 'offline', 'online') AND records.id < last_view);
-CREATE TEMP TABLE IF NOT EXISTS cut (last);
+CREATE TEMP TABLE IF NOT EXISTS cut (last, bytes);
 DELETE FROM cut;
-INSERT INTO cut SELECT id FROM details ORDER BY id LIMIT 1 OFFSET (SELECT CAST((count(*) - 1) * :share AS INTEGER) FROM details);
+INSERT INTO cut (last) SELECT id FROM details ORDER BY id LIMIT 1 OFFSET (SELECT CAST((count(*) - 1) * :share AS INTEGER) FROM details);
 INSERT INTO records (reading, type, start, time, json)
 SELECT reading, 'sum', start, time, json_object('line', line, 'direction', direction, 'category', category, 'count', count)
 FROM (SELECT reading, start, time, min(milliseconds), json ->> 'line' AS line, json ->> 'direction' AS direction,
     json ->> 'category' AS category, count(*) AS count FROM records, report WHERE id <= (SELECT last FROM cut) AND type = 'crossing'
   GROUP BY reading, day, interval_start(milliseconds, day != 'undated', interval), line, direction, category);
+UPDATE cut SET bytes = (SELECT total(length(json)) FROM details WHERE id <= last);
 DELETE FROM records WHERE id IN (SELECT id FROM details WHERE id <= (SELECT last FROM cut));
-SELECT changes();
+SELECT bytes FROM cut;

@@ -34,29 +34,28 @@ SELECT * FROM crossings;
 -- name: counts.csv
 -- Each interval that was watched has rows, with 0, for each line and for each category that has crossed. A stretch that
 -- reaches less than 250 ms into an interval has not watched it: its last frame's length is only a guess.
-WITH RECURSIVE lines AS MATERIALIZED (
-  SELECT v.id AS view, line.value AS line, column2 AS direction, v.json ->> 'model' AS has_model
-  FROM readings r CROSS JOIN records v ON v.reading = r.id AND v.type = 'view'
-    CROSS JOIN (VALUES ('upright', 'left'), ('upright', 'right'), ('level', 'up'), ('level', 'down'))
-    CROSS JOIN json_each(v.json -> (column1 || '-lines')) line),
-watched (reading, view, is_dated, start, last) AS (
-  SELECT s.reading, number, time IS NOT NULL, interval_start(milliseconds, time IS NOT NULL, interval),
-    milliseconds + max(round((stop - start) * 1000) - 250, 0)
-  FROM report, readings r CROSS JOIN stretches s ON s.reading = r.id WHERE number IN (SELECT view FROM lines)
-  UNION ALL SELECT reading, view, is_dated, interval_start(interval_stop(start, is_dated, interval), is_dated, interval), last
+WITH RECURSIVE crossed AS MATERIALIZED (SELECT id,
+  (SELECT nullif(json_group_array(DISTINCT category), '[]') FROM counts WHERE reading = id) AS categories FROM readings),
+watched (reading, view, categories, is_dated, start, last) AS (
+  SELECT s.reading, v.json, coalesce(categories, iif(v.json ->> 'model', '["unknown"]', '[""]')), s.time IS NOT NULL,
+    interval_start(s.milliseconds, s.time IS NOT NULL, interval), s.milliseconds + max((s.stop - s.start) * 1000 - 250, 0)
+  FROM report, crossed CROSS JOIN stretches s ON s.reading = crossed.id CROSS JOIN records v ON v.id = s.number
+  WHERE json_array_length(v.json, '$.upright-lines') OR json_array_length(v.json, '$.level-lines')
+  UNION ALL SELECT reading, view, categories, is_dated,
+    interval_start(interval_stop(start, is_dated, interval), is_dated, interval), last
   FROM watched, report WHERE interval_stop(start, is_dated, interval) <= last),
-categories AS MATERIALIZED (SELECT DISTINCT reading, category FROM counts),
 rows AS (SELECT reading, day != 'undated' AS is_dated, start, line, direction, category, count FROM counts
-  UNION ALL SELECT reading, is_dated, start, line, direction, coalesce(category, iif(has_model, 'unknown', '')), 0
-  FROM watched JOIN lines USING (view) LEFT JOIN categories USING (reading))
+  UNION ALL SELECT reading, is_dated, start, line.value, column2, category.value, 0 FROM watched
+    CROSS JOIN (VALUES ('upright', 'left'), ('upright', 'right'), ('level', 'up'), ('level', 'down'))
+    CROSS JOIN json_each(view -> (column1 || '-lines')) line CROSS JOIN json_each(categories) category)
 SELECT input, iif(is_dated, clock(start), start / 1e3) AS "from",
   iif(is_dated, clock(interval_stop(start, 1, interval)), (start + interval) / 1e3) AS "to", line, direction, category, sum(count) AS count
-FROM rows JOIN readings r ON r.id = reading, report WHERE NOT is_hidden
+FROM rows CROSS JOIN readings r ON r.id = reading, report WHERE NOT is_hidden
 GROUP BY input, source, span, r.id, is_dated, start, line, direction, category ORDER BY input, source, span, r.id, is_dated, start, line, direction, category;
 
 -- name: events.jsonl
-SELECT json FROM readings r CROSS JOIN records e ON reading = r.id
-WHERE NOT is_hidden AND +type NOT IN ('view', 'watched', 'sum') AND EXISTS (SELECT 1 FROM pieces
+SELECT json FROM readings r CROSS JOIN records e ON reading + 0 = r.id + 0
+WHERE NOT is_hidden AND type NOT IN ('view', 'watched', 'sum') AND EXISTS (SELECT 1 FROM pieces
   WHERE type IN ('done', 'error', 'warning') AND reading = r.id AND NOT is_replaced AND (type != 'done' OR position = number)
   UNION ALL SELECT 1 WHERE type NOT IN ('done', 'error', 'warning'))
 ORDER BY input, source, span, r.id, e.id;
@@ -93,8 +92,8 @@ SELECT json_object('type', 'entry', 'reading', r.id, 'input', input, 'camera', j
     UNION ALL SELECT max(id) FROM records WHERE reading = shown AND type = 'offline' AND number IS NULL
     UNION ALL SELECT * FROM (SELECT id FROM records WHERE reading = shown AND type = 'tamper' AND number IS NULL
       AND json ->> 'kind' != 'clear' ORDER BY id DESC LIMIT 5)) ORDER BY id)))
-FROM (SELECT *, iif(is_hidden, NULL, id) AS shown, (SELECT json_group_array(json_object('input', input, 'status', status,
-    'seconds', seconds, 'reason', reason)) FROM statuses WHERE reading = readings.id) AS statuses
-  FROM readings WHERE is_camera = (:name = 'index.html')) r WHERE statuses != '[]'
+FROM (SELECT reading AS listed, json_group_array(json_object('input', input, 'status', status, 'seconds', seconds,
+    'reason', reason)) AS statuses FROM statuses WHERE is_camera = (:name = 'index.html') GROUP BY reading)
+  CROSS JOIN (SELECT *, iif(is_hidden, NULL, id) AS shown FROM readings) r ON r.id = listed
 UNION ALL SELECT json_object('type', 'script', 'name', name, 'day', day, 'version', version) FROM outputs
 WHERE :name = 'index.html' AND name GLOB 'page/*';

@@ -9,8 +9,8 @@ SELECT changes();
 
 -- name: count-again
 DELETE FROM counts;
-INSERT INTO changes SELECT 1, reading, type, 0, milliseconds, day, day, json FROM records WHERE type IN ('crossing', 'sum');
-UPDATE outputs SET stale_since = 0 WHERE name = 'counts.csv';
+DELETE FROM tallies;
+INSERT INTO changes SELECT 1, reading, type, number, milliseconds, day, last_day, json FROM records WHERE type != 'begin';
 
 -- name: input-files
 SELECT DISTINCT uri FROM pieces WHERE uri GLOB 'file:*';

@@ -6,7 +6,7 @@
 -- Small pages keep an empty report small, and a commit light. With auto_vacuum, the file shrinks as limits remove rows.
 PRAGMA journal_mode = MEMORY;
 PRAGMA synchronous = OFF;
-PRAGMA page_size = 1024;
+PRAGMA page_size = 2048;
 PRAGMA auto_vacuum = FULL;
 PRAGMA user_version = 2;
 
@@ -66,7 +66,8 @@ CREATE TABLE records (
   day TEXT AS (coalesce(date(substr(time, 1, 10)), 'undated')),
   last_day TEXT AS (coalesce(date(substr(until, 1, 10)), day)),
   milliseconds INTEGER AS (round(coalesce((julianday(time) - 2440587.5) * 86400, start, 0) * 1000)));
-CREATE INDEX records_in_order ON records (reading);
+-- With + 0, only the queries that ask for this index get it.
+CREATE INDEX records_in_order ON records (reading + 0);
 CREATE INDEX records_by_type ON records (reading, type, number);
 CREATE INDEX events_by_day ON records (day, number) WHERE type = 'end';
 CREATE INDEX spans_by_day ON records (last_day, day)
@@ -108,7 +109,7 @@ CREATE TABLE outputs (name TEXT PRIMARY KEY, query TEXT NOT NULL, day TEXT, bloc
   bytes INTEGER NOT NULL DEFAULT 0, stale_since REAL) WITHOUT ROWID;
 
 CREATE VIEW statuses AS
-SELECT r.id AS reading, p.input,
+SELECT r.id AS reading, is_camera, p.input,
   CASE WHEN done.id THEN json_extract(done.json, '$.status')
     WHEN NOT is_camera THEN iif(state = 'open', 'reading', 'interrupted')
     WHEN loss.id THEN iif(loss.type = 'error', 'failed', 'offline') ELSE iif(state = 'open', 'online', 'stopped')
@@ -121,7 +122,8 @@ SELECT r.id AS reading, p.input,
     THEN (SELECT time FROM records WHERE reading = r.id AND type = 'watched' ORDER BY number, id) END AS time,
   json_extract(coalesce(done.json, loss.json), '$.reason') AS reason
 FROM readings r CROSS JOIN pieces p ON p.reading = r.id AND NOT is_replaced
-  LEFT JOIN records done ON NOT is_camera AND done.reading = r.id AND done.type = 'done' AND done.number = position
+  LEFT JOIN records done ON NOT is_camera AND done.id = (SELECT id FROM records
+    WHERE reading = r.id AND type = 'done' AND number = position)
   LEFT JOIN records loss ON is_camera AND loss.id = (SELECT max(id) FROM records
     WHERE reading = r.id AND type IN ('offline', 'error') AND number IS NULL AND id > last_view)
 ORDER BY r.input, source, span, r.id, position;
@@ -142,5 +144,5 @@ CREATE VIEW crossings AS
 SELECT input, start AS at, time, number AS id, json_extract(json, '$.line') AS line,
   json_extract(json, '$.direction') AS direction, json_extract(json, '$.category') AS category,
   json_extract(json, '$.label') AS label
-FROM readings r CROSS JOIN records c ON reading = r.id AND +type = 'crossing' WHERE NOT is_hidden
+FROM readings r CROSS JOIN records c ON reading + 0 = r.id + 0 AND type = 'crossing' WHERE NOT is_hidden
 ORDER BY input, source, span, r.id, c.id;

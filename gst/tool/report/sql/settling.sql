@@ -41,6 +41,13 @@ INSERT INTO taken SELECT * FROM (
   WHERE own.reading = :reading) WHERE start <= stop;
 SELECT rival, :reading AS reading, start, stop FROM taken ORDER BY start;
 
+-- name: find-near-damage
+-- A better reading gives back the seconds around damage that :reading did not meet, in which it saw concealed frames.
+SELECT :reading AS rival, rival AS reading, max(t.start + shift, w.start - 2) AS start, min(t.stop + shift, w.stop + 5) AS stop
+FROM taken t CROSS JOIN records w ON w.reading = rival AND type = 'warning'
+WHERE t.start + shift < w.stop + 5 AND t.stop + shift > w.start - 2 AND EXISTS (SELECT 1 FROM stretches
+  WHERE reading = :reading AND (w.start + w.stop) / 2 - shift BETWEEN start AND stop) ORDER BY 3;
+
 -- name: find-given-back
 -- The seconds that a better reading gives back, where :reading has more around them:
 -- - all of an event of which the rival has only a part, unless that is a long one;

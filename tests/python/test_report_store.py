@@ -1,0 +1,284 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""report.sqlite: every version opens, damage is refused, and no camera waits for it."""
+
+import itertools
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from camera import Camera
+from program import PROGRAM, RATE, Running, coded, count_sightings, only, records, run
+from reports import (
+    LENGTH,
+    LINE,
+    PASSES,
+    TABLES,
+    UTC,
+    assert_holds,
+    await_true,
+    contents,
+    files,
+    journal,
+    media,
+    preloaded,
+    query,
+    refresh,
+    statuses,
+    table,
+    take,
+)
+
+
+def unpack(version, folder):
+    """A copy of the report that is kept of a version. Each clip and picture holds its own name."""
+    kept = Path(__file__).with_name(f"report-{version}")
+    shutil.copytree(kept, folder)
+    for row in table(kept, "events"):
+        for name in (row["clip"], row["snapshot"]):
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(name)
+    return kept
+
+
+def assert_whole(report, kept, still):
+    for name in TABLES:
+        assert [r for r in table(report, name) if r["input"] != str(still)] == table(kept, name)
+    listed = sorted(row[key] for row in table(kept, "events") for key in ("clip", "snapshot"))
+    assert [(report / name).read_text() for name in media(report)] == listed
+
+    def told(records, types=("begin", "end", "crossing", "done", "error")):
+        lines = (
+            {k: v for k, v in r.items() if k != "reading"} for r in records if r["type"] in types
+        )
+        return sorted(
+            json.dumps(line, sort_keys=True) for line in lines if line["input"] != str(still)
+        )
+
+    assert told(journal(report)) == told(journal(kept))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_opens(version, still, tmp_path):
+    report = tmp_path / "r"
+    kept = unpack(version, report)
+    for name in TABLES * (version > 1):
+        (report / f"{name}.csv").unlink()
+    (report / "results.js").touch()
+    refresh(report, still, env=UTC)
+    assert_whole(report, kept, still)
+    if version == 1:
+        assert (report / "events-1.jsonl").read_bytes() == (kept / "events.jsonl").read_bytes()
+        assert not (report / "results.js").exists()
+
+
+# It is killed before the call that changes the disk for the KILL_AT'th time.
+KILLER = """
+static void count (void) { static int calls; if (++calls == atoi (getenv ("KILL_AT"))) raise (SIGKILL); }
+static int is_ours (const char *path) { return strstr (path, "/r/") != NULL; }
+int fsync (int fd) { count (); return REAL (fsync) (fd); }
+int fdatasync (int fd) { count (); return REAL (fdatasync) (fd); }
+int unlink (const char *path) { if (is_ours (path)) count (); return REAL (unlink) (path); }
+int rename (const char *a, const char *b) { if (is_ours (b)) count (); return REAL (rename) (a, b); }
+int renameat2 (int f, const char *a, int t, const char *b, unsigned flags) {
+  if (is_ours (b)) count ();
+  return REAL (renameat2) (f, a, t, b, flags); }
+"""
+
+
+def kill_at_each_step(tmp_path, prepare, arguments, steps):
+    """Gives the report after each kill, until a run ends before its turn."""
+    env, report = preloaded(tmp_path, KILLER) | {"TZ": "UTC"}, tmp_path / "r"
+    for step in steps:
+        shutil.rmtree(report, ignore_errors=True)
+        prepare(report)
+        command = [PROGRAM, "--report", report, *arguments]
+        if subprocess.run(command, env=env | {"KILL_AT": str(step)}, check=False).returncode == 0:
+            assert step > 10
+            return
+        print("Killed at step", step)
+        yield report
+
+
+@pytest.mark.parametrize(
+    "steps", [range(1, 7), pytest.param(range(7, 999), marks=pytest.mark.full)]
+)
+def test_a_takeover_that_is_killed(steps, still, tmp_path):
+    kept = unpack(1, tmp_path / "once")
+    refresh(tmp_path / "once", still, env=UTC)
+    for report in kill_at_each_step(tmp_path, lambda r: unpack(1, r), [still], steps):
+        refresh(report, still, env=UTC)
+        assert_whole(report, kept, still)
+        assert contents(report) == contents(tmp_path / "once")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("last", [[], ["--sensitivity", "0.6"]])
+def test_a_second_reading_that_is_killed(last, tmp_path):
+    video = take(tmp_path / "in.mp4", end=14)
+    run("--report", tmp_path / "first", *LINE, video)
+    run("--report", tmp_path / "once", *LINE, *last, video)
+    arguments = [*LINE, "--sensitivity", "0.6", video]
+    for report in kill_at_each_step(
+        tmp_path, lambda r: shutil.copytree(tmp_path / "first", r), arguments, itertools.count(1, 2)
+    ):
+        run("--report", report, *LINE, *last, video)
+        assert contents(report) == contents(tmp_path / "once")
+
+
+def as_version_1(report, video, *spans):
+    """The journal that version 1 would have for these ranges of a take, but with no clips."""
+    status, lines = video.stat(), [{"type": "report", "version": 1}]
+    for number, (start, end) in enumerate(spans, 1):
+        span = f"{start * 10**9}-{end * 10**9 if end < LENGTH else ''}"
+        source = f"{video.as_uri()} {status.st_size} {status.st_mtime_ns // 1000} {span}"
+        passes = [(a, b) for a, b in PASSES if start <= a and b <= end]
+        lines += [
+            line | {"input": str(video), "reading": number}
+            for line in [
+                {"type": "reading", "source": source, "pieces": [str(video)], "settings": "0"},
+                {"type": "watched", "start": start, "end": end},
+                *(
+                    {"type": "end", "event": n, "start": a, "end": b}
+                    for n, (a, b) in enumerate(passes, 1)
+                ),
+                {
+                    "type": "done",
+                    "status": "complete",
+                    "events": len(passes),
+                    "seconds": end - start,
+                },
+            ]
+        ]
+    report.mkdir()
+    (report / "events.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+
+
+@pytest.mark.parametrize("change", ["none", "moved before", "copied after"])
+def test_a_file_that_version_1_has_read(change, still, tmp_path):
+    report, video = tmp_path / "r", take(tmp_path / "in.mp4")
+    as_version_1(report, video, (0, 14), (0, LENGTH))
+    if change == "moved before":
+        video = video.rename(tmp_path / "moved.mp4")
+    refresh(report, still)
+    assert len(table(report, "events")) == 5
+    if change == "copied after":
+        video = shutil.copy(video, tmp_path / "copy.mp4")
+    run("--report", report, *LINE, video)
+    assert_holds(report, PASSES, LENGTH + 3)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [b'{"type":"end","inp', bytes(300), b'\xff\n[1]\n{"type":7}\n{"type":"end","reading":"x"}\n'],
+)
+def test_a_journal_with_damaged_lines(tail, still, tmp_path):
+    kept = unpack(1, tmp_path / "r")
+    with open(tmp_path / "r" / "events.jsonl", "ab") as file:
+        file.write(tail)
+    done = refresh(tmp_path / "r", still, env=UTC)
+    assert ("3 damaged lines" in done.stderr) == tail.endswith(b"\n")
+    assert_whole(tmp_path / "r", kept, still)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "error"),
+    [
+        ("events.jsonl", '{"type":"report","version":3}\n{"torn', "version 3"),
+        ("events.jsonl", '{"type":"begin"}\n', "not a report's journal"),
+        ("index.html", "<p>Mine", "would be overwritten"),
+        ("counts.csv", "1,2", "would be overwritten"),
+    ],
+)
+def test_a_folder_that_is_not_ours_is_left_alone(name, text, error, still, tmp_path):
+    (tmp_path / name).write_text(text)
+    assert error in run("--report", tmp_path, still, status=2).stderr
+    assert (os.listdir(tmp_path), (tmp_path / name).read_text()) == ([name], text)
+
+
+DAMAGES = {
+    "header": lambda data: bytes(100) + data[100:],
+    "middle": lambda data: data[:-20_000] + bytes(range(250)) * 40 + data[-10_000:],
+    "cut": lambda data: data[: len(data) // 2],
+    "empty": lambda data: b"",
+    "missing": lambda data: None,
+    "later": lambda data: data[:63] + b"\3" + data[64:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_store_that_cannot_be_used_is_left_alone(damage, still, tmp_path):
+    report = tmp_path / "r"
+    unpack(2, report)
+    data = DAMAGES[damage]((report / "report.sqlite").read_bytes())
+    (report / "report.sqlite").unlink()
+    if data is not None:
+        (report / "report.sqlite").write_bytes(data)
+    before = {name: (report / name).read_bytes() for name in files(report)}
+    said = refresh(report, still, status=2).stderr
+    assert ("version 3" if damage == "later" else "clips and pictures are not harmed") in said
+    assert {name: (report / name).read_bytes() for name in files(report)} == before
+
+
+@pytest.fixture
+def camera(tmp_path):
+    """A pass every seven seconds."""
+    video = take(tmp_path / "camera.mp4", end=7)
+    run(video)
+    with Camera(coded(video), RATE) as camera:
+        yield camera
+
+
+@pytest.mark.parametrize(
+    "ending", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.full)]
+)
+def test_a_long_query_holds_up_no_camera_and_loses_nothing(ending, camera, still, tmp_path):
+    report = tmp_path / "r"
+    with Running("--report", report, *LINE, camera.uri) as program:
+        await_true((report / "index.html").exists)
+        with closing(sqlite3.connect(report / "report.sqlite", timeout=30)) as store:
+            assert store.execute("SELECT status FROM inputs").fetchall() == [("online",)]
+            store.execute("BEGIN EXCLUSIVE")
+            end = program.expect("end")
+            program.process.send_signal(ending)
+            assert program.process.wait(60) != 0
+    refresh(report, still)
+    first = table(report, "events")[0]
+    assert (float(first["start"]), float(first["end"])) == (end["start"], end["end"])
+    assert count_sightings(report / first["clip"], 0) > 2.5 * RATE
+    assert table(report, "crossings")
+    assert not [name for name in files(report) if "/." in f"/{name}"]
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    ["moved", *(pytest.param(m, marks=pytest.mark.full) for m in ("deleted", "store deleted"))],
+)
+def test_a_report_that_goes_during_an_event(mishap, camera, still, tmp_path):
+    report = tmp_path / "r"
+    with Running("--report", report, *LINE, camera.uri) as program:
+        program.expect("crossing")
+        if mishap == "store deleted":
+            (report / "report.sqlite").unlink()
+        else:
+            report.rename(tmp_path / "moved")
+        if mishap == "deleted":
+            shutil.rmtree(tmp_path / "moved")
+        program.expect("end")
+        program.expect("crossing")
+        assert any("moved or deleted" in r["reason"] for r in only("warning", program.seen))
+        if mishap != "moved":
+            program.stop(signal.SIGTERM)
+            assert {row["direction"] for row in table(report, "counts")} == {"left", "right"}
+    assert statuses(records("--report", report, still)) == ["complete"]
+    first = table(report, "events")[0]
+    assert count_sightings(report / first["clip"], 0) > 2.5 * RATE
+    assert query(report, "PRAGMA integrity_check") == [("ok",)]
+    if mishap == "moved":
+        refresh(tmp_path / "moved", still)
+        assert len(table(tmp_path / "moved", "events")) == 1
