@@ -56,7 +56,7 @@ on_gstreamer_1_28() {
 full=
 [[ ${1:-} != --full ]] || full=1
 
-install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui}
+install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui firefox-esr}
 install_onnx_runtime
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
@@ -65,6 +65,9 @@ compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled -Dtool=
   -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 if [[ $full ]]; then
+  # Debian 12 has Firefox, but not its driver.
+  from_conda "$root/build-conda/gecko" geckodriver
+  PATH=$PATH:$root/build-conda/gecko/bin
   suite "$build" --setup full --no-suite short
   suite "$root/build-sanitized" --no-suite python --no-suite forms --no-suite short
   on_driver intel intel-opencl-rt

@@ -8,7 +8,8 @@ build_packages=(gcc libc6-dev meson ninja-build pkg-config libglib2.0-dev libgst
   libpango1.0-dev fonts-dejavu-core python3-numpy)
 demo_packages=("${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
   gstreamer1.0-libav python3-gst-1.0)
-bench_packages=("${demo_packages[@]}" ffmpeg python3-pil python3-opencv gstreamer1.0-opencv)
+bench_packages=("${demo_packages[@]}" ffmpeg python3-pil python3-opencv gstreamer1.0-opencv
+  chromium chromium-driver python3-selenium)
 test_packages=("${demo_packages[@]}" python3-opencv python3-pytest gir1.2-gst-plugins-base-1.0
   gir1.2-gst-rtsp-server-1.0 gobject-introspection libgirepository1.0-dev git locales
   ffmpeg python3-pil python3-scipy opencv-doc mesa-opencl-icd glib-networking openssl mosquitto

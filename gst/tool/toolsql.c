@@ -2,15 +2,17 @@
 
 #include "toolsql.h"
 
+#include "tooldate.h"
 #include "toolerror.h"
 
 #include <errno.h>
 #include <gio/gio.h>
 #include <string.h>
 
-#define RESOURCES "/org/freedesktop/gstreamer/clvision/report/sql/"
+#define RESOURCES "/org/freedesktop/gstreamer/clvision/sql/"
 /* Milliseconds for which another connection's query is waited for. */
 #define BUSY_TIMEOUT 2000
+#define MS G_TIME_SPAN_MILLISECOND
 
 /* A statement is prepared when it is first reached, since it may need what the
  * ones before it create. */
@@ -40,10 +42,16 @@ static void
 load_scripts (ToolSql *self, const gchar *file)
 {
   g_autofree gchar *path = g_strconcat (RESOURCES, file, NULL);
-  g_autoptr (GBytes) text = g_resources_lookup_data (path, 0, NULL);
-  g_auto (GStrv) parts = g_regex_split_simple (
-      "^-- name: (\\S+)$", g_bytes_get_data (text, NULL), G_REGEX_MULTILINE, 0);
+  g_autoptr (GBytes) bytes = g_resources_lookup_data (path, 0, NULL);
+  g_autoptr (GString) text = g_string_new (g_bytes_get_data (bytes, NULL));
+  g_auto (GStrv) constants = g_regex_split_simple (
+      "^-- constant: (\\S+) = (\\S+)[,.] ", text->str, G_REGEX_MULTILINE, 0);
 
+  for (gchar **constant = constants + 1; *constant; constant += 3)
+    g_string_replace (text, constant[0], constant[1], 0);
+
+  g_auto (GStrv) parts = g_regex_split_simple (
+      "^-- name: (\\S+)$", text->str, G_REGEX_MULTILINE, 0);
   for (gchar **part = parts + 1; *part; part += 2) {
     Script script = { .text = g_strdup (g_strstrip (part[1])),
       .statements = g_ptr_array_new_with_free_func (finalize) };
@@ -78,6 +86,52 @@ check (ToolSql *self, gint result)
                               sqlite3_errmsg (self->db));
 }
 
+/* later (TIME, SECONDS), and clock (MILLISECONDS since 1970): ISO 8601. */
+TOOL_SQL_FUNCTION (format_time)
+{
+  gint64 date = count == 1 ? sqlite3_value_int64 (values[0]) * MS :
+                             tool_date_parse (tool_sql_get_text (values[0]));
+
+  if (count == 2 && date)
+    date += (gint64) (sqlite3_value_double (values[1]) * G_USEC_PER_SEC);
+  if (date > 0)
+    sqlite3_result_text (call, tool_date_format (date), -1, g_free);
+}
+
+/* (TIME, IS_DATED, LENGTH), in milliseconds: the start of the interval that
+ * TIME is in, and the stop of the one that starts at TIME. */
+TOOL_SQL_FUNCTION (interval_start)
+{
+  gint64 time = sqlite3_value_int64 (values[0]),
+         length = MAX (sqlite3_value_int64 (values[2]), 1);
+
+  sqlite3_result_int64 (call,
+      sqlite3_value_int64 (values[1]) ?
+          tool_date_round_down (time * MS, length * MS) / MS :
+          time - time % length);
+}
+
+TOOL_SQL_FUNCTION (interval_stop)
+{
+  gint64 time = sqlite3_value_int64 (values[0]),
+         length = MAX (sqlite3_value_int64 (values[2]), 1);
+
+  sqlite3_result_int64 (call,
+      sqlite3_value_int64 (values[1]) ?
+          tool_date_add (time * MS, length * MS) / MS :
+          time + length);
+}
+
+void
+tool_sql_add_function (ToolSql *self, const gchar *name, gint count,
+    ToolSqlFunction function, gpointer data)
+{
+  if (!self->error)
+    check (self,
+        sqlite3_create_function (
+            self->db, name, count, SQLITE_UTF8, data, function, NULL, NULL));
+}
+
 void
 tool_sql_open (ToolSql *self, const gchar *path)
 {
@@ -99,6 +153,10 @@ tool_sql_open (ToolSql *self, const gchar *path)
           sqlite3_open_v2 (plain, &self->db,
               SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)))
     sqlite3_busy_timeout (self->db, BUSY_TIMEOUT);
+  tool_sql_add_function (self, "later", 2, format_time, NULL);
+  tool_sql_add_function (self, "clock", 1, format_time, NULL);
+  tool_sql_add_function (self, "interval_start", 3, interval_start, NULL);
+  tool_sql_add_function (self, "interval_stop", 3, interval_stop, NULL);
 }
 
 void
@@ -216,4 +274,37 @@ tool_sql_run (ToolSql *self, const gchar *name, const gchar *parameters, ...)
   g_autoptr (ToolRows) rows = start (self, name, parameters, args);
   va_end (args);
   return tool_sql_next (self, rows) ? sqlite3_column_double (rows, 0) : 0;
+}
+
+void
+tool_sql_begin (ToolSql *self)
+{
+  if (!self->error)
+    check (self, sqlite3_exec (self->db, "BEGIN IMMEDIATE", NULL, NULL, NULL));
+}
+
+gboolean
+tool_sql_commit (ToolSql *self)
+{
+  tool_sql_run (self, "commit", "");
+  if (self->error && self->db)
+    sqlite3_exec (self->db, "ROLLBACK", NULL, NULL, NULL);
+  return !self->error;
+}
+
+gboolean
+tool_sql_has_moved (ToolSql *self)
+{
+  gint has_moved = TRUE;
+
+  if (self->db)
+    sqlite3_file_control (self->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  return has_moved;
+}
+
+GError *
+tool_sql_take_error (ToolSql *self)
+{
+  self->code = SQLITE_OK;
+  return g_steal_pointer (&self->error);
 }

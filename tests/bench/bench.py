@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 import recording
+import report
 import streams
 from decoding import describe_decoding
 from footage import Clip, Footage
@@ -188,6 +189,9 @@ class Bench:
     def record(self) -> None:
         self.notes.append(streams.describe(self.build, self.footage.video, self.footage.folder))
 
+    def report(self) -> None:
+        self.notes.append(report.describe(self.build, self.footage.folder))
+
     def scaling(self) -> None:
         for name in ("mog2", "robust"):
             costs = []
@@ -214,7 +218,7 @@ class Bench:
 
 def main() -> None:
     groups = ["gmm", "pixelwise", "gradient", "tensor", "networks", "motion"]
-    groups += ["decoding", "program", "skim", "record", "scaling"]
+    groups += ["decoding", "program", "skim", "record", "report", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")
     parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")

@@ -110,10 +110,12 @@ def watch(program: Path, report: Path, seconds: float) -> Cost:
             printed = process.communicate()[0].decode()
     if process.returncode != 0 or printed.count("crosses") < seconds // 8 - 1:
         raise SystemExit(f"Wrong result: gst-clvision-1.0 printed {printed}")
+    counters = {name: int(value) for name, value in re.findall(r"(\w+): (\d+)", io)}
     return Cost(
         megabytes=int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6,
         cpu=sum(map(int, stat.rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK"),
-        written=max(map(int, re.findall(r"^(?:wchar|write_bytes): (\d+)", io, re.M))) / 1e6,
+        # PoCL writes files as it starts, and deletes them before they reach the disk.
+        written=(counters["write_bytes"] - counters["cancelled_write_bytes"]) / 1e6,
         stop=time.perf_counter() - stopped,
     )
 
@@ -156,7 +158,8 @@ def describe(build: Path, folder: Path) -> str:
     if len((large / "events.csv").read_text().splitlines()) < EVENTS + WATCHED // 8:
         raise SystemExit("Wrong result: events.csv lacks events")
     lines = [
-        f"A camera for {WATCHED} s with {name}: {cost.megabytes:.0f} MB of memory, {cost.cpu:.2f} s of CPU time,"
+        f"A camera for {WATCHED} s with {name}: {cost.megabytes:.0f} MB of memory,"
+        f" {cost.cpu:.2f} s of CPU time,"
         f" {cost.written:.1f} MB written, and {cost.stop:.1f} s to stop."
         for name, cost in (
             ("an empty report", empty),

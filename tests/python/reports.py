@@ -22,6 +22,8 @@ UTC = os.environ | {"TZ": "UTC"}
 # When a red thing crosses a take, in seconds.
 PASSES = [(2, 5), (9, 12), (16, 19)]
 LENGTH = 22
+# For take(): the thing paces to and fro from 2 s on.
+ENDLESS = {"left": "240-abs(mod((t-2)*120,480)-240)-999*lt(t,2)"}
 
 
 def table(folder, name):
@@ -86,7 +88,7 @@ def scratch():
 
 @functools.cache
 def film_take(number, left="(mod(t,7)-2)*120-40", alike_until=0):
-    """A sensor's noise makes each second of each take its own, but for those before `alike_until`."""
+    """A sensor's noise makes each second of each take its own, from `alike_until` on."""
     path = Path(scratch().name) / f"{number}-{alike_until}-{len(left)}.mkv"
     scene = (
         f"color=0x787878:{WIDTH}x{HEIGHT}:{RATE}:d={LENGTH},noise=alls=10:all_seed=1[ground];"
@@ -133,24 +135,28 @@ def refresh(folder, still, *options, **more):
     return run("--report", folder, *options, still, **more)
 
 
+PRELUDE = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))
+static inline const char *path_of (int fd) {
+  static __thread char link[32], path[4096];
+  sprintf (link, "/proc/self/fd/%d", fd);
+  return readlink (link, memset (path, 0, sizeof path), sizeof path - 1) > 0 ? path : ""; }
+"""
+
+
 def preloaded(folder, source):
     """An environment in which the program's calls of the C library go to this code first."""
     library = folder / "preloaded.so"
-    head = "#define _GNU_SOURCE\n" + "".join(
-        f"#include <{name}.h>\n"
-        for name in (
-            "dlfcn",
-            "errno",
-            "fcntl",
-            "signal",
-            "stdio",
-            "stdlib",
-            "string",
-            "sys/uio",
-            "unistd",
-        )
-    )
-    head += "#define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))\n"
     command = ["cc", "-shared", "-fPIC", "-x", "c", "-o", library, "-"]
-    subprocess.run(command, input=head + source, text=True, check=True)
+    subprocess.run(command, input=PRELUDE + source, text=True, check=True)
     return os.environ | {"LD_PRELOAD": str(library)}

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from program import H264, PATIENCE, RATE, count_sightings, ffmpeg, names, only, probe, records
-from reports import preloaded, take
+from reports import ENDLESS, preloaded, take
 from running import Gst, launch, need
 
 SOURCE = "filesrc location={} ! qtdemux name=file file.video_0 ! h264parse"
@@ -154,11 +154,10 @@ def test_the_programs_clips(limit, count, yard, tmp_path):
 def test_a_write_error_keeps_the_draft(tmp_path):
     """The disk fails once the draft has been secured."""
     source = """ssize_t writev (int fd, const struct iovec *v, int n) {
-      static int secured; char link[32], path[4096] = "";
-      sprintf (link, "/proc/self/fd/%d", fd);
-      secured += readlink (link, path, sizeof path - 1) > 0 && strstr (path, ".draft");
+      static int secured;
+      secured += strstr (path_of (fd), ".draft") != NULL;
       return secured > 40 ? errno = EIO, -1 : REAL (writev) (fd, v, n); }"""
-    video = take(tmp_path / "in.mp4", left="240-abs(mod((t-2)*120,480)-240)-999*lt(t,2)")
+    video = take(tmp_path / "in.mp4", **ENDLESS)
     found = records("--clips", tmp_path / "clips", video, env=preloaded(tmp_path, source), status=1)
     [end] = only("end", found)
     assert "a write error cut short" in only("warning", found)[0]["reason"]
@@ -169,7 +168,8 @@ def test_a_write_error_keeps_the_draft(tmp_path):
 @pytest.mark.parametrize("is_nfs", [False, True])
 def test_another_program_takes_the_name_at_the_last_moment(is_nfs, yard, tmp_path):
     source = f"""static void race (const char *to) {{
-      int fd = strstr (to, "02s.mp4") && !strstr (to, ".draft") ? open (to, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
+      int is_clip = strstr (to, "02s.mp4") && !strstr (to, ".draft");
+      int fd = is_clip ? open (to, O_WRONLY | O_CREAT | O_EXCL, 0666) : -1;
       if (fd >= 0) dprintf (fd, "Theirs"), close (fd); }}
     int rename (const char *from, const char *to) {{ race (to); return REAL (rename) (from, to); }}
     int renameat2 (int a, const char *from, int b, const char *to, unsigned flags) {{

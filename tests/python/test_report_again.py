@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from program import RATE, Running, count_sightings, only, records
 from reports import (
+    ENDLESS,
     LENGTH,
     LINE,
     PASSES,
@@ -21,8 +22,6 @@ from reports import (
 )
 
 OTHER = ["--sensitivity", "0.6"]
-# It paces to and fro from 2 s on, and crosses the line every two seconds.
-ENDLESS = {"left": "240-abs(mod((t-2)*120,480)-240)-999*lt(t,2)"}
 full = pytest.mark.full
 
 

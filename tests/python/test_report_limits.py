@@ -10,6 +10,7 @@ import pytest
 from camera import Camera
 from program import H264, PROGRAM, RATE, Running, coded, ffmpeg, only, records, run
 from reports import (
+    ENDLESS,
     LINE,
     await_true,
     files,
@@ -37,7 +38,7 @@ def test_size_removes_the_oldest(still, tmp_path):
     refresh(tmp_path, still, "--keep-size", "4 mb")
     assert media(tmp_path) == [*clips[-3:], "clips/mine.mp4"]
     assert [row["clip"] for row in table(tmp_path, "events")] == clips[-3:]
-    assert '"type":"removed","events":7' in (tmp_path / "index.html").read_text()
+    assert '"removal":{"events":7' in (tmp_path / "index.html").read_text()
 
 
 def test_files_that_are_gone_do_not_count(still, tmp_path):
@@ -72,7 +73,7 @@ def test_old_crossings_go_and_their_sums_stay(tmp_path):
 
 
 def test_the_clips_of_an_open_event_count_and_go(tmp_path):
-    video = take(tmp_path / "in.mp4", left="240-abs(mod((t-2)*120,480)-240)-999*lt(t,2)")
+    video = take(tmp_path / "in.mp4", **ENDLESS)
     options = ["--report", tmp_path / "r", "--keep-size", "350K", "--set", "max-duration=2"]
     with Camera(coded(video, "-qp 24"), RATE) as camera, Running(*options, camera.uri) as program:
         program.expect("begin")
@@ -222,7 +223,8 @@ def test_only_files_on_the_full_disk_go(free, pictures, words, tmp_path):
 
 def test_a_full_disk_at_the_start(still, tmp_path):
     disk = tmp_path / "disk"
-    script = f'"$@" {take(tmp_path / "a.mp4")} {take(tmp_path / "b.mp4", 2)}; cat /dev/zero >"$0/other"; "$@" --keep-days 30 {still}'
+    first = f'"$@" {take(tmp_path / "a.mp4")} {take(tmp_path / "b.mp4", 2)}'
+    script = f'{first}; cat /dev/zero >"$0/other"; "$@" --keep-days 30 {still}'
     done = on_a_small_disk(disk, "--report", disk, script=script)
     assert done.returncode == 0, done.stderr
     assert [row["status"] for row in table(disk, "inputs")] == ["complete"] * 3
@@ -231,12 +233,11 @@ def test_a_full_disk_at_the_start(still, tmp_path):
 
 QUOTA = """
 static int is_over (int fd) {
-  char link[32], path[4096] = "";
-  sprintf (link, "/proc/self/fd/%d", fd);
-  return readlink (link, path, sizeof path - 1) > 0 && strstr (path, "/clips/") && !access (getenv ("UNTIL"), F_OK);
-}
-ssize_t write (int fd, const void *b, size_t n) { return is_over (fd) ? errno = EDQUOT, -1 : REAL (write) (fd, b, n); }
-ssize_t writev (int fd, const struct iovec *v, int n) { return is_over (fd) ? errno = EDQUOT, -1 : REAL (writev) (fd, v, n); }
+  return strstr (path_of (fd), "/clips/") && access (getenv ("UNTIL"), F_OK) == 0; }
+ssize_t write (int fd, const void *bytes, size_t n) {
+  return is_over (fd) ? errno = EDQUOT, -1 : REAL (write) (fd, bytes, n); }
+ssize_t writev (int fd, const struct iovec *parts, int n) {
+  return is_over (fd) ? errno = EDQUOT, -1 : REAL (writev) (fd, parts, n); }
 """
 
 

@@ -4,6 +4,7 @@
 import itertools
 import json
 import os
+import random
 import shutil
 import signal
 import sqlite3
@@ -15,6 +16,7 @@ import pytest
 from camera import Camera
 from program import PROGRAM, RATE, Running, coded, count_sightings, only, records, run
 from reports import (
+    ENDLESS,
     LENGTH,
     LINE,
     PASSES,
@@ -79,12 +81,16 @@ def test_each_version_opens(version, still, tmp_path):
 
 # It is killed before the call that changes the disk for the KILL_AT'th time.
 KILLER = """
-static void count (void) { static int calls; if (++calls == atoi (getenv ("KILL_AT"))) raise (SIGKILL); }
+static void count (void) {
+  static int calls;
+  if (++calls == atoi (getenv ("KILL_AT"))) raise (SIGKILL); }
 static int is_ours (const char *path) { return strstr (path, "/r/") != NULL; }
 int fsync (int fd) { count (); return REAL (fsync) (fd); }
 int fdatasync (int fd) { count (); return REAL (fdatasync) (fd); }
 int unlink (const char *path) { if (is_ours (path)) count (); return REAL (unlink) (path); }
-int rename (const char *a, const char *b) { if (is_ours (b)) count (); return REAL (rename) (a, b); }
+int rename (const char *a, const char *b) {
+  if (is_ours (b)) count ();
+  return REAL (rename) (a, b); }
 int renameat2 (int f, const char *a, int t, const char *b, unsigned flags) {
   if (is_ours (b)) count ();
   return REAL (renameat2) (f, a, t, b, flags); }
@@ -187,6 +193,23 @@ def test_a_journal_with_damaged_lines(tail, still, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "seed", [pytest.param(n, marks=[pytest.mark.full] * (n > 1)) for n in range(30)]
+)
+def test_a_journal_whose_members_are_anything(seed, still, tmp_path):
+    dice, report = random.Random(seed), tmp_path / "r"
+    head, *lines = journal(unpack(1, report))
+    values = [None, -1, 1e300, 0.5, True, "", "now", "../x", "2026-13-45T", [], [1, [2]], {"a": 1}]
+    # The last event is left whole, with its reading.
+    for line in (line for line in lines if line["reading"] < 4 and dice.random() < 0.5):
+        line[dice.choice([name for name in line if name != "reading"])] = dice.choice(values)
+    (report / "events.jsonl").write_text(
+        "".join(json.dumps(line) + "\n" for line in [head, *lines])
+    )
+    refresh(report, still)
+    assert [row["event"] for row in table(report, "events") if row["input"] == "door"] == ["1"]
+
+
+@pytest.mark.parametrize(
     ("name", "text", "error"),
     [
         ("events.jsonl", '{"type":"report","version":3}\n{"torn', "version 3"),
@@ -282,3 +305,18 @@ def test_a_report_that_goes_during_an_event(mishap, camera, still, tmp_path):
     if mishap == "moved":
         refresh(tmp_path / "moved", still)
         assert len(table(tmp_path / "moved", "events")) == 1
+
+
+@pytest.mark.full
+def test_a_crash_during_a_long_event(still, tmp_path):
+    report, video = tmp_path / "r", take(tmp_path / "in.mp4", **ENDLESS)
+    run(video)
+    options = ["--report", report, "--set", "max-duration=2"]
+    with Camera(coded(video), RATE) as camera, Running(*options, camera.uri):
+        await_true(lambda: any("-part2" in name for name in media(report)))
+        await_true(lambda: any(name.endswith(".draft") for name in files(report)))
+    refresh(report, still)
+    [end] = only("end", journal(report))
+    assert end["interrupted"] and len(end["clips"]) >= 3
+    assert sorted([*end["clips"], end["snapshot"]]) == media(report)
+    assert all(count_sightings(report / clip, 0, damaged=True) for clip in end["clips"])

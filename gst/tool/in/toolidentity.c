@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Reports store both kinds of checksum, so a change here needs a migration. */
+/* Reports store what these give, so a change here needs a migration. */
 
 #include "toolidentity.h"
 
 #include <fcntl.h>
-#include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,42 +14,6 @@
 /* Bytes at a file's start that its head leaves out, since a recorder rewrites
  * sizes and durations there. */
 #define HEADER_SIZE (4 << 10)
-
-/* A mark has this many bytes, and so 8 characters of Base64. All zeros are a
- * second that is not known. */
-#define MARK_SIZE 6
-#define UNKNOWN "AAAAAAAA"
-#define DAMAGED G_MAXUINT64
-/* Seconds with marks: 48 days. A later time is a jump in the timestamps. */
-#define MOST_MARKS (1 << 22)
-/* How far apart pictures that are stored out of order may be shown. A second
- * that is nearer than this to an end of the reading may lack some. */
-#define REORDERING ((GstClockTimeDiff) GST_SECOND / 2)
-/* More than containers round a time by, so that a picture on a whole second
- * always belongs to that one. */
-#define ROUNDING (3 * (GstClockTimeDiff) GST_MSECOND)
-/* How long damage may be concealed before frames are lost, and after. */
-#define CONCEALED (2 * (GstClockTimeDiff) GST_SECOND)
-
-static GMutex lock;
-
-/* GLib's checksums would add a sixth to the time of reading on a GPU. The
- * factor is 2^64 over the golden ratio. */
-static guint64
-mix (guint64 sum, const guint8 *bytes, gsize size)
-{
-  for (gsize at = 0; at < size; at += sizeof (guint64)) {
-    guint64 word = 0;
-
-    if (size - at >= sizeof word)
-      memcpy (&word, bytes + at, sizeof word);
-    else
-      memcpy (&word, bytes + at, size - at);
-    sum = (sum ^ GUINT64_FROM_LE (word)) * 0x9e3779b97f4a7c15;
-    sum ^= sum >> 32;
-  }
-  return sum;
-}
 
 gchar *
 tool_fingerprint (const gchar *path, goffset size, gint64 modified)
@@ -71,9 +34,9 @@ tool_fingerprint (const gchar *path, goffset size, gint64 modified)
         length;
     if (ok && i == 0)
       head = length == SAMPLE_SIZE ?
-          mix (0, sample + HEADER_SIZE, length - HEADER_SIZE) :
-          mix (0, sample, length);
-    whole = ok ? mix (whole, sample, length) : 0;
+          tool_checksum (0, sample + HEADER_SIZE, length - HEADER_SIZE) :
+          tool_checksum (0, sample, length);
+    whole = ok ? tool_checksum (whole, sample, length) : 0;
   }
   close (fd);
   return ok ?
@@ -82,95 +45,106 @@ tool_fingerprint (const gchar *path, goffset size, gint64 modified)
       NULL;
 }
 
-/* Under the lock. Returns NULL for a time that has no mark. */
-static guint64 *
-find_sum (ToolMarks *self, GstClockTimeDiff time)
+gchar *
+tool_identify_span (const ToolInput *input)
 {
-  GstClockTimeDiff second = (time + ROUNDING) / (GstClockTimeDiff) GST_SECOND;
+  const ToolSettings *s = input->settings;
+  GString *text = g_string_new (NULL);
 
-  if (!self->sums || time + ROUNDING < 0 || second >= MOST_MARKS)
-    return NULL;
-  g_array_set_size (self->sums, MAX (self->sums->len, second + 1));
-  return &g_array_index (self->sums, guint64, second);
-}
-
-void
-tool_marks_add (ToolMarks *self, const ToolPacket *packet)
-{
-  GstMapInfo map;
-
-  if (!gst_buffer_map (packet->buffer, &map, GST_MAP_READ))
-    return;
-
-  guint64 checksum = mix (map.size, map.data, map.size);
-  gst_buffer_unmap (packet->buffer, &map);
-
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  if (!self->sums)
-    *self = (ToolMarks){ .sums = g_array_new (FALSE, TRUE, sizeof (guint64)),
-      .first = packet->time };
-  self->last = MAX (self->last, packet->time);
-
-  guint64 *sum = find_sum (self, packet->time);
-  if (sum && *sum != DAMAGED)
-    *sum += checksum;
-}
-
-void
-tool_marks_forget (
-    ToolMarks *self, GstClockTimeDiff start, GstClockTimeDiff end)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  guint64 *sum;
-
-  for (GstClockTimeDiff time = MAX (start - CONCEALED, 0);
-       time <= end + CONCEALED && (sum = find_sum (self, time));
-       time += GST_SECOND)
-    *sum = DAMAGED;
-}
-
-void
-tool_marks_clear (ToolMarks *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
-  g_clear_pointer (&self->sums, g_array_unref);
+  if (input->size >= 0)
+    g_string_printf (text, "%" G_GINT64_FORMAT "-", s->from);
+  if (input->size >= 0 && s->to != TOOL_FOREVER)
+    g_string_append_printf (text, "%" G_GINT64_FORMAT, s->to);
+  return g_string_free (text, FALSE);
 }
 
 gchar *
-tool_marks_to_text (const ToolMarks *self)
+tool_identify_piece (const ToolPiece *piece)
 {
-  g_autoptr (GByteArray) bytes = g_byte_array_new ();
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
-  for (guint i = 0; self->sums && i < self->sums->len; i++) {
-    GstClockTimeDiff start = i * GST_SECOND;
-    guint64 sum = g_array_index (self->sums, guint64, i);
-
-    if (start + (GstClockTimeDiff) GST_SECOND + REORDERING > self->last)
-      break;
-    if (sum == DAMAGED ||
-        (self->first > REORDERING && start < self->first + REORDERING))
-      sum = 0;
-    sum = GUINT64_TO_LE (sum);
-    g_byte_array_append (bytes, (const guint8 *) &sum, MARK_SIZE);
-  }
-  return g_base64_encode (bytes->data, bytes->len);
+  return piece->path ? g_filename_to_uri (piece->path, NULL, NULL) :
+                       g_strdup (piece->label);
 }
 
-gboolean
-tool_marks_agree (const gchar *a, const gchar *b)
+gchar *
+tool_identify_source (const ToolInput *input)
 {
-  const gsize step = strlen (UNKNOWN);
-  gboolean has_common = FALSE;
+  if (input->size < 0)
+    return input->problem ?
+        tool_identify_piece (tool_input_get_piece (input, 0)) :
+        g_strdup (input->label);
 
-  for (; strnlen (a, step) == step && strnlen (b, step) == step;
-       a += step, b += step) {
-    if (memcmp (a, UNKNOWN, step) == 0 || memcmp (b, UNKNOWN, step) == 0)
-      continue;
-    if (memcmp (a, b, step) != 0)
-      return FALSE;
-    has_common = TRUE;
+  GString *text = g_string_new (NULL);
+  for (guint i = 0; i < input->pieces->len; i++) {
+    const ToolPiece *piece = tool_input_get_piece (input, i);
+    g_autofree gchar *uri = tool_identify_piece (piece);
+
+    g_string_append_printf (text,
+        "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " ", uri, piece->size,
+        piece->modified);
   }
-  return has_common;
+  return g_string_free (text, FALSE);
+}
+
+gchar *
+tool_identify_content (const ToolInput *input)
+{
+  g_autoptr (GString) text = g_string_new (input->subfolder);
+
+  g_string_append_printf (text, "/%s", input->stem);
+  for (guint i = 0; i < input->pieces->len; i++) {
+    ToolPiece *piece = tool_input_get_piece (input, i);
+
+    if (!piece->fingerprint)
+      piece->fingerprint = tool_fingerprint (piece->path, piece->size, 0);
+    g_string_append_printf (text, "/%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT,
+        piece->fingerprint ? piece->fingerprint : piece->label, piece->modified,
+        piece->own_date);
+  }
+  return g_compute_checksum_for_string (G_CHECKSUM_MD5, text->str, -1);
+}
+
+static gint
+compare_lines (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const gchar **) a, *(const gchar **) b);
+}
+
+/* A file that a property names counts by its size and date, wherever it is. */
+static gchar *
+describe_property (const gchar *name, const GValue *value)
+{
+  g_autofree gchar *text = NULL;
+  GStatBuf status;
+
+  if (tool_settings_is_path (name) &&
+      g_stat (g_value_get_string (value), &status) == 0)
+    return g_strdup_printf ("%s=%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n",
+        name, (gint64) status.st_size, (gint64) status.st_mtime);
+  text = gst_value_serialize (value);
+  return g_strdup_printf ("%s=%s\n", name, text);
+}
+
+gchar *
+tool_identify_settings (
+    const ToolSettings *s, const gchar *clips, const gchar *snapshots)
+{
+  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
+
+  for (gint i = 0; i < gst_structure_n_fields (s->properties); i++) {
+    const gchar *name = gst_structure_nth_field_name (s->properties, i);
+
+    if (!g_str_equal (name, "device") && !g_str_equal (name, "provider"))
+      g_ptr_array_add (lines,
+          describe_property (
+              name, gst_structure_get_value (s->properties, name)));
+  }
+  g_ptr_array_sort (lines, compare_lines);
+  g_ptr_array_add (lines,
+      g_strdup_printf ("%g %g %g %d %" G_GINT64_FORMAT "\n", s->before,
+          s->after, s->rate, s->skim, s->start));
+  g_ptr_array_add (lines, g_strconcat (clips, snapshots, NULL));
+  g_ptr_array_add (lines, NULL);
+
+  g_autofree gchar *text = g_strjoinv ("", (gchar **) lines->pdata);
+  return g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
 }

@@ -1,45 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Two ways to tell that files are the same recording. A fingerprint is of the
- * bytes, and needs no reading. Marks are of the video, and also hold where a
- * recorder has rewritten a header or an index as the file grew. */
+/* What tells an input from others before it is read. */
 
 #pragma once
 
-#include "toolpacket.h"
-
-#include <glib/gstdio.h>
-
-/* When a file was last changed, in microseconds since 1970. */
-static inline gint64
-tool_get_modified (const GStatBuf *status)
-{
-  return status->st_mtim.tv_sec * G_USEC_PER_SEC +
-      status->st_mtim.tv_nsec / GST_USECOND;
-}
+#include "toolinput.h"
 
 /* A checksum of the file's first @size bytes, from samples. Its first 16
  * characters are of the file's head alone. It is NULL if the file cannot be
  * read, or if @modified is not 0 and the file has been changed since then. */
 gchar *tool_fingerprint (const gchar *path, goffset size, gint64 modified);
 
-/* A checksum of each second of a file's video. It starts as zeros. Any thread
- * may use it. Times are the file's own. */
-typedef struct {
-  GArray *sums;
-  GstClockTimeDiff first, last;
-} ToolMarks;
+/* A piece's path as a URI, which is ASCII, or else its name. */
+gchar *tool_identify_piece (const ToolPiece *piece);
 
-void tool_marks_add (ToolMarks *self, const ToolPacket *packet);
+/* Each piece's URI, size and date of change. A missing file has only its URI,
+ * and a stream its name. */
+gchar *tool_identify_source (const ToolInput *input);
 
-/* Leaves out the seconds around damage, which another copy need not share. */
-void tool_marks_forget (
-    ToolMarks *self, GstClockTimeDiff start, GstClockTimeDiff end);
+/* A file's --from and --to, in nanoseconds, as FROM-TO. */
+gchar *tool_identify_span (const ToolInput *input);
 
-void tool_marks_clear (ToolMarks *self);
+/* A checksum that stays the same when the files' folder is moved. It has what
+ * the clips are named after, so it does change with a file's name. It gives the
+ * pieces their fingerprints. */
+gchar *tool_identify_content (const ToolInput *input);
 
-/* The marks of the seconds that were seen whole. Reports store this text. */
-gchar *tool_marks_to_text (const ToolMarks *self);
-
-/* Whether two such texts have a second in common, and differ in none. */
-gboolean tool_marks_agree (const gchar *a, const gchar *b);
+/* A checksum of all that changes a file's results. @clips and @snapshots stand
+ * for those two folders. */
+gchar *tool_identify_settings (
+    const ToolSettings *s, const gchar *clips, const gchar *snapshots);

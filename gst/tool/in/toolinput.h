@@ -2,8 +2,10 @@
 
 #pragma once
 
-#include "toolidentity.h"
+#include "toolmarks.h"
 #include "toolsettings.h"
+
+#include <glib/gstdio.h>
 
 typedef struct _ToolReport ToolReport;
 
@@ -54,11 +56,10 @@ typedef struct {
   GArray *pieces;
   /* CUDA's number for the GPU whose decoders it uses. */
   gint gpu;
-  /* Its report or NULL, its number there, and the `view` that goes with it when
-   * that report is moved. */
+  /* Its report or NULL. Atomic: its number there, and how often that report has
+   * been moved away and begun again. */
   ToolReport *report;
-  gint reading;
-  gchar *view;
+  gint reading, report_moves;
   /* The report has it already, or has this many of a camera's events. */
   gboolean is_earlier;
   guint earlier_events;
@@ -79,6 +80,14 @@ gboolean tool_inputs_add (GPtrArray *inputs, const gchar *text,
 
 /* Makes one input of the files whose settings have --join. */
 gboolean tool_inputs_join (GPtrArray *inputs, GError **error);
+
+/* When a file was last changed, in microseconds since 1970. */
+static inline gint64
+tool_get_modified (const GStatBuf *status)
+{
+  return status->st_mtim.tv_sec * G_USEC_PER_SEC +
+      status->st_mtim.tv_nsec / GST_USECOND;
+}
 
 static inline ToolPiece *
 tool_input_get_piece (const ToolInput *input, guint index)

@@ -136,15 +136,28 @@ check_record (const ToolInput *input, GHashTable *taken, GError **error)
           "file.");
 }
 
+/* @reports has the last settings that named each report, by its folder. */
 static gboolean
-check_report (const ToolSettings *s, GError **error)
+check_report (const ToolSettings *s, GHashTable *reports, GError **error)
 {
-  return s->report || !(s->keep_size || s->keep_days || s->interval) ||
+  if (!s->report)
+    return !(s->keep_size || s->keep_days || s->interval) ||
+        tool_fail (error, TOOL_ERROR_USAGE,
+            "%s is for a report. Give one as --report DIR.",
+            s->keep_size     ? "keep-size" :
+                s->keep_days ? "keep-days" :
+                               "interval");
+
+  gchar *folder = g_canonicalize_filename (s->report, NULL);
+  const ToolSettings *other = g_hash_table_lookup (reports, folder);
+  g_hash_table_insert (reports, folder, (gpointer) s);
+  return !other ||
+      (other->keep_size == s->keep_size && other->keep_days == s->keep_days &&
+          other->interval == s->interval) ||
       tool_fail (error, TOOL_ERROR_USAGE,
-          "%s is for a report. Give one as --report DIR.",
-          s->keep_size     ? "keep-size" :
-              s->keep_days ? "keep-days" :
-                             "interval");
+          "keep-size, keep-days and interval must be the same for every input "
+          "of the report %s. Give them on the command line.",
+          s->report);
 }
 
 /* @dated has the settings whose --start an input has taken. */
@@ -175,6 +188,8 @@ check_together (GPtrArray *inputs, GError **error)
   g_autoptr (GHashTable) taken =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) dated = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) reports =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   const ToolInput *first = inputs->pdata[0];
   gboolean counts_are_lost = FALSE;
 
@@ -188,7 +203,7 @@ check_together (GPtrArray *inputs, GError **error)
         !check_target (inputs, taken, "overlay", s->overlay, error) ||
         !tool_settings_check_model (s, error) ||
         !check_target (inputs, taken, "heatmap", s->heatmap, error) ||
-        !check_report (s, error) ||
+        !check_report (s, reports, error) ||
         !check_times (inputs->pdata[i], dated, error) ||
         !check_record (inputs->pdata[i], taken, error))
       return FALSE;

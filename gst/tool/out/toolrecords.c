@@ -98,10 +98,11 @@ warn_without_command (const ToolInput *input, const gchar *reason)
   print (input, record);
 }
 
-/* Under the lock. Takes @record. */
+/* Takes @record. */
 static void
 hold_or_emit (const ToolInput *input, GstStructure *record)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GQueue *held = g_hash_table_lookup (waiting, input);
 
   if (held)
@@ -114,7 +115,10 @@ hold_or_emit (const ToolInput *input, GstStructure *record)
 void
 tool_records_add_reports_warnings (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  /* Once a thread has passed this, no warning of its input is still on its way.
+   */
+  static GMutex turn;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turn);
   const ToolInput *input;
   gchar *reason;
 
@@ -176,8 +180,6 @@ pass_on (const ToolInput *input, GstStructure *record)
     tool_console_await_room ();
     tool_command_await_room ();
   }
-
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   hold_or_emit (input, record);
 }
 

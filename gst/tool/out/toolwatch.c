@@ -137,6 +137,13 @@ tool_watch_see (
     ToolWatch *self, const ToolFrame *frame, GstClockTimeDiff time, gint64 date)
 {
   gint64 due = self->date + (time - self->start) / (gint64) GST_USECOND;
+  gint report_moves = g_atomic_int_get (&self->input->report_moves);
+
+  /* A report that has begun again has none of what was told, nor its events. */
+  if (report_moves != self->report_moves)
+    self->has_frames = self->pieces = self->told = 0;
+  self->report_moves = report_moves;
+
   gboolean breaks = self->has_frames &&
       (time - self->end > LONGEST_STEP ||
           (date && ABS (date - due) > CLOCK_STEP));

@@ -19,8 +19,9 @@ typedef struct {
   gint64 date;
   /* When it was last told of, on the monotonic clock. */
   gint64 told;
-  /* The pieces that have been reached. */
+  /* The pieces that have been reached, and the input's `report_moves`. */
   guint pieces;
+  gint report_moves;
   /* By their ids, the objects that have crossed a line. */
   GHashTable *crossers;
 } ToolWatch;

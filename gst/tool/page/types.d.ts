@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-/** A record as report/sql/outputs.sql gives it. Its `type` says which members it has. An event has none. */
+/** A record as queries.sql gives it. Its `type` says which members it has. An event has none. */
 interface ReportRecord {
   type: string;
   reading: number;

@@ -10,10 +10,10 @@
 #include "toolconsole.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 
 static const gchar *const endings[] = { ".mp4", ".mkv", ".jpg" };
 #define SNAPSHOT 2
+#define RECOVERED "A clip that a crash cut short is now "
 
 gboolean
 tool_files_are_taken (
@@ -59,7 +59,7 @@ carry_out (ToolStore *store)
 
   while (tool_sql_next (sql, rows))
     tool_folders_remove (&store->folders, tool_rows_get_text (rows, 0));
-  tool_sql_run (sql, "begin", "");
+  tool_sql_begin (sql);
   rows = tool_sql_query (sql, "files-to-rename", "");
   while (tool_sql_next (sql, rows)) {
     const gchar *listed = tool_rows_get_text (rows, 2);
@@ -72,18 +72,20 @@ carry_out (ToolStore *store)
         from ? gst_cl_rename_exclusive (from, to) :
                g_file_test (to, G_FILE_TEST_EXISTS));
   }
-  tool_store_commit (store);
+  tool_sql_commit (&store->sql);
 }
 
 void
 tool_files_move_aside (ToolStore *store, gint reading, ToolStems stems)
 {
-  tool_sql_run (&store->sql, "begin", "");
+  if (!tool_files_are_taken (store, stems, 1, TRUE))
+    return;
+  tool_sql_begin (&store->sql);
   ToolRows *rows = tool_sql_query (&store->sql, "find-holders",
       "i:reading s:clip s:snapshot", reading, stems.clip, stems.snapshot);
   while (tool_sql_next (&store->sql, rows))
     rename_claim (store, rows, 2, FALSE);
-  if (tool_store_commit (store))
+  if (tool_sql_commit (&store->sql))
     carry_out (store);
 }
 
@@ -91,63 +93,73 @@ void
 tool_files_sweep (ToolStore *store)
 {
   carry_out (store);
-  tool_sql_run (&store->sql, "begin", "");
+  tool_sql_begin (&store->sql);
   ToolRows *rows = tool_sql_query (&store->sql, "find-untidy", "");
   while (tool_sql_next (&store->sql, rows))
     rename_claim (store, rows, 1, TRUE);
-  if (tool_store_commit (store))
+  if (tool_sql_commit (&store->sql))
     carry_out (store);
 }
 
-/* Lists the file that the open claim in @row has of @part, if there is one. A
- * draft gets its name, unless the clip was complete, or had two drafts. */
+/* Lists the file that the open claim in @row has of @part, if there is one, and
+ * takes it out of the @drafts that have got their names. A second draft goes,
+ * as does that of a clip which was complete. */
 static gboolean
-recover (ToolStore *store, ToolRows *row, guint part, GPtrArray *recovered)
+recover (ToolStore *store, ToolRows *row, guint part, GPtrArray *drafts)
 {
   const gchar *stem = tool_rows_get_text (row, part > 0 ? 2 : 3);
   g_autofree gchar *mark =
       g_strdup_printf (part > 1 ? GST_CL_PART_MARK "%u" : "", part);
+  gboolean is_found = FALSE;
   guint index;
 
-  for (guint i = part > 0 ? 0 : SNAPSHOT; stem && i < SNAPSHOT + !part; i++) {
-    g_autofree gchar *listed = g_strconcat (stem, mark, endings[i], NULL);
-    g_autofree gchar *extra = g_strconcat (stem, mark, "-2", endings[i], NULL);
-    g_autofree gchar *path = tool_folders_locate (&store->folders, extra, NULL);
-    g_autofree gchar *folder = g_path_get_dirname (path);
-    gboolean is_ours;
+  /* Each ending in turn, without and with -2. */
+  for (guint i = part > 0 ? 0 : 2 * SNAPSHOT; stem && i < 2 * SNAPSHOT + !part;
+       i++) {
+    g_autofree gchar *listed =
+        g_strconcat (stem, mark, i % 2 ? "-2" : "", endings[i / 2], NULL);
+    g_autofree gchar *path =
+        tool_folders_locate (&store->folders, listed, NULL);
+    gboolean was_draft =
+        g_ptr_array_find_with_equal_func (drafts, path, g_str_equal, &index);
 
-    g_free (tool_folders_locate (&store->folders, listed, &is_ours));
-    if (is_ours)
-      gst_cl_hidden_recover (folder, recovered);
-    if (g_ptr_array_find_with_equal_func (recovered, path, g_str_equal, &index))
+    if (was_draft)
+      g_ptr_array_remove_index (drafts, index);
+    if (is_found && was_draft)
       g_unlink (path);
-    if (!tool_sql_run (&store->sql, "recover-file", "r:claim i:part s:path",
-            row, part, listed))
+    if (is_found || i % 2)
       continue;
-    if (part > 0 && sqlite3_column_int (row, 5))
-      tool_store_warn (store, sqlite3_column_int (row, 0),
-          "A clip that a crash cut short is now %s/%s", store->folder, listed);
-    return TRUE;
+    is_found = tool_sql_run (&store->sql, "recover-file",
+        "r:claim i:part s:path", row, part, listed);
+    if (is_found && part > 0 && sqlite3_column_int (row, 5))
+      tool_store_warn (store, sqlite3_column_int (row, 0), RECOVERED "%s/%s",
+          store->folder, listed);
   }
-  return FALSE;
+  return is_found;
 }
 
 void
 tool_files_recover (ToolStore *store)
 {
-  g_autoptr (GPtrArray) recovered = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) drafts = g_ptr_array_new_with_free_func (g_free);
   ToolRows *rows = tool_sql_query (&store->sql, "open-claims", "");
 
   while (tool_sql_next (&store->sql, rows)) {
     guint part = sqlite3_column_int (rows, 4);
+    gboolean is_ours;
+    g_autofree gchar *clip = tool_folders_locate (
+        &store->folders, tool_rows_get_text (rows, 7), &is_ours);
+    g_autofree gchar *folder = g_path_get_dirname (clip);
 
-    recover (store, rows, 0, recovered);
-    while (recover (store, rows, ++part, recovered))
+    if (is_ours)
+      gst_cl_hidden_recover (folder, drafts);
+    recover (store, rows, 0, drafts);
+    while (recover (store, rows, ++part, drafts))
       continue;
-    if (tool_rows_get_text (rows, 6))
-      tool_store_add (
-          store, sqlite3_column_int (rows, 0), tool_rows_get_text (rows, 6));
+    tool_store_add (
+        store, sqlite3_column_int (rows, 0), tool_rows_get_text (rows, 6));
     tool_sql_run (&store->sql, "drop-open-claim", "r:claim", rows);
   }
-  tool_sql_run (&store->sql, "close-readings", "");
+  for (guint i = 0; i < drafts->len; i++)
+    tool_console_say (RECOVERED "%s", (gchar *) drafts->pdata[i]);
 }

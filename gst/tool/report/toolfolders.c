@@ -62,15 +62,15 @@ skip_folder (const gchar *path, const gchar *folder)
 }
 
 gchar *
-tool_folders_relate (const ToolFolders *self, const gchar *path)
+tool_folders_relate (
+    const ToolFolders *self, const gchar *folder, const gchar *name)
 {
+  g_autofree gchar *path = g_build_filename (folder, name, NULL);
   g_autofree gchar *absolute = g_canonicalize_filename (path, NULL);
 
   if (skip_folder (absolute, self->given))
     return g_utf8_make_valid (skip_folder (absolute, self->given), -1);
 
-  g_autofree gchar *folder = g_path_get_dirname (path),
-                   *name = g_path_get_basename (path);
   g_autofree gchar *real_folder = find_real (folder);
   g_autofree gchar *real = g_build_filename (real_folder, name, NULL);
   g_autofree gchar *common = g_strdup (self->roots->pdata[0]);

@@ -64,7 +64,7 @@ tool_inbox_open (ToolInbox *self, ToolStore *store)
 {
   gint taken = tool_sql_run (&store->sql, "inbox", "i:number", 0);
 
-  tool_sql_run (&store->sql, "begin", "");
+  tool_sql_begin (&store->sql);
   for (gint number = taken + 1; number <= taken + 2; number++) {
     g_autofree gchar *path = name_file (store, number);
 
@@ -72,7 +72,7 @@ tool_inbox_open (ToolInbox *self, ToolStore *store)
       tool_store_add_lines (store, path);
   }
   self->number = tool_sql_run (&store->sql, "inbox", "i:number", taken + 2);
-  if (!tool_store_commit (store))
+  if (!tool_sql_commit (&store->sql))
     return;
   for (gint number = taken - 2; number <= taken + 2; number++)
     remove_file (store, number);
@@ -106,12 +106,14 @@ commit_batch (ToolInbox *self, ToolStore *store)
 {
   const News *news = (const News *) self->batch->data;
 
-  tool_sql_run (&store->sql, "begin", "");
-  for (guint i = 0; i < self->batch->len; i++)
-    tool_store_add (
-        store, news[i].reading ? *news[i].reading : 0, news[i].line);
+  tool_sql_begin (&store->sql);
+  for (const News *n = news; n < news + self->batch->len; n++) {
+    if (!tool_store_add (store, n->reading ? *n->reading : 0, n->line) &&
+        !store->sql.error)
+      tool_store_warn (store, 0, "A record cannot be stored: %s", n->line);
+  }
   tool_sql_run (&store->sql, "inbox", "i:number", self->number - 1);
-  if (!tool_store_commit (store))
+  if (!tool_sql_commit (&store->sql))
     return;
   remove_file (store, self->number - 1);
   for (guint i = 0; i < self->batch->len; i++)

@@ -2,36 +2,26 @@
 
 #include "toolreport-private.h"
 
+#include "toolpages.h"
+
 #include <glib/gstdio.h>
 #include <sys/statvfs.h>
 
 /* What is kept free for the clips that are being written: this many bytes, or
  * on a small disk this part of it. Each time that the margin proves too small,
- * one more is kept. A quota cannot be seen, so there it is that part of ours.
- */
+ * one more is kept. In a quota, which is not seen, it is that part of ours. */
 #define MARGIN ((goffset) 256 << 20)
 #define MARGIN_PART 10
 #define MOST_MARGINS 4
-/* The pause after every file has been looked at, and removing would not help.
- */
+/* The pause after a look at every file has found that too few can go. */
 #define HOPELESS_PAUSE (5 * G_TIME_SPAN_MINUTE)
 /* The share of --keep-size above which the report's own files are thinned, and
- * the one that is worth a pass over the store, or writing large tables early.
- */
+ * the one that is worth a pass over the store, or an early large table. */
 #define OWN_SHARE 0.5
 #define SLACK 0.1
-/* The times that an event's records are in the store, and in the other files.
- */
+/* How many times over a record takes its bytes, in the store and outside. */
 #define COPIES_IN_STORE 1.5
 #define COPIES_IN_OUTPUTS 1.5
-
-typedef enum {
-  THINNED,
-  TOO_SMALL,
-  NO_CLOCK,
-  DISK_FREED,
-  DISK_HOPELESS
-} Warning;
 
 typedef struct {
   /* The bytes of the clips and pictures, of the report's own files, and of the
@@ -43,15 +33,14 @@ typedef struct {
   gint id, claim;
 } Listing;
 
-/* Whether @warning is yet to be given in this run. */
-static gboolean
-is_news (ToolLimits *self, Warning warning)
-{
-  gboolean is_given = self->warnings_given >> warning & 1;
-
-  self->warnings_given |= 1 << warning;
-  return !is_given;
-}
+typedef struct {
+  dev_t device;
+  guint times_full;
+  /* When it is next looked at, if removing has not helped. */
+  gint64 next_look;
+  /* The bytes of our files after room was last made in its quota. */
+  gdouble after_quota;
+} Disk;
 
 static Sizes
 measure (ToolLimits *self, ToolSql *sql)
@@ -67,7 +56,6 @@ measure (ToolLimits *self, ToolSql *sql)
 }
 
 /* Where events alone fill the share, it waits until there is more to gain. */
-/* Where events alone fill the share, it waits until there is more to gain. */
 static void
 thin (ToolLimits *self, ToolStore *store)
 {
@@ -78,12 +66,12 @@ thin (ToolLimits *self, ToolStore *store)
       MAX (OWN_SHARE * self->size, self->after_thinning + SLACK * self->size))
     return;
   while (removed > 0 && own > (OWN_SHARE - SLACK / 2) * self->size) {
-    tool_sql_run (&store->sql, "begin", "");
+    tool_sql_begin (&store->sql);
     removed = tool_sql_run (&store->sql, "thin", "d:share",
         1 - (OWN_SHARE - SLACK) * self->size / own);
-    if (!tool_store_commit (store))
+    if (!tool_sql_commit (&store->sql))
       return;
-    if (removed > 0 && is_news (self, THINNED))
+    if (removed > 0)
       tool_store_warn (store, 0,
           "The report's own files have passed half of keep-size, so its oldest "
           "crossings are removed. counts.csv keeps their sums.");
@@ -105,9 +93,8 @@ remove_oldest (ToolLimits *self, ToolStore *store)
 {
   ToolSql *sql = &store->sql;
 
-  tool_sql_run (sql, "begin", "");
-  if (!tool_sql_run (sql, "check-clock", "") && self->days && !sql->error &&
-      is_news (self, NO_CLOCK))
+  tool_sql_begin (sql);
+  if (!tool_sql_run (sql, "check-clock", "") && self->days && !sql->error)
     tool_store_warn (store, 0,
         "The computer's clock seems not to be set, so keep-days waits for it");
   /* Someone may have deleted or moved files since they were stored. */
@@ -129,12 +116,11 @@ remove_oldest (ToolLimits *self, ToolStore *store)
         (COPIES_IN_STORE + COPIES_IN_OUTPUTS) * records;
     self->owed += COPIES_IN_OUTPUTS * records;
     if (!tool_sql_run (sql, "remove", "r:oldest", oldest) && self->size &&
-        sqlite3_column_double (oldest, 0) > expired &&
-        is_news (self, TOO_SMALL))
+        sqlite3_column_double (oldest, 0) > expired)
       tool_store_warn (
           store, 0, "keep-size is too small even for the newest event");
   }
-  if (tool_store_commit (store))
+  if (tool_sql_commit (&store->sql))
     tool_files_sweep (store);
 }
 
@@ -163,6 +149,18 @@ visit_oldest (ToolStore *store, dev_t device, gdouble bytes, GArray *removed)
   return found;
 }
 
+static Disk *
+find_disk (ToolLimits *self, dev_t device)
+{
+  for (GSList *link = self->disks; link; link = link->next) {
+    if (((Disk *) link->data)->device == device)
+      return link->data;
+  }
+  self->disks = g_slist_prepend (
+      self->disks, g_memdup2 (&(Disk){ .device = device }, sizeof (Disk)));
+  return self->disks->data;
+}
+
 /* @is_full: a write there has just found no space. */
 static void
 free_disk (
@@ -170,44 +168,46 @@ free_disk (
 {
   g_autoptr (GArray) removed = g_array_new (FALSE, FALSE, sizeof (Listing));
   Sizes sizes = measure (self, &store->sql);
-  struct statvfs disk;
+  struct statvfs room;
   GStatBuf status;
 
-  if (g_stat (root, &status) != 0 || statvfs (root, &disk) != 0)
+  if (g_stat (root, &status) != 0 || statvfs (root, &room) != 0)
     return;
 
+  Disk *disk = find_disk (self, status.st_dev);
   /* Each of the report's own files is there twice while it is replaced. */
   gdouble margin =
-      MIN (MARGIN, (gdouble) disk.f_blocks * disk.f_frsize / MARGIN_PART);
-  gdouble lacking = margin - (gdouble) disk.f_bavail * disk.f_frsize +
-      (root == store->folders.roots->pdata[0] ? sizes.largest : 0);
-  gdouble wanted = lacking +
-      margin * MIN (g_atomic_int_get (&self->times_full), MOST_MARGINS - 1);
-  gboolean is_quota = is_full && wanted <= 0 && sizes.media > self->after_quota;
+      MIN (MARGIN, (gdouble) room.f_blocks * room.f_frsize / MARGIN_PART);
+  gdouble lacking = margin - (gdouble) room.f_bavail * room.f_frsize +
+      (root == store->folders.roots->pdata[0] && margin ? sizes.largest : 0);
+  disk->times_full = MIN (disk->times_full + is_full, MOST_MARGINS - 1);
+  gdouble wanted = lacking + margin * disk->times_full;
+  gboolean is_quota = is_full && wanted <= 0 && sizes.media > disk->after_quota;
   if (is_quota)
     wanted = sizes.media / MARGIN_PART;
-  if (wanted <= 0 || (!is_quota && disk.f_blocks == 0))
+  if (wanted <= 0 || (!is_full && g_get_monotonic_time () < disk->next_look))
     return;
-  if (lacking > 0 &&
-      visit_oldest (store, status.st_dev, lacking, NULL) < lacking) {
-    self->next_look = g_get_monotonic_time () + HOPELESS_PAUSE;
-    if (!store->sql.error && is_news (self, DISK_HOPELESS))
-      tool_store_warn (store, 0,
-          "The disk of %s is nearly full. Removing the report's files there "
-          "would not free enough, so none is removed.",
-          root);
-    return;
+
+  gdouble ours = visit_oldest (store, disk->device, wanted, NULL);
+  if (ours < wanted && !is_quota) {
+    disk->next_look = g_get_monotonic_time () + HOPELESS_PAUSE;
+    wanted = ours < lacking ? 0 : lacking;
   }
+  if (ours < lacking && !store->sql.error)
+    tool_store_warn (store, 0,
+        "The disk of %s is nearly full. Removing the report's files there "
+        "would not free enough, so none is removed.",
+        root);
 
   gdouble freed = visit_oldest (store, status.st_dev, wanted, removed);
   if (is_quota)
-    self->after_quota = sizes.media - freed;
-  if (removed->len > 0 && is_news (self, DISK_FREED))
+    disk->after_quota = sizes.media - freed;
+  if (removed->len > 0)
     tool_store_warn (store, 0,
         "The disk of %s is nearly full, so the report's oldest files there are "
         "removed",
         root);
-  tool_sql_run (&store->sql, "begin", "");
+  tool_sql_begin (&store->sql);
   for (guint i = 0; i < removed->len; i++) {
     Listing file = g_array_index (removed, Listing, i);
     gint turn = tool_sql_run (
@@ -215,7 +215,7 @@ free_disk (
 
     tool_sql_run (&store->sql, "remove", "i:turn", turn);
   }
-  tool_store_commit (store);
+  tool_sql_commit (&store->sql);
 }
 
 void
@@ -233,8 +233,7 @@ tool_limits_keep (ToolLimits *self, ToolStore *store)
     thin (self, store);
   remove_oldest (self, store);
   if (self->size && self->owed > SLACK * self->size)
-    tool_outputs_write (store, TRUE);
-  gboolean is_due = full || g_get_monotonic_time () >= self->next_look;
-  for (guint i = 0; is_due && i < roots->len; i++)
+    tool_pages_write (&store->sql, store->folder, TRUE);
+  for (guint i = 0; i < roots->len; i++)
     free_disk (self, store, roots->pdata[i], FALSE);
 }

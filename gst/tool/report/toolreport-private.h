@@ -23,9 +23,10 @@ typedef struct {
 /* Adds a folder, and makes it if it is missing. The first is the report's. */
 void tool_folders_add (ToolFolders *self, const gchar *folder);
 void tool_folders_protect (ToolFolders *self, const gchar *input_path);
-/* From a path to the way there from the report, in UTF-8, and back. Any thread
+/* From a file to the way there from the report, in UTF-8, and back. Any thread
  * may call these two. @is_ours, unless NULL, says if it is in the folders. */
-gchar *tool_folders_relate (const ToolFolders *self, const gchar *path);
+gchar *tool_folders_relate (
+    const ToolFolders *self, const gchar *folder, const gchar *name);
 gchar *tool_folders_locate (
     const ToolFolders *self, const gchar *listed, gboolean *is_ours);
 /* The path of a listed clip or picture that may be changed, or NULL. */
@@ -33,7 +34,7 @@ gchar *tool_folders_resolve (const ToolFolders *self, const gchar *listed);
 void tool_folders_remove (const ToolFolders *self, const gchar *listed);
 
 /* toolfunctions.c */
-void tool_functions_register (sqlite3 *db, ToolFolders *folders);
+void tool_functions_register (ToolSql *sql, ToolFolders *folders);
 
 /* toolstore.c: report.sqlite. A failure is left in @sql.error. */
 typedef struct {
@@ -42,9 +43,17 @@ typedef struct {
   ToolSql sql;
   /* It holds the lock against other programs. */
   gint folder_fd;
-  /* Of `warning` records, with a `reading` of 0 if they are about no input. */
+  gboolean is_damaged;
+  /* Of ToolWarning, and all that have been given in this run. */
   GQueue warnings;
+  GHashTable *given;
 } ToolStore;
+
+typedef struct {
+  gint reading;
+  gchar *reason;
+  const ToolInput *input;
+} ToolWarning;
 
 /* Opens the store, takes over a journal, or starts a store. If one was open, it
  * has been moved or deleted. Returns whether the store is another than that. */
@@ -53,10 +62,12 @@ gboolean tool_store_open (ToolStore *self);
 gboolean tool_store_add (ToolStore *self, gint reading, const gchar *line);
 /* Adds each whole line of a file. Returns how many were not understood. */
 guint tool_store_add_lines (ToolStore *self, const gchar *path);
+/* With a @reading of 0, it is about the whole report. Each is given once a run.
+ */
 void tool_store_warn (ToolStore *self, gint reading, const gchar *format, ...)
     G_GNUC_PRINTF (3, 4);
-/* Ends the transaction that the script `begin` has begun. */
-gboolean tool_store_commit (ToolStore *self);
+/* As tool_sql_take_error(). Of damage, it says what can be saved. */
+GError *tool_store_take_error (ToolStore *self);
 
 /* toolinbox.c: records on their way to the store. Each is also appended to a
  * hidden file, so that a crash loses none. */
@@ -93,34 +104,58 @@ void tool_files_sweep (ToolStore *store);
 /* Ends the events that a crash has left open. */
 void tool_files_recover (ToolStore *store);
 
-/* toolsettling.c: gives each second of a recording to one reading. An event
- * that is longer than this many seconds may be divided between two. */
-#define TOOL_LONGEST_WHOLE_EVENT 60.0
-void tool_settle (ToolStore *store);
+/* toolsettling.c: gives each second of a recording to one reading. With
+ * @closes_all, none is still being read. */
+void tool_settle (ToolStore *store, gboolean closes_all);
 
 /* toolresuming.c: gives each input its reading. If they @have_begun, that is a
  * new one, which a later run will not take for the whole file. */
 void tool_resume (ToolStore *store, GPtrArray *inputs, gboolean have_begun);
 
-/* tooloutputs.c: the page and the tables. */
-void tool_outputs_check (ToolStore *store);
-void tool_outputs_write (ToolStore *store, gboolean is_exact);
-
 /* toolkeeping.c: --keep-size, --keep-days and full disks. */
 typedef struct {
   goffset size;
   gdouble days;
-  /* Atomic: how often a write has found no space, and its folder until that is
-   * dealt with. */
-  gint times_full;
+  /* Atomic: the folder in which a write has just found no space, or NULL. */
   const gchar *full_folder;
-  /* Bytes that the next writing of the tables will free, that the report's own
-   * files had after thinning, and its others after making room in a quota. */
-  gdouble owed, after_thinning, after_quota;
-  /* When a disk on which nothing helped is next looked at. */
-  gint64 next_look;
+  /* Bytes that the next writing of the tables will free, and that the report's
+   * own files had after thinning. */
+  gdouble owed, after_thinning;
   gboolean has_measured;
-  guint warnings_given;
+  GSList *disks;
 } ToolLimits;
 
 void tool_limits_keep (ToolLimits *self, ToolStore *store);
+
+/* toolkeeper.c: does the report's work, on its own thread or a recording's. */
+struct _ToolReport {
+  /* Of ToolInput, and of ToolWarning for the program to tell. */
+  GPtrArray *inputs;
+  GAsyncQueue *warnings;
+  ToolInbox inbox;
+  /* Under the inbox's lock: the clips' names that were last claimed. */
+  GQueue names;
+  GThread *keeper;
+  /* An item wakes the keeper, and the report itself ends it. */
+  GAsyncQueue *alarm;
+
+  /* It is held while the disk is written, so no camera's thread takes it. */
+  GMutex lock;
+  ToolStore store;
+  ToolLimits limits;
+  gboolean has_failed, is_lost;
+};
+
+/* Each includes those before it. */
+typedef enum {
+  TOOL_TAKE_IN,
+  TOOL_KEEP_LIMITS,
+  TOOL_REFRESH,
+  TOOL_MAKE_EXACT,
+  TOOL_CLOSE
+} ToolTask;
+
+/* The thread's function. */
+gpointer tool_keeper_run (gpointer report);
+void tool_keeper_work (ToolReport *self, ToolTask task);
+gboolean tool_keeper_make_room (ToolReport *self, const gchar *folder);

@@ -6,113 +6,13 @@
 
 #include "gst/record/gstcltime.h"
 #include "tooldate.h"
-
-#include <glib/gstdio.h>
-#include <string.h>
+#include "toolidentity.h"
 
 /* What the store knows an input by. See the table `readings`. */
 typedef struct {
   const gchar *owner;
   gchar *source, *span, *settings, *content;
 } Key;
-
-/* A piece's path as a URI, which is ASCII, or else its name. */
-static gchar *
-locate_piece (const ToolPiece *piece)
-{
-  return piece->path ? g_filename_to_uri (piece->path, NULL, NULL) :
-                       g_strdup (piece->label);
-}
-
-static gchar *
-describe_source (const ToolInput *input)
-{
-  if (input->size < 0)
-    return input->problem ? locate_piece (tool_input_get_piece (input, 0)) :
-                            g_strdup (input->label);
-
-  GString *text = g_string_new (NULL);
-  for (guint i = 0; i < input->pieces->len; i++) {
-    const ToolPiece *piece = tool_input_get_piece (input, i);
-    g_autofree gchar *uri = locate_piece (piece);
-
-    g_string_append_printf (text,
-        "%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " ", uri, piece->size,
-        piece->modified);
-  }
-  return g_string_free (text, FALSE);
-}
-
-/* It has what the clips are named after, so that a file which was moved to
- * another name is read again, and gets its clips under that one. */
-static gchar *
-describe_content (const ToolInput *input)
-{
-  g_autoptr (GString) text = g_string_new (input->subfolder);
-
-  g_string_append_printf (text, "/%s", input->stem);
-  for (guint i = 0; i < input->pieces->len; i++) {
-    ToolPiece *piece = tool_input_get_piece (input, i);
-
-    if (!piece->fingerprint)
-      piece->fingerprint = tool_fingerprint (piece->path, piece->size, 0);
-    g_string_append_printf (text, "/%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT,
-        piece->fingerprint ? piece->fingerprint : piece->label, piece->modified,
-        piece->own_date);
-  }
-  return g_compute_checksum_for_string (G_CHECKSUM_MD5, text->str, -1);
-}
-
-static gint
-compare_lines (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(const gchar **) a, *(const gchar **) b);
-}
-
-/* A file that a property names counts by its size and date, wherever it is. */
-static gchar *
-describe_property (const gchar *name, const GValue *value)
-{
-  g_autofree gchar *text = NULL;
-  GStatBuf status;
-
-  if (tool_settings_is_path (name) &&
-      g_stat (g_value_get_string (value), &status) == 0)
-    return g_strdup_printf ("%s=%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n",
-        name, (gint64) status.st_size, (gint64) status.st_mtime);
-  text = gst_value_serialize (value);
-  return g_strdup_printf ("%s=%s\n", name, text);
-}
-
-/* A checksum of all that changes a file's results. */
-static gchar *
-describe_settings (const ToolStore *store, const ToolSettings *s)
-{
-  g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
-  const gchar *const folders[] = { s->clips, s->snapshots };
-
-  for (gint i = 0; i < gst_structure_n_fields (s->properties); i++) {
-    const gchar *name = gst_structure_nth_field_name (s->properties, i);
-
-    if (!g_str_equal (name, "device") && !g_str_equal (name, "provider"))
-      g_ptr_array_add (lines,
-          describe_property (
-              name, gst_structure_get_value (s->properties, name)));
-  }
-  g_ptr_array_sort (lines, compare_lines);
-  g_ptr_array_add (lines,
-      g_strdup_printf ("%g %g %g %d %" G_GINT64_FORMAT "\n", s->before,
-          s->after, s->rate, s->skim, s->start));
-  for (guint i = 0; i < G_N_ELEMENTS (folders); i++) {
-    g_autofree gchar *file = g_build_filename (folders[i], "\n", NULL);
-
-    g_ptr_array_add (lines, tool_folders_relate (&store->folders, file));
-  }
-  g_ptr_array_add (lines, NULL);
-
-  g_autofree gchar *text = g_strjoinv ("", (gchar **) lines->pdata);
-  return g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
-}
 
 static gdouble
 run_with_key (ToolStore *store, const gchar *script, const ToolInput *input,
@@ -132,7 +32,7 @@ enter_pieces (ToolStore *store, const gchar *script, ToolInput *input)
 {
   for (guint i = 0; i < input->pieces->len; i++) {
     ToolPiece *piece = tool_input_get_piece (input, i);
-    g_autofree gchar *uri = locate_piece (piece);
+    g_autofree gchar *uri = tool_identify_piece (piece);
 
     tool_sql_run (&store->sql, "forget-failures", "i:reading i:position s:uri",
         input->reading, i, uri);
@@ -156,9 +56,8 @@ widen (ToolStore *store, ToolInput *input, const Key *key)
 {
   ToolSettings s = *input->settings;
   g_autoptr (ToolRows) range = tool_sql_query (&store->sql, "widen",
-      "s:owner s:source s:settings d:from d:to d:reach", key->owner,
-      key->source, key->settings, gst_cl_to_seconds (s.from),
-      gst_cl_to_seconds (s.to), TOOL_LONGEST_WHOLE_EVENT);
+      "s:owner s:source s:settings d:from d:to", key->owner, key->source,
+      key->settings, gst_cl_to_seconds (s.from), gst_cl_to_seconds (s.to));
 
   if (!tool_sql_next (&store->sql, range))
     return;
@@ -175,12 +74,16 @@ find_file (ToolStore *store, ToolInput *input, Key *key)
   const ToolSettings *s = input->settings;
   /* The report does not have what these three write. */
   gboolean must_read = s->annotate || s->overlay || s->heatmap;
+  g_autofree gchar *clips =
+                       tool_folders_relate (&store->folders, s->clips, "\n"),
+                   *snapshots = tool_folders_relate (
+                       &store->folders, s->snapshots, "\n");
 
-  key->settings = describe_settings (store, s);
+  key->settings = tool_identify_settings (s, clips, snapshots);
   input->reading =
       must_read ? 0 : run_with_key (store, "find-earlier", input, key);
   if (!input->reading) {
-    key->content = describe_content (input);
+    key->content = tool_identify_content (input);
     input->reading =
         must_read ? 0 : run_with_key (store, "find-earlier", input, key);
   }
@@ -197,13 +100,9 @@ find_file (ToolStore *store, ToolInput *input, Key *key)
 static void
 enter (ToolStore *store, ToolInput *input, gboolean has_begun)
 {
-  const ToolSettings *s = input->settings;
-  Key key = { .owner = input->group,
-    .source = describe_source (input),
-    .span = g_strdup_printf (input->size < 0 ? "" :
-            s->to == TOOL_FOREVER            ? "%" G_GINT64_FORMAT "-" :
-                                    "%" G_GINT64_FORMAT "-%" G_GINT64_FORMAT,
-        s->from, s->to) };
+  g_autofree gchar *source = tool_identify_source (input),
+                   *span = tool_identify_span (input);
+  Key key = { .owner = input->group, .source = source, .span = span };
   gboolean is_known = FALSE;
 
   if (input->size >= 0 && !has_begun) {
@@ -218,8 +117,6 @@ enter (ToolStore *store, ToolInput *input, gboolean has_begun)
     input->reading = run_with_key (store, "insert-reading", input, &key);
     enter_pieces (store, "insert-piece", input);
   }
-  g_free (key.source);
-  g_free (key.span);
   g_free (key.settings);
   g_free (key.content);
 }
@@ -237,27 +134,28 @@ tool_resume (ToolStore *store, GPtrArray *inputs, gboolean have_begun)
 
     tool_folders_protect (&store->folders, path);
   }
-  tool_sql_run (sql, "begin", "");
+  tool_sql_begin (sql);
   for (guint i = 0; i < inputs->len; i++) {
     const ToolInput *input = inputs->pdata[i];
-    g_autofree gchar *source = describe_source (input);
+    g_autofree gchar *source = tool_identify_source (input);
 
     tool_sql_run (sql, "note-given", "s:owner s:source", input->group, source);
   }
   if (tool_sql_run (sql, "set-interval", "d:minutes", s->interval))
     tool_sql_run (sql, "count-again", "");
   tool_files_recover (store);
-  tool_store_commit (store);
-  tool_settle (store);
+  tool_sql_commit (&store->sql);
+  tool_settle (store, TRUE);
 
-  tool_sql_run (sql, "begin", "");
+  tool_sql_begin (sql);
   for (guint i = 0; i < inputs->len; i++) {
     ToolInput *input = inputs->pdata[i];
 
+    g_atomic_int_add (&input->report_moves, have_begun);
     if (have_begun && (input->is_earlier || g_atomic_int_get (&input->is_done)))
       input->reading = -1;
     else
       enter (store, input, have_begun);
   }
-  tool_store_commit (store);
+  tool_sql_commit (&store->sql);
 }

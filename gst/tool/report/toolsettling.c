@@ -8,8 +8,7 @@
 static void
 cede (ToolSql *sql, const gchar *query, ToolRows *reading)
 {
-  ToolRows *spans = tool_sql_query (
-      sql, query, "r:reading d:reach", reading, TOOL_LONGEST_WHOLE_EVENT);
+  ToolRows *spans = tool_sql_query (sql, query, "r:reading", reading);
 
   while (tool_sql_next (sql, spans))
     tool_sql_run (sql, "cede", "r:span", spans);
@@ -41,17 +40,14 @@ settle_rivals (ToolStore *store)
 }
 
 void
-tool_settle (ToolStore *store)
+tool_settle (ToolStore *store, gboolean closes_all)
 {
-  guint warnings = store->warnings.length;
-
-  tool_sql_run (&store->sql, "begin", "");
+  tool_sql_begin (&store->sql);
+  if (closes_all)
+    tool_sql_run (&store->sql, "close-readings", "");
   if (tool_sql_run (&store->sql, "settle-singles", ""))
     settle_rivals (store);
   tool_sql_run (&store->sql, "hide", "");
-  if (tool_store_commit (store))
+  if (tool_sql_commit (&store->sql))
     tool_files_sweep (store);
-  else
-    while (store->warnings.length > warnings)
-      gst_structure_free (g_queue_pop_tail (&store->warnings));
 }

@@ -18,6 +18,11 @@
 #define JOURNAL_NAME "events.jsonl"
 #define KEPT_JOURNAL_NAME "events-1.jsonl"
 #define STORE_VERSION 2
+#define DAMAGED \
+  "is damaged or missing, and is left alone. The clips and pictures are not " \
+  "harmed, and the page and the tables have the results up to their last " \
+  "writing. Put back a copy of the store, or try SQLite's .recover on it, or " \
+  "name another folder."
 /* Bytes of a file's start that are searched for its version or its interval. */
 #define HEAD_SIZE 4096
 /* Bytes. A larger store would hold up the cameras while it was checked whole,
@@ -91,24 +96,21 @@ refuse (ToolStore *self, const gchar *name, const gchar *fault)
 static gboolean
 refuse_later (ToolStore *self, const gchar *name, gdouble version)
 {
-  g_autofree gchar *fault = g_strdup_printf (
-      "is of version %g, from a later release, and is left alone. Use that "
-      "release, or name another folder.",
-      version);
-
-  return refuse (self, name, fault);
+  return tool_fail (&self->sql.error, TOOL_ERROR_USAGE,
+      "%s/%s is of version %g, from a later release, and is left alone. Use "
+      "that release, or name another folder.",
+      self->folder, name, version);
 }
 
-static gboolean
-refuse_damaged (ToolStore *self)
+GError *
+tool_store_take_error (ToolStore *self)
 {
-  g_clear_error (&self->sql.error);
-  self->sql.code = SQLITE_CORRUPT;
-  return refuse (self, STORE_NAME,
-      "is damaged or missing, and is left alone. The clips and pictures are "
-      "not harmed, and the page and the tables have the results up to their "
-      "last writing. Put back a copy of the store, or try SQLite's .recover on "
-      "it, or name another folder.");
+  if (self->sql.code == SQLITE_CORRUPT || self->sql.code == SQLITE_NOTADB) {
+    self->is_damaged = TRUE;
+    g_clear_error (&self->sql.error);
+    refuse (self, STORE_NAME, DAMAGED);
+  }
+  return tool_sql_take_error (&self->sql);
 }
 
 void
@@ -120,21 +122,13 @@ tool_store_warn (ToolStore *self, gint reading, const gchar *format, ...)
   g_autofree gchar *reason = g_strdup_vprintf (format, args);
   va_end (args);
 
-  g_autofree gchar *valid = g_utf8_make_valid (reason, -1);
-  g_queue_push_tail (&self->warnings,
-      gst_structure_new ("warning", "reading", G_TYPE_INT, reading, "reason",
-          G_TYPE_STRING, valid, NULL));
-}
+  if (!g_hash_table_add (
+          self->given, g_strdup_printf ("%d %s", reading, reason)))
+    return;
 
-gboolean
-tool_store_commit (ToolStore *self)
-{
-  tool_sql_run (&self->sql, "commit", "");
-  if (self->sql.error && self->sql.db)
-    sqlite3_exec (self->sql.db, "ROLLBACK", NULL, NULL, NULL);
-  if (self->sql.code == SQLITE_CORRUPT || self->sql.code == SQLITE_NOTADB)
-    refuse_damaged (self);
-  return !self->sql.error;
+  ToolWarning warning = { .reading = reading,
+    .reason = g_utf8_make_valid (reason, -1) };
+  g_queue_push_tail (&self->warnings, g_memdup2 (&warning, sizeof warning));
 }
 
 gboolean
@@ -153,7 +147,13 @@ tool_store_add (ToolStore *self, gint reading, const gchar *line)
   if (sqlite3_column_int (record, 1) || g_str_equal (type, "reading"))
     tool_sql_run (sql, tool_sql_has_script (sql, script) ? script : "add-other",
         "r:record", record);
-  return TRUE;
+
+  /* A member is missing, or is of another type. */
+  gboolean is_wrong =
+      sql->code == SQLITE_CONSTRAINT || sql->code == SQLITE_MISMATCH;
+  if (is_wrong)
+    g_error_free (tool_sql_take_error (sql));
+  return !is_wrong;
 }
 
 guint
@@ -189,8 +189,7 @@ connect_to (ToolStore *self, const gchar *path)
 {
   tool_sql_close (&self->sql);
   tool_sql_open (&self->sql, path);
-  if (!self->sql.error)
-    tool_functions_register (self->sql.db, &self->folders);
+  tool_functions_register (&self->sql, &self->folders);
 }
 
 /* The journal leaves its name only when the store is built, and the store gets
@@ -205,12 +204,12 @@ take_over (ToolStore *self, const gchar *name, const GstClHidden *file)
   tool_console_say ("Taking over the report %s from version 1", self->folder);
   gst_cl_copy_permissions (path, file->fd);
   tool_sql_run (&self->sql, "connect", "");
-  tool_sql_run (&self->sql, "begin", "");
+  tool_sql_begin (&self->sql);
   guint damaged = tool_store_add_lines (self, path);
   tool_sql_run (&self->sql, "close-readings", "");
   tool_sql_run (&self->sql, "finish-takeover", "d:interval",
       read_interval (self->folder));
-  if (!tool_store_commit (self))
+  if (!tool_sql_commit (&self->sql))
     return;
   if (damaged > 0)
     tool_console_say (
@@ -302,7 +301,7 @@ tool_store_open (ToolStore *self)
         "is of version 1, in a report that has been taken over already. Move "
         "it to a folder of its own.");
   if (is_restored && !was_open)
-    return refuse_damaged (self);
+    return refuse (self, STORE_NAME, DAMAGED);
   if (!has_store && (journal || is_restored || was_open || check_names (self)))
     build (self, path, journal, is_restored);
   if (self->sql.error)
@@ -313,13 +312,8 @@ tool_store_open (ToolStore *self)
   if (version > STORE_VERSION)
     return refuse_later (self, STORE_NAME, version);
   if (version < STORE_VERSION ||
-      !tool_sql_run (&self->sql, "is-whole", "i:largest", LARGEST_CHECKED)) {
-    /* SQLITE_ERROR is for a table that is missing. */
-    if (!self->sql.error || self->sql.code == SQLITE_CORRUPT ||
-        self->sql.code == SQLITE_NOTADB || self->sql.code == SQLITE_ERROR)
-      refuse_damaged (self);
-    return FALSE;
-  }
+      !tool_sql_run (&self->sql, "is-whole", "i:largest", LARGEST_CHECKED))
+    return refuse (self, STORE_NAME, DAMAGED);
   tool_sql_run (&self->sql, "connect", "");
   tool_sql_run (&self->sql, "follow-changes", "");
   gst_cl_hidden_recover (self->folder, NULL);

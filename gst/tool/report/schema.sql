@@ -1,6 +1,12 @@
 -- SPDX-License-Identifier: LGPL-2.1-or-later
 -- report.sqlite, version 2. This is a stored format: once it is released, a change needs a new version and a migration.
 
+-- name: version
+PRAGMA user_version;
+
+-- name: copy
+VACUUM INTO :path;
+
 -- name: create
 -- The file has a hidden name until it is complete and on the disk, so it needs no journal yet.
 -- Small pages keep an empty report small, and a commit light. With auto_vacuum, the file shrinks as limits remove rows.
@@ -26,6 +32,7 @@ CREATE TABLE readings (
   span TEXT NOT NULL,         -- --from and --to in nanoseconds, as FROM-TO
   content TEXT,               -- A checksum that stays the same when the pieces are moved
   settings TEXT,              -- A checksum of the options that change results
+  kind TEXT AS (coalesce(settings, '') || (source GLOB '* * * * *')),  -- The same, and whether it has several pieces
   state TEXT NOT NULL DEFAULT 'open',  -- Then 'pending', and 'settled' once it shares no second with another
   has_succeeded INTEGER NOT NULL DEFAULT 0, is_hidden INTEGER NOT NULL DEFAULT 0,
   yields_to INTEGER,          -- The reading to which it has given up seconds
@@ -133,9 +140,9 @@ CREATE VIEW inputs AS SELECT input, status, events, seconds, time, reason FROM s
 
 CREATE VIEW events AS
 SELECT input, number AS event, start, stop AS "end", time, json_extract(json, '$.objects') AS objects,
-  (SELECT group_concat(value, ';') FROM json_each(json_extract(e.json, '$.zones'))) AS zones,
-  (SELECT group_concat(value, ';') FROM json_each(json_extract(e.json, '$.categories'))) AS categories,
-  (SELECT group_concat(value, ';') FROM json_each(json_extract(e.json, '$.labels'))) AS labels,
+  (SELECT group_concat(value, ';') FROM json_each(json_quote(json_extract(e.json, '$.zones')))) AS zones,
+  (SELECT group_concat(value, ';') FROM json_each(json_quote(json_extract(e.json, '$.categories')))) AS categories,
+  (SELECT group_concat(value, ';') FROM json_each(json_quote(json_extract(e.json, '$.labels')))) AS labels,
   json_extract(json, '$.clip') AS clip, json_extract(json, '$.snapshot') AS snapshot
 FROM readings r CROSS JOIN records e ON reading = r.id AND type = 'end' WHERE NOT is_hidden
 ORDER BY input, source, span, r.id, number;

@@ -1,12 +1,14 @@
 -- SPDX-License-Identifier: LGPL-2.1-or-later
 -- The names of clips and pictures, and what limits remove.
+-- constant: $DAY = 86400, in seconds.
 
 -- name: is-listed
 SELECT EXISTS (SELECT 1 FROM files WHERE path = :path);
 
 -- name: find-holders
 -- The event of an earlier reading of :reading's recording that has one of these names.
-SELECT DISTINCT claims.id, clip, snapshot, copy FROM files JOIN claims ON claims.id = claim JOIN readings r ON r.id = reading
+SELECT DISTINCT claims.id, clip, snapshot, copy
+FROM files JOIN claims ON claims.id = claim JOIN readings r ON r.id = reading
 WHERE path IN (:clip || '.mp4', :clip || '.mkv', :snapshot || '.jpg') AND r.state != 'open' AND clip IS NOT NULL
   AND reading IN (SELECT other FROM rivals WHERE rivals.reading = :reading) ORDER BY copy;
 
@@ -38,14 +40,14 @@ WHERE is_doubted AND now > 0 AND (written = 0 OR now >= clock);
 SELECT now > 0 FROM present;
 
 -- name: last-expired
--- Events go in their order, so none goes while an earlier one is in date. One that is dated after tomorrow is passed over.
-SELECT max(turn) FROM ages, present WHERE written BETWEEN 1 AND now - :days * 86400 AND turn < coalesce((
-  SELECT turn FROM ages, present WHERE written = 0 OR written BETWEEN now - :days * 86400 AND now + 86400 ORDER BY turn), 9e18);
+-- Events go in their order, so none goes while an earlier one is in date. Any dated after tomorrow is passed over.
+SELECT max(turn) FROM ages, present WHERE written BETWEEN 1 AND now - :days * $DAY AND turn < coalesce((SELECT turn
+  FROM ages, present WHERE written = 0 OR written BETWEEN now - :days * $DAY AND now + $DAY ORDER BY turn), 9e18);
 
 -- name: sizes
 -- The bytes of the clips and pictures, of the report's own files, and of the largest of those.
-SELECT (SELECT bytes FROM report), total(bytes) + (SELECT page_count * page_size FROM pragma_page_count, pragma_page_size),
-  max(bytes), max(name = 'events.jsonl' AND stale_since IS NOT NULL) FROM outputs;
+SELECT (SELECT bytes FROM report), total(bytes) + (SELECT page_count * page_size FROM pragma_page_count,
+  pragma_page_size), max(bytes), max(name = 'events.jsonl' AND stale_since IS NOT NULL) FROM outputs;
 
 -- name: measure
 UPDATE files SET bytes = size(path, 1) WHERE bytes != size(path, 1);
@@ -53,8 +55,8 @@ UPDATE files SET bytes = size(path, 1) WHERE bytes != size(path, 1);
 -- name: oldest
 -- With the bytes of its files, and of its records.
 SELECT turn, (SELECT total(bytes) FROM files WHERE claim = a.claim AND part = coalesce(a.part, part)),
-  (SELECT total(length(json)) FROM claims c JOIN records r ON r.reading = c.reading AND type IN ('begin', 'end') AND number = event
-    WHERE c.id = claim AND part IS NULL)
+  (SELECT total(length(json)) FROM claims c JOIN records r ON r.reading = c.reading AND type IN ('begin', 'end')
+    AND number = event WHERE c.id = claim AND part IS NULL)
 FROM ages a ORDER BY turn LIMIT 1;
 
 -- name: files-by-age
@@ -64,11 +66,12 @@ SELECT f.id, path, f.claim FROM ages a CROSS JOIN files f ON f.claim = a.claim A
 -- name: remove-file
 -- It returns the turn of the part or the event, if nothing is left of that.
 UPDATE files SET claim = NULL WHERE id = :id;
-SELECT turn FROM ages WHERE claim = :claim AND NOT EXISTS (SELECT 1 FROM files WHERE claim = :claim AND part = coalesce(ages.part, part));
+SELECT turn FROM ages WHERE claim = :claim
+  AND NOT EXISTS (SELECT 1 FROM files WHERE claim = :claim AND part = coalesce(ages.part, part));
 
 -- name: remove
--- The reading notes how far removals have come, so that the page does not show that time as peace. It returns whether anything is left.
-UPDATE readings SET removal = json_object('type', 'removed', 'events', 1 + coalesce(removal ->> 'events', 0), 'end', stop, 'time', until)
+-- The reading notes how far removals have come, so that the page does not show peace. It returns if anything is left.
+UPDATE readings SET removal = json_object('events', 1 + coalesce(removal ->> 'events', 0), 'end', stop, 'time', until)
 FROM ages JOIN claims c ON c.id = claim JOIN records e ON e.reading = c.reading AND type = 'end' AND number = event
 WHERE turn = :turn AND part IS NULL AND readings.id = c.reading;
 UPDATE files SET claim = NULL WHERE (claim, part) = (SELECT claim, part FROM ages WHERE turn = :turn);
@@ -80,15 +83,17 @@ SELECT EXISTS (SELECT 1 FROM ages);
 -- Removes the oldest :share of the crossings and visits to zones, and of cameras' other notes. A `sum` for each
 -- interval keeps the counts. It returns the bytes of what has gone.
 CREATE TEMP VIEW IF NOT EXISTS details AS SELECT records.* FROM records CROSS JOIN readings ON readings.id = reading
-WHERE type IN ('crossing', 'zone') OR (is_camera AND type IN ('tamper', 'warning', 'offline', 'online') AND records.id < last_view);
+WHERE type IN ('crossing', 'zone') OR (is_camera AND type IN ('tamper', 'warning', 'offline', 'online')
+  AND records.id < last_view);
 CREATE TEMP TABLE IF NOT EXISTS cut (last, bytes);
 DELETE FROM cut;
-INSERT INTO cut (last) SELECT id FROM details ORDER BY id LIMIT 1 OFFSET (SELECT CAST((count(*) - 1) * :share AS INTEGER) FROM details);
+INSERT INTO cut (last) SELECT id FROM details
+ORDER BY id LIMIT 1 OFFSET (SELECT CAST((count(*) - 1) * :share AS INTEGER) FROM details);
 INSERT INTO records (reading, type, start, time, json)
-SELECT reading, 'sum', start, time, json_object('line', line, 'direction', direction, 'category', category, 'count', count)
-FROM (SELECT reading, start, time, min(milliseconds), json ->> 'line' AS line, json ->> 'direction' AS direction,
-    json ->> 'category' AS category, count(*) AS count FROM records, report WHERE id <= (SELECT last FROM cut) AND type = 'crossing'
-  GROUP BY reading, day, interval_start(milliseconds, day != 'undated', interval), line, direction, category);
+SELECT reading, 'sum', start, time, json_object('line', json ->> 'line', 'direction', json ->> 'direction',
+  'category', json ->> 'category', 'count', count(*)) FROM records, report
+WHERE id <= (SELECT last FROM cut) AND type = 'crossing' GROUP BY reading, day, json ->> 'line', json ->> 'direction',
+  json ->> 'category', interval_start(milliseconds, day != 'undated', interval);
 UPDATE cut SET bytes = (SELECT total(length(json)) FROM details WHERE id <= last);
 DELETE FROM records WHERE id IN (SELECT id FROM details WHERE id <= (SELECT last FROM cut));
 SELECT bytes FROM cut;

@@ -3,9 +3,10 @@
 /* Each file is the rows of a query, and is written as those come, so a large
  * one takes no memory. */
 
-#include "toolreport-private.h"
+#include "toolpages.h"
 
 #include "gst/record/gstclhidden.h"
+#include "toolerror.h"
 #include "toolformat.h"
 #include "toolstop.h"
 
@@ -117,17 +118,16 @@ write_rows (ToolSql *sql, const gchar *name, ToolRows *rows, FILE *out)
   }
 }
 
-/* Replaces the file at once, and returns its bytes. A new one gets the store's
+/* Replaces the file at once, and returns its bytes. A new one gets index.html's
  * permissions, so that a private report stays private. */
 static gint64
-write_file (ToolStore *store, ToolRows *output)
+write_file (ToolSql *sql, const gchar *folder, ToolRows *output)
 {
   const gchar *name = tool_rows_get_text (output, 0);
-  g_autofree gchar *path = g_build_filename (store->folder, name, NULL);
-  g_autofree gchar *index =
-      g_build_filename (store->folder, "index.html", NULL);
-  g_autoptr (ToolRows) rows = tool_sql_query (
-      &store->sql, tool_rows_get_text (output, 1), "r:output", output);
+  g_autofree gchar *path = g_build_filename (folder, name, NULL);
+  g_autofree gchar *index = g_build_filename (folder, "index.html", NULL);
+  g_autoptr (ToolRows) rows =
+      tool_sql_query (sql, tool_rows_get_text (output, 1), "r:output", output);
   GError *cause = NULL;
   g_autoptr (GstClHidden) file = rows ? gst_cl_hidden_new (path, &cause) : NULL;
   FILE *out = file ? fdopen (dup (file->fd), "w") : NULL;
@@ -136,40 +136,38 @@ write_file (ToolStore *store, ToolRows *output)
   if (out) {
     gst_cl_copy_permissions (
         g_file_test (path, G_FILE_TEST_EXISTS) ? path : index, file->fd);
-    write_rows (&store->sql, name, rows, out);
+    write_rows (sql, name, rows, out);
     bytes = ftello (out);
   }
   if (file && (!out || ferror (out) | fclose (out)))
     gst_cl_hidden_fail (file, errno, "", &cause);
-  else if (file && !store->sql.error && bytes == 0)
+  else if (file && !sql->error && bytes == 0)
     g_unlink (path);
-  else if (file && !store->sql.error)
+  else if (file && !sql->error)
     g_free (gst_cl_hidden_publish (file, TRUE, &cause));
-  tool_check_output (cause, &store->sql.error);
+  tool_check_output (cause, &sql->error);
   return bytes;
 }
 
 void
-tool_outputs_write (ToolStore *store, gboolean is_exact)
+tool_pages_write (ToolSql *sql, const gchar *folder, gboolean is_exact)
 {
-  ToolSql *sql = &store->sql;
-
-  tool_sql_run (sql, "begin", "");
+  tool_sql_begin (sql);
   ToolRows *stale = tool_sql_query (sql, "stale-outputs", "i:large i:patience",
       LARGE_TABLE, is_exact ? 0 : PATIENCE);
   while (tool_sql_next (sql, stale))
     tool_sql_run (sql, "output-written", "r:output l:bytes", stale,
-        write_file (store, stale));
-  tool_store_commit (store);
+        write_file (sql, folder, stale));
+  tool_sql_commit (sql);
 }
 
 void
-tool_outputs_check (ToolStore *store)
+tool_pages_check (ToolSql *sql, const gchar *folder)
 {
-  g_autofree gchar *scripts = g_build_filename (store->folder, "page", NULL);
+  g_autofree gchar *scripts = g_build_filename (folder, "page", NULL);
 
   gst_cl_hidden_recover (scripts, NULL);
-  tool_sql_run (&store->sql, "begin", "");
-  tool_sql_run (&store->sql, "check-outputs", "");
-  tool_store_commit (store);
+  tool_sql_begin (sql);
+  tool_sql_run (sql, "check-outputs", "");
+  tool_sql_commit (sql);
 }
