@@ -75,7 +75,7 @@ def history() -> Iterator[dict[str, Any]]:
         yield {"type": "end"} | event | end | at(start + 5)
 
 
-def watch(program: Path, report: Path, seconds: float) -> Cost:
+def watch(program: Path, folder: Path, has_report: bool = True) -> Cost:
     """The camera has an event, with a crossing, every eight seconds."""
     scene = (
         f"color=gray:320x180:{RATE}:d=8[ground];color=red:40x50:{RATE}[thing];"
@@ -86,36 +86,28 @@ def watch(program: Path, report: Path, seconds: float) -> Cost:
         ["ffmpeg", "-v", "error", "-f", "lavfi", "-i", scene, *coding.split()]
     )
     with Camera(split_pictures(stream), RATE) as camera:
-        config = report.with_suffix(".ini")
+        config = folder.with_suffix(".ini")
         config.write_text(f"[street]\ninput={camera.uri}\nlines=gate: 0.5,0,0.5,1\n")
-        options = [
-            "--report",
-            str(report),
-            "--keep-size",
-            "1T",
-            "--keep-days",
-            "365",
-            "--config",
-            str(config),
-        ]
+        options = ["--config", str(config), "--clips", str(folder), "--snapshots", str(folder)]
+        if has_report:
+            options[2:] = ["--report", str(folder), "--keep-size", "1T", "--keep-days", "365"]
         with subprocess.Popen(
             [program, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as process:
-            time.sleep(seconds)
+            time.sleep(WATCHED)
             status, io, stat = (
                 Path(f"/proc/{process.pid}/{name}").read_text() for name in ("status", "io", "stat")
             )
             process.send_signal(signal.SIGTERM)
             stopped = time.perf_counter()
             printed = process.communicate()[0].decode()
-    if process.returncode != 0 or printed.count("crosses") < seconds // 8 - 1:
+    if process.returncode != 0 or printed.count("crosses") < WATCHED // 8 - 1:
         raise SystemExit(f"Wrong result: gst-clvision-1.0 printed {printed}")
     counters = {name: int(value) for name, value in re.findall(r"(\w+): (\d+)", io)}
     return Cost(
         megabytes=int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6,
         cpu=sum(map(int, stat.rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK"),
-        # PoCL writes files as it starts, and deletes them before they reach the disk.
-        written=(counters["write_bytes"] - counters["cancelled_write_bytes"]) / 1e6,
+        written=max(counters["write_bytes"], counters["wchar"]) / 1e6,
         stop=time.perf_counter() - stopped,
     )
 
@@ -153,18 +145,18 @@ def describe(build: Path, folder: Path) -> str:
     takeover = time.perf_counter() - start
 
     # This fills the driver's cache of compiled kernels.
-    watch(program, folder / "first", WATCHED)
-    empty, full = (watch(program, report, WATCHED) for report in (folder / "empty", large))
+    watch(program, folder / "first")
+    costs = {
+        "clips and snapshots, but no report": watch(program, folder / "plain", has_report=False),
+        "an empty report": watch(program, folder / "empty"),
+        f"{EVENTS:,} events and {EVENTS * CROSSINGS_EACH:,} crossings": watch(program, large),
+    }
     if len((large / "events.csv").read_text().splitlines()) < EVENTS + WATCHED // 8:
         raise SystemExit("Wrong result: events.csv lacks events")
     lines = [
         f"A camera for {WATCHED} s with {name}: {cost.megabytes:.0f} MB of memory,"
-        f" {cost.cpu:.2f} s of CPU time,"
-        f" {cost.written:.1f} MB written, and {cost.stop:.1f} s to stop."
-        for name, cost in (
-            ("an empty report", empty),
-            (f"{EVENTS:,} events and {EVENTS * CROSSINGS_EACH:,} crossings", full),
-        )
+        f" {cost.cpu:.2f} s of CPU time, {cost.written:.1f} MB written, {cost.stop:.1f} s to stop."
+        for name, cost in costs.items()
     ]
     lines.append(f"Taking that report over from version 1: {takeover:.0f} s.")
     lines += [

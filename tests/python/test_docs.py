@@ -13,7 +13,7 @@ import pytest
 from running import ROOT, Gst, gi, need, output_of, play
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [README, ROOT / "NEWS.md", *sorted((ROOT / "docs").glob("*.md"))]
 CAMERA = "rtsp://camera.example/stream"
 ELEMENTS = [f.get_name() for f in Gst.Registry.get().get_feature_list_by_plugin("clvision")]
 
