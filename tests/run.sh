@@ -39,6 +39,15 @@ on_driver() {
   OCL_ICD_VENDORS=$conda/etc/OpenCL/vendors suite "$build" --suite short
 }
 
+on_newest_sqlite() {
+  local conda=$root/build-conda/sqlite
+
+  from_conda "$conda" libsqlite
+  mkdir -p "$conda/alone"
+  ln -sf ../lib/libsqlite3.so.0 "$conda/alone"
+  LD_LIBRARY_PATH=$conda/alone suite "$build" page report report_again report_limits report_store
+}
+
 on_gstreamer_1_28() {
   local conda=$root/build-conda/env
 
@@ -72,6 +81,7 @@ if [[ $full ]]; then
   suite "$root/build-sanitized" --no-suite python --no-suite forms --no-suite short
   on_driver intel intel-opencl-rt
   on_driver pocl "pocl-cpu>=7"
+  on_newest_sqlite
   on_gstreamer_1_28
 else
   suite "$build" --no-suite discrete --no-suite short --no-suite long

@@ -59,12 +59,12 @@ SELECT * FROM crossings;
 
 -- name: counts.csv
 -- Each interval that was watched has rows, with 0, for each line and for each category that has crossed.
-WITH RECURSIVE crossed AS MATERIALIZED (SELECT id,
-  (SELECT nullif(json_group_array(DISTINCT category), '[]') FROM counts WHERE reading = id) AS categories
-    FROM readings), watched (reading, view, categories, is_dated, start, last) AS (
+WITH RECURSIVE crossed AS MATERIALIZED (SELECT id, (SELECT nullif(json_group_array(DISTINCT category), '[]')
+  FROM counts WHERE reading = id) AS categories FROM readings),
+watched (reading, view, categories, is_dated, start, last) AS (
   SELECT s.reading, v.json, coalesce(categories, iif(v.json ->> 'model', '["unknown"]', '[""]')), s.time IS NOT NULL,
     interval_start(s.milliseconds, s.time IS NOT NULL, interval),
-      s.milliseconds + max((s.stop - s.start) * 1000 - $LEAST_OVERLAP, 0)
+    s.milliseconds + max((s.stop - s.start) * 1000 - $LEAST_OVERLAP, 0)
   FROM report, crossed CROSS JOIN stretches s ON s.reading = crossed.id CROSS JOIN records v ON v.id = s.number
   WHERE json_array_length(v.json, '$.upright-lines') OR json_array_length(v.json, '$.level-lines')
   UNION ALL SELECT reading, view, categories, is_dated,
@@ -75,16 +75,16 @@ rows AS (SELECT reading, day != 'undated' AS is_dated, start, line, direction, c
     CROSS JOIN (VALUES ('upright', 'left'), ('upright', 'right'), ('level', 'up'), ('level', 'down'))
     CROSS JOIN json_each(view -> (column1 || '-lines')) line CROSS JOIN json_each(categories) category)
 SELECT input, iif(is_dated, clock(start), start / 1e3) AS "from",
-  iif(is_dated, clock(interval_stop(start, 1, interval)), (start + interval) / 1e3) AS "to", line, direction, category,
-    sum(count) AS count FROM rows CROSS JOIN readings r ON r.id = reading, report WHERE NOT is_hidden
+  iif(is_dated, clock(interval_stop(start, 1, interval)), (start + interval) / 1e3) AS "to",
+  line, direction, category, sum(count) AS count
+FROM rows CROSS JOIN readings r ON r.id = reading, report WHERE NOT is_hidden
 GROUP BY input, source, span, r.id, is_dated, start, line, direction, category
 ORDER BY input, source, span, r.id, is_dated, start, line, direction, category;
 
 -- name: events.jsonl
 SELECT json FROM readings r CROSS JOIN records e ON reading + 0 = r.id + 0
-WHERE NOT is_hidden AND type NOT IN ('view', 'watched', 'sum') AND EXISTS (SELECT 1 FROM pieces
-  WHERE type IN ('done', 'error', 'warning') AND reading = r.id AND NOT is_replaced
-    AND (type != 'done' OR position = number) UNION ALL SELECT 1 WHERE type NOT IN ('done', 'error', 'warning'))
+WHERE NOT is_hidden AND type NOT IN ('view', 'watched', 'sum') AND (type NOT IN ('done', 'error', 'warning')
+  OR EXISTS (SELECT 1 FROM pieces WHERE reading = r.id AND NOT is_replaced AND (type != 'done' OR position = number)))
 ORDER BY input, source, span, r.id, e.id;
 
 -- name: block
@@ -96,8 +96,8 @@ FROM records WHERE type = 'end' AND day = :day AND number BETWEEN $BLOCK * :bloc
 -- What was watched and lost on a day, its counts, and the events that go on into it from an earlier one.
 SELECT json_patch(iif(type = 'end', json, '{}'),
   json_object('type', type, 'reading', reading, 'start', start, 'end', stop, 'time', time, 'until', until))
-FROM records INDEXED BY spans_by_day WHERE (type IN ('watched', 'offline', 'warning')
-  OR (type = 'end' AND last_day > day))
+FROM records INDEXED BY spans_by_day
+WHERE (type IN ('watched', 'offline', 'warning') OR (type = 'end' AND last_day > day))
   AND last_day >= :day AND day <= :day AND (type != 'end' OR day < :day) AND (type != 'warning' OR stop > start)
   AND NOT (SELECT is_hidden FROM readings WHERE id = reading)
 UNION ALL SELECT json_object('type', 'count', 'reading', reading, 'line', line, 'direction', direction, 'category',
@@ -106,20 +106,23 @@ UNION ALL SELECT json_object('type', 'count', 'reading', reading, 'line', line, 
 FROM counts, report WHERE day = :day AND NOT (SELECT is_hidden FROM readings WHERE id = reading);
 
 -- name: entries
--- Cameras change all the time, and are in index.html. The rest are in a script of their own.
+-- Cameras change all the time, and are in index.html. The rest are in a script of their own. What a subquery gives is
+-- text unless it goes through json().
 SELECT json_object('type', 'entry', 'reading', r.id, 'input', input, 'camera', json(iif(is_camera, 'true', 'false')),
   'statuses', json(statuses), 'removal', json(removal), 'hasCounts', EXISTS (SELECT 1 FROM counts WHERE reading = r.id),
-  'extent', (SELECT json_array(min(time), max(until)) FROM stretches WHERE reading = shown),
-  'spans', (SELECT json_group_array(json_array(day, last_day)) FROM (SELECT DISTINCT day, last_day FROM records
-    WHERE reading = shown AND type IN ('watched', 'offline'))),
-  'tallies', (SELECT json_group_array(json_array(day, count, json(zones), json(categories))) FROM tallies
-    WHERE reading = shown), 'outages', (SELECT count(*) FROM records WHERE reading = shown AND type = 'offline'),
+  'extent', json((SELECT json_array(min(time), max(until)) FROM stretches WHERE reading = shown)),
+  'spans', json((SELECT json_group_array(json_array(day, last_day))
+    FROM (SELECT DISTINCT day, last_day FROM records WHERE reading = shown AND type IN ('watched', 'offline')))),
+  'tallies', json((SELECT json_group_array(json_array(day, count, json(zones), json(categories)))
+    FROM tallies WHERE reading = shown)),
+  'outages', (SELECT count(*) FROM records WHERE reading = shown AND type = 'offline'),
   'warnings', (SELECT count(*) FROM records WHERE reading = r.id AND type = 'warning'),
-  'notes', (SELECT json_group_array(json(json)) FROM (SELECT json FROM records WHERE id IN (
-    SELECT * FROM (SELECT id FROM records WHERE reading = r.id AND type = 'warning' AND number IS NULL ORDER BY id DESC
-      LIMIT $NOTES) UNION ALL SELECT max(id) FROM records WHERE reading = shown AND type = 'offline' AND number IS NULL
+  'notes', json((SELECT json_group_array(json(json)) FROM (SELECT json FROM records WHERE id IN (
+    SELECT max(id) FROM records WHERE reading = shown AND type = 'offline' AND number IS NULL
+    UNION ALL SELECT * FROM (SELECT id FROM records WHERE reading = r.id AND type = 'warning' AND number IS NULL
+      ORDER BY id DESC LIMIT $NOTES)
     UNION ALL SELECT * FROM (SELECT id FROM records WHERE reading = shown AND type = 'tamper' AND number IS NULL
-      AND json ->> 'kind' != 'clear' ORDER BY id DESC LIMIT $NOTES)) ORDER BY id)))
+      AND json ->> 'kind' != 'clear' ORDER BY id DESC LIMIT $NOTES)) ORDER BY id))))
 FROM (SELECT reading AS listed, json_group_array(json_object('input', input, 'status', status, 'seconds', seconds,
     'reason', reason)) AS statuses FROM statuses WHERE is_camera = (:name = 'index.html') GROUP BY reading)
   CROSS JOIN (SELECT *, iif(is_hidden, NULL, id) AS shown FROM readings) r ON r.id = listed

@@ -5,7 +5,7 @@
 
 -- name: is-whole
 SELECT CASE WHEN page_count * page_size > :largest THEN 1
-  ELSE (SELECT quick_check = 'ok' FROM pragma_quick_check(1)) END FROM report, pragma_page_count, pragma_page_size;
+  ELSE (SELECT quick_check = 'ok' FROM pragma_quick_check) END FROM report, pragma_page_count, pragma_page_size;
 
 -- name: set-interval
 -- Intervals follow the local clock, so the counts are made again if that differs in January or July.
