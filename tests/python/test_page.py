@@ -19,7 +19,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 if "Chromium" not in browsers.find():
     pytest.skip("Chromium or its driver is missing", allow_module_level=True)
 
-HOSTILE = '<img src=x onerror=alert(1)> & "50%" #?門 20260302_090000.mp4'
+HOSTILE = '<img src=x onerror=alert(1)> & "50%" `${a}\\` #?門 20260302_090000.mp4'
 ZONE = "</script><b>low"
 
 

@@ -97,7 +97,25 @@ write_table (ToolSql *sql, ToolRows *rows, FILE *out, gboolean is_marked)
   } while (tool_sql_next (sql, rows));
 }
 
-/* A script with no rows stays empty. */
+/* The rows are JSON in a template literal, which a browser reads faster than
+ * objects in code. A script with no rows stays empty. */
+static void
+write_script (ToolSql *sql, const gchar *name, ToolRows *rows, FILE *out)
+{
+  g_autoptr (GString) row = g_string_new (NULL);
+
+  if (!tool_sql_next (sql, rows))
+    return;
+  fprintf (out, "takeScript(\"%s\", String.raw`[\n", name);
+  for (gboolean has_more = TRUE; has_more;) {
+    g_string_assign (row, tool_rows_get_text (rows, 0));
+    g_string_replace (row, "`", "\\u0060", 0);
+    g_string_replace (row, "$", "\\u0024", 0);
+    has_more = tool_sql_next (sql, rows);
+    put_line (row->str, has_more ? ",\n" : "]`);\n", out);
+  }
+}
+
 static void
 write_rows (ToolSql *sql, const gchar *name, ToolRows *rows, FILE *out)
 {
@@ -109,12 +127,8 @@ write_rows (ToolSql *sql, const gchar *name, ToolRows *rows, FILE *out)
     fputs ("{\"type\":\"report\",\"version\":2}\n", out);
     while (tool_sql_next (sql, rows))
       put_line (tool_rows_get_text (rows, 0), "\n", out);
-  } else if (tool_sql_next (sql, rows)) {
-    fprintf (out, "takeScript(\"%s\", [\n", name);
-    do
-      put_line (tool_rows_get_text (rows, 0), ",\n", out);
-    while (tool_sql_next (sql, rows));
-    fputs ("]);\n", out);
+  } else {
+    write_script (sql, name, rows, out);
   }
 }
 

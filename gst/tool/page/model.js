@@ -13,10 +13,10 @@ const arrivals = new Map();
 /**
  * Each script of data calls this.
  * @param {string} name
- * @param {ReportRecord[]} records
+ * @param {string} records In JSON.
  */
 function takeScript(name, records) {
-  arrivals.set(name, records);
+  arrivals.set(name, JSON.parse(records));
 }
 
 /**

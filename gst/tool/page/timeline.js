@@ -19,14 +19,19 @@ const MARK_WIDTH = 3;
 function makeMarks(spans, { from, to }, className, width) {
   const scale = 1000 / (to - from);
   const least = (1000 * MARK_WIDTH) / width;
-  const steps = spans.map((span) => {
-    const left = Math.min((span.from - from) * scale, 1000 - least);
-    const right = Math.max((span.to - from) * scale, left + least);
+  // In tenths. Of marks that start alike, only the longest is drawn.
+  /** @type {Map<number, number>} */
+  const marks = new Map();
 
-    return `M${left.toFixed(1)} 0H${right.toFixed(1)}V100H${left.toFixed(1)}Z`;
-  });
+  for (const span of spans) {
+    const left = Math.round(10 * Math.min((span.from - from) * scale, 1000 - least));
+    const right = Math.round(Math.max(10 * (span.to - from) * scale, left + 10 * least));
 
-  return makeShape("path", { class: className, d: [...new Set(steps)].join("") });
+    marks.set(left, Math.max(right, marks.get(left) ?? right));
+  }
+
+  const steps = [...marks].map(([left, right]) => `M${left / 10} 0H${right / 10}V100H${left / 10}Z`);
+  return makeShape("path", { class: className, d: steps.join("") });
 }
 
 /**
