@@ -179,6 +179,7 @@ def test_it_names_nothing_on_the_network(page):
         assert address.startswith(("file:", "data:"))
 
 
+@pytest.mark.full
 def test_twenty_thousand_events(browser, still, tmp_path):
     kinds = ["person", "vehicle", "animal", "unknown"]
     write_journal(tmp_path, [{"categories": [kinds[n % 4]]} for n in range(20_000)])

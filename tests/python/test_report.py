@@ -211,7 +211,8 @@ def test_a_search_passes_over_a_report(card):
     assert len(statuses(records(card))) == 3
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.full) for n in (1, 2, 3))])
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.full
 def test_after_being_killed(seed, card, tmp_path):
     dice = random.Random(seed)
     run(card)
@@ -253,8 +254,7 @@ def test_a_camera_goes_on_after_a_crash(yard, still, tmp_path):
         with Running("--report", tmp_path, uri) as program:
             warning = program.expect("warning")
             program.expect("begin", event=2)
-            # While it runs, the tables follow.
-            await_true(lambda: len(table(tmp_path, "events")) >= 2, 60)
+            await_true(lambda: query(tmp_path, "SELECT count(*) FROM events") >= [(2,)])
             assert table(tmp_path, "inputs")[0]["status"] == "online"
             program.stop(signal.SIGTERM)
 
@@ -265,6 +265,13 @@ def test_a_camera_goes_on_after_a_crash(yard, still, tmp_path):
     assert [row["status"] for row in table(tmp_path, "inputs")] == ["stopped"]
     for name in files(tmp_path):
         assert "hunter2" not in name and b"hunter2" not in (tmp_path / name).read_bytes()
+
+
+@pytest.mark.full
+def test_the_tables_follow_while_a_camera_runs(yard, tmp_path):
+    with Camera(coded(yard), RATE) as camera, Running("--report", tmp_path, camera.uri) as program:
+        program.expect("end")
+        await_true(lambda: table(tmp_path, "events"), 60)
 
 
 @pytest.mark.full

@@ -76,7 +76,7 @@ def test_other_settings_replace_the_results_under_the_same_names(add, report, tm
     assert all(Path(end["clip"]).exists() for end in only("end", found))
 
 
-@pytest.mark.parametrize("ending", ["mp4", pytest.param("mkv", marks=full), "ts"])
+@pytest.mark.parametrize("ending", ["mp4", *(pytest.param(e, marks=full) for e in ("mkv", "ts"))])
 def test_a_file_that_has_grown_and_moved(ending, add, report, tmp_path):
     add(take(tmp_path / f"in.{ending}", end=11))
     found = add(take(tmp_path / f"in.{ending}"))
@@ -97,6 +97,7 @@ def test_another_recording_is_added_beside(add, report, tmp_path):
     assert first in table(report, "events")
 
 
+@pytest.mark.full
 def test_a_copy_beside_the_file_counts_once(add, report, tmp_path):
     take(tmp_path / "card" / "a.mp4", end=11)
     shutil.copy(take(tmp_path / "card" / "b.mp4"), tmp_path / "card" / "c.mp4")
@@ -106,6 +107,7 @@ def test_a_copy_beside_the_file_counts_once(add, report, tmp_path):
     assert statuses(add(tmp_path / "card")) == ["earlier"] * 3
 
 
+@pytest.mark.full
 def test_another_start_for_the_same_file(add, report, tmp_path):
     video = take(tmp_path / "in.mp4")
     add(video)
@@ -118,13 +120,13 @@ def test_another_start_for_the_same_file(add, report, tmp_path):
     "ranges",
     [
         ["--to 11", ""],
-        ["", "--to 11"],
+        pytest.param(["", "--to 11"], marks=full),
         ["--to 11", "--from 10"],
-        ["--from 10", "--to 11"],
+        pytest.param(["--from 10", "--to 11"], marks=full),
         pytest.param(["--to 14", "--from 4"], marks=full),
         pytest.param(["--to 10.5", "--from 10.5"], marks=full),
         pytest.param(["--to 7", "--from 14", "--from 3 --to 18"], marks=full),
-        ["", "--from 4 --to 18 --sensitivity 0.6"],
+        pytest.param(["", "--from 4 --to 18 --sensitivity 0.6"], marks=full),
     ],
     ids=str,
 )
@@ -151,6 +153,7 @@ def test_joined_pieces_come_and_go(add, report, tmp_path):
     assert statuses(add("--join", card)) == ["earlier"] * 3
 
 
+@pytest.mark.full
 def test_an_endless_event_in_pieces_that_come_and_go(add, report, tmp_path):
     card = cut(tmp_path / "card", 5, 15, **ENDLESS)
     add("--join", card)
@@ -164,6 +167,7 @@ def test_an_endless_event_in_pieces_that_come_and_go(add, report, tmp_path):
     assert seconds == pytest.approx(LENGTH - 2, abs=0.5)
 
 
+@pytest.mark.full
 def test_pieces_that_were_read_alone_are_joined(add, report, tmp_path):
     card = cut(tmp_path / "card", 4, 11, LENGTH)
     add(card)

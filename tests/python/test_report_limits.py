@@ -72,6 +72,7 @@ def test_old_crossings_go_and_their_sums_stay(tmp_path):
         ] == counts
 
 
+@pytest.mark.full
 def test_the_clips_of_an_open_event_count_and_go(tmp_path):
     video = take(tmp_path / "in.mp4", **ENDLESS)
     options = ["--report", tmp_path / "r", "--keep-size", "350K", "--set", "max-duration=2"]
@@ -105,7 +106,10 @@ UNSET = "@1970-01-02 00:00:00"
     [
         # Each has the clock, the take that is stored then, and the takes that are left.
         [(UNSET, 1, [1]), ("+0", None, [1]), ("+29d", None, [1]), ("+31d", None, [])],
-        [("+100d", 1, [1]), ("+0", 2, [1, 2]), ("+120d", None, [1, 2]), ("+131d", None, [2])],
+        pytest.param(
+            [("+100d", 1, [1]), ("+0", 2, [1, 2]), ("+120d", None, [1, 2]), ("+131d", None, [2])],
+            marks=pytest.mark.full,
+        ),
         [("+0", 1, [1]), ("+20y", None, [1])],
         pytest.param(
             [("+400d", 1, [1]), ("+0", 2, [1, 2]), ("+31d", None, [])], marks=pytest.mark.full
@@ -221,6 +225,7 @@ def test_only_files_on_the_full_disk_go(free, pictures, words, tmp_path):
     assert [words in warning["reason"] for warning in only("warning", journal(report))] == [True]
 
 
+@pytest.mark.full
 def test_a_full_disk_at_the_start(still, tmp_path):
     disk = tmp_path / "disk"
     first = f'"$@" {take(tmp_path / "a.mp4")} {take(tmp_path / "b.mp4", 2)}'

@@ -165,7 +165,10 @@ def as_version_1(report, video, *spans):
     (report / "events.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
 
 
-@pytest.mark.parametrize("change", ["none", "moved before", "copied after"])
+@pytest.mark.parametrize(
+    "change",
+    ["none", *(pytest.param(c, marks=pytest.mark.full) for c in ("moved before", "copied after"))],
+)
 def test_a_file_that_version_1_has_read(change, still, tmp_path):
     report, video = tmp_path / "r", take(tmp_path / "in.mp4")
     as_version_1(report, video, (0, 14), (0, LENGTH))
@@ -193,7 +196,7 @@ def test_a_journal_with_damaged_lines(tail, still, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(n, marks=[pytest.mark.full] * (n > 1)) for n in range(30)]
+    "seed", [pytest.param(n, marks=[pytest.mark.full] * (n > 0)) for n in range(30)]
 )
 def test_a_journal_whose_members_are_anything(seed, still, tmp_path):
     dice, report = random.Random(seed), tmp_path / "r"

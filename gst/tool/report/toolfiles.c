@@ -19,11 +19,12 @@ gboolean
 tool_files_are_taken (
     ToolStore *store, ToolStems stems, gint copy, gboolean asks_store)
 {
-  g_autofree gchar *suffix = g_strdup_printf (copy > 1 ? "-%d" : "", copy);
+  g_autofree gchar *suffix = g_strdup_printf ("-%d", copy);
 
   for (guint i = 0; i < G_N_ELEMENTS (endings); i++) {
-    g_autofree gchar *listed = g_strconcat (
-        i == SNAPSHOT ? stems.snapshot : stems.clip, suffix, endings[i], NULL);
+    g_autofree gchar *listed =
+        g_strconcat (i == SNAPSHOT ? stems.snapshot : stems.clip,
+            copy > 1 ? suffix : "", endings[i], NULL);
     g_autofree gchar *path =
         tool_folders_locate (&store->folders, listed, NULL);
     GStatBuf status;
@@ -41,8 +42,8 @@ tool_files_are_taken (
 static void
 rename_claim (ToolStore *store, ToolRows *row, gint least, gboolean may_stay)
 {
-  ToolStems stems = { tool_rows_get_text (row, 1),
-    tool_rows_get_text (row, 2) };
+  ToolStems stems = { .clip = tool_rows_get_text (row, 1),
+    .snapshot = tool_rows_get_text (row, 2) };
   gint claim = sqlite3_column_int (row, 0), copy = least;
 
   while (!(may_stay && copy == sqlite3_column_int (row, 3)) &&
@@ -109,7 +110,7 @@ recover (ToolStore *store, ToolRows *row, guint part, GPtrArray *drafts)
 {
   const gchar *stem = tool_rows_get_text (row, part > 0 ? 2 : 3);
   g_autofree gchar *mark =
-      g_strdup_printf (part > 1 ? GST_CL_PART_MARK "%u" : "", part);
+      part > 1 ? g_strdup_printf (GST_CL_PART_MARK "%u", part) : g_strdup ("");
   gboolean is_found = FALSE;
   guint index;
 

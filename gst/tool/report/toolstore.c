@@ -10,13 +10,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #define STORE_NAME "report.sqlite"
 #define JOURNAL_NAME "events.jsonl"
-#define KEPT_JOURNAL_NAME "events-1.jsonl"
+#define KEPT_NAME "events-1.jsonl"
 #define STORE_VERSION 2
 #define DAMAGED \
   "is damaged or missing, and is left alone. The clips and pictures are not " \
@@ -81,7 +80,7 @@ read_interval (const gchar *folder)
 gboolean
 tool_report_exists (const gchar *folder)
 {
-  return exists (folder, STORE_NAME) || exists (folder, KEPT_JOURNAL_NAME) ||
+  return exists (folder, STORE_NAME) || exists (folder, KEPT_NAME) ||
       read_version (folder, JOURNAL_NAME) > 0;
 }
 
@@ -149,18 +148,17 @@ tool_store_add (ToolStore *self, gint reading, const gchar *line)
         "r:record", record);
 
   /* A member is missing, or is of another type. */
-  gboolean is_wrong =
-      sql->code == SQLITE_CONSTRAINT || sql->code == SQLITE_MISMATCH;
-  if (is_wrong)
-    g_error_free (tool_sql_take_error (sql));
-  return !is_wrong;
+  if (sql->code != SQLITE_CONSTRAINT && sql->code != SQLITE_MISMATCH)
+    return TRUE;
+  g_error_free (tool_sql_take_error (sql));
+  return FALSE;
 }
 
 guint
 tool_store_add_lines (ToolStore *self, const gchar *path)
 {
   FILE *file = g_fopen (path, "re");
-  gchar *line = NULL;
+  g_autofree gchar *line = NULL;
   gsize room = 0;
   gssize length;
   guint damaged = 0;
@@ -178,7 +176,6 @@ tool_store_add_lines (ToolStore *self, const gchar *path)
   if (!file || ferror (file))
     tool_fail (&self->sql.error, TOOL_ERROR_OUTPUT, "Cannot read %s: %s", path,
         g_strerror (errno));
-  free (line);
   if (file)
     fclose (file);
   return damaged;
@@ -198,8 +195,7 @@ static void
 take_over (ToolStore *self, const gchar *name, const GstClHidden *file)
 {
   g_autofree gchar *path = g_build_filename (self->folder, name, NULL);
-  g_autofree gchar *kept =
-      g_build_filename (self->folder, KEPT_JOURNAL_NAME, NULL);
+  g_autofree gchar *kept = g_build_filename (self->folder, KEPT_NAME, NULL);
 
   tool_console_say ("Taking over the report %s from version 1", self->folder);
   gst_cl_copy_permissions (path, file->fd);
@@ -229,6 +225,9 @@ build (ToolStore *self, const gchar *path, const gchar *journal,
   GError *cause = NULL;
   g_autoptr (GstClHidden) file = gst_cl_hidden_new (path, &cause);
 
+  /* On a network share, this lock would conflict with SQLite's own. */
+  if (file)
+    flock (file->fd, LOCK_UN);
   if (file && is_restored) {
     tool_sql_run (&self->sql, "copy", "s:path", file->hidden);
   } else if (file) {
@@ -265,8 +264,8 @@ lock_folder (ToolStore *self)
 static gboolean
 check_names (ToolStore *self)
 {
-  static const gchar *const names[] = { JOURNAL_NAME, KEPT_JOURNAL_NAME,
-    "index.html", "inputs.csv", "events.csv", "crossings.csv", "counts.csv",
+  static const gchar *const names[] = { JOURNAL_NAME, KEPT_NAME, "index.html",
+    "inputs.csv", "events.csv", "crossings.csv", "counts.csv",
     "page/recordings.js", NULL };
 
   for (const gchar *const *name = names; *name; name++) {
@@ -288,11 +287,11 @@ tool_store_open (ToolStore *self)
     return FALSE;
 
   gboolean has_store = exists (self->folder, STORE_NAME);
-  gboolean has_kept = read_version (self->folder, KEPT_JOURNAL_NAME) == 1;
+  gboolean has_kept = read_version (self->folder, KEPT_NAME) == 1;
   gdouble version = read_version (self->folder, JOURNAL_NAME);
   gboolean is_restored = !has_store && version == STORE_VERSION;
   const gchar *journal = version == 1                  ? JOURNAL_NAME :
-      has_kept && !exists (self->folder, JOURNAL_NAME) ? KEPT_JOURNAL_NAME :
+      has_kept && !exists (self->folder, JOURNAL_NAME) ? KEPT_NAME :
                                                          NULL;
   if (version > STORE_VERSION)
     return refuse_later (self, JOURNAL_NAME, version);
