@@ -126,7 +126,7 @@ def test_a_takeover_that_is_killed(steps, still, tmp_path):
 @pytest.mark.full
 @pytest.mark.parametrize("last", [[], ["--sensitivity", "0.6"]])
 def test_a_second_reading_that_is_killed(last, tmp_path):
-    video = take(tmp_path / "in.mp4", end=14)
+    video = take(tmp_path / "card" / "monday" / "in.mp4", end=7).parents[1]
     run("--report", tmp_path / "first", *LINE, video)
     run("--report", tmp_path / "once", *LINE, *last, video)
     arguments = [*LINE, "--sensitivity", "0.6", video]

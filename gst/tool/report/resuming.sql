@@ -23,10 +23,10 @@ WHERE type != 'begin';
 SELECT DISTINCT uri FROM pieces WHERE uri GLOB 'file:*';
 
 -- name: open-claims
--- With the `end` that the event gets, if it has begun, and a path in its clips' folder.
+-- With the `end` that the event gets, if it has begun.
 SELECT reading, event, clip || suffix, snapshot || suffix, parts, is_camera, (SELECT json_set(json_remove(json,
     '$.boxes', '$.snapshot'), '$.type', 'end', '$.end', json -> 'start', '$.interrupted', json('true')) FROM records
-  WHERE reading = c.reading AND type = 'begin' AND number = event), coalesce(clip || '.mp4', '')
+  WHERE reading = c.reading AND type = 'begin' AND number = event)
 FROM (SELECT *, iif(copy > 1, '-' || copy, '') AS suffix FROM claims WHERE state = 'open') c
   JOIN readings ON readings.id = reading ORDER BY c.id + 0;
 

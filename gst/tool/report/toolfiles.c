@@ -10,6 +10,7 @@
 #include "toolconsole.h"
 
 #include <glib/gstdio.h>
+#include <string.h>
 
 static const gchar *const endings[] = { ".mp4", ".mkv", ".jpg" };
 #define SNAPSHOT 2
@@ -109,34 +110,38 @@ static gboolean
 recover (ToolStore *store, ToolRows *row, guint part, GPtrArray *drafts)
 {
   const gchar *stem = tool_rows_get_text (row, part > 0 ? 2 : 3);
-  g_autofree gchar *mark =
-      part > 1 ? g_strdup_printf (GST_CL_PART_MARK "%u", part) : g_strdup ("");
-  gboolean is_found = FALSE;
-  guint index;
+  g_autofree gchar *name = g_strdup_printf (
+      part > 1 ? "%s" GST_CL_PART_MARK "%u" : "%s", stem ? stem : "", part);
+  g_autofree gchar *path = tool_folders_locate (&store->folders, name, NULL);
+  const gchar *found = NULL;
 
-  /* Each ending in turn, without and with -2. */
-  for (guint i = part > 0 ? 0 : 2 * SNAPSHOT; stem && i < 2 * SNAPSHOT + !part;
-       i++) {
-    g_autofree gchar *listed =
-        g_strconcat (stem, mark, i % 2 ? "-2" : "", endings[i / 2], NULL);
-    g_autofree gchar *path =
-        tool_folders_locate (&store->folders, listed, NULL);
-    gboolean was_draft =
-        g_ptr_array_find_with_equal_func (drafts, path, g_str_equal, &index);
+  for (guint i = part > 0 ? 0 : SNAPSHOT;
+       stem && !found && i < SNAPSHOT + !part; i++) {
+    g_autofree gchar *listed = g_strconcat (name, endings[i], NULL);
+    g_autofree gchar *folder = g_path_get_dirname (path);
+    gboolean is_ours;
 
-    if (was_draft)
-      g_ptr_array_remove_index (drafts, index);
-    if (is_found && was_draft)
-      g_unlink (path);
-    if (is_found || i % 2)
-      continue;
-    is_found = tool_sql_run (&store->sql, "recover-file",
-        "r:claim i:part s:path", row, part, listed);
-    if (is_found && part > 0 && sqlite3_column_int (row, 5))
-      tool_store_warn (store, sqlite3_column_int (row, 0), RECOVERED "%s/%s",
-          store->folder, listed);
+    g_free (tool_folders_locate (&store->folders, listed, &is_ours));
+    if (is_ours && (i == 0 || i == SNAPSHOT))
+      gst_cl_hidden_recover (folder, drafts);
+    if (tool_sql_run (&store->sql, "recover-file", "r:claim i:part s:path", row,
+            part, listed))
+      found = endings[i];
   }
-  return is_found;
+  if (found && part > 0 && sqlite3_column_int (row, 5))
+    tool_store_warn (store, sqlite3_column_int (row, 0), RECOVERED "%s/%s%s",
+        store->folder, name, found);
+  for (guint i = drafts->len; found && part > 0 && i-- > 0;) {
+    const gchar *draft = drafts->pdata[i];
+
+    if (!g_str_has_prefix (draft, path) ||
+        !g_regex_match_simple ("^(-\\d+)?\\.m..$", draft + strlen (path), 0, 0))
+      continue;
+    if (!g_str_equal (draft + strlen (path), found))
+      g_unlink (draft);
+    g_ptr_array_remove_index (drafts, i);
+  }
+  return found != NULL;
 }
 
 void
@@ -147,13 +152,7 @@ tool_files_recover (ToolStore *store)
 
   while (tool_sql_next (&store->sql, rows)) {
     guint part = sqlite3_column_int (rows, 4);
-    gboolean is_ours;
-    g_autofree gchar *clip = tool_folders_locate (
-        &store->folders, tool_rows_get_text (rows, 7), &is_ours);
-    g_autofree gchar *folder = g_path_get_dirname (clip);
 
-    if (is_ours)
-      gst_cl_hidden_recover (folder, drafts);
     recover (store, rows, 0, drafts);
     while (recover (store, rows, ++part, drafts))
       continue;
