@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <gst/app/gstappsrc.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Bytes of video that may wait for a slow disk or encoder. */
 #define MAX_WAITING (8 << 20)
@@ -21,6 +22,8 @@ struct _GstClWriter {
   GAsyncQueue *outcome;
   /* NULL for a track that is absent or has ended. */
   GstAppSrc *sources[GST_CL_MEDIA];
+  /* The bytes of the first picture. */
+  gsize first_size;
 };
 
 static GstBusSyncReply
@@ -133,6 +136,8 @@ gst_cl_writer_push (
     if (!check (self, g_async_queue_timeout_pop (self->outcome, POLL), error))
       return FALSE;
   }
+  if (track == GST_CL_VIDEO && !self->first_size)
+    self->first_size = gst_buffer_get_size (gst_sample_get_buffer (sample));
   if (self->sources[track])
     gst_app_src_push_sample (self->sources[track], sample);
   return check (self, g_async_queue_try_pop (self->outcome), error);
@@ -149,7 +154,10 @@ gst_cl_writer_end_track (GstClWriter *self, GstClMedium track)
 gboolean
 gst_cl_writer_secure (GstClWriter *self, GError **error)
 {
-  return gst_cl_hidden_secure (self->file, error);
+  /* The muxer may be behind, and a file with no picture is not worth keeping.
+   */
+  return lseek (self->file->fd, 0, SEEK_END) <= (off_t) self->first_size ||
+      gst_cl_hidden_secure (self->file, error);
 }
 
 gchar *

@@ -152,11 +152,10 @@ def test_the_programs_clips(limit, count, yard, tmp_path):
 
 
 def test_a_write_error_keeps_the_draft(tmp_path):
-    """The disk fails once the draft has been secured."""
+    """The disk fails once the draft has about half of the recording."""
     source = """ssize_t writev (int fd, const struct iovec *v, int n) {
-      static int secured;
-      secured += strstr (path_of (fd), ".draft") != NULL;
-      return secured > 40 ? errno = EIO, -1 : REAL (writev) (fd, v, n); }"""
+      int fails = strstr (path_of (fd), ".draft") && lseek (fd, 0, SEEK_CUR) > 70000;
+      return fails ? errno = EIO, -1 : REAL (writev) (fd, v, n); }"""
     video = take(tmp_path / "in.mp4", **ENDLESS)
     found = records("--clips", tmp_path / "clips", video, env=preloaded(tmp_path, source), status=1)
     [end] = only("end", found)
