@@ -157,7 +157,9 @@ def test_a_write_error_keeps_the_draft(tmp_path):
       int fails = strstr (path_of (fd), ".draft") && lseek (fd, 0, SEEK_CUR) > 70000;
       return fails ? errno = EIO, -1 : REAL (writev) (fd, v, n); }"""
     video = take(tmp_path / "in.mp4", **ENDLESS)
-    found = records("--clips", tmp_path / "clips", video, env=preloaded(tmp_path, source), status=1)
+    # With a limit, the event's last seconds may be tried again in another part.
+    options = ["--clips", tmp_path / "clips", "--set", "max-duration=0"]
+    found = records(*options, video, env=preloaded(tmp_path, source), status=1)
     [end] = only("end", found)
     assert "a write error cut short" in only("warning", found)[0]["reason"]
     assert names(tmp_path / "clips") == ["in-00h00m02s.mp4"]
