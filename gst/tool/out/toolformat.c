@@ -107,9 +107,9 @@ tool_format_cell (const gchar *text, GString *out)
   g_string_append_printf (out, "%s%s%s", quote, cell->str, quote);
 }
 
-void
-tool_format_cells (
-    const gchar *columns, const GstStructure *record, GString *out)
+/* Adds the cells of CSV for the fields that @columns names, between commas. */
+static void
+append_cells (const gchar *columns, const GstStructure *record, GString *out)
 {
   g_auto (GStrv) names = g_strsplit (columns, ",", -1);
   g_autoptr (GString) cell = g_string_new (NULL);
@@ -246,7 +246,7 @@ tool_format_record (ToolFormat format, const GstStructure *record,
   } else if (format == TOOL_FORMAT_TEXT) {
     append_text (out, record, is_camera);
   } else if (gst_structure_has_name (record, "end")) {
-    tool_format_cells (CSV_COLUMNS, record, out);
+    append_cells (CSV_COLUMNS, record, out);
     g_string_append_c (out, '\n');
   }
 }

@@ -15,9 +15,7 @@ void tool_format_record (ToolFormat format, const GstStructure *record,
 
 void tool_format_json (const GstStructure *record, GString *out);
 
-/* Adds the cells of CSV for the fields that @columns names, between commas. */
-void tool_format_cells (
-    const gchar *columns, const GstStructure *record, GString *out);
+/* Adds a cell of CSV. */
 void tool_format_cell (const gchar *text, GString *out);
 
 /* Adds a time, to the millisecond. */
