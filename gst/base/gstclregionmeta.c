@@ -3,48 +3,47 @@
 #include "gstclregionmeta.h"
 
 #include "gstclarraymeta.h"
+#include "gstclprotocol.h"
 
 #ifdef HAVE_ANALYTICS
 #include <gst/analytics/analytics.h>
 #endif
 
 #define MOTION g_quark_from_static_string ("motion")
-#define SKIPPED_META "GstClSkippedMeta"
-#define STAND_IN_META "GstClStandInMeta"
 
 void
 gst_cl_metas_register (void)
 {
   static const gchar *no_tags[] = { NULL };
 
-  if (gst_meta_get_info (SKIPPED_META))
+  if (gst_meta_get_info (GST_CL_SKIPPED_META))
     return;
-  gst_meta_register_custom (SKIPPED_META, no_tags, NULL, NULL, NULL);
-  gst_meta_register_custom (STAND_IN_META, no_tags, NULL, NULL, NULL);
+  gst_meta_register_custom (GST_CL_SKIPPED_META, no_tags, NULL, NULL, NULL);
+  gst_meta_register_custom (GST_CL_STAND_IN_META, no_tags, NULL, NULL, NULL);
 }
 
 void
 gst_cl_buffer_mark_skipped (GstBuffer *buffer)
 {
-  gst_buffer_add_custom_meta (buffer, SKIPPED_META);
+  gst_buffer_add_custom_meta (buffer, GST_CL_SKIPPED_META);
 }
 
 gboolean
 gst_cl_buffer_is_skipped (GstBuffer *buffer)
 {
-  return gst_buffer_get_custom_meta (buffer, SKIPPED_META) != NULL;
+  return gst_buffer_get_custom_meta (buffer, GST_CL_SKIPPED_META) != NULL;
 }
 
 void
 gst_cl_buffer_mark_stand_in (GstBuffer *buffer)
 {
-  gst_buffer_add_custom_meta (buffer, STAND_IN_META);
+  gst_buffer_add_custom_meta (buffer, GST_CL_STAND_IN_META);
 }
 
 gboolean
 gst_cl_buffer_is_stand_in (GstBuffer *buffer)
 {
-  return gst_buffer_get_custom_meta (buffer, STAND_IN_META) != NULL;
+  return gst_buffer_get_custom_meta (buffer, GST_CL_STAND_IN_META) != NULL;
 }
 
 static GstVideoRegionOfInterestMeta *
