@@ -20,6 +20,9 @@ typedef struct {
   /* The time that decisions go by. It never runs backwards, and a stray
    * timestamp does not move it. */
   GstClockTime elapsed;
+  /* The clock time of @running_time, in nanoseconds since 1970. */
+  GstClockTime unix_time;
+  gboolean has_unix_time;
 } GstClMoment;
 
 /* How a region looks. Levels run from 0 to 255, and shares from 0 to 1. */

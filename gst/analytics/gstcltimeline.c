@@ -2,6 +2,8 @@
 
 #include "gstcltimeline.h"
 
+#include "gst/base/gstclprotocol.h"
+
 /* Frames a second, where nothing says otherwise. */
 #define USUAL_RATE 30
 /* From this rate up, caps give a container's clock and not a camera's pace. */
@@ -14,6 +16,13 @@
 /* What a frame takes while timestamps that fell behind catch up: well under any
  * camera's step. */
 #define CATCH_UP_STEP (2 * GST_MSECOND)
+/* Nanoseconds. A longer span could overflow a GstClockTimeDiff in a sum. */
+#define LONGEST_SPAN 0x1p62
+
+/* The caps of the clock time that rtspsrc takes from RTCP's sender reports. */
+#define NTP_TIME_CAPS "timestamp/x-ntp"
+/* Nanoseconds from NTP's epoch, which is 1900, to that of Unix. */
+#define NTP_TO_UNIX (G_GUINT64_CONSTANT (2208988800) * GST_SECOND)
 
 static GstClMoment
 locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
@@ -30,12 +39,64 @@ locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
   return moment;
 }
 
+/* The time of @buffer's reference timestamp meta whose caps have this @name. */
+static GstClockTime
+find_reference (GstBuffer *buffer, const gchar *name)
+{
+  const GstReferenceTimestampMeta *meta;
+  gpointer state = NULL;
+
+  while (
+      (meta = (GstReferenceTimestampMeta *) gst_buffer_iterate_meta_filtered (
+           buffer, &state, GST_REFERENCE_TIMESTAMP_META_API_TYPE))) {
+    if (gst_caps_get_size (meta->reference) > 0 &&
+        gst_structure_has_name (
+            gst_caps_get_structure (meta->reference, 0), name))
+      return meta->timestamp;
+  }
+  return GST_CLOCK_TIME_NONE;
+}
+
+static void
+read_clock (GstClMoment *moment, GstBuffer *buffer)
+{
+  GstClockTime time = find_reference (buffer, GST_CL_UNIX_TIME_CAPS);
+
+  if (!GST_CLOCK_TIME_IS_VALID (time)) {
+    GstClockTime ntp = find_reference (buffer, NTP_TIME_CAPS);
+
+    /* A camera whose clock was never set counts from its own start. */
+    if (!GST_CLOCK_TIME_IS_VALID (ntp) || ntp < NTP_TO_UNIX)
+      return;
+    time = ntp - NTP_TO_UNIX;
+  }
+  moment->unix_time = time;
+  moment->has_unix_time = TRUE;
+}
+
+/* Works out @moment's clock time from that of @known, if that has one. It is
+ * the footage's clock, so it follows the rate of play, even in reverse. */
+static void
+infer_clock (
+    GstClMoment *moment, const GstClMoment *known, const GstSegment *segment)
+{
+  gdouble shift = GST_CLOCK_DIFF (known->running_time, moment->running_time) *
+      segment->rate * segment->applied_rate;
+
+  if (!known->has_unix_time || ABS (shift) >= LONGEST_SPAN ||
+      (shift < 0 && (GstClockTime) -shift > known->unix_time))
+    return;
+  moment->unix_time = known->unix_time + (GstClockTimeDiff) shift;
+  moment->has_unix_time = TRUE;
+}
+
 static GstClockTime
 running_length (const GstSegment *segment, GstClockTime duration)
 {
   gdouble length = duration / ABS (segment->rate);
 
-  return GST_CLOCK_TIME_IS_VALID (duration) && length < 0x1p62 ? length : 0;
+  return GST_CLOCK_TIME_IS_VALID (duration) && length < LONGEST_SPAN ? length :
+                                                                       0;
 }
 
 /* Rounded up, so that whole seconds of frames are not a little short. */
@@ -95,7 +156,7 @@ move_on (GstClTimeline *self, GstClockTime stamp)
 
 void
 gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
-    const GstVideoInfo *info, const GstBuffer *buffer)
+    const GstVideoInfo *info, GstBuffer *buffer)
 {
   GstClMoment now =
       locate (segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
@@ -126,6 +187,7 @@ gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
 
   now.elapsed = self->begun ? self->now.elapsed + step : 0;
   now.running_time = stamped ? stamp : self->expected;
+  read_clock (&now, buffer);
   /* A gap event's time is a hole, as far as it goes beyond a usual step. */
   if (self->now.elapsed > self->frame)
     step = MIN (now.elapsed - self->frame, MAX (step, slowest));
@@ -166,6 +228,7 @@ gst_cl_timeline_gap (
   gboolean follows = stamped && self->anchored && ahead >= -JITTER;
   end.elapsed =
       self->now.elapsed + (follows ? (guint64) MAX (ahead, 0) : length);
+  infer_clock (&end, &self->now, segment);
 
   self->now = end;
   self->begun = TRUE;
@@ -180,6 +243,7 @@ gst_cl_timeline_restart (GstClTimeline *self)
 {
   self->anchored = self->in_doubt = FALSE;
   self->expected = self->pace = 0;
+  self->now.has_unix_time = FALSE;
 }
 
 GstClMoment
@@ -200,5 +264,6 @@ gst_cl_moment_before (const GstClMoment *now, const GstSegment *segment,
   then.running_time = running_time;
   /* Before the first frame it wraps around, so differences stay right. */
   then.elapsed = now->elapsed - ago;
+  infer_clock (&then, now, segment);
   return then;
 }

@@ -45,9 +45,10 @@ typedef struct {
   GstClockTime frame, pace;
 } GstClTimeline;
 
-/* Moves on to the frame @buffer. @info gives the frame rate, if it has one. */
+/* Moves on to the frame @buffer. @info gives the frame rate, if it has one.
+ * The clock time is that of the buffer's reference timestamp meta, if any. */
 void gst_cl_timeline_frame (GstClTimeline *timeline, const GstSegment *segment,
-    const GstVideoInfo *info, const GstBuffer *buffer);
+    const GstVideoInfo *info, GstBuffer *buffer);
 
 /* Moves on to the end of the gap @event. */
 void gst_cl_timeline_gap (

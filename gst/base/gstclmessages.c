@@ -11,6 +11,14 @@ gst_cl_message_new (const gchar *name, const GstClMoment *when)
 }
 
 void
+gst_cl_message_add_unix_time (GstStructure *structure, const GstClMoment *when)
+{
+  if (when->has_unix_time)
+    gst_structure_set (
+        structure, "unix-time", G_TYPE_UINT64, when->unix_time, NULL);
+}
+
+void
 gst_cl_message_post (gpointer element, GstStructure *structure)
 {
   gst_element_post_message (
@@ -113,6 +121,7 @@ gst_cl_message_new_motion (const GstClEventNotice *notice, gboolean with_labels)
     take_field (s, "labels", array_of_labels (notice->labels, FALSE));
     take_field (s, "categories", array_of_labels (notice->labels, TRUE));
   }
+  gst_cl_message_add_unix_time (s, &notice->when);
   /* Programs written for motioncells tell the kind by the last field. */
   gst_structure_set (
       s, kinds[notice->kind], G_TYPE_UINT64, notice->when.pts, NULL);
@@ -134,8 +143,10 @@ gst_cl_message_post_count (const GstClCountNotice *notice, gpointer element)
   else
     gst_structure_set (s, "zone", G_TYPE_STRING, notice->name, "kind",
         G_TYPE_STRING, kind, "seconds", G_TYPE_DOUBLE, notice->seconds, NULL);
-  gst_structure_set (s, "label", G_TYPE_STRING,
-      gst_cl_label_name (&notice->label), "category", G_TYPE_STRING,
+  gst_structure_set (
+      s, "label", G_TYPE_STRING, gst_cl_label_name (&notice->label), NULL);
+  gst_cl_message_add_unix_time (s, &notice->when);
+  gst_structure_set (s, "category", G_TYPE_STRING,
       gst_cl_category_name (notice->label.category), NULL);
   gst_cl_message_post (element, s);
 }

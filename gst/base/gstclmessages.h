@@ -10,6 +10,11 @@
 /* A message's structure, with the `running-time` and `stream-time` of @when. */
 GstStructure *gst_cl_message_new (const gchar *name, const GstClMoment *when);
 
+/* Adds the `unix-time` of @when, if that is known. Call it just before the
+ * message's last field is set, since programs rely on which that is. */
+void gst_cl_message_add_unix_time (
+    GstStructure *structure, const GstClMoment *when);
+
 /* Takes @structure. */
 void gst_cl_message_post (gpointer element, GstStructure *structure);
 

@@ -164,6 +164,7 @@ notice_tampering (GstClMotion *self, const GstClFrameInfo *frame)
     GstStructure *message =
         gst_cl_message_new ("tamper", &self->events.time.now);
 
+    gst_cl_message_add_unix_time (message, &self->events.time.now);
     gst_structure_set (message, "kind", G_TYPE_STRING, kind, NULL);
     gst_cl_message_post (self, message);
   }

@@ -17,11 +17,11 @@ stream_at (gdouble rate)
 void
 stream_stamp (Stream *stream, GstClockTime pts)
 {
-  GstBuffer buffer = { .pts = pts, .duration = GST_CLOCK_TIME_NONE };
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
 
-  buffer.mini_object.type = GST_TYPE_BUFFER;
+  GST_BUFFER_PTS (buffer) = pts;
   gst_cl_timeline_frame (
-      &stream->time, &stream->segment, &stream->info, &buffer);
+      &stream->time, &stream->segment, &stream->info, buffer);
   stream->pts += stream->period;
 }
 
