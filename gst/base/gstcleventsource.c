@@ -103,14 +103,15 @@ gst_cl_event_source_sink_event (
     GstClEventSource *self, GstEvent *event, gpointer parent_class)
 {
   GstEventType type = GST_EVENT_TYPE (event);
+  gboolean ends = type == GST_EVENT_EOS || gst_cl_event_is_offline (event);
 
-  if (type == GST_EVENT_EOS || type == GST_EVENT_FLUSH_STOP) {
+  if (ends || type == GST_EVENT_FLUSH_STOP) {
     gst_cl_events_finish (self->events);
     gst_cl_timeline_restart (&self->time);
     self->next_gap = 0;
   }
   /* After a flush the pad is still flushing, so that finish goes out later. */
-  if (type == GST_EVENT_EOS)
+  if (ends)
     send_events (self);
 
   if (type == GST_EVENT_GAP) {

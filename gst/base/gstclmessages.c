@@ -2,6 +2,8 @@
 
 #include "gstclmessages.h"
 
+#include "gstclprotocol.h"
+
 GstStructure *
 gst_cl_message_new (const gchar *name, const GstClMoment *when)
 {
@@ -149,4 +151,11 @@ gst_cl_message_post_count (const GstClCountNotice *notice, gpointer element)
   gst_structure_set (s, "category", G_TYPE_STRING,
       gst_cl_category_name (notice->label.category), NULL);
   gst_cl_message_post (element, s);
+}
+
+gboolean
+gst_cl_event_is_offline (GstEvent *event)
+{
+  return GST_EVENT_TYPE (event) == GST_EVENT_CUSTOM_DOWNSTREAM &&
+      gst_event_has_name (event, GST_CL_OFFLINE);
 }

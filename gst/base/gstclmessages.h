@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The element messages that tell what gst/analytics finds. */
+/* The element messages that tell what gst/analytics finds, and the event that
+ * tells of a lost camera. */
 
 #pragma once
 
@@ -25,3 +26,7 @@ GstStructure *gst_cl_message_new_motion (
 /* Posts `crossing` or `zone`. */
 void gst_cl_message_post_count (
     const GstClCountNotice *notice, gpointer element);
+
+/* Whether @event says that the camera has been lost. An element then finishes
+ * what it has begun, as at the end of a stream, and passes the event on. */
+gboolean gst_cl_event_is_offline (GstEvent *event);

@@ -183,11 +183,12 @@ static gboolean
 gst_cl_count_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstClCount *self = GST_CL_COUNT (trans);
+  gboolean ends = GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
+      gst_cl_event_is_offline (event);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+  if (ends)
     gst_cl_boxes_check_ids (&self->ids, self, NULL);
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
-      GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+  if (ends || GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
     end_stream (self);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
     gst_cl_timeline_gap (&self->time, &trans->segment, event);

@@ -20,6 +20,7 @@
 #include "gst/analytics/gstclstillness.h"
 #include "gst/base/gstclboxes.h"
 #include "gst/base/gstcleventsource.h"
+#include "gst/base/gstclmessages.h"
 #include "gst/base/gstclregionmeta.h"
 #include "gst/base/gstclsettings.h"
 #include "gstclelements.h"
@@ -96,8 +97,11 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
     gst_event_unref (event);
     return TRUE;
   }
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
+      gst_cl_event_is_offline (event))
     gst_cl_boxes_check_ids (&self->ids, self, NULL);
+  if (gst_cl_event_is_offline (event))
+    gst_cl_stillness_clear (&self->stillness);
   return gst_cl_event_source_sink_event (&self->events, event, parent_class);
 }
 

@@ -105,6 +105,13 @@ forget_objects (GstClMotion *self)
   g_clear_pointer (&self->objects, g_array_unref);
 }
 
+static void
+forget_scene (GstClMotion *self)
+{
+  gst_cl_detector_reset (&self->detector);
+  forget_objects (self);
+}
+
 static gboolean
 can_skip (GstClMotion *self)
 {
@@ -126,10 +133,8 @@ gst_cl_motion_prepare (GstClTransform *trans, GstClJob *job, GstBuffer *input)
       !gst_cl_event_source_begin (&self->events, input, &trans->input.video,
           &was_reset, _gst_cl_job_error (job)))
     return FALSE;
-  if (was_reset) {
-    gst_cl_detector_reset (&self->detector);
-    forget_objects (self);
-  }
+  if (was_reset)
+    forget_scene (self);
 
   self->step = (self->skips ? self->step : 0) + self->events.time.step;
   self->skips = can_skip (self);
@@ -284,6 +289,13 @@ gst_cl_motion_sink_event (GstBaseTransform *trans, GstEvent *event)
   if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
       GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
     forget_objects (self);
+  /* Whatever changes while the camera is away is neither motion nor tampering.
+   */
+  if (gst_cl_event_is_offline (event)) {
+    forget_scene (self);
+    self->tamper = (GstClTamper){ 0 };
+    self->skips = self->follows_skim = FALSE;
+  }
   return gst_cl_event_source_sink_event (&self->events, event, parent_class);
 }
 

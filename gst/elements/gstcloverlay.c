@@ -19,6 +19,7 @@
 
 #include "gst/base/gstclboxes.h"
 #include "gst/base/gstcldrawing.h"
+#include "gst/base/gstclmessages.h"
 #include "gst/base/gstclregionmeta.h"
 #include "gst/base/gstclsettings.h"
 #include "gstclelements.h"
@@ -165,7 +166,8 @@ set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 static gboolean
 sink_event (GstBaseTransform *trans, GstEvent *event)
 {
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
+  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP ||
+      gst_cl_event_is_offline (event))
     forget (GST_CL_OVERLAY (trans));
   return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
 }

@@ -19,6 +19,7 @@
  */
 
 #include "gst/base/gstclboxes.h"
+#include "gst/base/gstclmessages.h"
 #include "gst/base/gstclregionmeta.h"
 #include "gst/base/gstcltransform.h"
 #include "gst/cl/gstclerror.h"
@@ -291,12 +292,13 @@ static gboolean
 gst_cl_classify_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstClClassify *self = GST_CL_CLASSIFY (trans);
+  gboolean is_offline = gst_cl_event_is_offline (event);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
+  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS || is_offline)
     gst_cl_boxes_check_ids (&self->ids, self, NULL);
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
+  if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
     gst_cl_timeline_gap (&self->time, &trans->segment, event);
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP || is_offline) {
     /* Another tracker may use its ids again. */
     gst_cl_timeline_restart (&self->time);
     gst_cl_looks_free (self->history);
