@@ -4,10 +4,12 @@
 
 #include "gst/cl/gstclcontext-private.h"
 #include "gst/cl/gstclerror.h"
+#include "gst/cl/gstclexternal.h"
 #include "gst/cl/gstclmemory-private.h"
 #include "gstclcudacaps.h"
 #include "gstclhostview.h"
 #include "gstclpools.h"
+#include "gstclprotocol.h"
 #include "gstclsharing.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_cl_transform_debug);
@@ -135,6 +137,31 @@ answer_sink_caps (GstBaseTransform *trans, GstQuery *query)
   gst_query_set_caps_result (query, result);
 }
 
+gboolean
+gst_cl_transform_is_asked (
+    GstPadDirection direction, GstQuery *query, const gchar *name)
+{
+  const GstStructure *structure = gst_query_get_structure (query);
+
+  return direction == GST_PAD_SINK &&
+      GST_QUERY_TYPE (query) == GST_QUERY_CUSTOM && structure &&
+      gst_structure_has_name (structure, name);
+}
+
+/* Returns FALSE in the NULL state, in which there is no device. */
+static gboolean
+answer_device (GstClTransform *self, GstQuery *query)
+{
+  g_autoptr (GstAllocator) allocator = ref_allocator (self);
+
+  if (allocator)
+    gst_structure_set (gst_query_writable_structure (query), "cuda-device",
+        G_TYPE_INT,
+        _gst_cl_external_get_device (_gst_cl_allocator_get_context (allocator)),
+        NULL);
+  return allocator != NULL;
+}
+
 static gboolean
 gst_cl_transform_query (
     GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
@@ -145,6 +172,9 @@ gst_cl_transform_query (
     answer_sink_caps (trans, query);
     return TRUE;
   }
+  if (gst_cl_transform_is_asked (direction, query, GST_CL_DEVICE_QUERY) &&
+      answer_device (self, query))
+    return TRUE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT) {
     g_autoptr (GstClContext) context = NULL;
 

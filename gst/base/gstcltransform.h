@@ -110,6 +110,11 @@ void gst_cl_transform_class_add_side_pad (gpointer klass, const gchar *name);
  * if there is one of its name already. The base class releases it. */
 GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
 
+/* For query(): whether @query is the custom one of this @name, on its way
+ * downstream. */
+gboolean gst_cl_transform_is_asked (
+    GstPadDirection direction, GstQuery *query, const gchar *name);
+
 /* Answers an allocation @query on a sink pad. FALSE in the NULL state, in which
  * upstream may still be streaming after an error. */
 gboolean gst_cl_transform_propose_pool (GstClTransform *self, GstQuery *query);

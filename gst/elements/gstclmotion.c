@@ -21,6 +21,7 @@
 #include "gst/base/gstcleventsource.h"
 #include "gst/base/gstclmessages.h"
 #include "gst/base/gstcldrawing.h"
+#include "gst/base/gstclprotocol.h"
 #include "gst/base/gstclregionmeta.h"
 #include "gst/base/gstcltransform.h"
 #include "gst/ops/gstcldetector.h"
@@ -299,6 +300,19 @@ gst_cl_motion_sink_event (GstBaseTransform *trans, GstEvent *event)
   return gst_cl_event_source_sink_event (&self->events, event, parent_class);
 }
 
+static gboolean
+gst_cl_motion_query (
+    GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
+{
+  if (!gst_cl_transform_is_asked (direction, query, GST_CL_MOTION_QUERY))
+    return GST_BASE_TRANSFORM_CLASS (parent_class)
+        ->query (trans, direction, query);
+
+  gst_structure_set (gst_query_writable_structure (query), "element",
+      GST_TYPE_ELEMENT, trans, NULL);
+  return TRUE;
+}
+
 static void
 gst_cl_motion_size_side (GstBaseTransform *trans, gint *width, gint *height)
 {
@@ -433,6 +447,7 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_motion_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_motion_sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cl_motion_query;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_motion_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;
   cl_class->size_side = gst_cl_motion_size_side;
