@@ -4,7 +4,12 @@
 
 #include <math.h>
 
+#include "gstclarraymeta.h"
 #include "gstclfont.h"
+
+/* The cells along each side of a map's grid. Shapes are given from 0 to 1, so
+ * its lines fall on tenths. */
+#define GRID_STEPS 10
 
 static void
 draw_shape (GstVideoFrame *frame, const GPtrArray *shapes, guint index,
@@ -160,4 +165,57 @@ gst_cl_draw_counts (GstVideoFrame *frame, const GPtrArray *lines,
     else
       draw_shape (frame, zones, i - lines->len, remark->str, GST_CL_INK_YELLOW);
   }
+}
+
+static void
+draw_grid (GstVideoFrame *frame)
+{
+  gint width = frame->info.width, height = frame->info.height;
+
+  for (gint i = 1; i < GRID_STEPS; i++) {
+    gint x = i * width / GRID_STEPS, y = i * height / GRID_STEPS;
+
+    gst_cl_canvas_fill (frame, (GstClBox){ x, 0, 1, height }, GST_CL_INK_WHITE);
+    gst_cl_canvas_fill (frame, (GstClBox){ 0, y, width, 1 }, GST_CL_INK_WHITE);
+  }
+  for (gint i = 1; i < GRID_STEPS; i++) {
+    gint x = i * width / GRID_STEPS, y = i * height / GRID_STEPS;
+    g_autofree gchar *label = g_strdup_printf ("%g", (gdouble) i / GRID_STEPS);
+
+    gst_cl_canvas_label (frame, x + 1, 0, FALSE, label, GST_CL_INK_WHITE);
+    gst_cl_canvas_label (frame, 0, y + 1, FALSE, label, GST_CL_INK_WHITE);
+  }
+}
+
+static void
+draw_map (GstVideoFrame *frame, const GstClGuides *guides)
+{
+  draw_grid (frame);
+  gst_cl_draw_shapes (frame, guides->ignore, "ignore", GST_CL_INK_RED);
+  gst_cl_draw_shapes (frame, guides->watch, "watch", GST_CL_INK_GREEN);
+  if (guides->zones)
+    gst_cl_draw_shapes (frame, guides->zones, NULL, GST_CL_INK_CYAN);
+  if (guides->lines)
+    gst_cl_draw_shapes (frame, guides->lines, NULL, GST_CL_INK_CYAN);
+}
+
+gboolean
+gst_cl_draw_guides (
+    GstBuffer *buffer, const GstVideoInfo *info, const GstClGuides *guides)
+{
+  gpointer state = NULL;
+  const GstClArrayMeta *rejections =
+      gst_cl_array_meta_next (buffer, GST_CL_ARRAY_REJECTIONS, &state);
+  GstVideoFrame frame;
+
+  if (!gst_cl_canvas_map (&frame, buffer, info, NULL))
+    return FALSE;
+
+  if (guides->is_map)
+    draw_map (&frame, guides);
+  else
+    gst_cl_draw_explanation (&frame, rejections ? rejections->array : NULL,
+        guides->watch, guides->ignore);
+  gst_video_frame_unmap (&frame);
+  return TRUE;
 }

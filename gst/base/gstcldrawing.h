@@ -29,3 +29,16 @@ void gst_cl_draw_explanation (GstVideoFrame *frame, const GArray *rejections,
 /* Draws clcount's lines and zones, which are @counter's, with their counts. */
 void gst_cl_draw_counts (GstVideoFrame *frame, const GPtrArray *lines,
     const GPtrArray *zones, const GstClCounter *counter);
+
+/* What the program draws to help with choosing settings. */
+typedef struct {
+  /* Of GstClShape. Only a map has @zones and @lines, which may be NULL. */
+  const GPtrArray *ignore, *watch, *zones, *lines;
+  /* A map has a grid, from which to read coordinates. Any other picture has the
+   * rejections that clmotion's `explain` attached to it. */
+  gboolean is_map;
+} GstClGuides;
+
+/* Draws on the writable @buffer. Returns FALSE if that cannot be mapped. */
+gboolean gst_cl_draw_guides (
+    GstBuffer *buffer, const GstVideoInfo *info, const GstClGuides *guides);
