@@ -103,13 +103,11 @@ count_of (Gate *gate, const gchar *field)
   return count;
 }
 
-/* It got its box only beyond the line. Points that are no points are passed
- * over. */
-GST_START_TEST (test_path)
+/* The object gets its box only on the right. Points that are no points are
+ * passed over. */
+static GstBuffer *
+frame_with_path (Gate *gate)
 {
-  g_autoptr (Gate) gate = gate_new (
-      "video/x-raw,format=I420," SIZE, "gate: 0.5,0,0.5,1", "porch: 0,0,0.3,1");
-
   gate->pushed = 9;
   GstBuffer *buffer = frame_with (gate, 280);
   gpointer state = NULL;
@@ -120,11 +118,57 @@ GST_START_TEST (test_path)
           "track, path=< <200000000, 40, 100, 20, 40>, <1, 2>, "
           "<500000000, 200, 100, 20, 40> >",
           NULL));
-  gst_buffer_unref (gst_harness_push_and_pull (gate->harness, buffer));
+  return buffer;
+}
+
+GST_START_TEST (test_path)
+{
+  g_autoptr (Gate) gate = gate_new (
+      "video/x-raw,format=I420," SIZE, "gate: 0.5,0,0.5,1", "porch: 0,0,0.3,1");
+
+  gst_buffer_unref (
+      gst_harness_push_and_pull (gate->harness, frame_with_path (gate)));
   expect_message (gate, 2, "zone, zone=porch, kind=enter, seconds=0.0");
   expect_message (gate, 5, "crossing, line=gate, direction=right");
   expect_message (gate, 5, "zone, zone=porch, kind=leave, seconds=0.3");
   expect_message (gate, 0, NULL);
+}
+GST_END_TEST;
+
+/* Three messages date from before the only frame, and EOS brings the last. */
+GST_START_TEST (test_unix_time)
+{
+  g_autoptr (Gate) gate = gate_new ("video/x-raw,format=I420," SIZE,
+      "gate: 0.5,0,0.5,1", "porch: 0,0,0.3,1; yard: 0.8,0,1,1");
+  GstBuffer *buffer = frame_with_path (gate);
+  guint count = 0;
+
+  add_clock_time (buffer);
+  gst_buffer_unref (gst_harness_push_and_pull (gate->harness, buffer));
+  gst_harness_push_event (gate->harness, gst_event_new_eos ());
+  for (GstMessage *message;
+       (message = gst_bus_pop_filtered (gate->bus, GST_MESSAGE_ELEMENT));
+       gst_message_unref (message), count++)
+    expect_clock_time (gst_message_get_structure (message));
+  fail_unless_equals_int (count, 5);
+}
+GST_END_TEST;
+
+/* The same id on the line's other side is another object, and counts go on. */
+GST_START_TEST (test_offline_forgets_tracks)
+{
+  g_autoptr (Gate) gate =
+      gate_new ("video/x-raw,format=I420," SIZE, "0.5,0,0.5,1", NULL);
+
+  pass (gate, 100);
+  pass (gate, 200);
+  expect_message (gate, 1, "crossing, line=(string)1, direction=right");
+  fail_unless (gst_harness_push_event (gate->harness, offline_event_new ()));
+  pass (gate, 100);
+  expect_message (gate, 0, NULL);
+  pass (gate, 200);
+  expect_message (gate, 3, "crossing, line=(string)1, direction=right");
+  fail_unless_equals_int (count_of (gate, "1-right"), 2);
 }
 GST_END_TEST;
 
@@ -177,6 +221,8 @@ GST_START_TEST (test_what_ends_a_visit)
   } else if (__i__ == 2) {
     gst_harness_push_event (
         gate->harness, gst_event_new_gap (GST_SECOND, 2 * GST_SECOND));
+  } else if (__i__ == 3) {
+    gst_harness_push_event (gate->harness, offline_event_new ());
   } else {
     gst_element_set_state (gate->element, GST_STATE_READY);
   }
@@ -307,12 +353,14 @@ count_suite (void)
   TCase *tcase = suite_without_context (&suite, "clcount");
 
   tcase_add_loop_test (tcase, test_any_caps, 0, 3);
-  tcase_add_loop_test (tcase, test_what_ends_a_visit, 0, 4);
+  tcase_add_loop_test (tcase, test_what_ends_a_visit, 0, 5);
   tcase_add_test (tcase, test_handler_calls_back);
   tcase_add_loop_test (tcase, test_malformed, 0, 2);
   tcase_add_test (tcase, test_display);
   tcase_add_test (tcase, test_display_that_cannot_draw);
   tcase_add_test (tcase, test_path);
+  tcase_add_test (tcase, test_unix_time);
+  tcase_add_test (tcase, test_offline_forgets_tracks);
   return suite;
 }
 

@@ -2,6 +2,8 @@
 
 /* clmotion's boxes, events and gate, on clean frames. */
 
+#include "gst/cl/gstclexternal.h"
+#include "gst/cl/gstclmemory-private.h"
 #include "support/rig.h"
 
 #ifdef HAVE_ANALYTICS
@@ -37,7 +39,8 @@ box_at (const Rig *rig, guint frame)
     height / 3 };
 }
 
-static gboolean untimed;
+/* Frames have no timestamps, and they have a clock time. */
+static gboolean untimed, clocked;
 
 /* One frame for each character: the object is there on '#', and not on '.'. */
 static void
@@ -53,6 +56,8 @@ play (Rig *rig, const gchar *script)
         untimed ? GST_CLOCK_TIME_NONE : FRAME_TIME (rig->pushed);
     GST_BUFFER_DURATION (buffer) =
         untimed ? GST_CLOCK_TIME_NONE : FRAME_TIME (1);
+    if (clocked)
+      add_clock_time (buffer);
     fail_unless_equals_int (
         gst_harness_push (rig->harness, buffer), GST_FLOW_OK);
   }
@@ -102,6 +107,7 @@ expect_message (Rig *rig, const gchar *kind, guint frame)
   fail_unless_equals_uint64 (running_time, FRAME_TIME (frame));
   fail_unless_equals_uint64 (pts, untimed ? GST_CLOCK_TIME_NONE : running_time);
   fail_unless_equals_uint64 (stream_time, pts);
+  fail_if (gst_structure_has_field (s, "unix-time"));
 
   const GValue *boxes = gst_structure_get_value (s, "boxes");
   fail_unless_equals_int (
@@ -166,6 +172,8 @@ GST_START_TEST (test_what_finishes_an_event)
   } else if (__i__ == 4) {
     gst_harness_push_event (
         rig->harness, gst_event_new_gap (FRAME_TIME (START + 30), GST_SECOND));
+  } else if (__i__ == 5) {
+    gst_harness_push_event (rig->harness, offline_event_new ());
   } else {
     /* A camera that sends nothing while nothing moves. */
     rig->pushed += 100;
@@ -398,6 +406,8 @@ cross (Rig *rig, guint frames)
         frame_new (&rig->in_info, PACKING_DEFAULT, NULL, paint_scene, &scene);
 
     GST_BUFFER_PTS (buffer) = FRAME_TIME (rig->pushed++);
+    if (clocked)
+      add_clock_time (buffer);
     rig_process (rig, buffer);
   }
 }
@@ -559,6 +569,12 @@ GST_START_TEST (test_numbers_are_not_used_twice)
     g_signal_emit_by_name (rig->element, "reset");
   } else if (__i__ == 2) {
     rig_set_input (rig, "I420,framerate=25/1", 176, 120);
+  } else if (__i__ == 3) {
+    gst_harness_push_event (rig->harness, offline_event_new ());
+    gst_harness_push_event (rig->harness,
+        gst_event_new_gap (FRAME_TIME (rig->pushed), FRAME_TIME (100)));
+    rig->pushed += 100;
+    rig_set_input (rig, "I420,framerate=25/1", 176, 120);
   } else {
     gst_element_set_state (rig->element, GST_STATE_READY);
     gst_element_set_state (rig->element, GST_STATE_PLAYING);
@@ -572,7 +588,166 @@ GST_START_TEST (test_numbers_are_not_used_twice)
   expect_fields (rig, "motion_begin", "m, event=(uint)1, ids=<1>");
   expect_fields (rig, "motion_finished", "m, event=(uint)1, ids=<1>");
   expect_fields (rig, "motion_begin",
-      __i__ < 3 ? "m, event=(uint)2, ids=<2>" : "m, event=(uint)1, ids=<1>");
+      __i__ < 4 ? "m, event=(uint)2, ids=<2>" : "m, event=(uint)1, ids=<1>");
+}
+GST_END_TEST;
+
+/* Chains in which each of the two elements makes the events. */
+static const gchar *const chains[] = {
+  "clmotion ! clcount ! cloverlay",
+  "clmotion post-messages=false ! clevents",
+};
+
+/* The names of the custom events that have come out, each with a space. */
+static gchar *
+pull_custom_events (Rig *rig)
+{
+  GString *names = g_string_new (NULL);
+
+  for (GstEvent *event; (event = gst_harness_try_pull_event (rig->harness));
+       gst_event_unref (event)) {
+    const GstStructure *s = gst_event_get_structure (event);
+
+    if (GST_EVENT_TYPE (event) != GST_EVENT_CUSTOM_DOWNSTREAM)
+      continue;
+    g_string_append_printf (names, "%s ", gst_structure_get_name (s));
+    if (clocked && gst_structure_has_name (s, "motion"))
+      expect_clock_time (s);
+  }
+  return g_string_free (names, FALSE);
+}
+
+/* The kind of each message so far, with a space. All have a clock time. */
+static gchar *
+pop_clocked_messages (Rig *rig)
+{
+  GString *kinds = g_string_new (NULL);
+
+  for (GstMessage *message;
+       (message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_ELEMENT));
+       gst_message_unref (message)) {
+    const GstStructure *s = gst_message_get_structure (message);
+
+    expect_clock_time (s);
+    g_string_append_printf (kinds, "%s ",
+        gst_structure_has_name (s, "tamper") ?
+            gst_structure_get_string (s, "kind") :
+            gst_structure_nth_field_name (s, gst_structure_n_fields (s) - 1));
+  }
+  return g_string_free (kinds, FALSE);
+}
+
+/* The begin dates from before the frame that proves it, and the finish from
+ * before the camera is lost. That also happens before there are any caps. */
+GST_START_TEST (test_offline_and_unix_time)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", chains[__i__]);
+
+  clocked = TRUE;
+  fail_unless (gst_harness_push_event (rig->harness, offline_event_new ()));
+  rig_set_input (rig, "I420,framerate=25/1", 160, 120);
+  play (rig, SETTLE);
+  drain (rig);
+  cross (rig, 20);
+  play (rig, "...");
+  fail_unless (gst_harness_push_event (rig->harness, offline_event_new ()));
+
+  g_autofree gchar *events = pull_custom_events (rig),
+                   *kinds = pop_clocked_messages (rig);
+  clocked = FALSE;
+  fail_unless_equals_string (events, "offline motion motion offline ");
+  fail_unless_equals_string (kinds, "motion_begin motion_finished ");
+}
+GST_END_TEST;
+
+/* Squares of many shades, or with NULL @data plain grey. */
+static guint
+paint_view (gint component, gint x, gint y, gconstpointer data)
+{
+  return data ? 30 + noise (1, 0, x / 8, y / 8) % 190 : 100;
+}
+
+static void
+show_view (Rig *rig, gboolean has_detail, guint frames)
+{
+  for (guint i = 0; i < frames; i++) {
+    GstBuffer *buffer = frame_new (&rig->in_info, PACKING_DEFAULT, NULL,
+        paint_view, GINT_TO_POINTER (has_detail));
+
+    GST_BUFFER_PTS (buffer) = FRAME_TIME (rig->pushed++);
+    add_clock_time (buffer);
+    rig_process (rig, buffer);
+  }
+}
+
+GST_START_TEST (test_offline_forgets_the_view)
+{
+  g_autoptr (Rig) rig = rig_new ("clmotion post-messages=false");
+  const gboolean goes_offline = __i__;
+
+  rig_set_input (rig, "GRAY8,framerate=25/1", 160, 120);
+  show_view (rig, TRUE, START);
+  if (goes_offline)
+    gst_harness_push_event (rig->harness, offline_event_new ());
+  show_view (rig, FALSE, 100);
+
+  g_autofree gchar *kinds = pop_clocked_messages (rig);
+  fail_unless_equals_string (kinds, goes_offline ? "" : "covered ");
+}
+GST_END_TEST;
+
+GST_START_TEST (test_offline_forgets_the_background)
+{
+  g_autoptr (Rig) rig = rig_new ("clmotion report=regions");
+  const gboolean goes_offline = __i__;
+
+  rig_set_input (rig, "GRAY8", 160, 120);
+  for (guint i = 0; i < START; i++)
+    rig_paint (rig, paint_faint, GUINT_TO_POINTER (0));
+  if (goes_offline)
+    gst_harness_push_event (rig->harness, offline_event_new ());
+  for (guint i = 0; i < 5; i++) {
+    rig_paint (rig, paint_faint, GUINT_TO_POINTER (90));
+    fail_unless_equals_int (has_box (rig), !goes_offline);
+  }
+}
+GST_END_TEST;
+
+/* The answer to the custom query @name that is sent from @pad, or NULL. */
+static GstStructure *
+ask (GstPad *pad, const gchar *name)
+{
+  g_autoptr (GstQuery) query =
+      gst_query_new_custom (GST_QUERY_CUSTOM, gst_structure_new_empty (name));
+
+  return gst_pad_peer_query (pad, query) ?
+      gst_structure_copy (gst_query_get_structure (query)) :
+      NULL;
+}
+
+GST_START_TEST (test_queries)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("cloverlay ! clthreshold ! clmotion name=first ! clmotion");
+  g_autoptr (GstStructure) motion =
+      ask (rig->harness->srcpad, "GstClMotionQuery");
+  g_autoptr (GstStructure) device =
+      ask (rig->harness->srcpad, "GstClDeviceQuery");
+  g_autoptr (GstElement) element = NULL;
+  gint number;
+
+  fail_unless (motion &&
+      gst_structure_get (motion, "element", GST_TYPE_ELEMENT, &element, NULL));
+  fail_unless_equals_string (GST_OBJECT_NAME (element), "first");
+  fail_unless (
+      device && gst_structure_get_int (device, "cuda-device", &number));
+  fail_unless_equals_int (number,
+      _gst_cl_external_get_device (
+          _gst_cl_allocator_get_context (rig->allocator)));
+
+  fail_if (ask (rig->harness->srcpad, "AnotherQuery"));
+  fail_if (ask (rig->harness->sinkpad, "GstClMotionQuery"));
+  fail_if (ask (rig->harness->sinkpad, "GstClDeviceQuery"));
 }
 GST_END_TEST;
 
@@ -618,7 +793,7 @@ motion_suite (void)
 
   tcase_add_loop_test (tcase, test_min_frames_and_gap, 0, 2);
   tcase_add_test (tcase, test_no_gap_at_all);
-  tcase_add_loop_test (tcase, test_what_finishes_an_event, 0, 6);
+  tcase_add_loop_test (tcase, test_what_finishes_an_event, 0, 7);
   tcase_add_test (tcase, test_gate);
   tcase_add_loop_test (tcase, test_zones, 0, 2);
   tcase_add_test (tcase, test_malformed_zones);
@@ -633,7 +808,12 @@ motion_suite (void)
   tcase_add_test (tcase, test_object_metas);
   tcase_add_loop_test (
       tcase, test_one_sighting_after_a_stand_in_is_not_enough, 0, 2);
-  tcase_add_loop_test (tcase, test_numbers_are_not_used_twice, 0, 4);
+  tcase_add_loop_test (tcase, test_numbers_are_not_used_twice, 0, 5);
+  tcase_add_loop_test (
+      tcase, test_offline_and_unix_time, 0, G_N_ELEMENTS (chains));
+  tcase_add_loop_test (tcase, test_offline_forgets_the_view, 0, 2);
+  tcase_add_loop_test (tcase, test_offline_forgets_the_background, 0, 2);
+  tcase_add_test (tcase, test_queries);
   tcase_add_test (tcase, test_mask_pad);
   return suite;
 }

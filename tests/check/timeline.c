@@ -182,6 +182,84 @@ GST_START_TEST (test_gaps_and_flushes)
 }
 GST_END_TEST;
 
+/* Nanoseconds since 1970 at the start of 2024, and the same since 1900. */
+#define UNIX_2024 (1704067200 * GST_SECOND)
+#define NTP_2024 (3913056000 * GST_SECOND)
+
+static void
+add_reference (GstBuffer *buffer, const gchar *name, GstClockTime time)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (name);
+
+  gst_buffer_add_reference_timestamp_meta (
+      buffer, caps, time, GST_CLOCK_TIME_NONE);
+}
+
+/* The moment's clock time, or GST_CLOCK_TIME_NONE. */
+static GstClockTime
+clock_of (const GstClMoment *moment)
+{
+  return moment->has_unix_time ? moment->unix_time : GST_CLOCK_TIME_NONE;
+}
+
+GST_START_TEST (test_which_clock_counts)
+{
+  static const struct {
+    struct {
+      const gchar *caps;
+      GstClockTime time;
+    } metas[2];
+    GstClockTime wanted;
+  } rows[] = {
+    { { { "timestamp/x-unix", UNIX_2024 } }, UNIX_2024 },
+    { { { "timestamp/x-ptp", UNIX_2024 } }, GST_CLOCK_TIME_NONE },
+    { { { "timestamp/x-ntp, host=pool, port=123", NTP_2024 } }, UNIX_2024 },
+    { { { "timestamp/x-ntp", NTP_2024 }, { "timestamp/x-unix", 0 } }, 0 },
+    { { { "timestamp/x-ntp", 1000 * GST_SECOND } }, GST_CLOCK_TIME_NONE },
+    { { { "ANY", UNIX_2024 } }, GST_CLOCK_TIME_NONE },
+  };
+  Stream s = settled (10);
+
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
+    g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+
+    for (guint m = 0; m < 2 && rows[i].metas[m].caps; m++)
+      add_reference (buffer, rows[i].metas[m].caps, rows[i].metas[m].time);
+    gst_cl_timeline_frame (&s.time, &s.segment, &s.info, buffer);
+    fail_unless (clock_of (&s.time.now) == rows[i].wanted, "row %u", i);
+  }
+}
+GST_END_TEST;
+
+GST_START_TEST (test_clock_of_the_past_and_of_gaps)
+{
+  static const gint speeds[] = { 1, 2, -1 };
+  const gint speed = speeds[__i__];
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+  Stream s = stream_at (10);
+
+  s.segment.rate = speed;
+  s.segment.stop = 2 * s.pts;
+  GST_BUFFER_PTS (buffer) = s.pts;
+  add_reference (buffer, "timestamp/x-unix", UNIX_2024);
+  gst_cl_timeline_frame (&s.time, &s.segment, &s.info, buffer);
+
+  GstClMoment past = gst_cl_moment_before (
+      &s.time.now, &s.segment, s.time.now.running_time - GST_SECOND);
+  fail_unless_equals_uint64 (clock_of (&past), UNIX_2024 - speed * GST_SECOND);
+
+  /* In reverse, the gap is the four seconds before the frame. */
+  s.pts -= speed < 0 ? 4 * GST_SECOND : 0;
+  stream_gap (&s, 4 * GST_SECOND);
+  fail_unless_equals_uint64 (
+      clock_of (&s.time.now), UNIX_2024 + (speed < 0 ? -4 : 4) * GST_SECOND);
+
+  gst_cl_timeline_restart (&s.time);
+  stream_gap (&s, GST_SECOND);
+  fail_if (s.time.now.has_unix_time);
+}
+GST_END_TEST;
+
 /* Whatever has happened, time has only risen, and clean frames are exact. */
 GST_START_TEST (test_any_stream)
 {
@@ -222,6 +300,8 @@ timeline_suite (void)
   tcase_add_test (tcase, test_variable_rate);
   tcase_add_loop_test (tcase, test_rates_of_play, 0, 2);
   tcase_add_test (tcase, test_gaps_and_flushes);
+  tcase_add_test (tcase, test_which_clock_counts);
+  tcase_add_loop_test (tcase, test_clock_of_the_past_and_of_gaps, 0, 3);
   tcase_add_test (tcase, test_any_stream);
   return suite;
 }

@@ -45,7 +45,8 @@ rig_new (const gchar *description, ...)
 
   g_autoptr (GstClContext) context = gst_cl_context_new (NULL, &error);
   if (context)
-    rig->element = gst_object_ref_sink (gst_parse_launch (text, &error));
+    rig->element = gst_object_ref_sink (gst_parse_bin_from_description_full (
+        text, TRUE, NULL, GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS, &error));
   fail_if (error != NULL, "%s: %s", text, error ? error->message : "");
 
   rig->allocator = gst_cl_allocator_new (context, NULL);

@@ -26,7 +26,8 @@ typedef struct {
   GstBuffer *output;
 } Rig;
 
-/* @description is a launch line's element, such as "clgmm mixtures=3". */
+/* @description is a launch line's element, such as "clgmm mixtures=3". A chain
+ * of several is put into a bin. */
 Rig *rig_new (const gchar *description, ...) G_GNUC_PRINTF (1, 2);
 void rig_free (Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)

@@ -59,3 +59,32 @@ release_later (gpointer gate)
   clSetUserEventStatus (gate, CL_COMPLETE);
   return NULL;
 }
+
+void
+add_clock_time (GstBuffer *buffer)
+{
+  g_autoptr (GstCaps) caps = gst_caps_new_empty_simple ("timestamp/x-unix");
+
+  gst_buffer_add_reference_timestamp_meta (
+      buffer, caps, CLOCK_START + GST_BUFFER_PTS (buffer), GST_CLOCK_TIME_NONE);
+}
+
+void
+expect_clock_time (const GstStructure *message)
+{
+  guint64 running_time, unix_time;
+
+  fail_unless_equals_string (gst_structure_nth_field_name (
+                                 message, gst_structure_n_fields (message) - 2),
+      "unix-time");
+  fail_unless (gst_structure_get (message, "running-time", G_TYPE_UINT64,
+      &running_time, "unix-time", G_TYPE_UINT64, &unix_time, NULL));
+  fail_unless_equals_uint64 (unix_time, CLOCK_START + running_time);
+}
+
+GstEvent *
+offline_event_new (void)
+{
+  return gst_event_new_custom (
+      GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty ("offline"));
+}

@@ -13,5 +13,20 @@ TCase *suite_without_context (Suite **suite, const gchar *name);
 /* How many OpenCL devices there are. */
 guint count_devices (void);
 
+/* The clock time, in nanoseconds since 1970, at which a test's stream starts.
+ */
+#define CLOCK_START (1704067200 * GST_SECOND)
+
+/* Gives the writable @buffer the clock time of CLOCK_START plus its timestamp.
+ */
+void add_clock_time (GstBuffer *buffer);
+
+/* Fails the test unless the last field but one of @message is the `unix-time`
+ * that add_clock_time() gives for its `running-time`. */
+void expect_clock_time (const GstStructure *message);
+
+/* The event with which clsrc tells of a lost camera. */
+GstEvent *offline_event_new (void);
+
 /* A thread's function, which completes the user event @gate after a while. */
 gpointer release_later (gpointer gate);
