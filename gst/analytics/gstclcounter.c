@@ -147,8 +147,12 @@ static void
 note (GstClCounter *self, Visitor *visitor, guint index, GstClCountKind kind)
 {
   const GstClShape *shape = self->places[index].shape;
-  GstClCountNotice notice = { kind, g_strdup (shape->name), visitor->id,
-    visitor->seen };
+  GstClCountNotice notice = {
+    .kind = kind,
+    .name = g_strdup (shape->name),
+    .id = visitor->id,
+    .when = visitor->seen,
+  };
 
   if (!is_line (shape))
     notice.seconds =
@@ -181,8 +185,11 @@ bearing (const GstClCounter *self, GstClPoint a, GstClPoint b, GstClPoint point)
   GstClPoint line = way (self, a, b), to = way (self, a, point);
   gdouble length = MAX (sqrt (line.x * line.x + line.y * line.y), HAIR);
 
-  return (Bearing){ (to.x * line.x + to.y * line.y) / length,
-    (to.y * line.x - to.x * line.y) / length, length };
+  return (Bearing){
+    .along = (to.x * line.x + to.y * line.y) / length,
+    .aside = (to.y * line.x - to.x * line.y) / length,
+    .length = length,
+  };
 }
 
 /* Which way on the screen leads to @line's @side. */
@@ -331,8 +338,11 @@ call_visitor (GstClCounter *self, gint id, GstClockTime now)
 
   if (!visitor) {
     visitor = g_new (Visitor, 1);
-    *visitor =
-        (Visitor){ { visitor }, id, .marks = g_new0 (Mark, self->n_places) };
+    *visitor = (Visitor){
+      .link = { .data = visitor },
+      .id = id,
+      .marks = g_new0 (Mark, self->n_places),
+    };
     g_hash_table_insert (self->visitors, GINT_TO_POINTER (id), visitor);
     return visitor;
   }
@@ -385,7 +395,8 @@ see (GstClCounter *self, const GstClCountParams *params, const GstClMoment *now,
        i++)
     move (
         self, params, visitor, &g_array_index (object->path, GstClWaypoint, i));
-  move (self, params, visitor, &(GstClWaypoint){ *now, object->box });
+  move (self, params, visitor,
+      &(GstClWaypoint){ .when = *now, .box = object->box });
   visitor->step = self->step;
   g_queue_push_tail_link (&self->recent, &visitor->link);
 }
@@ -459,7 +470,7 @@ void
 gst_cl_counter_reset (GstClCounter *self)
 {
   for (guint i = 0; i < self->n_places; i++)
-    self->places[i] = (Place){ self->places[i].shape };
+    self->places[i] = (Place){ .shape = self->places[i].shape };
   self->zeroed = TRUE;
 }
 
@@ -567,9 +578,10 @@ gst_cl_counter_get_tallies (const GstClCounter *self, guint index,
   guint count = 0;
 
   if (!is_line (place->shape)) {
+    tallies[count++] = (GstClTally){ .what = "entered",
+      .count = place->counts[GST_CL_COUNT_ENTER] };
     tallies[count++] =
-        (GstClTally){ "entered", place->counts[GST_CL_COUNT_ENTER] };
-    tallies[count++] = (GstClTally){ "inside", count_inside (self, index) };
+        (GstClTally){ .what = "inside", .count = count_inside (self, index) };
     return count;
   }
 
@@ -577,8 +589,8 @@ gst_cl_counter_get_tallies (const GstClCounter *self, guint index,
   for (GstClCountKind kind = 0; kind <= GST_CL_COUNT_DOWN; kind++) {
     if (place->counts[kind] > 0 || kind == direction (self, place->shape, 1) ||
         kind == direction (self, place->shape, -1))
-      tallies[count++] =
-          (GstClTally){ gst_cl_count_kind_name (kind), place->counts[kind] };
+      tallies[count++] = (GstClTally){ .what = gst_cl_count_kind_name (kind),
+        .count = place->counts[kind] };
   }
   return count;
 }

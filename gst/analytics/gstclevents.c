@@ -70,11 +70,14 @@ static void
 start_notice (GstClEventNotice *notice, GstClEventKind kind, guint event)
 {
   clear_notice (notice);
-  *notice = (GstClEventNotice){ kind, event, { 0 },
-    g_array_new (FALSE, FALSE, sizeof (GstClBox)),
-    g_array_new (FALSE, FALSE, sizeof (gint)),
-    g_array_new (FALSE, FALSE, sizeof (GstClLabel)),
-    g_ptr_array_new_with_free_func (g_free) };
+  *notice = (GstClEventNotice){
+    .kind = kind,
+    .event = event,
+    .boxes = g_array_new (FALSE, FALSE, sizeof (GstClBox)),
+    .ids = g_array_new (FALSE, FALSE, sizeof (gint)),
+    .labels = g_array_new (FALSE, FALSE, sizeof (GstClLabel)),
+    .zones = g_ptr_array_new_with_free_func (g_free),
+  };
 }
 
 static void
@@ -463,7 +466,11 @@ gst_cl_events_step (GstClEvents *self, const GstClEventParams *params,
     const GstClTimeline *time, const GstClView *view)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
-  Frame frame = { time->now, view ? *view : (GstClView){ 0 }, time->step };
+  Frame frame = {
+    .when = time->now,
+    .view = view ? *view : (GstClView){ 0 },
+    .step = time->step,
+  };
 
   settle_doubt (self, params, time);
   /* A skipped frame does not show that an object has gone. */

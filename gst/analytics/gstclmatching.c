@@ -152,12 +152,14 @@ assign_greedily (Matching *m, Affinity measure)
       gdouble fit = m->owners[r] == 0 ? measure (m, track, r) : 0;
 
       if (fit > 0)
-        pairs[count++] =
-            (Pair){ fit * (is_confirmed (track) ? CONFIRMED_PRIORITY : 1) /
-                  (COLOUR_SCALE +
-                      gst_cl_colour_distance (
-                          &track->appearance, &m->detections[r].appearance)),
-              t, r };
+        pairs[count++] = (Pair){
+          .affinity = fit * (is_confirmed (track) ? CONFIRMED_PRIORITY : 1) /
+              (COLOUR_SCALE +
+                  gst_cl_colour_distance (
+                      &track->appearance, &m->detections[r].appearance)),
+          .track = t,
+          .region = r,
+        };
     }
   }
 

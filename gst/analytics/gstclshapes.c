@@ -134,8 +134,12 @@ GPtrArray *
 gst_cl_shapes_parse (const gchar *property, GstClShapeKind kind,
     const gchar *text, GError **error)
 {
-  Source source = { property, kind == GST_CL_SHAPES_LINES ? "line" : "zone",
-    NULL, kind, error };
+  Source source = {
+    .property = property,
+    .noun = kind == GST_CL_SHAPES_LINES ? "line" : "zone",
+    .kind = kind,
+    .error = error,
+  };
   g_autoptr (GPtrArray) shapes = g_ptr_array_new_with_free_func (free_shape);
   g_autoptr (GHashTable) names =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);

@@ -21,7 +21,7 @@ is_forgotten (gpointer id, gpointer place, gpointer now)
 static void
 follow (Place *place, GstClObject *object, const GstClMoment *now)
 {
-  const GstClWaypoint here = { *now, object->box };
+  const GstClWaypoint here = { .when = *now, .box = object->box };
   GstClRect from = gst_cl_rect_from_box (&place->anchor.box),
             to = gst_cl_rect_from_box (&here.box);
   gdouble still =
@@ -61,7 +61,8 @@ gst_cl_stillness_step (
         g_hash_table_lookup (self->places, GINT_TO_POINTER (object->id));
     if (!place) {
       place = g_new (Place, 1);
-      place->anchor = place->onset = (GstClWaypoint){ *now, object->box };
+      place->anchor = place->onset =
+          (GstClWaypoint){ .when = *now, .box = object->box };
       g_hash_table_insert (self->places, GINT_TO_POINTER (object->id), place);
     }
     follow (place, object, now);

@@ -27,8 +27,12 @@
 static GstClMoment
 locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
 {
-  GstClMoment moment = { pts, duration, GST_CLOCK_TIME_NONE,
-    GST_CLOCK_TIME_NONE };
+  GstClMoment moment = {
+    .pts = pts,
+    .duration = duration,
+    .running_time = GST_CLOCK_TIME_NONE,
+    .stream_time = GST_CLOCK_TIME_NONE,
+  };
 
   if (segment->format == GST_FORMAT_TIME) {
     moment.running_time =

@@ -103,7 +103,7 @@ gst_cl_track_new (const GstClDetection *detection, const GstClMoment *now)
     .appearance = detection->appearance,
     .was_brighter = detection->appearance.brighter,
     .hits = 1,
-    .path = { { *now, detection->box } },
+    .path = { { .when = *now, .box = detection->box } },
     .waypoints = 1,
   };
   self->rect = self->seen = self->origin = self->corner = self->ground =
@@ -304,8 +304,8 @@ update_path (
   if (self->waypoints < GST_CL_MOST_WAYPOINTS / 2 ||
       (now->elapsed - path[last].when.elapsed) * self->waypoints >=
           path[last].when.elapsed - path[0].when.elapsed)
-    path[self->waypoints++] =
-        (GstClWaypoint){ *now, gst_cl_rect_to_box (&self->rect, frame) };
+    path[self->waypoints++] = (GstClWaypoint){ .when = *now,
+      .box = gst_cl_rect_to_box (&self->rect, frame) };
 }
 
 void

@@ -120,9 +120,10 @@ give_feedback (GstClTracker *self, const GstClTrack *track)
   gdouble limit = tentative ?
       (hollow ? MOVING_TIME : GST_CL_STOP_TIME + MOVING_TIME) :
       (hollow ? GST_CL_STOP_TIME : PARKING_TIME);
-  GstClFeedback feedback = { gst_cl_rect_to_box (
-                                 &track->rect, &self->scene.frame),
-    still_for (track) <= limit };
+  GstClFeedback feedback = {
+    .box = gst_cl_rect_to_box (&track->rect, &self->scene.frame),
+    .hold = still_for (track) <= limit,
+  };
 
   if (!feedback.hold || !(tentative || hollow))
     g_array_append_val (self->feedback, feedback);
@@ -187,13 +188,21 @@ describe (const GstClTrack *track, const GstClFrameInfo *frame)
 {
   GstClBox box = gst_cl_rect_to_box (&track->rect, frame);
 
-  return (GstClObject){ track->report.id, box,
-    MIN (track->area, (gdouble) box.width * box.height), track->age,
-    track->velocity[0], track->velocity[1], still_for (track), track->path[0],
-    track->report.score,
+  return (GstClObject){
+    .id = track->report.id,
+    .box = box,
+    .area = MIN (track->area, (gdouble) box.width * box.height),
+    .age = track->age,
+    .vx = track->velocity[0],
+    .vy = track->velocity[1],
+    .still_for = still_for (track),
+    .onset = track->path[0],
+    .score = track->report.score,
     .moving =
         track->still_for < MOVING_TIME || gst_cl_track_has_speed (track, frame),
-    .has_id = TRUE, .has_track = TRUE };
+    .has_id = TRUE,
+    .has_track = TRUE,
+  };
 }
 
 static gint
@@ -294,9 +303,11 @@ gst_cl_tracker_explain (
 
     GstClFeatures features =
         gst_cl_features_measure (track, &self->scene, self->tracks);
-    GstClRejection rejection = { gst_cl_rect_to_box (
-                                     &track->rect, &self->scene.frame),
-      track->report.score, find_limit (track, params, &self->scene.frame) };
+    GstClRejection rejection = {
+      .box = gst_cl_rect_to_box (&track->rect, &self->scene.frame),
+      .score = track->report.score,
+      .reason = find_limit (track, params, &self->scene.frame),
+    };
     if (!rejection.reason)
       rejection.reason =
           gst_cl_score_explain (params->weights, &features)->reason;

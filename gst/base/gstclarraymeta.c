@@ -62,8 +62,13 @@ gst_cl_array_meta_add (GstBuffer *buffer, GstClArrayKind kind, GArray *array,
   GstClArrayMeta *meta =
       (GstClArrayMeta *) gst_buffer_add_meta (buffer, get_info (), NULL);
 
-  *meta = (GstClArrayMeta){ meta->parent, kind, g_array_ref (array),
-    info->width, info->height };
+  *meta = (GstClArrayMeta){
+    .parent = meta->parent,
+    .kind = kind,
+    .array = g_array_ref (array),
+    .width = info->width,
+    .height = info->height,
+  };
   return meta;
 }
 

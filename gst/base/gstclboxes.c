@@ -39,9 +39,10 @@ read_waypoint (const Frame *frame, const GValue *value, GstClWaypoint *waypoint)
       return FALSE;
     numbers[i] = g_value_get_int64 (&number);
   }
-  *waypoint = (GstClWaypoint){ gst_cl_moment_before (
-                                   frame->now, frame->segment, numbers[0]),
-    { numbers[1], numbers[2], numbers[3], numbers[4] } };
+  *waypoint = (GstClWaypoint){
+    .when = gst_cl_moment_before (frame->now, frame->segment, numbers[0]),
+    .box = { numbers[1], numbers[2], numbers[3], numbers[4] },
+  };
   return TRUE;
 }
 
@@ -79,7 +80,8 @@ label_from_name (const gchar *name)
     return (GstClLabel){ 0 };
 
   g_autofree gchar *valid = g_utf8_make_valid (name, -1);
-  return (GstClLabel){ g_intern_string (valid), gst_cl_category_of (valid) };
+  return (GstClLabel){ .name = g_intern_string (valid),
+    .category = gst_cl_category_of (valid) };
 }
 
 static GstClLabel
@@ -153,11 +155,13 @@ recall (const Frame *frame, GstClObject *object)
 static GstClObject
 new_object (const Frame *frame, GstClBox box, gint region, GQuark type)
 {
-  return (GstClObject){ .box = box,
+  return (GstClObject){
+    .box = box,
     .moving = TRUE,
-    .onset = { *frame->now, box },
+    .onset = { .when = *frame->now, .box = box },
     .label = label_from_name (g_quark_to_string (type)),
-    .region = region };
+    .region = region,
+  };
 }
 
 static GstClObject
@@ -242,7 +246,12 @@ GArray *
 gst_cl_boxes_read (GstBuffer *buffer, const GstVideoInfo *info,
     const GstSegment *segment, const GstClMoment *now)
 {
-  const Frame frame = { buffer, info, segment, now };
+  const Frame frame = {
+    .buffer = buffer,
+    .info = info,
+    .segment = segment,
+    .now = now,
+  };
   GArray *objects = gst_cl_objects_new ();
   gpointer state = NULL;
   GstMeta *meta;

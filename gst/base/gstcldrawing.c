@@ -87,8 +87,9 @@ within (const GstVideoFrame *frame, const GstClBox *box)
   GstClRect rect = { { box->x, box->y },
     { (gdouble) box->x + box->width, (gdouble) box->y + box->height } };
 
-  return gst_cl_rect_to_box (
-      &rect, &(GstClFrameInfo){ frame->info.width, frame->info.height });
+  return gst_cl_rect_to_box (&rect,
+      &(GstClFrameInfo){
+          .width = frame->info.width, .height = frame->info.height });
 }
 
 void

@@ -83,8 +83,13 @@ gst_cl_event_source_end (
   GST_OBJECT_UNLOCK (self->element);
 
   self->is_filtered = only != NULL;
-  GstClView view = { objects, self->watch.shapes, info->width, info->height,
-    only };
+  GstClView view = {
+    .objects = objects,
+    .watch = self->watch.shapes,
+    .width = info->width,
+    .height = info->height,
+    .only = only,
+  };
   if (step (self, &view)) {
     self->next_gap = 0;
     return GST_FLOW_OK;

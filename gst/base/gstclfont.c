@@ -77,8 +77,11 @@ gst_cl_font_render (const gchar *text, gint height, gint most_width)
   const gint dot = MAX (height / LINE, 1),
              length = MIN (
                  strlen (ascii), (gsize) MAX (most_width, 0) / PITCH / dot);
-  GstClLettering out = { length * PITCH * dot, LINE * dot,
-    length * PITCH * dot };
+  GstClLettering out = {
+    .width = length * PITCH * dot,
+    .height = LINE * dot,
+    .stride = length * PITCH * dot,
+  };
 
   out.ink = g_malloc0_n (out.height, out.stride);
   for (gint y = dot; y < (GLYPH_HEIGHT + 1) * dot; y++) {

@@ -150,7 +150,11 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
   if (self->next.buffer)
     return GST_FLOW_EOS;
 
-  self->next = (GstClReference){ g_steal_pointer (&own), self->info, time };
+  self->next = (GstClReference){
+    .buffer = g_steal_pointer (&own),
+    .info = self->info,
+    .time = time,
+  };
   self->starved = FALSE;
   g_cond_broadcast (&self->changed);
   return GST_FLOW_OK;

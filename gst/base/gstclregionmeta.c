@@ -211,7 +211,8 @@ objects_from_regions (const GArray *regions)
 
   for (guint i = 0; i < regions->len; i++) {
     const GstClRegion *r = &g_array_index (regions, GstClRegion, i);
-    GstClObject object = { 0, { r->x, r->y, r->width, r->height }, r->area };
+    GstClObject object = { .box = { r->x, r->y, r->width, r->height },
+      .area = r->area };
 
     g_array_append_val (objects, object);
   }

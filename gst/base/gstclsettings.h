@@ -33,10 +33,12 @@ typedef struct {
   _Generic (((Type *) NULL)->field, gint: G_TYPE_INT, guint: G_TYPE_UINT, \
       gdouble: G_TYPE_DOUBLE, gchar *: G_TYPE_STRING, GValue: G_TYPE_BOXED)
 #define GST_CL_FIELD(Type, field) \
-  ((GstClField) { offsetof (Type, field), GST_CL_FIELD_TYPE (Type, field) })
+  ((GstClField) { .offset = offsetof (Type, field), \
+      .type = GST_CL_FIELD_TYPE (Type, field) })
 #define GST_CL_WATCHED_FIELD(Type, field, is_set) \
-  ((GstClField) { offsetof (Type, field), GST_CL_FIELD_TYPE (Type, field), \
-      offsetof (Type, is_set) })
+  ((GstClField) { .offset = offsetof (Type, field), \
+      .type = GST_CL_FIELD_TYPE (Type, field), \
+      .is_set_offset = offsetof (Type, is_set) })
 /* clang-format on */
 
 /* Installs @pspec, and sets @klass's accessors. It aborts if @field cannot hold

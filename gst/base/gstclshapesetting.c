@@ -28,8 +28,11 @@ gst_cl_shape_setting_corners (GstClShapeSetting *self)
     guint first = self->corners->len;
 
     for (guint j = 0; j < zone->count; j++) {
-      GstClCorner corner = { zone->points[j].x, zone->points[j].y,
-        first + (j + 1) % zone->count };
+      GstClCorner corner = {
+        .x = zone->points[j].x,
+        .y = zone->points[j].y,
+        .next = first + (j + 1) % zone->count,
+      };
 
       g_array_append_val (self->corners, corner);
     }

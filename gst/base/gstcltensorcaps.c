@@ -64,8 +64,22 @@ gst_cl_tensor_info_parse (GstClTensorInfo *info, const GstStructure *structure,
   }
 
   *info = layout == GST_CL_TENSOR_NHWC ?
-      (GstClTensorInfo){ type, layout, d[1], d[2], d[0], d[3] } :
-      (GstClTensorInfo){ type, layout, d[0], d[1], d[2], d[3] };
+      (GstClTensorInfo){
+        .type = type,
+        .layout = layout,
+        .width = d[1],
+        .height = d[2],
+        .channels = d[0],
+        .batch = d[3],
+      } :
+      (GstClTensorInfo){
+        .type = type,
+        .layout = layout,
+        .width = d[0],
+        .height = d[1],
+        .channels = d[2],
+        .batch = d[3],
+      };
   return TRUE;
 }
 

@@ -92,7 +92,9 @@ gst_cl_tensor_meta_set_regions (GstBuffer *tensor,
 void
 gst_cl_tensor_meta_ensure (GstBuffer *tensor)
 {
-  static const GstClPlacement same = { { { 0, 1, 1, 0 }, { 0, 1, 1, 0 } } };
+  static const GstClPlacement same = {
+    .axes = { { .length = 1, .scaled = 1 }, { .length = 1, .scaled = 1 } },
+  };
 
   if (!gst_buffer_get_custom_meta (tensor, NAME))
     gst_cl_tensor_meta_set_frame (tensor, &same);

@@ -14,8 +14,8 @@ channels_spec (const gchar *name, const gchar *nick, const gchar *blurb)
 }
 
 #define FIELD(field) \
-  ((GstClField){ offset + offsetof (GstClTensorSettings, field), \
-      GST_CL_FIELD_TYPE (GstClTensorSettings, field) })
+  ((GstClField){ .offset = offset + offsetof (GstClTensorSettings, field), \
+      .type = GST_CL_FIELD_TYPE (GstClTensorSettings, field) })
 
 void
 gst_cl_tensor_settings_install (gpointer klass, gsize offset)

@@ -371,7 +371,7 @@ gst_cl_transform_transform (
   GstClTransformClass *klass = GST_CL_TRANSFORM_GET_CLASS (self);
   GstFlowReturn ret = GST_FLOW_OK;
   g_autoptr (GError) error = NULL;
-  GstClFrame frame = { inbuf, outbuf };
+  GstClFrame frame = { .input = inbuf, .output = outbuf };
   GstClImage in, out, side;
 
   if (g_atomic_int_get (&self->failed))

@@ -230,8 +230,13 @@ gst_cl_compiler_find (GstClCompiler *self, const GstClSource *source,
     return build;
 
   build = g_new (GstClBuild, 1);
-  *build = (GstClBuild){ self, find_program (self, source, options),
-    g_strdup (name), grid, g_array_new (FALSE, FALSE, sizeof (gsize)) };
+  *build = (GstClBuild){
+    .compiler = self,
+    .program = find_program (self, source, options),
+    .name = g_strdup (name),
+    .grid = grid,
+    .arg_sizes = g_array_new (FALSE, FALSE, sizeof (gsize)),
+  };
   for (; args->value; args++)
     g_array_append_vals (build->arg_sizes, &args->size, 1);
   g_hash_table_insert (self->builds, g_steal_pointer (&key), build);

@@ -49,7 +49,12 @@ gst_cl_copy (GThreadPool *pool, gpointer to, gconstpointer from, gsize size)
 {
   Copy *copy = g_atomic_rc_box_new (Copy);
 
-  *copy = (Copy){ to, from, size, (size + CHUNK - 1) / CHUNK };
+  *copy = (Copy){
+    .to = to,
+    .from = from,
+    .size = size,
+    .count = (size + CHUNK - 1) / CHUNK,
+  };
   for (gint i = MIN (g_thread_pool_get_max_threads (pool),
            copy->count / CHUNKS_PER_THREAD - 1);
        i > 0; i--)

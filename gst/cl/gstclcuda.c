@@ -108,11 +108,13 @@ free_block (GstClExternalBlock *block)
 static GstClExternalBlock *
 new_block (gint device, gsize size, gint *descriptor, GError **error)
 {
-  const CUmemAllocationProp properties = { CU_MEM_ALLOCATION_TYPE_PINNED,
-    CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
-    { CU_MEM_LOCATION_TYPE_DEVICE, device } };
-  const CUmemAccessDesc access = { properties.location,
-    CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
+  const CUmemAllocationProp properties = {
+    .type = CU_MEM_ALLOCATION_TYPE_PINNED,
+    .handle_types = CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+    .location = { .type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device },
+  };
+  const CUmemAccessDesc access = { .location = properties.location,
+    .flags = CU_MEM_ACCESS_FLAGS_PROT_READWRITE };
   CUmemGenericAllocationHandle handle;
   gsize unit;
 

@@ -107,7 +107,7 @@ make_copy (GstClImporter *self, const guint8 *data, gsize size, GError **error)
     g_array_remove_index (self->copies, 0);
   }
 
-  Copy copy = { gst_allocator_alloc (self->allocator, size, NULL) };
+  Copy copy = { .memory = gst_allocator_alloc (self->allocator, size, NULL) };
   GstClStorage *storage = ((GstClMemory *) copy.memory)->storage;
   guint8 *pinned = _gst_cl_storage_map (storage, GST_MAP_WRITE, error);
 
@@ -148,7 +148,7 @@ copy_on_gpu (GstClImporter *self, GstMemory *memory, gsize offset, gsize size)
       !gst_cl_external_can_read (self->context, memory))
     return NULL;
 
-  Slot slot = { take_block (self, size, &error) };
+  Slot slot = { .block = take_block (self, size, &error) };
   if (slot.block &&
       gst_cl_external_block_fill (
           self->context, slot.block, memory, offset, size, &error)) {
@@ -174,7 +174,7 @@ gst_cl_importer_add (GstClImporter *self, GstBuffer *buffer, guint index,
 
   /* With a second reference, mapping cannot merge the buffer's own memories
    * under the planes that are already bound. */
-  Wrapped wrapped = { gst_buffer_ref (buffer) };
+  Wrapped wrapped = { .buffer = gst_buffer_ref (buffer) };
 
   if (!gst_buffer_map_range (
           buffer, index, count, &wrapped.map, GST_MAP_READ)) {

@@ -141,7 +141,7 @@ cl_mem
 _gst_cl_job_bind_storage (
     GstClJob *job, GstClStorage *storage, GstMapFlags flags)
 {
-  GstClAccess access = { storage, flags };
+  GstClAccess access = { .storage = storage, .flags = flags };
 
   if (job->error)
     return NULL;
@@ -305,9 +305,17 @@ _gst_cl_job_launch (GstClJob *job, const GstClSource *source, const gchar *name,
     g_hash_table_insert (job->kernels, g_steal_pointer (&key), kernel);
   }
 
-  GstClLaunch launch = { kernel, grid, job->args->len };
+  GstClLaunch launch = {
+    .kernel = kernel,
+    .grid = grid,
+    .first_arg = job->args->len,
+  };
   for (; args->value; args++) {
-    GstClRecordedArg arg = { job->bytes->len, args->size, args->is_buffer };
+    GstClRecordedArg arg = {
+      .offset = job->bytes->len,
+      .size = args->size,
+      .is_buffer = args->is_buffer,
+    };
 
     g_array_append_val (job->args, arg);
     g_byte_array_append (job->bytes, args->value, args->size);

@@ -113,10 +113,13 @@ void _gst_cl_scratch_clear (GstClScratch *scratch);
 
 /* clang-format off */
 #define GST_CL_ARG(lvalue) \
-  { sizeof (lvalue), &(lvalue), _Generic (lvalue, cl_mem: TRUE, default: FALSE) }
-#define GST_CL_INT(value) { sizeof (cl_int), &(cl_int) { value } }
-#define GST_CL_FLOAT(value) { sizeof (cl_float), &(cl_float) { value } }
-#define GST_CL_ARGS(...) ((const GstClArg[]) { __VA_ARGS__, { 0, NULL } })
+  { .size = sizeof (lvalue), .value = &(lvalue), \
+    .is_buffer = _Generic (lvalue, cl_mem: TRUE, default: FALSE) }
+#define GST_CL_INT(number) \
+  { .size = sizeof (cl_int), .value = &(cl_int) { number } }
+#define GST_CL_FLOAT(number) \
+  { .size = sizeof (cl_float), .value = &(cl_float) { number } }
+#define GST_CL_ARGS(...) ((const GstClArg[]) { __VA_ARGS__, { 0 } })
 /* clang-format on */
 
 /* @options is a printf format, for integers only: a printed float follows the

@@ -18,7 +18,11 @@ G_LOCK_DEFINE_STATIC (wraps);
 static GstClWrap *
 acquire (GstClContext *context, const guint8 *data, gsize size)
 {
-  GstClWrap fresh = { context, (guintptr) data, (guintptr) data + size };
+  GstClWrap fresh = {
+    .context = context,
+    .start = (guintptr) data,
+    .end = (guintptr) data + size,
+  };
   cl_int status;
 
   for (GSList *link = wraps; link; link = link->next) {

@@ -185,7 +185,7 @@ list_regions (GstClMotion *self, const GArray *regions, gdouble largest)
   gst_cl_tracker_reset (&self->tracker);
   for (guint i = 0; i < regions->len; i++) {
     const GstClDetection *region = &g_array_index (regions, GstClDetection, i);
-    GstClObject object = { 0, region->box, region->area };
+    GstClObject object = { .box = region->box, .area = region->area };
 
     if (region->area <= largest)
       g_array_append_val (objects, object);
@@ -196,8 +196,11 @@ list_regions (GstClMotion *self, const GArray *regions, gdouble largest)
 static GstClTrackerParams
 tracker_params (const Settings *settings)
 {
-  return (GstClTrackerParams){ settings->detector.sensitivity,
-    settings->max_area_ratio, &gst_cl_weights };
+  return (GstClTrackerParams){
+    .sensitivity = settings->detector.sensitivity,
+    .max_area_ratio = settings->max_area_ratio,
+    .weights = &gst_cl_weights,
+  };
 }
 
 /* Waits for the frame's regions, and finds its objects. */
@@ -205,7 +208,7 @@ static gboolean
 find_objects (GstClMotion *self, GError **error)
 {
   GstClTrackerParams params = tracker_params (&self->current);
-  GstClTrackerInput input = { self->events.time.now,
+  GstClTrackerInput input = { .now = self->events.time.now,
     .follows_skim = self->follows_skim };
   g_autoptr (GArray) regions =
       gst_cl_detector_collect (&self->detector, &input.frame, error);

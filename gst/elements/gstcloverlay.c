@@ -77,7 +77,7 @@ extend_trails (GstClOverlay *self)
     const GstClObject *object = &g_array_index (self->objects, GstClObject, i);
     GArray *trail =
         g_hash_table_lookup (self->trails, GINT_TO_POINTER (object->id));
-    GstClWaypoint here = { self->time.now, object->box };
+    GstClWaypoint here = { .when = self->time.now, .box = object->box };
 
     if (!object->has_id)
       continue;

@@ -62,9 +62,14 @@ gst_cl_yuv_norm_transform_caps (GstBaseTransform *trans,
   GstClTensorSettings s;
 
   GST_CL_SNAPSHOT (GST_CL_YUV_NORM (trans), settings, s);
-  GstClTensorInfo wanted = { s.params.encoding.type, s.params.layout,
-    s.params.width, s.params.height, 3,
-    s.source == GST_CL_SOURCE_REGIONS ? s.batch : 1 };
+  GstClTensorInfo wanted = {
+    .type = s.params.encoding.type,
+    .layout = s.params.layout,
+    .width = s.params.width,
+    .height = s.params.height,
+    .channels = 3,
+    .batch = s.source == GST_CL_SOURCE_REGIONS ? s.batch : 1,
+  };
 
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     const GstStructure *from = gst_caps_get_structure (caps, i);
@@ -126,7 +131,9 @@ place_pictures (GstClYuvNorm *self, GstBuffer *frame, const GstVideoInfo *info)
 {
   const GstClTensorSettings *s = &self->now;
   const gint size[] = { self->out_info.width, self->out_info.height };
-  GstClPlacement whole = { { { 0, info->width }, { 0, info->height } } };
+  GstClPlacement whole = {
+    .axes = { { .length = info->width }, { .length = info->height } },
+  };
   gboolean square = !s->use_pixel_aspect || info->par_n <= 0;
   const gint pixel[] = { square ? 1 : info->par_n, square ? 1 : info->par_d };
 

@@ -227,11 +227,17 @@ gst_cl_classify_record (
   GstClClassify *self = GST_CL_CLASSIFY (trans);
   const gboolean is_yolox = self->model_family == GST_CL_FAMILY_YOLOX;
   const gdouble range = is_yolox ? 1 : G_MAXUINT8;
+  const GstClTensorType type =
+      self->model->is_half ? GST_CL_TENSOR_FLOAT16 : GST_CL_TENSOR_FLOAT32;
   const GstClTensorParams params = {
-    is_yolox ? GST_CL_TENSOR_BGR : GST_CL_TENSOR_RGB, GST_CL_TENSOR_NCHW,
-    { self->model->is_half ? GST_CL_TENSOR_FLOAT16 : GST_CL_TENSOR_FLOAT32, 1 },
-    self->model->width, self->model->height, GST_CL_INTERPOLATION_LINEAR,
-    PAD_VALUE, { 0 }, { range, range, range }
+    .color = is_yolox ? GST_CL_TENSOR_BGR : GST_CL_TENSOR_RGB,
+    .layout = GST_CL_TENSOR_NCHW,
+    .encoding = { .type = type, .quant_scale = 1 },
+    .width = self->model->width,
+    .height = self->model->height,
+    .interpolation = GST_CL_INTERPOLATION_LINEAR,
+    .pad_value = PAD_VALUE,
+    .std = { range, range, range },
   };
   /* New caps get a crop that nobody looks at, so that no later frame waits for
    * the compiler. The last place is never the one that a camera is waiting for.
@@ -242,8 +248,9 @@ gst_cl_classify_record (
     place (self, &(GstClBox){ 0, 0, 1, 1 }, &self->looks[MOST_LOOKS - 1]);
   for (guint i = 0; i < self->count + rehearses; i++) {
     Look *look = &self->looks[rehearses ? MOST_LOOKS - 1 : i];
-    GstClBytes out = { _gst_cl_job_bind_storage (
-        job, look->crop, GST_MAP_WRITE) };
+    GstClBytes out = {
+      .mem = _gst_cl_job_bind_storage (job, look->crop, GST_MAP_WRITE),
+    };
 
     gst_cl_tensor_run_batch (
         job, &self->tensor, frame->in, &look->placement, 1, 1, &out, &params);
@@ -348,9 +355,11 @@ gst_cl_classify_start (GstBaseTransform *trans)
   self->history = gst_cl_looks_new ();
   self->done = g_async_queue_new ();
   for (guint i = 0; i < MOST_LOOKS; i++)
-    self->looks[i] = (Look){ self,
-      _gst_cl_storage_new (
-          self->parent.context, gst_cl_model_input_size (self->model)) };
+    self->looks[i] = (Look){
+      .element = self,
+      .crop = _gst_cl_storage_new (
+          self->parent.context, gst_cl_model_input_size (self->model)),
+    };
   return TRUE;
 }
 

@@ -111,8 +111,11 @@ read_classes (const GArray *labels, const gfloat *scores, gsize step)
 
     sums[label->category] += score;
     if (score > strongest[label->category].confidence)
-      strongest[label->category] =
-          (GstClLabel){ label->name, label->category, .confidence = score };
+      strongest[label->category] = (GstClLabel){
+        .name = label->name,
+        .category = label->category,
+        .confidence = score,
+      };
   }
   for (GstClCategory c = GST_CL_CATEGORY_PERSON; c < GST_CL_CATEGORY_COUNT;
        c++) {

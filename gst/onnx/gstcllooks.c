@@ -141,7 +141,7 @@ const GstClObject *
 gst_cl_looks_take_next (GstClLooks *self, const GstClLookParams *params,
     const GArray *objects, gint width, gint height)
 {
-  const GstClFrameInfo frame = { width, height };
+  const GstClFrameInfo frame = { .width = width, .height = height };
   const GstClObject *next = NULL;
   Subject *chosen = NULL;
 

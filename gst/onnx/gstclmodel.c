@@ -305,8 +305,12 @@ gst_cl_model_obtain (const gchar *path, const gchar *provider, GError **error)
   }
 
   Model *self = g_new (Model, 1);
-  *self = (Model){ { g_strdup (path) }, g_steal_pointer (&key), 1,
-    .thread = g_thread_pool_new (do_task, NULL, 1, FALSE, NULL) };
+  *self = (Model){
+    .public = { .path = g_strdup (path) },
+    .key = g_steal_pointer (&key),
+    .users = 1,
+    .thread = g_thread_pool_new (do_task, NULL, 1, FALSE, NULL),
+  };
   if (!open_session (self, name, error) || !read_input (self, error) ||
       !read_names (self, error) || !try_out (self, error)) {
     free_model (self);
@@ -332,7 +336,7 @@ void
 gst_cl_model_enqueue (GstClModel *model, GDestroyNotify func, gpointer data)
 {
   g_thread_pool_push (((Model *) model)->thread,
-      g_memdup2 (&(Task){ func, data }, sizeof (Task)), NULL);
+      g_memdup2 (&(Task){ .func = func, .data = data }, sizeof (Task)), NULL);
 }
 
 gsize
@@ -377,7 +381,11 @@ read_output (
     if (isnan (values[i]))
       return gst_cl_model_fail (&self->public, error, "its output has NaNs");
   }
-  *output = (GstClModelOutput){ g_steal_pointer (&values), sides[1], sides[2] };
+  *output = (GstClModelOutput){
+    .values = g_steal_pointer (&values),
+    .rows = sides[1],
+    .columns = sides[2],
+  };
   return TRUE;
 }
 

@@ -121,8 +121,8 @@ gst_cl_names_read (
     if (name && (!is_coco || coco[i]) &&
         gst_cl_category_of (name) != GST_CL_CATEGORY_UNKNOWN)
       g_array_index (labels, GstClLabel, i) =
-          (GstClLabel){ g_intern_string (name),
-            gst_cl_category_of (is_coco ? coco[i] : name) };
+          (GstClLabel){ .name = g_intern_string (name),
+            .category = gst_cl_category_of (is_coco ? coco[i] : name) };
   }
   return labels;
 }

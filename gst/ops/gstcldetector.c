@@ -102,22 +102,32 @@ gst_cl_detector_collect (
     return NULL;
 
   const GstClCamera *camera = &appearances.camera;
-  *frame = (GstClFrameInfo){ width, height, factor,
-    -camera->warp.shift_x * factor, -camera->warp.shift_y * factor,
-    -camera->warp.zoom, camera->detail, camera->age == 0, camera->jumped };
+  *frame = (GstClFrameInfo){
+    .width = width,
+    .height = height,
+    .cell = factor,
+    .shift_x = -camera->warp.shift_x * factor,
+    .shift_y = -camera->warp.shift_y * factor,
+    .zoom = -camera->warp.zoom,
+    .detail = camera->detail,
+    .restarted = camera->age == 0,
+    .jumped = camera->jumped,
+  };
 
   GArray *detections =
       g_array_sized_new (FALSE, FALSE, sizeof (GstClDetection), regions->len);
   for (guint i = 0; i < regions->len; i++) {
     const GstClRegion *r = &g_array_index (regions, GstClRegion, i);
     const cl_int *sums = &appearances.sums[r->place * GST_CL_SUM_COUNT];
-    GstClBox box = { r->x * factor, r->y * factor };
+    GstClBox box = { .x = r->x * factor, .y = r->y * factor };
 
     box.width = MIN ((gint) r->width * factor, width - box.x);
     box.height = MIN ((gint) r->height * factor, height - box.y);
-    GstClDetection detection = { box,
-      MIN ((gint) r->area * factor * factor, box.width * box.height),
-      read_appearance (sums) };
+    GstClDetection detection = {
+      .box = box,
+      .area = MIN ((gint) r->area * factor * factor, box.width * box.height),
+      .appearance = read_appearance (sums),
+    };
     for (guint row = 0; row < GST_CL_SILHOUETTE_SIDE; row++)
       detection.silhouette[row] = sums[GST_CL_SUM_SHAPE + row];
     g_array_append_val (detections, detection);

@@ -57,7 +57,7 @@ gst_cl_absdiff_run (GstClJob *job, const GstClImage *a,
     const GstVideoInfo *a_info, const GstClImage *b, const GstVideoInfo *b_info,
     const GstClImage *out, gboolean is_signed)
 {
-  Operands o = { *a, b ? *b : *a, .has_b = b != NULL, .gain = ONE };
+  Operands o = { .a = *a, .b = b ? *b : *a, .has_b = b != NULL, .gain = ONE };
 
   if (b) {
     match_luma (&o.a, a_info, b_info);
@@ -82,8 +82,8 @@ gst_cl_absdiff_run_previous (GstClJob *job, const GstClImage *a,
       a->layout == GST_CL_LAYOUT_GRAY16 ? a->layout : GST_CL_LAYOUT_GRAY8;
   gint width = a->geometry.width, height = a->geometry.height;
   Operands o = {
-    *a,
-    gst_cl_image_reserve (job, &previous->scratch, layout, width, height),
+    .a = *a,
+    .b = gst_cl_image_reserve (job, &previous->scratch, layout, width, height),
     .has_b = previous->width == width && previous->height == height &&
         previous->layout == layout,
     .keep_a = TRUE,

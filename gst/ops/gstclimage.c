@@ -105,7 +105,7 @@ gst_cl_image_bind (GstClJob *job, GstBuffer *buffer, const GstVideoInfo *info,
   const GstVideoFormatInfo *format = info->finfo;
   const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
   GstMapFlags flags = use == GST_CL_IMAGE_WRITE ? GST_MAP_WRITE : GST_MAP_READ;
-  GstClImage image = { layout_of (format, use) };
+  GstClImage image = { .layout = layout_of (format, use) };
   GstClGeometry *geometry = &image.geometry;
   Span spans[3] = { 0 }, all = { .start = G_MAXINT64 };
   guint needed = use == GST_CL_IMAGE_READ_LUMA ? 1 : format->n_planes;
@@ -183,7 +183,7 @@ GstClImage
 gst_cl_image_reserve (GstClJob *job, GstClScratch *scratch, GstClLayout layout,
     gint width, gint height)
 {
-  GstClImage image = { layout,
+  GstClImage image = { .layout = layout,
     .geometry = { .width = width, .height = height } };
   gint stride =
       GST_ROUND_UP_32 (width) * (layout == GST_CL_LAYOUT_GRAY16 ? 2 : 1);

@@ -36,8 +36,9 @@ gst_cl_grid_for_vectors (GstClJob *job, gint width, gint height, gint lanes)
 {
   /* One group size for every frame: PoCL compiles anew for each. */
   if (gst_cl_device_is_cpu (_gst_cl_job_get_device (job)))
-    return (GstClGrid){ { 1, height }, { 1, 1 } };
-  return (GstClGrid){ { (width + lanes - 1) / lanes, height }, { 32, 4 } };
+    return (GstClGrid){ .size = { 1, height }, .group = { 1, 1 } };
+  return (GstClGrid){ .size = { (width + lanes - 1) / lanes, height },
+    .group = { 32, 4 } };
 }
 
 GstClGrid
@@ -51,5 +52,6 @@ GstClGrid
 gst_cl_grid_of_groups (GstClJob *job, gint count, gint members)
 {
   /* Only a group's height is halved to fit a device, so its number stays. */
-  return (GstClGrid){ { count, 1 }, { 1, gst_cl_lanes (job, 1, members) } };
+  return (GstClGrid){ .size = { count, 1 },
+    .group = { 1, gst_cl_lanes (job, 1, members) } };
 }

@@ -70,15 +70,15 @@ gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, gint width,
     self->alpha = MAX (params->learning_rate, 0.5 / self->frame);
 
   self->rules = (GstClMixtureRules){
-    params->background_threshold,
-    params->background_ratio,
-    params->match_threshold,
-    params->variance_init,
-    params->variance_min,
-    params->variance_max,
-    params->complexity_reduction,
-    params->shadow_threshold,
-    modes,
+    .background_threshold = params->background_threshold,
+    .background_ratio = params->background_ratio,
+    .match_threshold = params->match_threshold,
+    .variance_init = params->variance_init,
+    .variance_min = params->variance_min,
+    .variance_max = params->variance_max,
+    .complexity_reduction = params->complexity_reduction,
+    .shadow_threshold = params->shadow_threshold,
+    .modes = modes,
   };
 }
 

@@ -53,8 +53,8 @@ gst_cl_normalise_run (GstClJob *job, GstClTable *state, const GstClBytes *in,
       gst_cl_table_bind (job, state, terms, 3 * length * sizeof *terms);
 
   _gst_cl_job_launch (job, &gst_cl_source_normalise, "normalise_tensor",
-      (GstClGrid){ { (total - 1) / (lanes * steps) + 1, 1 },
-          { gst_cl_lanes (job, 1, GPU_GROUP), 1 } },
+      (GstClGrid){ .size = { (total - 1) / (lanes * steps) + 1, 1 },
+          .group = { gst_cl_lanes (job, 1, GPU_GROUP), 1 } },
       GST_CL_ARGS (GST_CL_ARG (in->mem), GST_CL_ARG ((cl_long){ in->offset }),
           GST_CL_ARG (out->mem), GST_CL_ARG ((cl_long){ out->offset }),
           GST_CL_ARG ((cl_long){ total }),

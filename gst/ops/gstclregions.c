@@ -22,9 +22,11 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
   state->words = words;
   state->height = height;
   const GstClPart parts[] = {
-    { &state->nodes, all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode) },
-    { &state->packed, all_words * sizeof (cl_uint) },
-    { &state->roots, (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint) },
+    { .scratch = &state->nodes,
+        .size = all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode) },
+    { .scratch = &state->packed, .size = all_words * sizeof (cl_uint) },
+    { .scratch = &state->roots,
+        .size = (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint) },
   };
   _gst_cl_job_reserve_parts (
       job, parts, G_N_ELEMENTS (parts), "The table of regions");
@@ -37,7 +39,8 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
   cl_mem result = _gst_cl_job_bind_result (job, state->result);
 
   GstClGrid grid = gst_cl_grid_over (job, mask, GST_CL_WORD_PIXELS);
-  GstClGrid one_group = { { 1, 1 }, { gst_cl_lanes (job, 1, 256), 1 } };
+  GstClGrid one_group = { .size = { 1, 1 },
+    .group = { gst_cl_lanes (job, 1, 256), 1 } };
 
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \

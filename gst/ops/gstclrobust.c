@@ -56,18 +56,20 @@ prepare (Pass *pass)
 
   guint64 cells = 2 * (guint64) grid->spare;
   const GstClPart parts[] = {
-    { &self->frames[0], cells * sizeof (cl_uint) },
-    { &self->frames[1], cells * sizeof (cl_uint) },
-    { &self->backdrops[0], cells * sizeof (cl_uint) },
-    { &self->backdrops[1], cells * sizeof (cl_uint) },
-    { &self->evidence, cells * sizeof (cl_ushort) },
-    { &self->bits, grid->spare / 2 },
-    { &self->objects, grid->spare / 8 },
-    { &self->labels, cells },
-    { &self->tiles,
-        grid->stride / GST_CL_TILE * sizeof (GstClTile) *
-            divide_up (grid->height, GST_CL_TILE) },
-    { &self->scene, sizeof (GstClScene) },
+    { .scratch = &self->frames[0], .size = cells * sizeof (cl_uint) },
+    { .scratch = &self->frames[1], .size = cells * sizeof (cl_uint) },
+    { .scratch = &self->backdrops[0], .size = cells * sizeof (cl_uint) },
+    { .scratch = &self->backdrops[1], .size = cells * sizeof (cl_uint) },
+    { .scratch = &self->evidence, .size = cells * sizeof (cl_ushort) },
+    { .scratch = &self->bits, .size = grid->spare / 2 },
+    { .scratch = &self->objects, .size = grid->spare / 8 },
+    { .scratch = &self->labels, .size = cells },
+    {
+        .scratch = &self->tiles,
+        .size = grid->stride / GST_CL_TILE * sizeof (GstClTile) *
+            divide_up (grid->height, GST_CL_TILE),
+    },
+    { .scratch = &self->scene, .size = sizeof (GstClScene) },
   };
   _gst_cl_job_reserve_parts (
       pass->job, parts, G_N_ELEMENTS (parts), "The background model");
@@ -75,9 +77,13 @@ prepare (Pass *pass)
   guint64 frame = self->mixture.frame;
   guint turn = frame % 2;
   gdouble step = pass->params->step;
-  pass->pace = (GstClPace){ 1 - pow (1 - pass->params->learning_rate, step),
-    step, pass->params->warm_up, pass->feedback != &no_feedback,
-    frame < LAST_FRAME ? frame : LAST_FRAME + frame % LAST_FRAME };
+  pass->pace = (GstClPace){
+    .alpha = 1 - pow (1 - pass->params->learning_rate, step),
+    .step = step,
+    .warm_up = pass->params->warm_up,
+    .tracked = pass->feedback != &no_feedback,
+    .frame = frame < LAST_FRAME ? frame : LAST_FRAME + frame % LAST_FRAME,
+  };
   pass->frame = self->frames[turn].mem;
   pass->previous = self->frames[!turn].mem;
   pass->backdrop = self->backdrops[turn].mem;
@@ -115,7 +121,8 @@ gauge (Pass *pass)
   GstClRobust *self = pass->robust;
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robust_camera, "gauge",
-      (GstClGrid){ { 1, 1 }, { gst_cl_lanes (pass->job, 1, GAUGES), 1 } },
+      (GstClGrid){ .size = { 1, 1 },
+          .group = { gst_cl_lanes (pass->job, 1, GAUGES), 1 } },
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
           GST_CL_ARG (pass->previous), GST_CL_ARG (pass->old_backdrop),
           GST_CL_ARG (self->labels.mem), GST_CL_ARG (self->scene.mem),
@@ -212,7 +219,14 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 {
   gint width = in->geometry.width, height = in->geometry.height,
        lanes = gst_cl_float_lanes (job, 4);
-  Pass pass = { job, robust, in, params, &no_feedback, .side = 1 };
+  Pass pass = {
+    .job = job,
+    .robust = robust,
+    .in = in,
+    .params = params,
+    .feedback = &no_feedback,
+    .side = 1,
+  };
 
   while (
       divide_up (width, pass.side) * divide_up (height, pass.side) > MOST_CELLS)
@@ -245,8 +259,15 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     gint side, const GstClGmmParams *params, const GstClFeedbackBoxes *feedback,
     GstClSubject *subject)
 {
-  Pass pass = { job, robust, in, params, feedback, side };
-  GstClImage mask = { GST_CL_LAYOUT_GRAY8 };
+  Pass pass = {
+    .job = job,
+    .robust = robust,
+    .in = in,
+    .params = params,
+    .feedback = feedback,
+    .side = side,
+  };
+  GstClImage mask = { .layout = GST_CL_LAYOUT_GRAY8 };
 
   /* The fast kernel is for the side with which frames of this size began. The
    * other is compiled with it, so that a new side waits for no compile. */
@@ -256,9 +277,13 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
   if (pass.pace.frame == 1)
     average (&pass, gst_cl_grid_empty (over_cells (&pass, 1)), TRUE);
 
-  *subject = (GstClSubject){ pass.grid, pass.frame,
-    pass.pace.frame > 1 ? pass.previous : pass.frame, pass.backdrop,
-    robust->scene.mem };
+  *subject = (GstClSubject){
+    .grid = pass.grid,
+    .frame = pass.frame,
+    .previous = pass.pace.frame > 1 ? pass.previous : pass.frame,
+    .backdrop = pass.backdrop,
+    .scene = robust->scene.mem,
+  };
   mask.geometry.width = pass.grid.width;
   mask.geometry.height = pass.grid.height;
   for (guint c = 0; c < 3; c++) {

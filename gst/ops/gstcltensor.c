@@ -172,9 +172,11 @@ gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
   for (Kernel k = RESIZE_LINEAR;
        k <= (same_size ? COPY_FRAME : RESIZE_ANTIALIAS); k++) {
     GstClGrid grid = k == RESIZE_ANTIALIAS ?
-        (GstClGrid){ { (gsize) (width + lanes - 1) / lanes * height * parts,
-                         batch },
-          { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 } } :
+        (GstClGrid){
+          .size = { (gsize) (width + lanes - 1) / lanes * height * parts,
+              batch },
+          .group = { gst_cl_lanes (job, 1, GST_CL_ANTIALIAS_GROUP), 1 },
+        } :
         gst_cl_grid_for_vectors (job, width, height * batch, lanes);
 
     if (k != chosen && !new_caps)
@@ -206,8 +208,10 @@ gst_cl_tensor_run (GstClJob *job, GstClTensor *state, const GstClImage *in,
   sized.width = params->width ? (gint) params->width : in->geometry.width;
   sized.height = params->height ? (gint) params->height : in->geometry.height;
   gst_cl_tensor_run_batch (job, state, in,
-      &(GstClPlacement){ { { 0, in->geometry.width, sized.width },
-          { 0, in->geometry.height, sized.height } } },
+      &(GstClPlacement){
+          .axes[0] = { .length = in->geometry.width, .scaled = sized.width },
+          .axes[1] = { .length = in->geometry.height, .scaled = sized.height },
+      },
       1, 1, out, &sized);
 }
 
