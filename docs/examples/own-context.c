@@ -49,7 +49,7 @@ open_device (void)
   /* Any device will do. This borrows the elements' own choice. */
   g_autoptr (GstClContext) best = gst_cl_context_new (NULL, &error);
   check_error (error);
-  App app = { gst_cl_context_get_device (best) };
+  App app = { .device = gst_cl_context_get_device (best) };
 
   app.context = clCreateContext (NULL, 1, &app.device, NULL, NULL, &status);
   check (status);

@@ -47,7 +47,7 @@ measure_pipeline (const Footage *footage, const gchar *what)
       g_str_has_prefix (what, "pool:"), 0, footage->frames);
   g_autoptr (GstElement) side =
       gst_bin_get_by_name (GST_BIN (feed.pipeline), "side");
-  Tally tally = { footage };
+  Tally tally = { .footage = footage };
 
   if (side)
     gst_pad_add_probe (

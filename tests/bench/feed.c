@@ -27,8 +27,11 @@ feed_start (const Footage *footage, const gchar *elements, gboolean in_pool,
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&footage->info);
   g_autoptr (GstQuery) query = gst_query_new_allocation (caps, TRUE);
   GError *error = NULL;
-  Feed feed = { gst_parse_launch (description, &error), NULL,
-    gst_pad_new ("src", GST_PAD_SRC), g_ptr_array_new () };
+  Feed feed = {
+    .pipeline = gst_parse_launch (description, &error),
+    .pad = gst_pad_new ("src", GST_PAD_SRC),
+    .frames = g_ptr_array_new (),
+  };
   GstBufferPool *pool = NULL;
   GstSegment segment;
 

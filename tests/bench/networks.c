@@ -22,9 +22,13 @@ typedef struct {
   GstClTable terms;
 } Bench;
 
-static const GstClTensorParams imagenet = { GST_CL_TENSOR_RGB, .width = SIDE,
-  .height = SIDE, .mean = { 123.675, 116.28, 103.53 },
-  .std = { 58.395, 57.12, 57.375 } };
+static const GstClTensorParams imagenet = {
+  .color = GST_CL_TENSOR_RGB,
+  .width = SIDE,
+  .height = SIDE,
+  .mean = { 123.675, 116.28, 103.53 },
+  .std = { 58.395, 57.12, 57.375 },
+};
 
 static gboolean
 is_tensor (const gchar *name)
@@ -42,8 +46,8 @@ record_tensor (Bench *b, const GstClImage *in, const GstClBytes *out)
 
   gst_cl_normalise_run (b->job, &b->terms,
       &(GstClBytes){ in->planes[0], in->geometry.offset[0] }, &info, out,
-      &(GstClEncoding){ GST_CL_TENSOR_FLOAT16 }, imagenet.mean, imagenet.std,
-      CHANNELS);
+      &(GstClEncoding){ .type = GST_CL_TENSOR_FLOAT16 }, imagenet.mean,
+      imagenet.std, CHANNELS);
 }
 
 /* As boxes() in networks.py. */
@@ -55,9 +59,14 @@ record_regions (
   GstClPlacement placements[REGIONS];
 
   for (gint i = 0; i < REGIONS; i++)
-    placements[i] =
-        (GstClPlacement){ { { i % 4 * 460 + 2 * frame, 64 + 16 * i, SIDE },
-            { i / 4 * 200, 96 + 24 * i, SIDE } } };
+    placements[i] = (GstClPlacement){
+      .axes[0] = { .start = i % 4 * 460 + 2 * frame,
+          .length = 64 + 16 * i,
+          .scaled = SIDE },
+      .axes[1] = { .start = i / 4 * 200,
+          .length = 96 + 24 * i,
+          .scaled = SIDE },
+    };
   /* blobFromImages() has one factor for all channels. */
   params.std[0] = params.std[1] = params.std[2] = 255;
   gst_cl_tensor_run_batch (b->job,
@@ -88,7 +97,11 @@ void
 measure_network (const Footage *footage, const gchar *name)
 {
   GstAllocator *allocator = gst_cl_allocator_new (footage->context, NULL);
-  Bench b = { footage, name, _gst_cl_job_new (footage->context) };
+  Bench b = {
+    .footage = footage,
+    .name = name,
+    .job = _gst_cl_job_new (footage->context),
+  };
   guint frames = footage->frames, batch = frames / BATCHES;
   g_autofree GstBuffer **inputs = g_new0 (GstBuffer *, frames);
   g_autofree GstBuffer **outputs = g_new0 (GstBuffer *, frames);

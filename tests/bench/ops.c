@@ -64,8 +64,12 @@ record (Bench *b, const gchar *name, guint frame)
 
     gst_cl_tensor_run (b->job, &b->tensor, &in,
         &(GstClBytes){ out.planes[0], out.geometry.offset[0] },
-        &(GstClTensorParams){ GST_CL_TENSOR_RGB, .width = side, .height = side,
-            .std = { 255, 255, 255 } });
+        &(GstClTensorParams){
+            .color = GST_CL_TENSOR_RGB,
+            .width = side,
+            .height = side,
+            .std = { 255, 255, 255 },
+        });
   }
 }
 
@@ -87,10 +91,12 @@ measure_copy (const Footage *footage)
   gsize size = MIN (g_mapped_file_get_length (footage->file), OUTPUT_BYTES);
   GstClJob *job = _gst_cl_job_new (context);
   GstClScratch from = { 0 }, to = { 0 };
-  static const GstClSource source = { "copy",
-    "kernel void copy (global const uint4 *a, global uint4 *b) {"
-    "  size_t at = get_global_id (0) * RUN;"
-    "  for (int i = 0; i < RUN; i++) b[at + i] = a[at + i]; }" };
+  static const GstClSource source = {
+    .name = "copy",
+    .text = "kernel void copy (global const uint4 *a, global uint4 *b) {"
+            "  size_t at = get_global_id (0) * RUN;"
+            "  for (int i = 0; i < RUN; i++) b[at + i] = a[at + i]; }",
+  };
   gint run = gst_cl_device_is_cpu (context->device) ? 256 : 1;
   GError *error = NULL;
 
@@ -140,7 +146,7 @@ void
 measure_op (const Footage *footage, const gchar *name)
 {
   GstAllocator *allocator = gst_cl_allocator_new (footage->context, NULL);
-  Bench b = { footage, _gst_cl_job_new (footage->context) };
+  Bench b = { .footage = footage, .job = _gst_cl_job_new (footage->context) };
   guint batch = footage->frames / BATCHES, frame = 0;
   GError *error = NULL;
 

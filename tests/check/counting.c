@@ -29,7 +29,8 @@ yard_new (gdouble rate, const gchar *lines, const gchar *zones)
 {
   Yard *yard = g_new (Yard, 1);
 
-  *yard = (Yard){ stream_at (rate), gst_cl_counter_new () };
+  *yard =
+      (Yard){ .stream = stream_at (rate), .counter = gst_cl_counter_new () };
   gst_cl_counter_set_size (yard->counter, 400, 200);
   set_shapes (yard, lines, zones);
   return yard;
@@ -46,7 +47,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Yard, yard_free)
 static GstClObject
 standing (gint id, gint x, gint y)
 {
-  return (GstClObject){ id, { x - 10, y - 40, 20, 40 }, .has_id = TRUE };
+  return (GstClObject){
+    .id = id,
+    .box = { x - 10, y - 40, 20, 40 },
+    .has_id = TRUE,
+  };
 }
 
 static void

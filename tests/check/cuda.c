@@ -226,7 +226,11 @@ GST_START_TEST (test_a_failure_falls_back_to_the_host)
     for (guint spared = 0;
          spared <= (i < 4 || strstr (failures[i], "HtoD") ? 0 : 2);
          spared += 2) {
-      *fake = (FakeCuda){ failures[i], spared, .owner = FAKE_CUDA_DEVICE };
+      *fake = (FakeCuda){
+        .failing = failures[i],
+        .spared = spared,
+        .owner = FAKE_CUDA_DEVICE,
+      };
       shim_arm (g_str_has_prefix (failures[i], "cl") ? failures[i] : NULL,
           spared + 1);
       g_autofree gchar *got = play ("clthreshold", "NV12", TRUE, &touched_host);
@@ -271,17 +275,57 @@ static const struct {
     NO_DRIVER
   } obstacle;
 } offers[] = {
-  { DECODER_CAPS ("NV12"), "ANY", TRUE },
-  { DECODER_CAPS ("NV12"), "video/x-raw", TRUE },
-  { DECODER_CAPS ("{NV12,P010_10LE}"), "ANY", TRUE },
-  { DECODER_CAPS ("NV12") CONVERTER_CAPS, "ANY", TRUE },
-  { DECODER_CAPS ("{NV12,P010_10LE}") CONVERTER_CAPS, "ANY", FALSE },
-  { DECODER_CAPS ("NV12") CONVERTER_CAPS, "video/x-raw,width=640", FALSE },
-  { "video/x-raw", "ANY", FALSE },
-  { DECODER_CAPS ("NV12"), "ANY", FALSE, OTHER_GPU },
-  { DECODER_CAPS ("NV12"), "ANY", FALSE, NO_EXTENSION },
-  { DECODER_CAPS ("NV12"), "ANY", FALSE, NO_DRIVER },
-  { CUDA, "ANY", TRUE, NO_DRIVER },
+  { .upstream = DECODER_CAPS ("NV12"), .downstream = "ANY", .offered = TRUE },
+  {
+      .upstream = DECODER_CAPS ("NV12"),
+      .downstream = "video/x-raw",
+      .offered = TRUE,
+  },
+  {
+      .upstream = DECODER_CAPS ("{NV12,P010_10LE}"),
+      .downstream = "ANY",
+      .offered = TRUE,
+  },
+  {
+      .upstream = DECODER_CAPS ("NV12") CONVERTER_CAPS,
+      .downstream = "ANY",
+      .offered = TRUE,
+  },
+  {
+      .upstream = DECODER_CAPS ("{NV12,P010_10LE}") CONVERTER_CAPS,
+      .downstream = "ANY",
+      .offered = FALSE,
+  },
+  {
+      .upstream = DECODER_CAPS ("NV12") CONVERTER_CAPS,
+      .downstream = "video/x-raw,width=640",
+      .offered = FALSE,
+  },
+  { .upstream = "video/x-raw", .downstream = "ANY", .offered = FALSE },
+  {
+      .upstream = DECODER_CAPS ("NV12"),
+      .downstream = "ANY",
+      .offered = FALSE,
+      .obstacle = OTHER_GPU,
+  },
+  {
+      .upstream = DECODER_CAPS ("NV12"),
+      .downstream = "ANY",
+      .offered = FALSE,
+      .obstacle = NO_EXTENSION,
+  },
+  {
+      .upstream = DECODER_CAPS ("NV12"),
+      .downstream = "ANY",
+      .offered = FALSE,
+      .obstacle = NO_DRIVER,
+  },
+  {
+      .upstream = CUDA,
+      .downstream = "ANY",
+      .offered = TRUE,
+      .obstacle = NO_DRIVER,
+  },
 };
 
 static GstPadProbeReturn

@@ -79,10 +79,14 @@ watcher_new (gdouble rate, const gchar *watch)
 {
   Watcher *w = g_new (Watcher, 1);
 
-  *w = (Watcher){ stream_at (rate), gst_cl_events_new (notify, w),
-    { .min_frames = 3, .gap = 2, .still_time = 10 },
-    gst_cl_shapes_parse ("watch", GST_CL_SHAPES_ZONES, watch, NULL),
-    .log = g_string_new (NULL), .ids = g_hash_table_new (NULL, NULL) };
+  *w = (Watcher){
+    .stream = stream_at (rate),
+    .events = gst_cl_events_new (notify, w),
+    .params = { .min_frames = 3, .gap = 2, .still_time = 10 },
+    .watch = gst_cl_shapes_parse ("watch", GST_CL_SHAPES_ZONES, watch, NULL),
+    .log = g_string_new (NULL),
+    .ids = g_hash_table_new (NULL, NULL),
+  };
   w->start = w->stream.pts;
   return w;
 }
@@ -121,7 +125,8 @@ show (Watcher *w, GstClObject *list, guint count)
   }
   g_array_append_vals (objects, list, count);
   return gst_cl_events_step (w->events, &w->params, &w->stream.time,
-      &(GstClView){ objects, w->watch, 100, 100 });
+      &(GstClView){
+          .objects = objects, .watch = w->watch, .width = 100, .height = 100 });
 }
 
 static void
@@ -136,7 +141,7 @@ play (Watcher *w, gdouble seconds, GstClObject *list, guint count)
 static GstClObject
 object_at (gint id, gint x)
 {
-  return (GstClObject){ id, { x - 5, 80, 10, 20 }, 200 };
+  return (GstClObject){ .id = id, .box = { x - 5, 80, 10, 20 }, .area = 200 };
 }
 
 /* An object that appears on the next frame, and is not yet shown. */

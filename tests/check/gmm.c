@@ -124,7 +124,7 @@ GST_START_TEST (test_formats)
 {
   for (guint i = 0; i < G_N_ELEMENTS (awkward_sizes); i++) {
     Size size = awkward_sizes[i];
-    Twin twin = { rig_new ("clgmm warm-up=false learning-rate=0.045") };
+    Twin twin = { .rig = rig_new ("clgmm warm-up=false learning-rate=0.045") };
 
     twin_set_input (&twin, picture_formats[__i__], size.width, size.height);
     twin_run (&twin, size.width > 1000 ? 3 : 10);
@@ -138,7 +138,9 @@ GST_END_TEST;
 
 GST_START_TEST (test_mixtures)
 {
-  Twin twin = { rig_new ("clgmm mixtures=%d learning-rate=0.03", __i__) };
+  Twin twin = {
+    .rig = rig_new ("clgmm mixtures=%d learning-rate=0.03", __i__),
+  };
 
   twin_set_input (&twin, "BGR", 83, 48);
   twin_run (&twin, 150);
@@ -162,7 +164,7 @@ static const gchar *const settings[] = {
 
 GST_START_TEST (test_settings)
 {
-  Twin twin = { rig_new ("clgmm %s", settings[__i__]) };
+  Twin twin = { .rig = rig_new ("clgmm %s", settings[__i__]) };
 
   twin_set_input (&twin, "BGR", 83, 48);
   twin_run (&twin, 60);
@@ -184,7 +186,7 @@ GST_START_TEST (test_outputs)
   const gchar *const *row = outputs[__i__];
   g_autofree gchar *accepted =
       g_strconcat ("video/x-raw,format=", row[2], NULL);
-  Twin twin = { rig_new ("clgmm output=%s", row[0]) };
+  Twin twin = { .rig = rig_new ("clgmm output=%s", row[0]) };
 
   gst_harness_set_sink_caps_str (twin.rig->harness, accepted);
   twin_set_input (&twin, row[1], 83, 47);
@@ -197,7 +199,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_what_restarts_the_model)
 {
-  Twin twin = { rig_new ("clgmm") };
+  Twin twin = { .rig = rig_new ("clgmm") };
 
   twin_set_input (&twin, "BGR", 64, 48);
   twin_run (&twin, 5);
@@ -218,7 +220,7 @@ GST_END_TEST;
 /* A number that is set while playing runs in the kernel for any number. */
 GST_START_TEST (test_mixtures_while_playing)
 {
-  Twin twin = { rig_new ("clgmm learning-rate=0.03") };
+  Twin twin = { .rig = rig_new ("clgmm learning-rate=0.03") };
 
   twin_set_input (&twin, "BGR", 83, 48);
   twin_run (&twin, 1);
@@ -233,7 +235,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_what_keeps_the_model)
 {
-  Twin twin = { rig_new ("clgmm") };
+  Twin twin = { .rig = rig_new ("clgmm") };
 
   twin_set_input (&twin, "BGR", 64, 48);
   twin_run (&twin, 5);
@@ -273,8 +275,8 @@ run_twin (gpointer data)
 
 GST_START_TEST (test_two_at_once)
 {
-  Twin one = { rig_new ("clgmm") },
-       other = { rig_new ("clgmm learning-rate=0.1"), .frame = 500 };
+  Twin one = { .rig = rig_new ("clgmm") },
+       other = { .rig = rig_new ("clgmm learning-rate=0.1"), .frame = 500 };
 
   twin_set_input (&one, "NV12", 160, 120);
   twin_set_input (&other, "NV12", 121, 99);

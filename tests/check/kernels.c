@@ -14,23 +14,24 @@ static const struct {
   /* NULL for every layout. */
   const gchar *format;
 } rows[] = {
-  { "clthreshold" },
-  { "clthreshold", "GRAY16_LE" },
-  { "clabsdiff" },
-  { "clabsdiff signed=true", "GRAY16_LE" },
-  { "clhoggradient border=constant" },
-  { "clyuvnorm color=rgb" },
-  { "clyuvnorm width=21 height=13 fit=letterbox layout=nhwc type=float16" },
-  { "clyuvnorm width=9 height=5 fit=crop crop-ratio=0.875 "
-    "interpolation=antialias type=int8" },
-  { "clmorph operation=close radius=15", "GRAY8" },
-  { "clmorph operation=majority", "GRAY8" },
-  { "clblobs min-area=1 max-blobs=3", "GRAY8" },
-  { "clgmm" },
-  { "clgmm mixtures=8 output=remove-foreground", "NV12" },
-  { "clgmm method=robust", "NV12" },
-  { "clgmm method=robust output=background", "RGB" },
-  { "clmotion analysis-width=20 ignore=0,0,0.3,0.3" },
+  { .element = "clthreshold" },
+  { .element = "clthreshold", .format = "GRAY16_LE" },
+  { .element = "clabsdiff" },
+  { .element = "clabsdiff signed=true", .format = "GRAY16_LE" },
+  { .element = "clhoggradient border=constant" },
+  { .element = "clyuvnorm color=rgb" },
+  { .element = "clyuvnorm width=21 height=13 fit=letterbox layout=nhwc "
+               "type=float16" },
+  { .element = "clyuvnorm width=9 height=5 fit=crop crop-ratio=0.875 "
+               "interpolation=antialias type=int8" },
+  { .element = "clmorph operation=close radius=15", .format = "GRAY8" },
+  { .element = "clmorph operation=majority", .format = "GRAY8" },
+  { .element = "clblobs min-area=1 max-blobs=3", .format = "GRAY8" },
+  { .element = "clgmm" },
+  { .element = "clgmm mixtures=8 output=remove-foreground", .format = "NV12" },
+  { .element = "clgmm method=robust", .format = "NV12" },
+  { .element = "clgmm method=robust output=background", .format = "RGB" },
+  { .element = "clmotion analysis-width=20 ignore=0,0,0.3,0.3" },
 };
 
 /* Noise that stays, but for a block that moves. */

@@ -265,8 +265,12 @@ GST_START_TEST (test_allocation_parameters)
 {
   g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
   g_autoptr (GstAllocator) allocator = gst_cl_allocator_new (context, NULL);
-  GstAllocationParams params = { GST_MEMORY_FLAG_ZERO_PADDED, __i__ ? 4095 : 63,
-    0, 8 };
+  GstAllocationParams params = {
+    .flags = GST_MEMORY_FLAG_ZERO_PADDED,
+    .align = __i__ ? 4095 : 63,
+    .prefix = 0,
+    .padding = 8,
+  };
   GstMapInfo map;
 
   for (guint round = 0; round < 3; round++) {

@@ -106,7 +106,7 @@ GST_START_TEST (test_dot_in_the_sky)
 
   /* From 6x6 on its middle also wins the vote, which must not shrink it. */
   for (gint x = 20, side = 4; side <= 8; x += 17, side++) {
-    expect (rig, (Scene){ { { x, 15, side, side } } }, 0);
+    expect (rig, (Scene){ .boxes = { { x, 15, side, side } } }, 0);
     expect_pixel (&rig->out, x + 1, 16, 255);
     expect_pixel (&rig->out, x + side - 2, 13 + side, 255);
     expect_pixel (&rig->out, x, 17, 255);
@@ -118,7 +118,7 @@ GST_START_TEST (test_side_by_side)
 {
   g_autoptr (Rig) rig = watch ();
 
-  expect (rig, (Scene){ { visitor, { 90, 60, 24, 40 } } }, 0);
+  expect (rig, (Scene){ .boxes = { visitor, { 90, 60, 24, 40 } } }, 0);
 }
 GST_END_TEST;
 
@@ -127,7 +127,7 @@ GST_START_TEST (test_cloud_spares_the_sky)
   g_autoptr (Rig) rig = watch ();
 
   for (gint i = 1; i <= 40; i++)
-    expect (rig, (Scene){ { visitor }, .shade = i / 80.0 }, 0);
+    expect (rig, (Scene){ .boxes = { visitor }, .shade = i / 80.0 }, 0);
   /* What the visitor hid has been dimmed with the rest. */
   for (guint i = 0; i < 3; i++)
     expect (rig, (Scene){ .shade = 0.5 }, 0);
@@ -140,7 +140,7 @@ GST_START_TEST (test_floodlight)
 
   for (guint i = 0; i < 5; i++)
     expect (rig, (Scene){ .lamp = 0.5 }, 0);
-  expect (rig, (Scene){ { visitor }, .lamp = 0.5 }, 0);
+  expect (rig, (Scene){ .boxes = { visitor }, .lamp = 0.5 }, 0);
 }
 GST_END_TEST;
 
@@ -173,7 +173,8 @@ GST_START_TEST (test_camera_zooms)
 
   for (gint i = 1; i <= 40; i++)
     expect (rig, (Scene){ .zoom = 0.008 * i }, WIDTH * HEIGHT * 3 / 100);
-  expect (rig, (Scene){ { visitor }, .zoom = 0.33 }, WIDTH * HEIGHT * 3 / 100);
+  expect (rig, (Scene){ .boxes = { visitor }, .zoom = 0.33 },
+      WIDTH * HEIGHT * 3 / 100);
 }
 GST_END_TEST;
 
@@ -183,7 +184,7 @@ GST_START_TEST (test_focus_hunts)
 
   for (gint i = -5; i <= 5; i++)
     expect (rig, (Scene){ .blur = 3 - ABS (i) / 2 }, 0);
-  expect (rig, (Scene){ { visitor } }, 0);
+  expect (rig, (Scene){ .boxes = { visitor } }, 0);
 }
 GST_END_TEST;
 
@@ -192,7 +193,8 @@ GST_START_TEST (test_most_of_the_frame_is_no_light)
   g_autoptr (Rig) rig = watch ();
 
   for (guint i = 0; i < 30; i++)
-    expect (rig, (Scene){ { { -5, -5, WIDTH * 2 / 3, HEIGHT + 10 } } }, 0);
+    expect (
+        rig, (Scene){ .boxes = { { -5, -5, WIDTH * 2 / 3, HEIGHT + 10 } } }, 0);
   expect (rig, (Scene){ 0 }, 0);
 }
 GST_END_TEST;
@@ -204,7 +206,8 @@ time_to_fade (guint rate, gboolean set)
   g_autoptr (Rig) rig =
       rig_new ("clgmm method=robust %s", set ? "learning-rate=0.001" : "");
   g_autofree gchar *format = g_strdup_printf ("RGB,framerate=%u/1", rate);
-  const Scene scenes[] = { { { { 0 } } }, { { { 8, 8, 16, 16 } } } };
+  const Scene scenes[] = { { .boxes = { { 0 } } },
+    { .boxes = { { 8, 8, 16, 16 } } } };
 
   rig_set_input (rig, format, 32, 32);
   for (guint frame = 0; frame < 200 * rate; frame++) {

@@ -18,7 +18,8 @@ typedef struct {
 } Scene;
 
 static const Scene empty = { 0 };
-static const Scene visited = { { 32, 24, 40, 32 }, { 220, 40, 200 } };
+static const Scene visited = { .box = { 32, 24, 40, 32 },
+  .paint = { 220, 40, 200 } };
 
 static guint
 paint_scene (gint component, gint x, gint y, gconstpointer data)
@@ -117,9 +118,13 @@ GST_START_TEST (test_formats_agree)
     rig_set_input (twin, "GRAY8", size.width, size.height);
     for (gint frame = 0; frame < 3; frame++) {
       /* It touches the last row and the last column. */
-      Scene scene = { { size.width - frame * size.width / 5, size.height / 3,
-                          size.width, size.height },
-        { 220 }, .seed = frame + 1, .grey = TRUE };
+      Scene scene = {
+        .box = { size.width - frame * size.width / 5, size.height / 3,
+            size.width, size.height },
+        .paint = { 220 },
+        .seed = frame + 1,
+        .grey = TRUE,
+      };
 
       show (rig, scene, 1);
       show (twin, scene, 1);
@@ -141,7 +146,7 @@ GST_START_TEST (test_every_component_counts)
   show (rig, empty, 3);
   for (guint c = 0; c < MIN (3, GST_VIDEO_INFO_N_COMPONENTS (&rig->in_info));
        c++) {
-    Scene scene = { visited.box };
+    Scene scene = { .box = visited.box };
 
     scene.paint[c] = 230;
     show (rig, scene, 1);
@@ -156,7 +161,11 @@ GST_END_TEST;
 GST_START_TEST (test_large_frames)
 {
   static const Size sizes[] = { { 641, 479 }, { 1283, 721 } };
-  const Scene scene = { { 101, 51, 202, 154 }, { 220 }, .grey = TRUE };
+  const Scene scene = {
+    .box = { 101, 51, 202, 154 },
+    .paint = { 220 },
+    .grey = TRUE,
+  };
   g_autoptr (Rig) rig = rig_new ("clgmm method=robust");
   gint side = 2 << __i__;
 
@@ -201,7 +210,7 @@ GST_END_TEST;
 
 GST_START_TEST (test_shadows)
 {
-  const Scene shaded = { visited.box, .light_in_box = 60 };
+  const Scene shaded = { .box = visited.box, .light_in_box = 60 };
   g_autoptr (Rig) rig = watch ("shadow-value=77");
 
   show (rig, shaded, 10);
@@ -221,7 +230,7 @@ GST_START_TEST (test_shadows_refused)
   g_autoptr (Rig) rig =
       watch (__i__ ? "shadow-threshold=0.9" : "detect-shadows=false");
 
-  show (rig, (Scene){ visited.box, .light_in_box = 60 }, 1);
+  show (rig, (Scene){ .box = visited.box, .light_in_box = 60 }, 1);
   expect_box (rig, visited.box, 255);
 }
 GST_END_TEST;
@@ -263,7 +272,11 @@ GST_START_TEST (test_light_switch)
     show (rig, scene, 1);
     expect_nothing (rig);
   }
-  scene = (Scene){ visited.box, { 20, 250, 20 }, scene.light };
+  scene = (Scene){
+    .box = visited.box,
+    .paint = { 20, 250, 20 },
+    .light = scene.light,
+  };
   show (rig, scene, 1);
   expect_box (rig, scene.box, 255);
 }
@@ -321,8 +334,13 @@ GST_START_TEST (test_repeatable)
   show (twin, visited, 8);
   g_signal_emit_by_name (twin->element, "reset");
   for (gint frame = 0; frame < 40; frame++) {
-    Scene scene = { { 3 * frame, frame, 30, 40 }, { frame % 8 < 4 ? 200 : 0 },
-      100 + frame, 60, frame + 1 };
+    Scene scene = {
+      .box = { 3 * frame, frame, 30, 40 },
+      .paint = { frame % 8 < 4 ? 200 : 0 },
+      .light = 100 + frame,
+      .light_in_box = 60,
+      .seed = frame + 1,
+    };
 
     show (rig, scene, 1);
     show (twin, scene, 1);

@@ -26,8 +26,13 @@ static const gchar *
 film (Camera *camera, gdouble seconds, gdouble detail, gdouble share)
 {
   guint frames = ceil (seconds / camera->step - 1e-6), before = camera->count;
-  GstClFrameInfo frame = { 640, 360, 1, 640 * share / frames,
-    .detail = detail };
+  GstClFrameInfo frame = {
+    .width = 640,
+    .height = 360,
+    .cell = 1,
+    .shift_x = 640 * share / frames,
+    .detail = detail,
+  };
 
   while (frames--) {
     const gchar *kind =
@@ -107,8 +112,14 @@ GST_START_TEST (test_jump)
 {
   Camera c = camera_at (10);
   gdouble detail = __i__ ? 0 : DETAIL;
-  GstClFrameInfo jump = { 640, 360, 1, .detail = detail, .restarted = TRUE,
-    .jumped = TRUE };
+  GstClFrameInfo jump = {
+    .width = 640,
+    .height = 360,
+    .cell = 1,
+    .detail = detail,
+    .restarted = TRUE,
+    .jumped = TRUE,
+  };
 
   fail_if (gst_cl_tamper_step (&c.tamper, &jump, c.step));
   fail_unless_equals_string (
@@ -119,8 +130,14 @@ GST_END_TEST;
 GST_START_TEST (test_light_comes_back)
 {
   Camera c = camera_at (15);
-  GstClFrameInfo jump = { 640, 360, 1, .detail = DETAIL, .restarted = TRUE,
-    .jumped = TRUE };
+  GstClFrameInfo jump = {
+    .width = 640,
+    .height = 360,
+    .cell = 1,
+    .detail = DETAIL,
+    .restarted = TRUE,
+    .jumped = TRUE,
+  };
 
   film (&c, 0.5, 0.005, 0);
   film (&c, 0.2, DETAIL, 0);
@@ -139,7 +156,12 @@ GST_START_TEST (test_any_stream)
     g_autoptr (GRand) random = g_rand_new_with_seed (seed);
     Stream s = stream_at (5);
     GstClTamper tamper = { 0 };
-    GstClFrameInfo frame = { 640, 360, 1, .detail = DETAIL };
+    GstClFrameInfo frame = {
+      .width = 640,
+      .height = 360,
+      .cell = 1,
+      .detail = DETAIL,
+    };
     gboolean covered = FALSE;
 
     for (guint i = 0; i < 1400; i++) {

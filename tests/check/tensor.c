@@ -19,10 +19,14 @@ GST_START_TEST (test_formats)
    */
   static const gchar *const colors[] = { "yuv", "rgb", "bgr" };
   gint kernel = __i__ % 3;
-  TensorCase c = { { colors[(kernel + __i__ / 3) % 3], "stretch",
-                       kernel ? 45 : 0, kernel ? 29 : 0,
-                       .antialias = kernel == 2 },
-    "float32" };
+  TensorCase c = {
+    .type = "float32",
+    .ref = { .color = colors[(kernel + __i__ / 3) % 3],
+        .fit = "stretch",
+        .width = kernel ? 45 : 0,
+        .height = kernel ? 29 : 0,
+        .antialias = kernel == 2 },
+  };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
   for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
@@ -47,9 +51,18 @@ GST_START_TEST (test_codings_layouts_and_fits)
 
   for (guint t = 0; t < G_N_ELEMENTS (tensors); t++) {
     for (guint f = 0; f < G_N_ELEMENTS (fits); f++) {
-      TensorCase c = { { "bgr", fits[f], tensors[t].width, tensors[t].height,
-                           100 + f, (t + f) % 2, t % 2, t > 1 ? 0.875 : 0 },
-        types[__i__ % 4], (__i__ + __i__ / 4) % 2 };
+      TensorCase c = {
+        .type = types[__i__ % 4],
+        .interleaved = (__i__ + __i__ / 4) % 2,
+        .ref = { .color = "bgr",
+            .fit = fits[f],
+            .width = tensors[t].width,
+            .height = tensors[t].height,
+            .pad_value = 100 + f,
+            .antialias = (t + f) % 2,
+            .use_pixel_aspect = t % 2,
+            .crop_ratio = t > 1 ? 0.875 : 0 },
+      };
       g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
       for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
@@ -64,8 +77,14 @@ GST_END_TEST;
 GST_START_TEST (test_extreme_scales)
 {
   static const Size inputs[] = { { 3840, 2160 }, { 16384, 1 }, { 1, 16384 } };
-  TensorCase c = { { "yuv", __i__ ? "crop" : "letterbox", 608, 608, 114 },
-    "float32" };
+  TensorCase c = {
+    .type = "float32",
+    .ref = { .color = "yuv",
+        .fit = __i__ ? "crop" : "letterbox",
+        .width = 608,
+        .height = 608,
+        .pad_value = 114 },
+  };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
   for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
@@ -80,7 +99,12 @@ GST_START_TEST (test_antialias_to_a_few_pixels)
 {
   static const Size inputs[] = { { 1283, 721 }, { 4096, 3 }, { 9, 16384 } };
   TensorCase c = {
-    { "rgb", "stretch", 1 + 2 * __i__, 1 + __i__, .antialias = TRUE }, "float32"
+    .type = "float32",
+    .ref = { .color = "rgb",
+        .fit = "stretch",
+        .width = 1 + 2 * __i__,
+        .height = 1 + __i__,
+        .antialias = TRUE },
   };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
@@ -138,7 +162,8 @@ GST_END_TEST;
 
 GST_START_TEST (test_changes_while_playing)
 {
-  TensorCase c = { { "yuv", "stretch" }, "float32" };
+  TensorCase c = { .ref = { .color = "yuv", .fit = "stretch" },
+    .type = "float32" };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
   rig_set_input (rig, "NV12,pixel-aspect-ratio=4/3", 40, 30);

@@ -116,8 +116,18 @@ GST_START_TEST (test_random_boxes)
   g_autoptr (GRand) random = g_rand_new_with_seed (__i__);
 
   for (guint f = 0; f < G_N_ELEMENTS (fits); f++) {
-    TensorCase c = { { "bgr", fits[f], 21, 14, 114, __i__ % 2, TRUE, 0.875 },
-      rows[row].type, rows[row].interleaved };
+    TensorCase c = {
+      .type = rows[row].type,
+      .interleaved = rows[row].interleaved,
+      .ref = { .color = "bgr",
+          .fit = fits[f],
+          .width = 21,
+          .height = 14,
+          .pad_value = 114,
+          .antialias = __i__ % 2,
+          .use_pixel_aspect = TRUE,
+          .crop_ratio = 0.875 },
+    };
     g_autoptr (Rig) rig = tensor_rig_new (&c, more);
     Box boxes[2 * PACKING_COUNT];
 
@@ -138,7 +148,10 @@ GST_END_TEST;
 /* It has more rows of groups than one of NVIDIA's native grids. */
 GST_START_TEST (test_a_full_and_tall_batch)
 {
-  TensorCase c = { { "rgb", "stretch", 1, 1100 }, "float32" };
+  TensorCase c = {
+    .ref = { .color = "rgb", .fit = "stretch", .width = 1, .height = 1100 },
+    .type = "float32",
+  };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "source=regions batch=256");
   Box boxes[256];
 
@@ -155,25 +168,61 @@ GST_START_TEST (test_growing_and_cutting)
     const gchar *settings;
     Box box, cut;
   } rows[] = {
-    { "", { 0, 0, 100, 60 }, { 0, 0, 100, 60 } },
-    { "", { 99, 59, 1, 1 }, { 99, 59, 1, 1 } },
-    { "margin=0.25", { 41, 21, 20, 8 }, { 36, 19, 30, 12 } },
-    { "min-size=15", { 41, 21, 20, 8 }, { 41, 18, 20, 15 } },
-    { "margin=0.25 min-size=20", { 41, 21, 20, 8 }, { 36, 15, 30, 20 } },
-    { "min-size=30", { 1, 55, 4, 4 }, { 0, 30, 30, 30 } },
-    { "min-size=80", { 90, 10, 4, 4 }, { 20, 0, 80, 60 } },
-    { "margin=100", { 41, 21, 20, 8 }, { 0, 0, 100, 60 } },
-    { "", { 90, 50, 20, 20 }, { 80, 40, 20, 20 } },
-    { "", { -5, -5, 20, 20 }, { 0, 0, 20, 20 } },
-    { "margin=100", { 5, 5, -1, G_MAXINT }, { 0, 0, 100, 60 } },
+    { .settings = "", .box = { 0, 0, 100, 60 }, .cut = { 0, 0, 100, 60 } },
+    { .settings = "", .box = { 99, 59, 1, 1 }, .cut = { 99, 59, 1, 1 } },
+    {
+        .settings = "margin=0.25",
+        .box = { 41, 21, 20, 8 },
+        .cut = { 36, 19, 30, 12 },
+    },
+    {
+        .settings = "min-size=15",
+        .box = { 41, 21, 20, 8 },
+        .cut = { 41, 18, 20, 15 },
+    },
+    {
+        .settings = "margin=0.25 min-size=20",
+        .box = { 41, 21, 20, 8 },
+        .cut = { 36, 15, 30, 20 },
+    },
+    {
+        .settings = "min-size=30",
+        .box = { 1, 55, 4, 4 },
+        .cut = { 0, 30, 30, 30 },
+    },
+    {
+        .settings = "min-size=80",
+        .box = { 90, 10, 4, 4 },
+        .cut = { 20, 0, 80, 60 },
+    },
+    {
+        .settings = "margin=100",
+        .box = { 41, 21, 20, 8 },
+        .cut = { 0, 0, 100, 60 },
+    },
+    { .settings = "", .box = { 90, 50, 20, 20 }, .cut = { 80, 40, 20, 20 } },
+    { .settings = "", .box = { -5, -5, 20, 20 }, .cut = { 0, 0, 20, 20 } },
+    {
+        .settings = "margin=100",
+        .box = { 5, 5, -1, G_MAXINT },
+        .cut = { 0, 0, 100, 60 },
+    },
     /* These have no pixel in the frame. */
-    { "min-size=30", { 100, 10, 5, 5 } },
-    { "", { 10, G_MAXINT, 5, G_MAXINT } },
-    { "", { -20, 10, 20, 5 } },
-    { "min-size=30", { 10, 10, 0, 5 } },
-    { "", { 10, 10, 5, 0 } },
+    { .settings = "min-size=30", .box = { 100, 10, 5, 5 } },
+    { .settings = "", .box = { 10, G_MAXINT, 5, G_MAXINT } },
+    { .settings = "", .box = { -20, 10, 20, 5 } },
+    { .settings = "min-size=30", .box = { 10, 10, 0, 5 } },
+    { .settings = "", .box = { 10, 10, 5, 0 } },
   };
-  TensorCase c = { { "rgb", "letterbox", 16, 16, 114, __i__ }, "float32" };
+  TensorCase c = {
+    .type = "float32",
+    .ref = { .color = "rgb",
+        .fit = "letterbox",
+        .width = 16,
+        .height = 16,
+        .pad_value = 114,
+        .antialias = __i__ },
+  };
 
   for (guint i = 0; i < G_N_ELEMENTS (rows); i++) {
     g_autofree gchar *more =
@@ -229,7 +278,10 @@ GST_END_TEST;
  */
 GST_START_TEST (test_flush_between_tensors)
 {
-  TensorCase c = { { "rgb", "stretch", 8, 8 }, "float32" };
+  TensorCase c = {
+    .ref = { .color = "rgb", .fit = "stretch", .width = 8, .height = 8 },
+    .type = "float32",
+  };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "source=regions");
   const Box boxes[] = { { 0, 0, 5, 5 }, { 3, 3, 9, 4 }, { 1, 2, 3, 4 } };
 

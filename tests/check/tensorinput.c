@@ -153,8 +153,11 @@ GST_START_TEST (test_shapes)
     Shape s = shapes[i / 6];
     gint total = s.width * s.height * s.channels * s.batch;
     g_autofree guint32 *words = g_new (guint32, total);
-    Terms terms = { i % 6 ? s.channels : 1, .quant_scale = 0.25,
-      .zero_point = 9 };
+    Terms terms = {
+      .count = i % 6 ? s.channels : 1,
+      .quant_scale = 0.25,
+      .zero_point = 9,
+    };
 
     /* Whole numbers give ties, which quantising must not miss. */
     for (gint c = 0; c < terms.count; c++) {
@@ -177,10 +180,22 @@ GST_END_TEST;
 GST_START_TEST (test_every_float16)
 {
   static const Terms terms[] = {
-    { 1, { 0 }, { 1 }, 1 },
-    { 1, { 0 }, { 1000 }, 1, -128 },
-    { 1, { 0 }, { -0.0009765625 }, 1, 5 },
-    { 1, { 0.5 }, { 7 }, 2 },
+    { .count = 1, .mean = { 0 }, .std = { 1 }, .quant_scale = 1 },
+    {
+        .count = 1,
+        .mean = { 0 },
+        .std = { 1000 },
+        .quant_scale = 1,
+        .zero_point = -128,
+    },
+    {
+        .count = 1,
+        .mean = { 0 },
+        .std = { -0.0009765625 },
+        .quant_scale = 1,
+        .zero_point = 5,
+    },
+    { .count = 1, .mean = { 0.5 }, .std = { 7 }, .quant_scale = 2 },
   };
   g_autoptr (Rig) rig = rig_for (&kinds[__i__]);
   g_autofree guint16 *halves = g_new (guint16, 1 << 16);

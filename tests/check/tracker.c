@@ -27,10 +27,13 @@ scene_new (gdouble rate)
 {
   Scene *s = g_new (Scene, 1);
 
-  *s = (Scene){ stream_at (rate), { 0 }, { 0.5, 1, &gst_cl_weights },
-    { 640, 360, 1, .detail = 0.5 },
+  *s = (Scene){
+    .stream = stream_at (rate),
+    .params = { 0.5, 1, &gst_cl_weights },
+    .frame = { .width = 640, .height = 360, .cell = 1, .detail = 0.5 },
     .regions = g_array_new (FALSE, FALSE, sizeof (GstClDetection)),
-    .objects = g_array_new (FALSE, FALSE, sizeof (GstClObject)) };
+    .objects = g_array_new (FALSE, FALSE, sizeof (GstClObject)),
+  };
   s->stream.info.fps_n = rate;
   s->start = s->stream.pts;
   return s;
@@ -83,11 +86,17 @@ add_pair (Scene *s, GstClBox a, GstClBox b, gfloat level)
     return NULL;
 
   gint x = MIN (a.x, b.x), y = MIN (a.y, b.y);
-  GstClDetection r = { { x, y, MAX (a.x + a.width, b.x + b.width) - x,
-                           MAX (a.y + a.height, b.y + b.height) - y },
-    area (a) + area (b) - area (common (a, b)),
-    { { level, level, level, level, level, level }, .contrast = 60,
-        .change = 20, .edge = 60, .background_edge = 5, .sharpness = 0.9 } };
+  GstClDetection r = {
+    .area = area (a) + area (b) - area (common (a, b)),
+    .box = { x, y, MAX (a.x + a.width, b.x + b.width) - x,
+        MAX (a.y + a.height, b.y + b.height) - y },
+    .appearance = { .colours = { level, level, level, level, level, level },
+        .contrast = 60,
+        .change = 20,
+        .edge = 60,
+        .background_edge = 5,
+        .sharpness = 0.9 },
+  };
 
   for (gint row = 0; row < GST_CL_SILHOUETTE_SIDE; row++) {
     for (gint column = 0; column < GST_CL_SILHOUETTE_SIDE; column++) {
@@ -153,7 +162,8 @@ track (Scene *s)
   g_array_sort (s->regions, larger_first);
   g_array_unref (s->objects);
   s->objects = gst_cl_tracker_step (&s->tracker, &s->params,
-      &(GstClTrackerInput){ s->stream.time.now, s->frame }, s->regions);
+      &(GstClTrackerInput){ .now = s->stream.time.now, .frame = s->frame },
+      s->regions);
   gst_cl_tracker_add_paths (&s->tracker, s->objects);
   g_array_set_size (s->regions, 0);
   check_objects (s);

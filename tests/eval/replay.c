@@ -136,9 +136,11 @@ replay (const guint8 *data, gsize size, const GstClWeights *weights,
     const gchar *lines, GstClAnchor anchor, gboolean with_tracks,
     Result *result)
 {
-  *result = (Result){ g_array_new (FALSE, FALSE, sizeof (gdouble)),
-    g_array_new (FALSE, FALSE, sizeof (gdouble)),
-    g_array_new (FALSE, FALSE, sizeof (gdouble)) };
+  *result = (Result){
+    .tracks = g_array_new (FALSE, FALSE, sizeof (gdouble)),
+    .events = g_array_new (FALSE, FALSE, sizeof (gdouble)),
+    .crossings = g_array_new (FALSE, FALSE, sizeof (gdouble)),
+  };
 
   const GstClTrackerParams params = { 0.5, 1,
     weights ? weights : &gst_cl_weights };
@@ -169,16 +171,20 @@ replay (const guint8 *data, gsize size, const GstClWeights *weights,
     g_timer_start (timer);
     g_autoptr (GArray) objects =
         gst_cl_tracker_step (&tracker, &params, &input, detections);
-    GstClTimeline time = { input.now, tracker.scene.step };
+    GstClTimeline time = { .now = input.now, .step = tracker.scene.step };
     gst_cl_events_step (events, &event_params, &time,
         &(GstClView){
-            objects, no_zones, input.frame.width, input.frame.height });
+            .objects = objects,
+            .watch = no_zones,
+            .width = input.frame.width,
+            .height = input.frame.height,
+        });
     gst_cl_tracker_add_paths (&tracker, objects);
     result->seconds += g_timer_elapsed (timer, NULL);
 
     gst_cl_counter_set_size (counter, input.frame.width, input.frame.height);
     gst_cl_counter_step (
-        counter, &(GstClCountParams){ anchor }, &time, objects);
+        counter, &(GstClCountParams){ .anchor = anchor }, &time, objects);
     note_crossings (counter, result->crossings);
     if (with_tracks)
       note_tracks (&tracker, result->tracks);

@@ -21,9 +21,11 @@ ref_placement (const GstVideoInfo *info, const RefTensorSettings *s)
   const gint size[] = { s->width, s->height };
   gboolean crop = g_str_equal (s->fit, "crop");
   gdouble ratio = crop && s->crop_ratio ? s->crop_ratio : 1;
-  RefPlacement p = { { s->box[0], s->box[1] },
-    { s->box[2] ? s->box[2] : info->width,
-        s->box[3] ? s->box[3] : info->height } };
+  RefPlacement p = {
+    .start = { s->box[0], s->box[1] },
+    .length = { s->box[2] ? s->box[2] : info->width,
+        s->box[3] ? s->box[3] : info->height },
+  };
   const gdouble shown[] = { p.length[0] *
         (s->use_pixel_aspect ? (gdouble) info->par_n / info->par_d : 1),
     p.length[1] };
@@ -48,8 +50,10 @@ static void
 convert (const GstVideoFrame *frame, gint x, gint y, const gchar *color,
     gdouble out[3])
 {
-  static const GstVideoColorimetry jpeg = { GST_VIDEO_COLOR_RANGE_0_255,
-    GST_VIDEO_COLOR_MATRIX_BT601 };
+  static const GstVideoColorimetry jpeg = {
+    .range = GST_VIDEO_COLOR_RANGE_0_255,
+    .matrix = GST_VIDEO_COLOR_MATRIX_BT601,
+  };
   gdouble rgb[3];
 
   ref_colour (frame, x, y, rgb);
