@@ -25,24 +25,24 @@ def print_boxes(_: Gst.Element, frame: Gst.Buffer, __: Gst.Pad, uri: str) -> Non
 def watch(uri: str) -> bool:
     """Each camera has a pipeline, so that its failure stops no other. They share the device."""
     pipeline = Gst.parse_launch(
-        "uridecodebin name=camera ! videoconvert ! clmotion"
-        " ! fakesink name=sink signal-handoffs=true"
+        "clsrc name=camera ! cldecode ! clmotion ! fakesink name=sink signal-handoffs=true"
     )
     pipeline.get_by_name("camera").props.uri = uri
+    uri = pipeline.get_by_name("camera").props.uri  # It now has *** for any password.
     pipeline.get_by_name("sink").connect("handoff", print_boxes, uri)
     pipeline.set_state(Gst.State.PLAYING)
 
     kinds = Gst.MessageType.ELEMENT | Gst.MessageType.EOS | Gst.MessageType.ERROR
-    while True:
-        message = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, kinds)
+    while message := pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, kinds):
         if message.type != Gst.MessageType.ELEMENT:
             break
-        if message.has_name("motion"):
-            event = message.get_structure()
+        event = message.get_structure()
+        if event.get_name() in ("offline", "online", "lost"):
+            sys.stdout.write(f"{uri}: {event.to_string()}\n")
+        elif event.get_name() == "motion":
             kind = "begins" if event.has_field("motion_begin") else "finishes"
             seconds = event.get_value("running-time") / Gst.SECOND
-            # Reading arrays needs GStreamer's Python overrides (python3-gst-1.0).
-            ids = list(event.get_value("ids"))
+            ids = list(event.get_value("ids"))  # This needs the overrides in python3-gst-1.0.
             sys.stdout.write(f"{uri}: motion {kind} at {seconds:.2f} s with objects {ids}\n")
 
     pipeline.set_state(Gst.State.NULL)
