@@ -8,10 +8,37 @@ set -u
 
 : "${MQTT:=}"
 status=gst-clvision/status
+# Each topic's latest message is in a file here, whose name has : for /.
+kept=$(mktemp -d) || exit
 
 # The messages are retained, so that Home Assistant finds them whenever it starts.
+# The lock keeps an older one from overtaking a newer.
+send() {
+  flock "$kept" mosquitto_pub $MQTT -q 1 -r -t "$(basename "$1" | tr : /)" -f "$1"
+}
+
+# publish TOPIC <MESSAGE
 publish() {
-  mosquitto_pub $MQTT -q 1 -r -t "$@"
+  file=$kept/$(echo "$1" | tr / :)
+  cat >"$kept/.new" && mv "$kept/.new" "$file" && send "$file"
+}
+
+# Stays connected, so that the broker says "offline" for us if this machine goes down.
+# A broker that has restarted may have lost or missed anything, so each connection sends it all.
+stay_connected() {
+  trap 'kill $!; exit' TERM
+  mkfifo "$kept/.log"
+  while :; do
+    stdbuf -oL mosquitto_sub $MQTT -d -t "$status" \
+      --will-topic "$status" --will-payload offline --will-retain >"$kept/.log" &
+    while read -r line; do
+      case $line in
+        Subscribed* | offline) for file in "$kept"/*; do send "$file"; done ;;
+      esac
+    done <"$kept/.log"
+    sleep 3 &
+    wait
+  done
 }
 
 # A topic's part for a name, which may have any character in it.
@@ -28,22 +55,21 @@ discover() {
       device: {identifiers: ["gst_clvision_\($id)"], name: $name},
       availability: [{topic: $status}, {topic: "\($topic)/availability"}],
       availability_mode: "all"
-    } + '"$3" | publish "homeassistant/$2/gst_clvision/$id/config" -s
+    } + '"$3" | publish "homeassistant/$2/gst_clvision/$id/config"
 }
 
 # shellcheck disable=SC2016
 for name; do
   discover "$name" binary_sensor '{name: "Motion", device_class: "motion", state_topic: "\($topic)/motion"}'
   discover "$name" camera '{name: "Last event", topic: "\($topic)/picture"}'
-  publish "gst-clvision/$(identify "$name")/motion" -m OFF
-  publish "gst-clvision/$(identify "$name")/availability" -m online
+  printf OFF | publish "gst-clvision/$(identify "$name")/motion"
+  printf online | publish "gst-clvision/$(identify "$name")/availability"
 done
 
-# If this machine goes down, the broker says so in this client's place.
-mosquitto_sub $MQTT -t "$status" --will-topic "$status" --will-payload offline --will-retain >/dev/null &
-trap 'kill $!; publish "$status" -m offline' EXIT
-trap exit INT TERM
-publish "$status" -m online
+printf online | publish "$status"
+stay_connected &
+trap 'kill $!; wait; printf offline | publish "$status"; rm -r "$kept"' EXIT
+trap exit HUP INT TERM
 
 member() {
   printf '%s' "$record" | jq -j "$1 // empty"
@@ -52,16 +78,16 @@ member() {
 while IFS= read -r record; do
   topic=gst-clvision/$(identify "$(member .input)")
   picture=$(member .snapshot)
-  [ -z "$picture" ] || publish "$topic/picture" -f "$picture"
+  [ -z "$picture" ] || publish "$topic/picture" <"$picture"
   # An event's end waits for its clip, and so may come after the next has begun.
   open=open_${topic#*/}
   case $(member .type) in
     begin)
       eval "$open=\$(member .event)"
-      publish "$topic/motion" -m ON
+      printf ON | publish "$topic/motion"
       ;;
-    end) eval "[ \"\${$open:-}\" != \"\$(member .event)\" ]" || publish "$topic/motion" -m OFF ;;
-    online) publish "$topic/availability" -m online ;;
-    offline | error) publish "$topic/availability" -m offline ;;
+    end) eval "[ \"\${$open:-}\" != \"\$(member .event)\" ]" || printf OFF | publish "$topic/motion" ;;
+    online) printf online | publish "$topic/availability" ;;
+    offline | error) printf offline | publish "$topic/availability" ;;
   esac
 done
