@@ -52,6 +52,28 @@ def garble(picture: Picture) -> Picture:
     return [u[:1] + b"\xb3\xff" + b"\x33" * 30 if u[0] & 31 in (1, 5) else u for u in picture]
 
 
+def strip_rate(pictures: Sequence[Picture]) -> bytes:
+    """A byte stream that states no frame rate. The profile must be baseline or main."""
+
+    def without_vui(unit: bytes) -> bytes:
+        bits, at = "".join(f"{byte:08b}" for byte in unit), 32
+
+        def skip(fields: str) -> None:
+            """Each is a flag (f), or a number (n) in the Exp-Golomb code."""
+            nonlocal at
+            for kind in fields:
+                at += 1 + 2 * (bits.index("1", at) - at) * (kind == "n")
+
+        # Up to the flag for cropping, in a stream with no B-frames.
+        skip("nnnnfnnfff")
+        skip("nnnn" * int(bits[at - 1]))
+        kept = bits[:at] + "01"
+        return bytes(int(kept[n : n + 8].ljust(8, "0"), 2) for n in range(0, len(kept), 8))
+
+    units = (without_vui(u) if u[0] & 31 == 7 else u for picture in pictures for u in picture)
+    return b"".join(b"\0" + START_CODE + unit for unit in units)
+
+
 @dataclass
 class Scene:
     """The time that a camera's streams share. It starts with the first that plays."""
@@ -83,13 +105,18 @@ class Camera:
     digest: str = "MD5"
     tls: ssl.SSLContext | None = None
     only_udp: bool = False
+    # 0 takes a free one.
+    port: int = 0
     # What a GET is answered with, a piece for each frame. The connection then stays silent.
     pieces: Sequence[bytes] = ()
     connections: list[float] = field(default_factory=list)
+    disconnections: list[float] = field(default_factory=list)
     wrong_logins: list[float] = field(default_factory=list)
+    # The Transport header of each SETUP.
+    transports: list[str] = field(default_factory=list)
 
     def __enter__(self) -> "Camera":
-        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener = socket.create_server(("127.0.0.1", self.port))
         self.place = f"127.0.0.1:{self.listener.getsockname()[1]}"
         self.uri = f"{'rtsps' if self.tls else 'rtsp'}://{self.place}/live"
         self.closed = threading.Event()
@@ -129,6 +156,12 @@ class Session:
             self.connection.sendall(data)
 
     def serve(self) -> None:
+        try:
+            self.answer()
+        finally:
+            self.camera.disconnections.append(time.time())
+
+    def answer(self) -> None:
         camera = self.camera
         if camera.tls:
             self.connection = camera.tls.wrap_socket(self.connection, server_side=True)
@@ -173,6 +206,7 @@ class Session:
         return "".join(f"{line}\r\n" for line in lines)
 
     def set_up(self, track: int, request: str) -> tuple[str, str]:
+        self.camera.transports += re.findall(r"Transport: (\S+)", request)
         kind = "client_port" if self.camera.only_udp else "interleaved"
         asked = re.search(rf"Transport: ([^,]*{kind}=(\d+)-\d+)", request)
         if track == 1 and self.camera.sound == "refused":
