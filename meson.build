@@ -20,9 +20,7 @@ opencl_dep = dependency('OpenCL')
 math_dep = cc.find_library('m', required: false)
 
 add_project_arguments(
-  cc.get_supported_arguments('-Wno-unused-parameter',
-    '-Wno-missing-field-initializers', '-Wmissing-prototypes', '-Wshadow',
-    '-Wvla'),
+  cc.get_supported_arguments('-Wno-unused-parameter', '-Wmissing-prototypes', '-Wshadow', '-Wvla'),
   '-DCL_TARGET_OPENCL_VERSION=120',
   language: 'c',
 )
@@ -35,9 +33,9 @@ subdir('kernels')
 subdir('gst/cl')
 subdir('gst/ops')
 subdir('gst/analytics')
-subdir('gst/record')
 subdir('gst/base')
 subdir('gst/elements')
+subdir('gst/media')
 subdir('gst/onnx')
 subdir('gst/tool')
 

@@ -1,6 +1,7 @@
 plugin_dir = meson.project_build_root() / 'gst/elements'
+media_dir = meson.project_build_root() / 'gst/media'
 test_env = {
-  'GST_PLUGIN_PATH': plugin_dir + ':' + meson.project_build_root() / 'gst/onnx',
+  'GST_PLUGIN_PATH': ':'.join(plugin_dir, media_dir, meson.project_build_root() / 'gst/onnx'),
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   # Meson would fill freed memory with a random byte. Mesa's compiler reads freed
   # instructions in LLVM's SPIR-V translator, and crashes if that byte is 1 to 3.
@@ -20,7 +21,7 @@ endforeach
 # The leak tracer fails a program that leaves GStreamer objects behind. It leaks
 # its own factory, so it does not run under the sanitizers.
 check_env = test_env + {
-  'GST_PLUGIN_PATH': plugin_dir,
+  'GST_PLUGIN_PATH': plugin_dir + ':' + media_dir,
   'GST_PLUGIN_SYSTEM_PATH_1_0': stock_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'check-registry.bin',
   'GST_REGISTRY_FORK': 'no',

@@ -17,7 +17,6 @@ plugin_init (GstPlugin *plugin)
   ok &= GST_ELEMENT_REGISTER (clmorph, plugin);
   ok &= GST_ELEMENT_REGISTER (clmotion, plugin);
   ok &= GST_ELEMENT_REGISTER (cloverlay, plugin);
-  ok &= GST_ELEMENT_REGISTER (clrecord, plugin);
   ok &= GST_ELEMENT_REGISTER (clthreshold, plugin);
   ok &= GST_ELEMENT_REGISTER (clyuvnorm, plugin);
   return ok;

@@ -1,7 +1,6 @@
 tool_deps = [
   dependency('json-glib-1.0', required: get_option('tool')),
   dependency('sqlite3', version: '>= 3.38', required: get_option('tool')),
-  dependency('gstreamer-rtsp-1.0', version: gst_req, required: get_option('tool')),
 ]
 # Empty if the program is not built.
 tool = []
@@ -16,54 +15,26 @@ libdir_from_bindir = run_command('realpath', '--canonicalize-missing', '--no-sym
   '--relative-to', get_option('prefix') / get_option('bindir'),
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
 
-libav_deps = [
-  dependency('libavformat', version: '>= 59.27', required: get_option('libav')),
-  dependency('libavcodec', required: get_option('libav')),
-  dependency('libavutil', required: get_option('libav')),
-]
-if libav_deps[0].found()
-  tool_deps += declare_dependency(sources: ['in/toolcodecs.c', 'in/tooldemuxer.c'],
-    compile_args: '-DHAVE_LIBAV', dependencies: libav_deps)
-endif
-
 tool = executable('gst-clvision-' + api_version,
-  'toolanalysis.c',
   'tooldate.c',
   'toolerror.c',
   'toolmain.c',
-  'toolmainstream.c',
-  'tooloutlet.c',
+  'tooloutcome.c',
+  'toolpipeline.c',
   'toolprocess.c',
   'toolreader.c',
-  'toolreading.c',
   'toolrun.c',
-  'toolskimmer.c',
   'toolsql.c',
   'toolstop.c',
-  'in/tooladdress.c',
-  'in/toolaligner.c',
-  'in/toolchoice.c',
-  'in/tooldecoder.c',
-  'in/toolfeed.c',
   'in/toolidentity.c',
   'in/toolinput.c',
-  'in/toolledger.c',
   'in/toolmarks.c',
-  'in/toolparser.c',
-  'in/toolplaylist.c',
-  'in/toolretimer.c',
-  'in/toolretry.c',
-  'in/toolrtsp.c',
-  'in/toolsource.c',
-  'in/tooltracks.c',
-  'in/tooltrust.c',
   'options/toolconfig.c',
   'options/tooloptions.c',
   'options/toolproperty.c',
   'options/toolsettings.c',
   'options/toolvalues.c',
   'out/toolannotation.c',
-  'out/toolclips.c',
   'out/toolcommand.c',
   'out/toolconsole.c',
   'out/toolevents.c',
@@ -94,9 +65,8 @@ tool = executable('gst-clvision-' + api_version,
     '-DVERSION="@0@"'.format(meson.project_version()),
     '-DPLUGINS_FROM_BINDIR="@0@/gstreamer-1.0"'.format(libdir_from_bindir),
   ],
-  # Of base, it uses only the reading and drawing of zones and boxes, and of record, the
-  # writing of pictures.
-  dependencies: [base_dep, record_dep, tool_deps, dependency('threads')],
+  # docs/architecture.md lists the few private functions that it calls.
+  dependencies: [base_dep, media_shared_dep, tool_deps, dependency('threads')],
   install: true,
   install_rpath: '$ORIGIN' / libdir_from_bindir,
 )

@@ -4,23 +4,25 @@
 
 #pragma once
 
-#include <glib.h>
+#include <gst/gst.h>
+
+static inline GstClockTimeDiff
+tool_from_seconds (gdouble seconds)
+{
+  return seconds * GST_SECOND;
+}
+
+static inline gdouble
+tool_to_seconds (GstClockTimeDiff time)
+{
+  return (gdouble) time / GST_SECOND;
+}
 
 /* In ISO 8601, to the millisecond, by the local clock. */
 gchar *tool_date_format (gint64 date);
 
 /* Reads ISO 8601, which is local time unless it names a zone. */
 gint64 tool_date_parse (const gchar *text);
-
-/* The first date and time in a file's @name, as recorders write them. */
-gint64 tool_date_from_name (const gchar *name);
-
-/* A container's @date, unless it shows that the recorder's clock was not set.
- */
-gint64 tool_date_from_container (GDateTime *date);
-
-/* How far the local clock is ahead of UTC at @date. */
-GTimeSpan tool_date_get_offset (gint64 date);
 
 /* The start of the interval of this @length that @date is in, by the local
  * clock, and the end of the one that starts at @date. Intervals of more than an

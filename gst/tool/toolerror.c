@@ -2,8 +2,6 @@
 
 #include "toolerror.h"
 
-#include <string.h>
-
 gboolean
 tool_fail (GError **error, ToolError code, const gchar *format, ...)
 {
@@ -31,29 +29,18 @@ tool_check_output (GError *cause, GError **error)
   return FALSE;
 }
 
-void
-tool_error_post (GstElement *pipeline, const GError *error)
-{
-  gst_element_post_message (pipeline,
-      gst_message_new_error (GST_OBJECT (pipeline), (GError *) error, NULL));
-}
-
 gchar *
 tool_error_describe (GstMessage *message)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree gchar *debug = NULL;
 
-  gst_message_parse_error (message, &error, &debug);
-  /* The first line of the details is a place in GStreamer's source. */
-  const gchar *details = debug ? strrchr (g_strchomp (debug), '\n') : NULL;
-  gboolean vague = error->domain == GST_RESOURCE_ERROR ||
-      error->domain == GST_CORE_ERROR ||
-      g_error_matches (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED);
-
-  if (details && vague)
-    return g_strdup_printf ("%s (%s)", error->message, details + 1);
-  return g_strdup (error->message);
+  if (message->type == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, &error, NULL);
+  else if (message->type == GST_MESSAGE_WARNING)
+    gst_message_parse_warning (message, &error, NULL);
+  else if (message->type == GST_MESSAGE_INFO)
+    gst_message_parse_info (message, &error, NULL);
+  return error ? g_strdup (error->message) : NULL;
 }
 
 GstElement *
@@ -66,19 +53,4 @@ tool_element_new (const gchar *factory, GError **error)
         "GStreamer's element %s is not installed, or not in GST_PLUGIN_PATH",
         factory);
   return element;
-}
-
-GstElement *
-tool_bin_add (GstBin *parent, const gchar *line, gboolean ghost, GError **error)
-{
-  g_autoptr (GError) cause = NULL;
-  GstElement *bin = gst_parse_bin_from_description_full (
-      line, ghost, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &cause);
-
-  if (bin)
-    gst_bin_add (parent, bin);
-  else
-    tool_fail (error, TOOL_ERROR_ANALYSIS, "GStreamer lacks a plugin: %s",
-        cause->message);
-  return bin;
 }

@@ -10,11 +10,7 @@
 typedef enum {
   /* An option or a setting is wrong, and nothing is read. */
   TOOL_ERROR_USAGE,
-  /* Video did not arrive. A camera is tried again. */
-  TOOL_ERROR_SOURCE,
-  /* The login was refused. A camera is tried again, much later. */
-  TOOL_ERROR_LOGIN,
-  /* Video could not be analysed. The input is given up. */
+  /* Video could not be read or analysed. The input is given up. */
   TOOL_ERROR_ANALYSIS,
   /* A result could not be written. Everything stops. */
   TOOL_ERROR_OUTPUT,
@@ -32,16 +28,9 @@ gboolean tool_fail (GError **error, ToolError code, const gchar *format, ...)
  * and returns whether there was none. */
 gboolean tool_check_output (GError *cause, GError **error);
 
-/* Posts @error on @pipeline's bus, from any thread. */
-void tool_error_post (GstElement *pipeline, const GError *error);
-
-/* The text of an error message from a bus, with the system's reason. */
+/* The text of an error, a warning or an info from a bus, or NULL for another
+ * message. */
 gchar *tool_error_describe (GstMessage *message);
 
 /* An element, or NULL and an error that names what is not installed. */
 GstElement *tool_element_new (const gchar *factory, GError **error);
-
-/* Adds to @parent a bin of the elements in @line, which must hold no text from
- * a user. With @ghost, their unlinked pads become the bin's. */
-GstElement *tool_bin_add (
-    GstBin *parent, const gchar *line, gboolean ghost, GError **error);

@@ -4,13 +4,9 @@
 
 #include <gst/cl/gstcl.h>
 
-#include "gst/record/gstclhidden.h"
-#include "toolchoice.h"
 #include "toolconsole.h"
 #include "toolerror.h"
-#include "tooloptions.h"
 #include "toolprocess.h"
-#include "toolreport.h"
 #include "toolrun.h"
 #include "toolstop.h"
 
@@ -45,46 +41,6 @@ list_devices (GError **error)
   return !*error;
 }
 
-static gboolean
-check_folder (const gchar *folder, GHashTable *checked, GError **error)
-{
-  GError *cause = NULL;
-
-  /* Clips that a crash cut short are left for clrecord to recover. */
-  if (folder && g_hash_table_add (checked, g_strdup (folder)) &&
-      gst_cl_hidden_check_folder (folder, &cause))
-    gst_cl_hidden_recover (folder, NULL);
-  return tool_check_output (cause, error);
-}
-
-static gboolean
-check_parent (const gchar *path, GHashTable *checked, GError **error)
-{
-  g_autofree gchar *folder = path ? g_path_get_dirname (path) : NULL;
-
-  return check_folder (folder, checked, error);
-}
-
-/* Finds now, and not at the first event, what cannot be written. */
-static gboolean
-check_folders (GPtrArray *inputs, GError **error)
-{
-  g_autoptr (GHashTable) checked =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-
-  for (guint i = 0; i < inputs->len; i++) {
-    const ToolSettings *s = ((ToolInput *) inputs->pdata[i])->settings;
-
-    if (!check_folder (s->clips, checked, error) ||
-        !check_folder (s->snapshots, checked, error) ||
-        !check_parent (s->annotate, checked, error) ||
-        !check_parent (s->overlay, checked, error) ||
-        !check_parent (s->heatmap, checked, error))
-      return FALSE;
-  }
-  return TRUE;
-}
-
 /* Finds a plugin that was built or installed with this program, so that a
  * prefix needs no GST_PLUGIN_PATH. */
 static void
@@ -106,21 +62,6 @@ find_plugin (const gchar *name, const gchar *build_folder)
   }
 }
 
-static void
-choose_gpus (GPtrArray *inputs)
-{
-  const ToolInput *last = NULL;
-
-  for (guint i = 0; i < inputs->len; last = inputs->pdata[i++]) {
-    ToolInput *input = inputs->pdata[i];
-
-    input->gpu = last && last->settings == input->settings ?
-        last->gpu :
-        tool_choice_prefer_hardware (
-            gst_structure_get_string (input->settings->properties, "device"));
-  }
-}
-
 static gboolean
 act (gchar **argv, GError **error)
 {
@@ -129,6 +70,7 @@ act (gchar **argv, GError **error)
   if (!gst_init_check (NULL, NULL, error))
     return FALSE;
   find_plugin ("clvision", "../elements");
+  find_plugin ("clvisionmedia", "../media");
   find_plugin ("clvisiononnx", "../onnx");
   if (!tool_options_parse (&options, argv, error))
     return FALSE;
@@ -140,18 +82,19 @@ act (gchar **argv, GError **error)
     return list_devices (error);
 
   tool_process_prepare ();
-  choose_gpus (options.inputs);
-  return tool_reports_open (options.inputs, error) &&
-      check_folders (options.inputs, error) && tool_run (options.inputs);
+  return tool_run (&options, error);
 }
 
 int
 main (int argc, char **argv)
 {
   GError *error = NULL;
+  gboolean has_key_file = FALSE;
 
+  for (gint i = 1; i < argc; i++)
+    has_key_file |= g_str_has_prefix (argv[i], "--config");
   tool_process_limit_heaps ();
-  tool_stop_init ();
+  tool_stop_init (has_key_file);
   g_set_prgname ("gst-clvision-1.0");
   /* Messages are in English, and numbers have a decimal point. */
   setlocale (LC_CTYPE, "");

@@ -2,240 +2,357 @@
 
 #include "toolreader.h"
 
-#include "gst/record/gstcltime.h"
+#include "gst/base/gstclprotocol.h"
+#include "toolannotation.h"
 #include "toolconsole.h"
+#include "tooldate.h"
 #include "toolerror.h"
-#include "toolreading.h"
+#include "toolevents.h"
+#include "toolheatmap.h"
+#include "tooloutcome.h"
+#include "toolprogress.h"
 #include "toolrecords.h"
-#include "toolstop.h"
 
-/* A camera that fails sooner than this, and is tried in another way at once, is
- * not called offline in between, unless it gave more than these seconds of
- * video. */
-#define BRIEF_TRY (5 * G_TIME_SPAN_SECOND)
-#define BRIEF_VIDEO 1
-#define CONVERSION \
-  "FFmpeg may be able to convert it: ffmpeg -i FILE -c:v libx264 " \
-  "converted.mp4"
+#include <math.h>
+
+/* How often a wait for a message looks for a stop, and for a camera's delay. */
+#define TICK (100 * GST_MSECOND)
+/* How long the elements may take to finish, after being told to. */
+#define END_TIMEOUT (800 * G_TIME_SPAN_MILLISECOND)
+/* When this much of a camera's video has piled up, few of its frames are
+ * analysed, until it is down to half. */
+#define LATE (30 * GST_SECOND)
+
+typedef struct {
+  ToolInput *input;
+  ToolPipeline *pipeline;
+  gboolean is_compiling;
+
+  /* The rest is under the events' lock. These three may be NULL. */
+  ToolAnnotation *annotation, *overlay;
+  ToolHeatmap *heatmap;
+  ToolEvents events;
+  ToolOutcome outcome;
+  /* The losses since the last frame, as one stretch. */
+  GstClockTimeDiff loss_start, loss_end;
+  /* The end of the last frame, the sum of what was read, and since when the
+   * analysis is late. */
+  GstClockTimeDiff last_frame, seen, late_since;
+} Reader;
+
+#define LOCK(self) \
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(self)->events.lock)
 
 static gboolean
-is_camera (const ToolReader *reader)
+is_camera (const Reader *self)
 {
-  return g_atomic_int_get (&reader->input->is_camera);
+  return g_atomic_int_get (&self->input->is_camera);
 }
 
-/* Reports a camera's loss, and frees the @reading. Returns whether to go on. */
-static gboolean
-await_camera (ToolReader *reader, ToolReading *reading,
-    const ToolOutcome *outcome, gint64 began)
+static void
+report_loss (Reader *self)
 {
-  gboolean at_once = tool_reading_suggest (reading);
-  gboolean was_offline = reader->retry.loss != NULL;
-  gdouble seconds = outcome->reached;
+  const ToolSettings *settings = self->input->settings;
+  GstClockTimeDiff start = self->loss_start, end = self->loss_end;
 
-  if ((!at_once || seconds > BRIEF_VIDEO ||
-          g_get_monotonic_time () - began > BRIEF_TRY) &&
-      tool_retry_note_loss (&reader->retry, outcome->lost)) {
-    if (was_offline)
-      tool_records_warn (reader->input, "%s", outcome->lost->message);
-    else
-      tool_records_add_state (
-          reader->input, "offline", outcome->date, outcome->lost->message);
+  self->loss_start = self->loss_end = 0;
+  if (!is_camera (self)) {
+    start = MAX (start, settings->from);
+    end = MIN (end, settings->to);
   }
-  if (!reader->annotation && !reader->overlay && !reader->heatmap)
-    g_atomic_int_set (&reader->input->is_writing, FALSE);
-  tool_reading_free (reading);
-  return at_once ? !tool_is_stopping () :
-                   tool_retry_wait (&reader->retry, seconds);
+  if (end <= start)
+    return;
+
+  ToolPiece *piece = tool_input_find_piece (self->input, start);
+  piece->seconds_lost += tool_to_seconds (end - start);
+  tool_marks_forget (&piece->marks, start - piece->shift, end - piece->shift);
+  self->outcome.reached = MAX (self->outcome.reached, end);
+  tool_events_warn (&self->events, start, end,
+      is_camera (self) ?
+          "video was lost or left out, and is not analysed" :
+          "the video is damaged or missing, and is not analysed");
 }
 
-/* Returns the last reading, if there still is one. Shutting it down may take a
- * while, so that is left until the files are finished. */
-static ToolReading *
-read_with_retries (ToolReader *reader, ToolOutcome *result)
+static void
+set_late (Reader *self, gboolean is_late)
 {
-  for (;;) {
-    gint64 began = g_get_monotonic_time ();
-    ToolReading *reading = tool_reading_new (reader);
-    const ToolOutcome *outcome = tool_reading_run (reading);
-    gboolean can_go_on =
-        !outcome->fatal && !outcome->is_interrupted && outcome->lost;
+  if (is_late == GST_CLOCK_STIME_IS_VALID (self->late_since))
+    return;
+  tool_pipeline_set_late (self->pipeline, is_late);
+  if (is_late)
+    tool_records_warn (self->input,
+        "The analysis has fallen behind, and may miss events until it catches "
+        "up");
+  else
+    tool_events_warn (&self->events, self->late_since, self->outcome.reached,
+        "the analysis was behind, and took one frame a second");
+  self->late_since = is_late ? self->outcome.reached : GST_CLOCK_STIME_NONE;
+}
 
-    if (can_go_on && is_camera (reader) &&
-        tool_retry_is_possible (outcome->lost)) {
-      if (await_camera (reader, reading, outcome, began))
-        continue;
-      *result = (ToolOutcome){ .is_interrupted = TRUE };
-      return NULL;
-    }
+static void
+note_position (Reader *self, const ToolFrame *frame)
+{
+  ToolInput *input = self->input;
+  const ToolSettings *s = input->settings;
+  gint64 duration;
 
-    /* If no way of reading a file works, the first says best why. */
-    GError *earlier = result->lost;
-    *result = *outcome;
-    result->fatal = outcome->fatal ? g_error_copy (outcome->fatal) : NULL;
-    result->lost = earlier && !outcome->has_frames ?
-        g_steal_pointer (&earlier) :
-        outcome->lost ? g_error_copy (outcome->lost) :
-                        NULL;
-    g_clear_error (&earlier);
-    if (!can_go_on || outcome->has_frames || reader->input->pieces->len > 1 ||
-        !tool_reading_suggest (reading))
-      return reading;
-    tool_reading_free (reading);
+  self->seen += frame->time + frame->duration -
+      (g_atomic_int_get (&input->state) == TOOL_ONLINE ? self->last_frame :
+                                                         frame->time);
+  self->outcome.reached = self->last_frame = frame->time + frame->duration;
+
+  gint seconds = lround (tool_to_seconds (self->seen));
+  if (seconds == g_atomic_int_get (&input->seconds_read))
+    return;
+  g_atomic_int_set (&input->seconds_read, seconds);
+  if (gst_element_query_duration (tool_pipeline_get (self->pipeline, "source"),
+          GST_FORMAT_TIME, &duration))
+    g_atomic_int_set (&input->millionths_read,
+        (gint) MIN (
+            1e6 * self->seen / MAX (MIN (duration, s->to) - s->from, 1), 1e6));
+}
+
+static void
+take_frame (gpointer data, const ToolFrame *frame)
+{
+  Reader *self = data;
+  ToolInput *input = self->input;
+  GError **fatal = &self->outcome.fatal;
+  LOCK (self);
+
+  if (*fatal)
+    return;
+  report_loss (self);
+  note_position (self, frame);
+  if (g_atomic_int_get (&input->state) == TOOL_OFFLINE && frame->date)
+    tool_events_add (
+        &self->events, tool_record_new ("online", input, frame->date));
+  g_atomic_int_set (&input->is_writing, TRUE);
+  g_atomic_int_set (&input->state, TOOL_ONLINE);
+  self->outcome.has_frames = TRUE;
+
+  if (self->heatmap && !frame->is_skipped)
+    tool_heatmap_add (self->heatmap, frame);
+  tool_events_see (&self->events, frame);
+  if (self->overlay && !*fatal)
+    tool_annotation_add (self->overlay, frame, fatal);
+  if (self->annotation && !*fatal)
+    tool_annotation_add (self->annotation, frame, fatal);
+}
+
+static void
+go_offline (Reader *self, const gchar *reason)
+{
+  ToolInput *input = self->input;
+  gint state = g_atomic_int_get (&input->state);
+
+  tool_events_pause (&self->events);
+  /* A camera that gave packets but no frame has not been called online. */
+  if (state != TOOL_OFFLINE)
+    tool_events_add (&self->events,
+        tool_record_new_state ("offline", input,
+            state == TOOL_ONLINE ?
+                tool_events_get_date (&self->events, self->last_frame) :
+                g_get_real_time (),
+            reason));
+  report_loss (self);
+  set_late (self, FALSE);
+  g_atomic_int_set (&input->state, TOOL_OFFLINE);
+}
+
+static void
+take_notice (gpointer data, const GstStructure *notice)
+{
+  Reader *self = data;
+  const gchar *reason = gst_structure_get_string (notice, "reason");
+  guint64 running_time = 0, length;
+  LOCK (self);
+
+  gst_structure_get_uint64 (notice, "running-time", &running_time);
+  GstClockTimeDiff time = tool_pipeline_get_time (self->pipeline, running_time);
+  if (gst_structure_get_uint64 (notice, "duration", &length)) {
+    self->loss_start = self->loss_end ? MIN (self->loss_start, time) : time;
+    self->loss_end = MAX (self->loss_end, time + (GstClockTimeDiff) length);
+  } else if (gst_structure_has_name (notice, GST_CL_OFFLINE)) {
+    go_offline (self, reason);
+  } else if (gst_structure_has_name (notice, "warning")) {
+    if (gst_structure_get_uint64 (notice, "missing", &length))
+      tool_input_find_piece (self->input, time)->seconds_lost +=
+          tool_to_seconds (length);
+    tool_events_add (
+        &self->events, tool_record_new_warning (self->input, reason));
   }
+}
+
+static void
+take_result (gpointer data, GstMessage *message)
+{
+  Reader *self = data;
+  LOCK (self);
+
+  tool_events_take (&self->events, message);
 }
 
 static gchar *
-explain (const ToolPiece *piece, const GError *error, gboolean can_convert)
+name_event (gpointer data, guint event, GstClockTimeDiff time)
 {
-  return !can_convert || piece->size <= 0 ?
-      g_strdup (error->message) :
-      g_strconcat (error->message,
-          g_str_has_suffix (error->message, ".") ? " " : ". ", CONVERSION,
-          NULL);
+  Reader *self = data;
+  LOCK (self);
+
+  return tool_events_name (&self->events, event, time);
 }
 
 static void
-report_failure (ToolInput *input, const gchar *reason)
+note_compile (Reader *self, const gchar *text)
 {
-  g_atomic_int_set (&input->has_failed, TRUE);
-  tool_records_add_state (input, "error",
-      g_atomic_int_get (&input->is_camera) ? g_get_real_time () :
-                                             tool_input_get_date (input, 0),
-      reason);
+  if (self->is_compiling != (text != NULL))
+    tool_progress_compiling (text);
+  self->is_compiling = text != NULL;
 }
 
-/* Reports what went wrong with @piece, and returns its status and its @reason.
- * The input as a whole may have ended with a @failure. */
-static const gchar *
-judge (ToolInput *input, const ToolPiece *piece, const ToolOutcome *outcome,
-    const gchar *failure, gchar **reason)
-{
-  gboolean is_joined = input->pieces->len > 1;
-  gboolean is_past = is_joined &&
-      piece <
-          tool_input_find_piece (input, gst_cl_from_seconds (outcome->reached));
-  const GError *error = piece->error ? piece->error :
-      is_past                        ? NULL :
-                                       outcome->lost;
-  g_autofree gchar *name =
-      g_strconcat (is_joined ? piece->label : "", is_joined ? ": " : "", NULL);
-
-  if (piece->error && piece->end == piece->start) {
-    *reason = explain (piece, error, TRUE);
-    g_autofree gchar *text = g_strconcat (name, *reason, NULL);
-    report_failure (input, text);
-    return "failed";
-  }
-  if (!is_past && (failure || outcome->is_interrupted)) {
-    *reason = g_strdup (failure);
-    return failure ? "failed" : "interrupted";
-  }
-  if (error) {
-    g_autofree gchar *reached = tool_console_clock (piece->error ?
-            gst_cl_to_seconds (piece->end - piece->start) :
-            MAX (outcome->reached - gst_cl_to_seconds (piece->start), 0),
-        1);
-
-    *reason = g_strdup_printf (
-        "Only the part up to %s could be read: %s", reached, error->message);
-    tool_records_warn (input, "%s%s", name, *reason);
-  } else if (piece->seconds_lost > 0) {
-    *reason = g_strdup_printf (
-        "%.1f seconds of it are damaged or missing", piece->seconds_lost);
-  }
-  return *reason ? "partial" : "complete";
-}
-
-static gdouble
-count_seconds (
-    const ToolInput *input, const ToolPiece *piece, const ToolOutcome *outcome)
-{
-  gdouble from = gst_cl_to_seconds (MAX (piece->start, input->settings->from));
-  gdouble to = input->pieces->len > 1 ?
-      MIN (outcome->reached, gst_cl_to_seconds (piece->end)) :
-      outcome->reached;
-
-  return MAX (to - from - piece->seconds_lost, 0);
-}
-
-/* Each piece's `done` comes after every other record of the input. */
+/* The stream of --record may come and go without harm to the analysis. */
 static void
-report_outcome (
-    ToolInput *input, const ToolOutcome *outcome, const GError *error)
+take_news_of_main (Reader *self, GstMessage *message, const gchar *text)
 {
-  guint count = input->pieces->len;
-  g_autofree gchar *failure = !error ?
-      NULL :
-      explain (tool_input_get_piece (input, 0), error, error == outcome->lost);
-  g_autofree const gchar **statuses = g_new (const gchar *, count);
-  g_autofree gchar **reasons = g_new0 (gchar *, count);
+  if (gst_message_has_name (message, GST_CL_ONLINE))
+    tool_console_say ("%s: The stream to record is back", self->input->label);
+  else if (message->type == GST_MESSAGE_WARNING)
+    tool_records_warn (self->input, "The stream to record: %s", text);
+  else if (text || gst_message_has_name (message, GST_CL_OFFLINE))
+    tool_records_warn (self->input,
+        "The stream to record is lost, so clips come from the input: %s",
+        text ? text :
+               gst_structure_get_string (
+                   gst_message_get_structure (message), "reason"));
+}
 
-  if (failure)
-    report_failure (input, failure);
-  if (error &&
-      (error->code == TOOL_ERROR_OUTPUT || error->code == TOOL_ERROR_NO_SPACE))
-    tool_stop ();
-  if (!tool_records_may_conclude (input))
-    return;
+/* The source's and the decoder's warnings also come as notices. */
+static void
+take_message (Reader *self, GstMessage *message)
+{
+  const gchar *from = message->src ? GST_MESSAGE_SRC_NAME (message) : "";
+  g_autofree gchar *text = tool_error_describe (message), *code = NULL;
+  GstProgressType progress;
+  LOCK (self);
 
-  for (guint i = 0; i < count; i++)
-    statuses[i] = judge (
-        input, tool_input_get_piece (input, i), outcome, failure, &reasons[i]);
-  for (guint i = 0; i < count; i++) {
-    const ToolPiece *piece = tool_input_get_piece (input, i);
-
-    tool_records_conclude (input, piece, statuses[i],
-        count_seconds (input, piece, outcome), reasons[i]);
-    g_free (reasons[i]);
+  if (g_str_equal (from, "main")) {
+    take_news_of_main (self, message, text);
+  } else if (g_str_equal (from, "recorder")) {
+    tool_events_take_clip (&self->events, message);
+  } else if (message->type == GST_MESSAGE_INFO) {
+    tool_console_say ("%s: %s", self->input->label, text);
+  } else if (message->type == GST_MESSAGE_PROGRESS) {
+    gst_message_parse_progress (message, &progress, &code, &text);
+    if (g_str_equal (code, "compile"))
+      note_compile (self, progress <= GST_PROGRESS_TYPE_CONTINUE ? text : NULL);
+  } else if (message->type == GST_MESSAGE_ERROR) {
+    tool_fail (g_str_equal (from, "source") || g_str_equal (from, "decode") ?
+            &self->outcome.lost :
+            &self->outcome.fatal,
+        TOOL_ERROR_ANALYSIS, "%s", text);
   }
 }
 
-static const GError *
-find_failure (const ToolReader *reader, const ToolOutcome *outcome)
+/* Returns whether the analysis is to end early. */
+static gboolean
+must_end (Reader *self)
 {
-  if (outcome->fatal || outcome->is_interrupted)
-    return outcome->fatal;
-  return !outcome->has_frames || is_camera (reader) ? outcome->lost : NULL;
+  gboolean is_stopping = tool_input_is_stopping (self->input);
+  guint64 delay;
+  LOCK (self);
+
+  g_object_get (
+      tool_pipeline_get (self->pipeline, "source"), "delay", &delay, NULL);
+  if (is_camera (self) && g_atomic_int_get (&self->input->state) == TOOL_ONLINE)
+    set_late (self,
+        delay >
+            (GST_CLOCK_STIME_IS_VALID (self->late_since) ? LATE / 2 : LATE));
+  self->outcome.is_interrupted = is_stopping && !self->outcome.fatal;
+  return is_stopping || self->outcome.fatal ||
+      (self->outcome.lost && is_camera (self));
+}
+
+static void
+watch_bus (Reader *self, GstBus *bus)
+{
+  gint64 deadline = 0;
+
+  while (!deadline || g_get_monotonic_time () < deadline) {
+    g_autoptr (GstMessage) message = gst_bus_timed_pop (bus, TICK);
+    GstMessageType type = message ? message->type : GST_MESSAGE_UNKNOWN;
+
+    if (type == GST_MESSAGE_EOS ||
+        (deadline && type == GST_MESSAGE_APPLICATION))
+      return;
+    if (message)
+      take_message (self, message);
+    if (!deadline && must_end (self)) {
+      tool_pipeline_end (self->pipeline);
+      deadline = g_get_monotonic_time () +
+          (g_atomic_int_get (&self->input->is_writing) ? END_TIMEOUT : 0);
+    }
+  }
+}
+
+static void
+read_pipeline (Reader *self)
+{
+  GstBus *bus = GST_ELEMENT_BUS (tool_pipeline_get (self->pipeline, NULL));
+  GstMessage *message;
+
+  tool_events_start (
+      &self->events, self->input, self->pipeline, &self->outcome.fatal);
+  if (tool_pipeline_start (self->pipeline))
+    watch_bus (self, bus);
+  tool_pipeline_close (self->pipeline);
+
+  g_mutex_lock (&self->events.lock);
+  tool_events_pause (&self->events);
+  report_loss (self);
+  set_late (self, FALSE);
+  g_mutex_unlock (&self->events.lock);
+  while ((message = gst_bus_pop (bus))) {
+    take_message (self, message);
+    gst_message_unref (message);
+  }
+  note_compile (self, NULL);
+  tool_events_finish (&self->events);
 }
 
 void
 tool_read_input (ToolInput *input)
 {
-  const ToolSettings *settings = input->settings;
-  ToolReader reader = { input, g_get_real_time (),
-    .annotation = settings->annotate ?
-        tool_annotation_new (settings->annotate, settings) :
-        NULL,
-    .overlay = settings->overlay ?
-        tool_annotation_new (settings->overlay, NULL) :
-        NULL,
-    .heatmap = settings->heatmap ? tool_heatmap_new (settings) : NULL,
-    .main_stream = input->record ? tool_main_stream_new (input) : NULL };
-  ToolOutcome outcome = { 0 };
-  ToolReading *reading = NULL;
+  static const ToolHandlers handlers = { .message = take_result,
+    .frame = take_frame,
+    .notice = take_notice,
+    .name = name_event };
+  const ToolSettings *s = input->settings;
+  Reader self = { .input = input,
+    .annotation = s->annotate ? tool_annotation_new (s->annotate, s) : NULL,
+    .overlay = s->overlay ? tool_annotation_new (s->overlay, NULL) : NULL,
+    .heatmap = s->heatmap ? tool_heatmap_new (s) : NULL,
+    .late_since = GST_CLOCK_STIME_NONE };
+  GError **fatal = &self.outcome.fatal;
 
   if (input->problem)
-    tool_fail (&outcome.fatal, TOOL_ERROR_SOURCE, "%s", input->problem);
-  else
-    reading = read_with_retries (&reader, &outcome);
+    tool_fail (fatal, TOOL_ERROR_ANALYSIS, "%s", input->problem);
+  else if ((self.pipeline = tool_pipeline_new (input, &handlers, &self, fatal)))
+    read_pipeline (&self);
 
   /* After a failure, what these files had before is worth more. */
-  if (!find_failure (&reader, &outcome) && reader.annotation)
-    tool_annotation_finish (reader.annotation, &outcome.fatal);
-  if (!find_failure (&reader, &outcome) && reader.overlay)
-    tool_annotation_finish (reader.overlay, &outcome.fatal);
-  if (!find_failure (&reader, &outcome) && reader.heatmap)
-    tool_heatmap_finish (reader.heatmap, &outcome.fatal);
-  g_clear_pointer (&reader.annotation, tool_annotation_free);
-  g_clear_pointer (&reader.overlay, tool_annotation_free);
-  g_clear_pointer (&reader.heatmap, tool_heatmap_free);
-  report_outcome (input, &outcome, find_failure (&reader, &outcome));
+  if (self.annotation)
+    tool_annotation_close (self.annotation,
+        !tool_outcome_get_failure (&self.outcome, input), fatal);
+  if (self.overlay)
+    tool_annotation_close (
+        self.overlay, !tool_outcome_get_failure (&self.outcome, input), fatal);
+  if (self.heatmap)
+    tool_heatmap_close (
+        self.heatmap, !tool_outcome_get_failure (&self.outcome, input), fatal);
+  tool_outcome_report (&self.outcome, input);
 
   g_atomic_int_set (&input->is_writing, FALSE);
-  g_clear_pointer (&reading, tool_reading_free);
-  g_clear_pointer (&reader.main_stream, tool_main_stream_free);
-  g_clear_error (&reader.retry.loss);
-  g_clear_error (&outcome.lost);
-  g_clear_error (&outcome.fatal);
+  g_clear_pointer (&self.pipeline, tool_pipeline_free);
+  g_clear_error (&self.outcome.lost);
+  g_clear_error (fatal);
 }

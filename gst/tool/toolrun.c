@@ -2,12 +2,16 @@
 
 #include "toolrun.h"
 
+#include "gst/media/record/gstclhidden.h"
 #include "toolconsole.h"
+#include "toolerror.h"
 #include "toolprogress.h"
 #include "toolreader.h"
 #include "toolrecords.h"
 #include "toolreport.h"
 #include "toolstop.h"
+
+#include <errno.h>
 
 /* After a stop, how long cameras are given to be told that we are leaving. */
 #define FAREWELL (500 * G_TIME_SPAN_MILLISECOND)
@@ -15,8 +19,62 @@
 /* More files at once would only make a disk seek. */
 #define MAX_FILES 8
 
-/* Gets an item as each input is done. */
-static GAsyncQueue *done;
+/* How often the inputs of a reload are tried again, while a user's query locks
+ * their report. */
+#define RETRY_INTERVAL (5 * G_TIME_SPAN_SECOND)
+
+typedef struct {
+  ToolOptions *options;
+  GThreadPool *files, *streams;
+  /* Every input that has been started, and how many of them are not done. */
+  GPtrArray *all;
+  guint running;
+  /* Gets an item as each input is done. */
+  GAsyncQueue *done;
+  /* The inputs of a reload that are yet to start, and when to try that next. */
+  GPtrArray *next;
+  gint64 next_try;
+} Run;
+
+/* Finds now, and not at the first event, what cannot be written. */
+static gboolean
+check_folder (const gchar *folder, GHashTable *checked, GError **error)
+{
+  if (!folder || !g_hash_table_add (checked, g_strdup (folder)))
+    return TRUE;
+
+  g_autofree gchar *path = g_build_filename (folder, "trial", NULL);
+  GstClHidden *trial = gst_cl_hidden_new (path, NULL, NULL);
+  if (!trial)
+    return tool_fail (error, TOOL_ERROR_OUTPUT,
+        "Cannot write in the folder %s: %s", folder, g_strerror (errno));
+  gst_cl_hidden_close (trial, GST_CL_DISCARD, NULL);
+  /* Clips that a crash cut short are left for clrecord to recover. */
+  gst_cl_hidden_recover (folder, NULL);
+  return TRUE;
+}
+
+static gboolean
+check_folders (GPtrArray *inputs, GError **error)
+{
+  g_autoptr (GHashTable) checked =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < inputs->len && !*error; i++) {
+    const ToolSettings *s = ((ToolInput *) inputs->pdata[i])->settings;
+    const gchar *const files[] = { s->annotate, s->overlay, s->heatmap };
+
+    check_folder (s->clips, checked, error);
+    check_folder (s->snapshots, checked, error);
+    for (guint j = 0; j < G_N_ELEMENTS (files); j++) {
+      g_autofree gchar *folder =
+          files[j] ? g_path_get_dirname (files[j]) : NULL;
+
+      check_folder (folder, checked, error);
+    }
+  }
+  return !*error;
+}
 
 static void
 pass_over (ToolInput *input)
@@ -33,15 +91,17 @@ pass_over (ToolInput *input)
 }
 
 static void
-work (gpointer data, gpointer unused)
+work (gpointer data, gpointer done)
 {
   ToolInput *input = data;
 
-  if (tool_is_stopping () || input->is_earlier)
+  if (input->remark)
+    tool_records_add (input, g_steal_pointer (&input->remark));
+  if (tool_input_is_stopping (input) || input->is_earlier)
     pass_over (input);
   else
     tool_read_input (input);
-  g_atomic_int_set (&input->is_done, TRUE);
+  g_atomic_int_set (&input->state, TOOL_DONE);
   tool_records_advance ();
   g_async_queue_push (done, input);
 }
@@ -57,19 +117,122 @@ is_any_writing (GPtrArray *inputs)
 }
 
 static void
-await_inputs (GPtrArray *inputs)
+start (Run *self, GPtrArray *inputs)
+{
+  tool_records_start (inputs);
+  tool_reports_start ();
+  for (guint i = 0; i < inputs->len; i++) {
+    ToolInput *input = inputs->pdata[i];
+
+    g_ptr_array_add (self->all, input);
+    self->running++;
+    g_thread_pool_push (
+        input->size >= 0 || input->problem ? self->files : self->streams, input,
+        NULL);
+  }
+}
+
+/* A key file's warning goes out as one of the first input that is running. */
+static void
+warn_of_reload (Run *self, const gchar *what, const GError *error)
+{
+  const ToolInput *input = self->all->pdata[0];
+
+  for (guint i = self->all->len; i-- > 0;) {
+    if (g_atomic_int_get (&((ToolInput *) self->all->pdata[i])->state) !=
+        TOOL_DONE)
+      input = self->all->pdata[i];
+  }
+  tool_records_warn (input, "%s: %s", what, error->message);
+}
+
+/* Reads the key files again, and dismisses the inputs whose groups have
+ * changed.
+ */
+static void
+reload (Run *self)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GPtrArray) wanted = tool_options_reload (self->options, &error);
+  g_autoptr (GPtrArray) added = g_ptr_array_new ();
+  GPtrArray *old = self->options->inputs;
+
+  for (guint i = 0; i < wanted->len; i++) {
+    if (!g_ptr_array_find (old, wanted->pdata[i], NULL))
+      g_ptr_array_add (added, wanted->pdata[i]);
+  }
+  if (!error)
+    check_folders (added, &error);
+  if (error)
+    warn_of_reload (self, "Nothing was changed by the reload", error);
+
+  GPtrArray *dropped = error ? added : old;
+  for (guint i = 0; i < dropped->len; i++) {
+    ToolInput *input = dropped->pdata[i];
+
+    if (error || !g_ptr_array_find (wanted, input, NULL)) {
+      g_atomic_int_set (&input->is_dismissed, TRUE);
+      tool_settings_release (input->settings);
+    }
+  }
+  if (error)
+    return;
+  tool_console_say ("Read the key file again: %u of %u inputs start afresh",
+      added->len, wanted->len);
+  g_ptr_array_unref (old);
+  self->options->inputs = g_steal_pointer (&wanted);
+  self->next = added->len > 0 ? g_steal_pointer (&added) : NULL;
+  self->next_try = 0;
+}
+
+/* Starts a reload's inputs once those that they replace have finished. */
+static void
+start_next (Run *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  for (guint i = 0; i < self->all->len; i++) {
+    const ToolInput *old = self->all->pdata[i];
+
+    if (old->is_dismissed && g_atomic_int_get (&old->state) != TOOL_DONE)
+      return;
+    for (guint j = 0; j < self->next->len && old->is_dismissed && old->size < 0;
+         j++) {
+      ToolInput *input = self->next->pdata[j];
+
+      if (input->size < 0 && g_str_equal (input->label, old->label))
+        input->earlier_events = old->earlier_events + old->events;
+    }
+  }
+  if (tool_reports_open (self->next, &error)) {
+    start (self, self->next);
+    g_clear_pointer (&self->next, g_ptr_array_unref);
+    return;
+  }
+  if (!self->next_try)
+    warn_of_reload (self, "The changed inputs wait for their report", error);
+  self->next_try = g_get_monotonic_time () + RETRY_INTERVAL;
+}
+
+static void
+await_inputs (Run *self)
 {
   gint64 deadline = 0, next_progress = 0;
 
-  for (guint left = inputs->len; left > 0;) {
-    left -= g_async_queue_timeout_pop (done, PROGRESS_INTERVAL / 4) != NULL;
+  while (self->running > 0 || (self->next && !deadline)) {
+    self->running -=
+        g_async_queue_timeout_pop (self->done, PROGRESS_INTERVAL / 4) != NULL;
     tool_records_add_reports_warnings ();
 
     gint64 now = g_get_monotonic_time ();
     if (tool_is_stopping () && !deadline)
       deadline = now + FAREWELL;
-    if (deadline && now > deadline && !is_any_writing (inputs))
+    if (deadline && now > deadline && !is_any_writing (self->all))
       return;
+    if (!deadline && !self->next && tool_take_reload ())
+      reload (self);
+    if (!deadline && self->next && now >= self->next_try)
+      start_next (self);
     if (now >= next_progress) {
       tool_progress_show ();
       next_progress = now + PROGRESS_INTERVAL;
@@ -78,29 +241,29 @@ await_inputs (GPtrArray *inputs)
 }
 
 gboolean
-tool_run (GPtrArray *inputs)
+tool_run (ToolOptions *options, GError **error)
 {
-  /* One file keeps about two cores busy, but not while it starts and ends. */
+  static Run run;
   guint cores = g_get_num_processors ();
-  GThreadPool *files = g_thread_pool_new (
-      work, NULL, CLAMP (cores / 2, MIN (cores, 2), MAX_FILES), FALSE, NULL);
-  GThreadPool *streams = g_thread_pool_new (work, NULL, -1, FALSE, NULL);
 
-  done = g_async_queue_new ();
+  if (!tool_reports_open (options->inputs, error) ||
+      !check_folders (options->inputs, error))
+    return FALSE;
+
+  run = (Run){
+    .options = options, .all = g_ptr_array_new (), .done = g_async_queue_new ()
+  };
+  /* One file keeps about two cores busy, but not while it starts and ends. */
+  run.files = g_thread_pool_new (work, run.done,
+      CLAMP (cores / 2, MIN (cores, 2), MAX_FILES), FALSE, NULL);
+  run.streams = g_thread_pool_new (work, run.done, -1, FALSE, NULL);
   tool_stop_defer ();
-  tool_progress_start (inputs);
-  tool_records_start (inputs);
-  tool_reports_start ();
-  for (guint i = 0; i < inputs->len; i++) {
-    ToolInput *input = inputs->pdata[i];
-
-    g_thread_pool_push (
-        input->size >= 0 || input->problem ? files : streams, input, NULL);
-  }
-  await_inputs (inputs);
+  tool_progress_start (run.all);
+  start (&run, options->inputs);
+  await_inputs (&run);
   /* Those whose threads a stop has left waiting. */
-  for (guint i = 0; i < inputs->len; i++)
-    pass_over (inputs->pdata[i]);
+  for (guint i = 0; i < run.all->len; i++)
+    pass_over (run.all->pdata[i]);
 
   tool_records_finish ();
   tool_reports_flush ();

@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include "toolinput.h"
+#include "tooloptions.h"
 
 /* Reads every input, several files at a time and each camera in a thread of its
  * own, until all are done or the program is stopped. After a stop, threads that
  * have nothing to finish may still be running. Returns whether all went well.
  */
-gboolean tool_run (GPtrArray *inputs);
+gboolean tool_run (ToolOptions *options, GError **error);

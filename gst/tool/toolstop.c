@@ -7,24 +7,23 @@
 #include <unistd.h>
 
 /* A disk or a reader of the output that hangs must not make us immortal. */
-#define PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define STOP_TIMEOUT (10 * G_TIME_SPAN_SECOND)
 
 static sigset_t endings;
-static GMutex lock;
-static GCond cond;
-static gint stopping, deferred, is_postponed;
+static gint stopping, deferred, is_postponed, wants_reload;
 
 static gpointer
-await_signal (gpointer unused)
+await_signal (gpointer reloads)
 {
   gint number;
 
-  sigwait (&endings, &number);
+  while (sigwait (&endings, &number) == 0 && number == SIGHUP && reloads)
+    g_atomic_int_set (&wants_reload, TRUE);
   tool_stop ();
   if (!g_atomic_int_get (&deferred))
     _exit (EXIT_SUCCESS);
   do
-    g_usleep (PATIENCE);
+    g_usleep (STOP_TIMEOUT);
   while (g_atomic_int_compare_and_exchange (&is_postponed, TRUE, FALSE));
   _exit (EXIT_FAILURE);
 }
@@ -32,14 +31,15 @@ await_signal (gpointer unused)
 /* The signals are blocked, not handled: OpenCL compilers install handlers of
  * their own, and run a linker that Ctrl-C must not kill. */
 void
-tool_stop_init (void)
+tool_stop_init (gboolean reloads)
 {
   struct sigaction hangup;
 
   sigemptyset (&endings);
   sigaddset (&endings, SIGINT);
   sigaddset (&endings, SIGTERM);
-  if (sigaction (SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+  if (reloads ||
+      (sigaction (SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN))
     sigaddset (&endings, SIGHUP);
 
   /* With these two blocked, the write fails and can be reported. */
@@ -47,7 +47,8 @@ tool_stop_init (void)
   sigaddset (&blocked, SIGPIPE);
   sigaddset (&blocked, SIGXFSZ);
   pthread_sigmask (SIG_BLOCK, &blocked, NULL);
-  g_thread_unref (g_thread_new ("signals", await_signal, NULL));
+  g_thread_unref (
+      g_thread_new ("signals", await_signal, GINT_TO_POINTER (reloads)));
 }
 
 void
@@ -59,10 +60,7 @@ tool_stop_defer (void)
 void
 tool_stop (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
   g_atomic_int_set (&stopping, TRUE);
-  g_cond_broadcast (&cond);
 }
 
 void
@@ -79,12 +77,7 @@ tool_is_stopping (void)
 }
 
 gboolean
-tool_stop_sleep (GTimeSpan time)
+tool_take_reload (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  gint64 end = g_get_monotonic_time () + time;
-
-  while (!tool_is_stopping () && g_cond_wait_until (&cond, &lock, end))
-    continue;
-  return !tool_is_stopping ();
+  return g_atomic_int_compare_and_exchange (&wants_reload, TRUE, FALSE);
 }

@@ -5,8 +5,12 @@
 #include <glib.h>
 
 /* Takes over Ctrl-C and its kin. Call it before any thread starts. Until
- * tool_stop_defer(), they simply end the program. */
-void tool_stop_init (void);
+ * tool_stop_defer(), they simply end the program. If it @reloads, SIGHUP does
+ * not. */
+void tool_stop_init (gboolean reloads);
+
+/* Whether a SIGHUP has asked for a reload since the last call. */
+gboolean tool_take_reload (void);
 
 /* From now on there may be files to finish, so signals call tool_stop(). */
 void tool_stop_defer (void);
@@ -19,6 +23,3 @@ void tool_stop (void);
 void tool_stop_postpone (void);
 
 gboolean tool_is_stopping (void);
-
-/* Sleeps, but not past a stop. Returns FALSE if there was one. */
-gboolean tool_stop_sleep (GTimeSpan time);

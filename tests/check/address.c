@@ -3,7 +3,7 @@
 /* How the program reads a camera's URI. Nothing here connects to anything. */
 
 #include "support/suite.h"
-#include "tooladdress.h"
+#include "gstcladdress.h"
 
 static const struct {
   const gchar *typed, *escaped, *shown;
@@ -57,8 +57,8 @@ static const struct {
 GST_START_TEST (test_one_reading)
 {
   g_autofree gchar *escaped =
-      tool_address_escape (clear[__i__].typed, NULL, NULL, NULL);
-  g_autofree gchar *shown = tool_address_hide (clear[__i__].typed);
+      gst_cl_address_escape (clear[__i__].typed, NULL, NULL, NULL);
+  g_autofree gchar *shown = gst_cl_address_hide (clear[__i__].typed);
 
   fail_unless_equals_string (escaped, clear[__i__].escaped);
   fail_unless_equals_string (shown, clear[__i__].shown);
@@ -68,9 +68,9 @@ GST_END_TEST
 GST_START_TEST (test_two_readings)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree gchar *shown = tool_address_hide (unclear[__i__].typed);
+  g_autofree gchar *shown = gst_cl_address_hide (unclear[__i__].typed);
 
-  fail_if (tool_address_escape (unclear[__i__].typed, NULL, NULL, &error));
+  fail_if (gst_cl_address_escape (unclear[__i__].typed, NULL, NULL, &error));
   fail_unless (strstr (error->message, unclear[__i__].cure));
   fail_if (strstr (error->message, "secret") || strstr (shown, "secret"));
 }
@@ -97,9 +97,9 @@ GST_START_TEST (test_any_password)
     g_autofree gchar *password = draw_text (random), *user = draw_text (random);
     g_autofree gchar *typed =
         g_strdup_printf ("rtsp://me:%s@camera.example/a", password);
-    g_autofree gchar *escaped = tool_address_escape (typed, NULL, NULL, NULL);
-    g_autofree gchar *shown = tool_address_hide (typed);
-    g_autofree gchar *keyed = tool_address_escape (
+    g_autofree gchar *escaped = gst_cl_address_escape (typed, NULL, NULL, NULL);
+    g_autofree gchar *shown = gst_cl_address_hide (typed);
+    g_autofree gchar *keyed = gst_cl_address_escape (
         "rtsp://old:one@camera.example/a", user, password, NULL);
     g_autoptr (GUri) from_keys =
         g_uri_parse (keyed, G_URI_FLAGS_HAS_PASSWORD, NULL);

@@ -67,17 +67,19 @@ slow_pad = shared_module('slowpad', 'support/slowpad.c',
   dependencies: [gst_dep, cc.find_library('dl', required: false)],
 )
 
+subdir('faulty')
+
 # The private code that a program tests directly.
 under_test = {
-  'address': files('../../gst/tool/in/tooladdress.c', '../../gst/tool/toolerror.c'),
-  'retimer': files('../../gst/tool/in/toolretimer.c'),
+  'address': files('../../gst/media/src/gstcladdress.c'),
+  'retimer': files('../../gst/media/src/gstclretimer.c', '../../gst/media/gstclmedia.c'),
   'settings': files('../../gst/base/gstclsettings.c'),
 }
 
 programs = {}
 foreach name : device_tests + host_tests + ['batch', 'decoder', 'kernels']
   programs += {name: executable(name, name + '.c', under_test.get(name, []),
-    include_directories: ['../../gst/tool', '../../gst/tool/in'],
+    include_directories: ['../../gst/media', '../../gst/media/src'],
     link_with: [shim_lib, rig_lib],
     dependencies: check_deps,
   )}
@@ -85,7 +87,7 @@ endforeach
 
 # A linked plugin's $ORIGIN no longer leads to its libraries.
 check_env += {'LD_LIBRARY_PATH': gst_dep.get_variable('libdir')}
-needed = [plugin, fake_cuda]
+needed = [plugin, media_plugin, fake_cuda]
 
 foreach name : host_tests
   test(name, programs[name],

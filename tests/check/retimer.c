@@ -3,7 +3,7 @@
 /* The repair of time, on streams and faults that are drawn from seeds. */
 
 #include "support/suite.h"
-#include "toolretimer.h"
+#include "gstclretimer.h"
 
 #include <math.h>
 
@@ -32,7 +32,7 @@ typedef struct {
   /* The pictures that are stored after one that they are shown before. */
   guint b_frames;
   gint64 truth[FRAMES];
-  ToolPacket packets[FRAMES];
+  GstClPacket packets[FRAMES];
 } Stream;
 
 static gint
@@ -49,7 +49,7 @@ film (Stream *s, guint32 seed, gdouble jitter)
   static const guint runs[] = { 0, 0, 1, 2, 3, 7 };
   guint n = 0;
 
-  *s = (Stream){ seed, g_rand_new_with_seed (seed) };
+  *s = (Stream){ .seed = seed, .random = g_rand_new_with_seed (seed) };
   s->step = SECOND / rates[draw (s, 0, G_N_ELEMENTS (rates) - 1)];
   s->b_frames = runs[draw (s, 0, G_N_ELEMENTS (runs) - 1)];
   s->is_live = draw (s, 0, 1);
@@ -62,7 +62,7 @@ film (Stream *s, guint32 seed, gdouble jitter)
           g_rand_double_range (s->random, -jitter, jitter);
 
       s->truth[n + i] = 100 * SECOND + shown * s->step;
-      s->packets[n + i] = (ToolPacket){ .is_key = is_key,
+      s->packets[n + i] = (GstClPacket){ .is_key = is_key,
         .time = s->truth[n + i],
         .duration = SECOND / 25,
         .arrival = s->is_live ?
@@ -104,14 +104,14 @@ compare_times (gconstpointer a, gconstpointer b)
 static void
 repair (Stream *s)
 {
-  ToolRetimer retimer = { 0 };
-  ToolPacket *packet;
+  GstClRetimer retimer = { 0 };
+  GstClPacket *packet;
   gint64 sorted[FRAMES];
   guint count = 0;
 
   for (guint i = 0; i < FRAMES; i++) {
-    tool_retimer_push (&retimer, &s->packets[i]);
-    while ((packet = tool_retimer_pop (&retimer, i == FRAMES - 1))) {
+    gst_cl_retimer_push (&retimer, &s->packets[i]);
+    while ((packet = gst_cl_retimer_pop (&retimer, i == FRAMES - 1))) {
       REQUIRE (packet == &s->packets[count], "seed %u: out of order", s->seed);
       sorted[count++] = packet->time;
     }
@@ -302,6 +302,8 @@ static Suite *
 retimer_suite (void)
 {
   Suite *suite;
+
+  GST_DEBUG_CATEGORY_INIT (gst_cl_src_debug, "retimer", 0, "Repairs");
   TCase *tcase = suite_without_context (&suite, "retimer");
 
   tcase_add_test (tcase, test_clean_streams_are_left_alone);

@@ -11,6 +11,7 @@ python_tests = [
   'false_alarms',
   'inputs',
   'install',
+  'media',
   'networks',
   'no_driver',
   'nuisances',
@@ -19,12 +20,15 @@ python_tests = [
   'page',
   'process',
   'program_cameras',
+  'program_clocks',
   'program_damage',
   'program_files',
   'program_mishaps',
   'program_labels',
+  'program_service',
   'program_skim',
   'program_soak',
+  'program_streams',
   'program_times',
   'program_usage',
   'recipes',
@@ -47,7 +51,7 @@ if python.found()
       suite: 'python',
       # Its twenty programs must keep up with real time, which takes two whole cores.
       is_parallel: name != 'program_mishaps',
-      depends: [plugin, onnx_plugin, own_context, slow_pad, tool],
+      depends: [plugin, media_plugin, onnx_plugin, faulty_plugin, own_context, slow_pad, tool],
       timeout: 3600,
     )
   endforeach

@@ -142,6 +142,8 @@ tool_identify_settings (
   g_ptr_array_add (lines,
       g_strdup_printf ("%g %g %g %d %" G_GINT64_FORMAT "\n", s->before,
           s->after, s->rate, s->skim, s->start));
+  if (s->fps > 0)
+    g_ptr_array_add (lines, g_strdup_printf ("fps=%g\n", s->fps));
   g_ptr_array_add (lines, g_strconcat (clips, snapshots, NULL));
   g_ptr_array_add (lines, NULL);
 

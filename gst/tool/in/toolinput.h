@@ -31,9 +31,18 @@ typedef struct {
   gdouble seconds_lost;
   /* The duration from an earlier run, if the report has the file already. */
   gdouble seconds_earlier;
-  /* Why a joined file could not be read to its end, or NULL. */
-  GError *error;
+  /* Why it could not be read to its end, or NULL, and whether not at all. */
+  gchar *reason;
+  gboolean has_failed;
 } ToolPiece;
+
+typedef enum {
+  /* It has not yet given a frame. */
+  TOOL_STARTING,
+  TOOL_ONLINE,
+  TOOL_OFFLINE,
+  TOOL_DONE,
+} ToolState;
 
 /* One file or camera. It lasts as long as the program. */
 typedef struct {
@@ -46,7 +55,8 @@ typedef struct {
   /* Its folder, below the one that was named. Its clips and snapshots go into
    * one of that name. */
   gchar *subfolder;
-  /* Where it is. If that is NULL, @problem says why it cannot be read. */
+  /* Its path or URI, as clsrc takes it. If that is NULL, @problem says why it
+   * cannot be read. */
   gchar *uri, *problem;
   /* The stream of --record, or NULL. */
   gchar *record;
@@ -54,8 +64,8 @@ typedef struct {
   goffset size;
   /* Of ToolPiece. The fields above are those of the first. */
   GArray *pieces;
-  /* CUDA's number for the GPU whose decoders it uses. */
-  gint gpu;
+  /* A `warning` about its folder, which it is to report, or NULL. */
+  GstStructure *remark;
   /* Its report or NULL. Atomic: its number there, and how often that report has
    * been moved away and begun again. */
   ToolReport *report;
@@ -64,8 +74,10 @@ typedef struct {
   gboolean is_earlier;
   guint earlier_events;
 
-  /* Atomic, and written by the thread that reads the input. */
-  gint is_camera, is_online, is_done, has_failed;
+  /* The rest is atomic. The first is a ToolState. */
+  gint state, is_camera, has_failed;
+  /* A reload has taken it out of the key file. */
+  gint is_dismissed;
   /* Some thread has taken it on to report its `done`. */
   gint is_concluded;
   /* It may have files open that it has yet to finish. */
@@ -78,8 +90,14 @@ typedef struct {
 gboolean tool_inputs_add (GPtrArray *inputs, const gchar *text,
     const gchar *name, const ToolSettings *settings, GError **error);
 
-/* Makes one input of the files whose settings have --join. */
-gboolean tool_inputs_join (GPtrArray *inputs, GError **error);
+/* If their settings have --join, makes one input for each camera of the files
+ * from the @first on. */
+gboolean tool_inputs_join (GPtrArray *inputs, guint first, GError **error);
+
+gboolean tool_input_is_stopping (const ToolInput *input);
+
+/* Takes in clsrc's `piece` or `piece-done`, and returns that piece. */
+ToolPiece *tool_input_note_piece (ToolInput *input, const GstStructure *notice);
 
 /* When a file was last changed, in microseconds since 1970. */
 static inline gint64

@@ -56,23 +56,23 @@ find_sum (ToolMarks *self, GstClockTimeDiff time)
 }
 
 void
-tool_marks_add (ToolMarks *self, const ToolPacket *packet)
+tool_marks_add (ToolMarks *self, GstBuffer *packet, GstClockTimeDiff time)
 {
   GstMapInfo map;
 
-  if (!gst_buffer_map (packet->buffer, &map, GST_MAP_READ))
+  if (!gst_buffer_map (packet, &map, GST_MAP_READ))
     return;
 
   guint64 checksum = tool_checksum (map.size, map.data, map.size);
-  gst_buffer_unmap (packet->buffer, &map);
+  gst_buffer_unmap (packet, &map);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   if (!self->sums)
     *self = (ToolMarks){ .sums = g_array_new (FALSE, TRUE, sizeof (guint64)),
-      .first = packet->time };
-  self->last = MAX (self->last, packet->time);
+      .first = time };
+  self->last = MAX (self->last, time);
 
-  guint64 *sum = find_sum (self, packet->time);
+  guint64 *sum = find_sum (self, time);
   if (sum && *sum != DAMAGED)
     *sum += checksum;
 }
@@ -88,14 +88,6 @@ tool_marks_forget (
        time <= end + CONCEALED && (sum = find_sum (self, time));
        time += GST_SECOND)
     *sum = DAMAGED;
-}
-
-void
-tool_marks_clear (ToolMarks *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
-  g_clear_pointer (&self->sums, g_array_unref);
 }
 
 gchar *

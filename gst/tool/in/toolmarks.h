@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "toolpacket.h"
+#include <gst/gst.h>
 
 /* Goes on from the checksum @sum over more bytes. */
 guint64 tool_checksum (guint64 sum, const guint8 *bytes, gsize size);
@@ -16,13 +16,11 @@ typedef struct {
   GstClockTimeDiff first, last;
 } ToolMarks;
 
-void tool_marks_add (ToolMarks *self, const ToolPacket *packet);
+void tool_marks_add (ToolMarks *self, GstBuffer *packet, GstClockTimeDiff time);
 
 /* Leaves out the seconds around damage, which another copy need not share. */
 void tool_marks_forget (
     ToolMarks *self, GstClockTimeDiff start, GstClockTimeDiff end);
-
-void tool_marks_clear (ToolMarks *self);
 
 /* The marks of the seconds that were seen whole. Reports store this text. */
 gchar *tool_marks_to_text (const ToolMarks *self);

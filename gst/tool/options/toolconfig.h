@@ -5,6 +5,7 @@
 #include "toolinput.h"
 
 /* Adds to @inputs those of each group in the key file at @path. What a group
- * does not set is as in @defaults. */
+ * does not set is as in @defaults. A group that has not changed keeps its
+ * @earlier inputs. */
 gboolean tool_config_read (const gchar *path, const ToolSettings *defaults,
-    GPtrArray *inputs, GError **error);
+    GPtrArray *earlier, GPtrArray *inputs, GError **error);

@@ -6,11 +6,13 @@
 #include "toolconsole.h"
 #include "toolerror.h"
 
+#include <string.h>
+
 /* The command line, before there are elements to check it against. */
 typedef struct {
   /* A name, its value, the next name, and so on. */
   GPtrArray *settings;
-  gchar **configs, **inputs;
+  gchar **inputs;
 } Words;
 
 static gboolean
@@ -26,13 +28,21 @@ static gboolean
 split (ToolOptions *self, gchar **argv, Words *words, GError **error)
 {
   const GOptionEntry entries[] = {
-    { "config", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words->configs,
-        "Read cameras and their options from a key file", "FILE" },
-    { "list-devices", 0, 0, G_OPTION_ARG_NONE, &self->list_devices,
-        "List the OpenCL devices" },
-    { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, "Print the version" },
-    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words->inputs,
-        NULL, "INPUT..." },
+    { .long_name = "config",
+        .arg = G_OPTION_ARG_FILENAME_ARRAY,
+        .arg_data = &self->configs,
+        .description = "Read cameras and their options from a key file",
+        .arg_description = "FILE" },
+    { .long_name = "list-devices",
+        .arg_data = &self->list_devices,
+        .description = "List the OpenCL devices" },
+    { .long_name = "version",
+        .arg_data = &self->version,
+        .description = "Print the version" },
+    { .long_name = G_OPTION_REMAINING,
+        .arg = G_OPTION_ARG_FILENAME_ARRAY,
+        .arg_data = &words->inputs,
+        .arg_description = "INPUT..." },
     { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
@@ -61,21 +71,35 @@ split (ToolOptions *self, gchar **argv, Words *words, GError **error)
       "Coordinates run from 0,0 at the top left to 1,1 at the bottom right.\n\n"
       "Example:\n  gst-clvision-1.0 --report report recordings/");
 
-  return g_option_context_parse_strv (context, &arguments, &cause) ||
-      tool_fail (error, TOOL_ERROR_USAGE,
-          "%s. The options are %s--config, --list-devices, --version and "
-          "--help.",
-          cause->message, names->str);
+  if (g_option_context_parse_strv (context, &arguments, &cause))
+    return TRUE;
+  /* The value of an unknown option may be a password. */
+  cause->message[strcspn (cause->message, "=:")] = '\0';
+  return tool_fail (error, TOOL_ERROR_USAGE,
+      "%s. The options are %s--config, --list-devices, --version and "
+      "--help.",
+      cause->message, names->str);
+}
+
+static gboolean
+read_configs (const ToolOptions *self, GPtrArray *inputs, GError **error)
+{
+  for (gchar **path = self->configs; path && *path && !*error; path++) {
+    g_autofree gchar *expanded = tool_settings_expand (*path);
+
+    tool_config_read (expanded, self->defaults, self->inputs, inputs, error);
+  }
+  return !*error;
 }
 
 static gboolean
 gather (ToolOptions *self, const Words *words, GError **error)
 {
-  if (!words->inputs && !words->configs)
+  if (!words->inputs && !self->configs)
     return tool_fail (error, TOOL_ERROR_USAGE,
         "Name a video, a folder or a camera's URI. See --help.");
 
-  ToolSettings *settings = tool_settings_new (NULL, error);
+  ToolSettings *settings = self->defaults = tool_settings_new (NULL, error);
   gchar **pairs = (gchar **) words->settings->pdata;
   if (!settings)
     return FALSE;
@@ -83,20 +107,16 @@ gather (ToolOptions *self, const Words *words, GError **error)
     if (!tool_settings_set (settings, pairs[i], pairs[i + 1], error))
       return FALSE;
   }
-  if (!tool_settings_check (settings, error))
+  if (!tool_settings_check (settings, error) ||
+      !read_configs (self, self->inputs, error))
     return FALSE;
 
-  for (gchar **path = words->configs; path && *path; path++) {
-    g_autofree gchar *expanded = tool_settings_expand (*path);
-
-    if (!tool_config_read (expanded, settings, self->inputs, error))
-      return FALSE;
-  }
+  guint first = self->inputs->len;
   for (gchar **text = words->inputs; text && *text; text++) {
     if (!tool_inputs_add (self->inputs, *text, NULL, settings, error))
       return FALSE;
   }
-  return tool_inputs_join (self->inputs, error);
+  return tool_inputs_join (self->inputs, first, error);
 }
 
 /* Checks a file that is to be replaced. @taken has those checked before. */
@@ -219,7 +239,7 @@ check_together (GPtrArray *inputs, GError **error)
 gboolean
 tool_options_parse (ToolOptions *self, gchar **argv, GError **error)
 {
-  Words words = { g_ptr_array_new_with_free_func (g_free) };
+  Words words = { .settings = g_ptr_array_new_with_free_func (g_free) };
 
   *self = (ToolOptions){ .inputs = g_ptr_array_new () };
   gboolean ok = split (self, argv, &words, error) &&
@@ -228,7 +248,22 @@ tool_options_parse (ToolOptions *self, gchar **argv, GError **error)
               check_together (self->inputs, error)));
 
   g_ptr_array_unref (words.settings);
-  g_strfreev (words.configs);
+
   g_strfreev (words.inputs);
   return ok;
+}
+
+GPtrArray *
+tool_options_reload (const ToolOptions *self, GError **error)
+{
+  GPtrArray *inputs = g_ptr_array_new ();
+
+  read_configs (self, inputs, error);
+  for (guint i = 0; i < self->inputs->len; i++) {
+    if (!*((ToolInput *) self->inputs->pdata[i])->group)
+      g_ptr_array_add (inputs, self->inputs->pdata[i]);
+  }
+  if (!*error)
+    check_together (inputs, error);
+  return inputs;
 }

@@ -4,7 +4,6 @@
 
 #include "gst/analytics/gstcllabel.h"
 #include "gst/analytics/gstclshapes.h"
-#include "tooladdress.h"
 #include "toolerror.h"
 #include "toolproperty.h"
 #include "toolvalues.h"
@@ -19,10 +18,13 @@
 /* From a second to a century. */
 #define MIN_DAYS 0.00001
 #define MAX_DAYS 36500
+/* Frames a second, from a time-lapse to a high-speed camera. */
+#define MIN_FPS 0.001
+#define MAX_FPS 1000
 
 #define ENTRY(name, argument, help) \
   { \
-    name, .description = (help), .arg_description = (argument) \
+    .long_name = (name), .description = (help), .arg_description = (argument) \
   }
 
 const GOptionEntry tool_settings_entries[] = {
@@ -35,6 +37,7 @@ const GOptionEntry tool_settings_entries[] = {
   ENTRY ("to", "T", "Read each file up to T"),
   ENTRY ("start", "TIME", "When the file began, as 2026-03-01T07:14:45"),
   ENTRY ("join", NULL, "Read the files as pieces of one recording"),
+  ENTRY ("fps", "N", "The frame rate of a stream that states none (25)"),
   ENTRY ("skim", NULL, "Decode only key frames while nothing stirs"),
   ENTRY ("clips", "DIR", "Copy each event, with its sound, into DIR"),
   ENTRY ("before", "S", "Start a clip at least S seconds early (3)"),
@@ -69,9 +72,11 @@ tool_settings_new (const ToolSettings *defaults, GError **error)
 
   if (defaults)
     self = *defaults;
+  self.ignore = self.watch = self.lines = self.zones = NULL;
   if (!(self.motion = tool_element_new ("clmotion", error)) ||
       !(self.count = tool_element_new ("clcount", error)) ||
-      !(self.recorder = tool_element_new ("clrecord", error)))
+      !(self.recorder = tool_element_new ("clrecord", error)) ||
+      !(self.source = tool_element_new ("clsrc", error)))
     return NULL;
   self.classify = gst_element_factory_make ("clclassify", NULL);
   self.properties = defaults ? gst_structure_copy (defaults->properties) :
@@ -112,17 +117,6 @@ tool_settings_expand (const gchar *text)
 }
 
 static gboolean
-set_record (ToolSettings *self, const gchar *text, GError **error)
-{
-  self->record = g_strstrip (g_strdup (text));
-  return (tool_address_is_uri (self->record) &&
-             g_ascii_strncasecmp (self->record, "file:", strlen ("file:")) !=
-                 0) ||
-      tool_fail (error, TOOL_ERROR_USAGE,
-          "record takes a camera's URI, not \"%s\"", text);
-}
-
-static gboolean
 set_command (ToolSettings *self, const gchar *text, GError **error)
 {
   g_autoptr (GError) cause = NULL;
@@ -152,7 +146,7 @@ add_fingerprint (ToolSettings *self, const gchar *text, GError **error)
         "trust takes a SHA-256 fingerprint of 64 hexadecimal digits, not "
         "\"%s\"",
         text);
-  self->trust = g_strjoin (" ", digits->str, self->trust, NULL);
+  self->trust = g_strjoin (",", digits->str, self->trust, NULL);
   return TRUE;
 }
 
@@ -251,7 +245,10 @@ tool_settings_set (
   if (g_str_equal (name, "heatmap"))
     return set_path (&self->heatmap, name, text, error);
   if (g_str_equal (name, "record"))
-    return set_record (self, text, error);
+    return (self->record = g_strdup (text)) != NULL;
+  if (g_str_equal (name, "fps"))
+    return tool_value_parse_number (
+        &self->fps, name, MIN_FPS, MAX_FPS, text, error);
   if (g_str_equal (name, "run"))
     return set_command (self, text, error);
   if (g_str_equal (name, "trust"))
@@ -302,17 +299,35 @@ tool_settings_apply (const ToolSettings *self, GstElement *element)
   }
 }
 
-static GPtrArray *
-parse_shapes (const ToolSettings *self, const gchar *name, GstClShapeKind kind,
-    GError **error)
+static gboolean
+parse_shapes (const ToolSettings *self, GPtrArray **shapes, const gchar *name,
+    GstClShapeKind kind, GError **error)
 {
   g_autoptr (GError) cause = NULL;
-  GPtrArray *shapes = gst_cl_shapes_parse (
+  GPtrArray *parsed = gst_cl_shapes_parse (
       name, kind, gst_structure_get_string (self->properties, name), &cause);
 
-  if (!shapes)
-    tool_fail (error, TOOL_ERROR_USAGE, "%s", cause->message);
-  return shapes;
+  g_clear_pointer (shapes, g_ptr_array_unref);
+  *shapes = parsed;
+  return parsed || tool_fail (error, TOOL_ERROR_USAGE, "%s", cause->message);
+}
+
+gboolean
+tool_settings_check_shapes (ToolSettings *self, GError **error)
+{
+  return parse_shapes (
+             self, &self->ignore, "ignore", GST_CL_SHAPES_COVERS, error) &&
+      parse_shapes (self, &self->watch, "watch", GST_CL_SHAPES_ZONES, error) &&
+      parse_shapes (self, &self->lines, "lines", GST_CL_SHAPES_LINES, error) &&
+      parse_shapes (self, &self->zones, "zones", GST_CL_SHAPES_ZONES, error);
+}
+
+void
+tool_settings_release (const ToolSettings *self)
+{
+  gst_element_set_state (self->motion, GST_STATE_NULL);
+  if (self->classify)
+    gst_element_set_state (self->classify, GST_STATE_NULL);
 }
 
 static gboolean
@@ -357,17 +372,19 @@ check_areas (const ToolSettings *self, GError **error)
 static gboolean
 check_only (const ToolSettings *self, GError **error)
 {
+  static const gchar *const categories[] = { "unknown", "person", "vehicle",
+    "animal", "other", NULL };
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) labels = NULL;
 
   g_object_get (self->classify, "known-labels", &labels, NULL);
-  for (GstClCategory c = 0; c < GST_CL_CATEGORY_COUNT; c++)
-    g_strv_builder_add (builder, gst_cl_category_name (c));
+  for (guint i = 0; categories[i]; i++)
+    g_strv_builder_add (builder, categories[i]);
   for (guint i = 0; labels[i]; i++) {
-    g_autofree gchar *word = gst_cl_filter_fold (labels[i]);
+    g_auto (GStrv) words = gst_cl_filter_parse (labels[i]);
 
-    if (!g_str_equal (word, gst_cl_category_name (gst_cl_category_of (word))))
-      g_strv_builder_add (builder, word);
+    if (words && !g_strv_contains (categories, *words))
+      g_strv_builder_add (builder, *words);
   }
 
   g_auto (GStrv) known = g_strv_builder_end (builder);
@@ -411,14 +428,10 @@ tool_settings_check (ToolSettings *self, GError **error)
 {
   self->clips = choose_folder (self, self->given_clips, "clips");
   self->snapshots = choose_folder (self, self->given_snapshots, "snapshots");
-  self->ignore = parse_shapes (self, "ignore", GST_CL_SHAPES_COVERS, error);
-  self->watch = parse_shapes (self, "watch", GST_CL_SHAPES_ZONES, error);
-  self->lines = parse_shapes (self, "lines", GST_CL_SHAPES_LINES, error);
-  self->zones = parse_shapes (self, "zones", GST_CL_SHAPES_ZONES, error);
   self->has_model = gst_structure_has_field (self->properties, "model");
   self->only =
       gst_cl_filter_parse (gst_structure_get_string (self->properties, "only"));
-  return self->ignore && self->watch && self->lines && self->zones &&
+  return tool_settings_check_shapes (self, error) &&
       start (self, self->motion, GST_STATE_READY, error) &&
       start (self, self->count, GST_STATE_READY, error) &&
       check_areas (self, error) &&

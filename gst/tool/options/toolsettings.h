@@ -28,9 +28,11 @@ typedef struct {
   GstClockTimeDiff from, to;
   gint64 start;
   gboolean join, skim;
+  /* The rate of a stream that states none, or 0. */
+  gdouble fps;
   /* As they were written, or NULL. */
   gchar *record, *user, *password;
-  /* Certificates' fingerprints, in lower case and between spaces, or NULL. */
+  /* Certificates' fingerprints, in lower case and between commas, or NULL. */
   gchar *trust;
   /* The command's words, or NULL. */
   gchar **run;
@@ -50,8 +52,11 @@ typedef struct {
   GstElement *motion, *count;
   /* Likewise, and it keeps the model loaded. NULL if its plugin is missing. */
   GstElement *classify;
-  /* A clrecord, which only tells which properties it has. */
-  GstElement *recorder;
+  /* A clrecord, which only tells which properties it has, and a clsrc, which
+   * only tells what an input is. */
+  GstElement *recorder, *source;
+  /* The text of its key file's group, or NULL. */
+  gchar *group_text;
   gboolean has_model;
   /* The filter on labels, or NULL. */
   GStrv only;
@@ -73,6 +78,11 @@ ToolSettings *tool_settings_new (const ToolSettings *defaults, GError **error);
 /* @name is one of tool_settings_entries. */
 gboolean tool_settings_set (
     ToolSettings *self, const gchar *name, const gchar *text, GError **error);
+
+/* Lets go of the device and the model. */
+void tool_settings_release (const ToolSettings *self);
+
+gboolean tool_settings_check_shapes (ToolSettings *self, GError **error);
 
 /* Checks the zones, and opens the device and the model. */
 gboolean tool_settings_check (ToolSettings *self, GError **error);

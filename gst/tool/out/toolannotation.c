@@ -2,9 +2,8 @@
 
 #include "toolannotation.h"
 
-#include "gst/base/gstclarraymeta.h"
 #include "gst/base/gstcldrawing.h"
-#include "gst/record/gstclwriter.h"
+#include "gst/media/record/gstclwriter.h"
 #include "toolconsole.h"
 #include "toolerror.h"
 #include "toolpicture.h"
@@ -60,30 +59,25 @@ draw_explained (ToolAnnotation *self, const ToolFrame *frame,
   GstCaps *caps = gst_sample_get_caps (frame->analysed);
   g_autoptr (GstBuffer) copy =
       gst_buffer_copy (gst_sample_get_buffer (frame->analysed));
-  gpointer state = NULL;
-  const GstClArrayMeta *rejections =
-      gst_cl_array_meta_next (copy, GST_CL_ARRAY_REJECTIONS, &state);
-  GstVideoFrame canvas;
+  GstClGuides guides = { .ignore = self->explained->ignore,
+    .watch = self->explained->watch };
   GstVideoInfo info;
 
   gst_video_info_from_caps (&info, caps);
-  if (!gst_cl_canvas_map (&canvas, copy, &info, NULL))
+  if (!gst_cl_draw_guides (copy, &info, &guides))
     return tool_fail (error, TOOL_ERROR_ANALYSIS, "Cannot read a frame");
-  gst_cl_draw_explanation (&canvas, rejections ? rejections->array : NULL,
-      self->explained->watch, self->explained->ignore);
-  gst_video_frame_unmap (&canvas);
 
   g_autoptr (GstSample) sample = gst_sample_new (copy, caps, NULL, NULL);
   gint half = self->info.width / 2;
   return tool_scaler_draw (&self->left, sample, picture,
-             &(GstVideoRectangle){ 0, 0, half }, error) &&
+             &(GstVideoRectangle){ .w = half }, error) &&
       tool_scaler_draw (&self->right, frame->mask, picture,
-          &(GstVideoRectangle){ half, 0, half }, error);
+          &(GstVideoRectangle){ .x = half, .w = half }, error);
 }
 
 gboolean
-tool_annotation_add (ToolAnnotation *self, const ToolFrame *frame,
-    GstClockTimeDiff time, GError **error)
+tool_annotation_add (
+    ToolAnnotation *self, const ToolFrame *frame, GError **error)
 {
   GstVideoFrame picture;
   GError *cause = NULL;
@@ -98,36 +92,29 @@ tool_annotation_add (ToolAnnotation *self, const ToolFrame *frame,
   gboolean drawn = self->explained ?
       draw_explained (self, frame, &picture, error) :
       tool_scaler_draw (&self->left, frame->analysed, &picture,
-          &(GstVideoRectangle){ 0, 0, self->info.width }, error);
+          &(GstVideoRectangle){ .w = self->info.width }, error);
 
-  time = MAX (time, self->earliest);
+  GstClockTimeDiff time = MAX (frame->time, self->earliest);
   self->earliest = time + GST_MSECOND;
   picture.buffer->duration = gst_sample_get_buffer (frame->analysed)->duration;
   g_autoptr (GstSample) sample = tool_picture_finish (&picture, time);
-  if (drawn && gst_cl_writer_push (self->writer, GST_CL_VIDEO, sample, &cause))
-    return TRUE;
-  tool_check_output (cause, error);
-  g_clear_pointer (&self->writer, gst_cl_writer_free);
-  return FALSE;
-}
-
-gboolean
-tool_annotation_finish (ToolAnnotation *self, GError **error)
-{
-  if (!self->writer)
-    return TRUE;
-
-  GError *cause = NULL;
-  g_autofree gchar *path = gst_cl_writer_finish (self->writer, TRUE, &cause);
-  if (path)
-    tool_console_say ("Wrote %s", path);
-  return tool_check_output (cause, error);
+  if (drawn)
+    gst_cl_writer_push (self->writer, GST_CL_VIDEO, sample, &cause);
+  return tool_check_output (cause, error) && drawn;
 }
 
 void
-tool_annotation_free (ToolAnnotation *self)
+tool_annotation_close (ToolAnnotation *self, gboolean keeps, GError **error)
 {
-  g_clear_pointer (&self->writer, gst_cl_writer_free);
+  GError *cause = NULL;
+  g_autofree gchar *path = !self->writer ?
+      NULL :
+      gst_cl_writer_close (
+          self->writer, keeps ? GST_CL_REPLACE : GST_CL_DISCARD, &cause);
+
+  if (path)
+    tool_console_say ("Wrote %s", path);
+  tool_check_output (cause, error);
   tool_scaler_clear (&self->left);
   tool_scaler_clear (&self->right);
   g_free (self);

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "toolanalysis.h"
+#include "toolpipeline.h"
 
 /* The video of --annotate or --overlay. */
 typedef struct _ToolAnnotation ToolAnnotation;
@@ -12,11 +12,10 @@ typedef struct _ToolAnnotation ToolAnnotation;
 ToolAnnotation *tool_annotation_new (
     const gchar *path, const ToolSettings *explained);
 
-/* @time is from the start of the input. The first frame sets the size. */
-gboolean tool_annotation_add (ToolAnnotation *self, const ToolFrame *frame,
-    GstClockTimeDiff time, GError **error);
+/* The first frame sets the size. */
+gboolean tool_annotation_add (
+    ToolAnnotation *self, const ToolFrame *frame, GError **error);
 
-/* Completes the file, if it has a frame. */
-gboolean tool_annotation_finish (ToolAnnotation *self, GError **error);
-
-void tool_annotation_free (ToolAnnotation *self);
+/* Frees it. If it @keeps the file and has a frame, that is completed. */
+void tool_annotation_close (
+    ToolAnnotation *self, gboolean keeps, GError **error);

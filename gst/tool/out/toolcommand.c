@@ -78,7 +78,7 @@ tick (gpointer unused)
 
 /* Returns FALSE if it had to be killed. */
 static gboolean
-follow (GSubprocess *process, const gchar *line, GMainContext *context)
+await_exit (GSubprocess *process, const gchar *line, GMainContext *context)
 {
   g_autoptr (GSource) ticks = g_timeout_source_new (TICK);
   g_autoptr (GCancellable) cancel = g_cancellable_new ();
@@ -121,7 +121,7 @@ run (const Job *job, GMainContext *context)
   g_autoptr (GSubprocess) process =
       g_subprocess_launcher_spawnv (launcher, words, &error);
   /* Only its first word is told, since the others may hold a secret. */
-  if (process && !follow (process, job->line, context))
+  if (process && !await_exit (process, job->line, context))
     reason = g_atomic_int_get (&is_out_of_time) ?
         g_strdup_printf (
             "The command %s was ended, since the program is stopping",
@@ -194,7 +194,7 @@ void
 tool_command_queue (const ToolInput *input, const gchar *line)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  Job job = { input, g_strdup (line) };
+  Job job = { .input = input, .line = g_strdup (line) };
 
   if (!thread)
     thread = g_thread_new ("commands", work, NULL);

@@ -2,7 +2,7 @@
 
 #include "toolconsole.h"
 
-#include "tooladdress.h"
+#include "gst/media/src/gstcladdress.h"
 #include "toolstop.h"
 
 #include <errno.h>
@@ -102,7 +102,7 @@ tool_console_say (const gchar *format, ...)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   erase_status ();
   for (guint i = 0; lines[i]; i++) {
-    g_autofree gchar *hidden = tool_address_hide (lines[i]);
+    g_autofree gchar *hidden = gst_cl_address_hide (lines[i]);
     g_autofree gchar *tame = tool_console_tame (hidden);
     g_autofree gchar *line = g_strconcat (tame, "\n", NULL);
 

@@ -2,18 +2,22 @@
 
 #include "toolevents.h"
 
-#include "gst/record/gstcltime.h"
+#include "tooldate.h"
 #include "toolconsole.h"
 #include "toolerror.h"
 #include "toolpicture.h"
 #include "toolrecords.h"
 #include "toolreport.h"
-#include "toolstop.h"
 
 #include <math.h>
 
 /* How long a frame with an object is kept, in case an event begins. */
 #define SNAPSHOT_MEMORY (6 * (GstClockTimeDiff) GST_SECOND)
+/* Snapshots that may wait for the disk, each with its frame, before the
+ * analysis waits too. */
+#define MAX_UNWRITTEN 8
+/* A `begin` has this field until its snapshot is complete. */
+#define AWAITS_SNAPSHOT "awaits-snapshot"
 
 typedef struct {
   guint number;
@@ -22,7 +26,9 @@ typedef struct {
   GstStructure *finish;
   /* Its files' name, with no folder or extension. */
   gchar *name;
-  gboolean wants_clip, wants_snapshot, is_interrupted;
+  gboolean wants_clip, is_interrupted;
+  /* The snapshots that are yet to be written, and the path of the last. */
+  guint unwritten;
   gchar *snapshot;
   /* A GstValueArray of its clips' paths. */
   GValue clips;
@@ -33,14 +39,12 @@ typedef struct {
   GQueue followers;
 } Event;
 
-void
-tool_events_init (
-    ToolEvents *self, ToolInput *input, ToolFeed *feed, ToolClips *clips)
-{
-  *self = (ToolEvents){ input, feed, clips,
-    .snapshot = { input->settings->watch, input->settings->only },
-    .watch = { input } };
-}
+typedef struct {
+  Event *event;
+  GstSample *frame;
+  /* The record that waits for it, or NULL. */
+  GstStructure *begin;
+} SnapshotJob;
 
 static gboolean
 is_camera (const ToolEvents *self)
@@ -53,12 +57,8 @@ tool_events_get_date (const ToolEvents *self, GstClockTimeDiff time)
 {
   if (!is_camera (self))
     return tool_input_get_date (self->input, time);
-
-  GstClockTimeDiff lag = tool_feed_get_lag (self->feed);
-  return GST_CLOCK_STIME_IS_VALID (lag) ?
-      g_get_real_time () - g_get_monotonic_time () +
-          (time + lag) / (GstClockTimeDiff) GST_USECOND :
-      g_get_real_time ();
+  return self->date ? self->date + (time - self->now) / (gint64) GST_USECOND :
+                      g_get_real_time ();
 }
 
 static GstStructure *
@@ -71,30 +71,45 @@ static gboolean
 is_due (const ToolEvents *self, const Event *event)
 {
   return event->finish &&
-      (!self->clips ||
+      (!self->input->settings->clips ||
           self->now >=
-              event->end + gst_cl_from_seconds (self->input->settings->after));
+              event->end + tool_from_seconds (self->input->settings->after));
 }
 
 static void
-report (const ToolEvents *self, GstStructure *record)
+empty_outbox (ToolEvents *self)
 {
-  for (GList *link = self->pending.tail; link && !is_camera (self);
-       link = link->prev) {
-    if (is_due (self, link->data)) {
-      g_queue_push_tail (&((Event *) link->data)->followers, record);
+  while (self->outbox.head &&
+      !gst_structure_has_field (self->outbox.head->data, AWAITS_SNAPSHOT))
+    tool_records_add (self->input, g_queue_pop_head (&self->outbox));
+}
+
+void
+tool_events_add (ToolEvents *self, GstStructure *record)
+{
+  /* A camera's clips are completed as it goes offline, unless they come from
+   * another stream. Their events are then told first. */
+  gboolean is_offline =
+      gst_structure_has_name (record, "offline") && !self->input->record;
+
+  for (GList *link = self->pending.tail; link; link = link->prev) {
+    Event *event = link->data;
+
+    if (is_camera (self) ? is_offline || event->followers.head :
+                           is_due (self, event)) {
+      g_queue_push_tail (&event->followers, record);
       return;
     }
   }
-  tool_records_add (self->input, record);
+  g_queue_push_tail (&self->outbox, record);
+  empty_outbox (self);
 }
 
 static void
-set_time (const ToolEvents *self, GstStructure *record, const gchar *field,
-    GstClockTimeDiff time)
+set_time (GstStructure *record, const gchar *field, GstClockTimeDiff time)
 {
-  gst_structure_set (record, field, G_TYPE_DOUBLE,
-      MAX (gst_cl_to_seconds (time + self->offset), 0), NULL);
+  gst_structure_set (
+      record, field, G_TYPE_DOUBLE, MAX (tool_to_seconds (time), 0), NULL);
 }
 
 static GstStructure *
@@ -104,15 +119,15 @@ new_event_record (const ToolEvents *self, const gchar *type, const Event *event,
   GstStructure *record = new_record (self, type, time);
 
   gst_structure_set (record, "event", G_TYPE_UINT, event->number, NULL);
-  set_time (self, record, "start", event->start);
+  set_time (record, "start", event->start);
   return record;
 }
 
 static gchar *
-name_event (const ToolEvents *self, GstClockTimeDiff start)
+make_name (const ToolEvents *self, GstClockTimeDiff start)
 {
   const ToolInput *input = self->input;
-  gint seconds = gst_cl_to_seconds (start);
+  gint seconds = tool_to_seconds (start);
 
   if (!g_atomic_int_get (&input->is_camera))
     return g_strdup_printf ("%s-%02dh%02dm%02ds", input->stem, seconds / 3600,
@@ -122,6 +137,17 @@ name_event (const ToolEvents *self, GstClockTimeDiff start)
       tool_events_get_date (self, start) / G_USEC_PER_SEC);
   g_autofree gchar *when = g_date_time_format (date, "%F-%Hh%Mm%Ss");
   return g_strdup_printf ("%s-%s", input->stem, when);
+}
+
+gchar *
+tool_events_name (ToolEvents *self, guint event, GstClockTimeDiff time)
+{
+  gchar *name = make_name (self, time);
+
+  tool_report_claim (
+      self->input, tool_input_find_piece (self->input, time), event, &name);
+  g_queue_push_tail (&self->claimed, g_strdup (name));
+  return name;
 }
 
 /* Sets the message's boxes, in the displayed pixels that a snapshot has. */
@@ -178,186 +204,14 @@ set_labels (GstStructure *record, const GstStructure *message)
 /* Takes @cause, a failure to write in @folder. A report that has limits makes
  * room on a full disk, and then only the one file is lost. */
 static void
-note_failure (
-    ToolEvents *self, const gchar *folder, GError *cause, GError **error)
+note_failure (ToolEvents *self, const gchar *folder, GError *cause)
 {
   if (cause->code == TOOL_ERROR_NO_SPACE &&
       tool_report_makes_room (self->input, folder))
     tool_records_warn (self->input, "%s", cause->message);
   else
-    tool_fail (error, cause->code, "%s", cause->message);
+    tool_fail (self->error, cause->code, "%s", cause->message);
   g_error_free (cause);
-}
-
-/* The second time, it replaces the first. */
-static void
-save_snapshot (ToolEvents *self, Event *event, GError **error)
-{
-  g_autofree gchar *file = g_strconcat (event->name, ".jpg", NULL);
-  g_autofree gchar *first = g_build_filename (
-      self->input->settings->snapshots, self->input->subfolder, file, NULL);
-  GError *cause = NULL;
-  gchar *path = tool_snapshot_save (&self->snapshot,
-      event->snapshot ? event->snapshot : first, event->snapshot != NULL,
-      &cause);
-
-  if (cause)
-    note_failure (self, self->input->settings->snapshots, cause, error);
-  if (path) {
-    tool_snapshot_describe (&self->snapshot, event->details);
-    tool_report_add_file (self->input, event->number, 0, path);
-    g_free (event->snapshot);
-    event->snapshot = path;
-  }
-}
-
-static void
-begin (ToolEvents *self, GstMessage *message, GstClockTimeDiff time,
-    const ToolFrame *frame, GError **error)
-{
-  ToolPiece *piece = tool_input_find_piece (self->input, time);
-  Event *event = g_new0 (Event, 1);
-
-  /* A camera's numbers go on from one connection to the next. */
-  event->number = self->input->earlier_events +
-      g_atomic_int_add (&self->input->events, 1) + 1;
-  piece->events++;
-  event->details = gst_structure_new_empty ("details");
-  event->start = time;
-  event->name = name_event (self, time);
-  gst_value_array_init (&event->clips, 1);
-  tool_report_claim (self->input, piece, event->number, &event->name);
-  event->wants_snapshot = self->input->settings->snapshots != NULL;
-  event->wants_clip = self->clips != NULL;
-  if (event->wants_clip)
-    tool_clips_begin (self->clips, event->number, time, event->name);
-  if (event->wants_snapshot && frame) {
-    if (self->snapshot.time < time)
-      tool_snapshot_forget (&self->snapshot);
-    tool_snapshot_see (&self->snapshot, frame, TRUE);
-    save_snapshot (self, event, error);
-  }
-  g_queue_push_tail (&self->pending, event);
-
-  GstStructure *record = new_event_record (self, "begin", event, time);
-  set_boxes (record, message);
-  set_labels (record, gst_message_get_structure (message));
-  set_path (record, "snapshot", event->snapshot);
-  gst_structure_set (
-      record, TOOL_REPORT_FIELD, GST_TYPE_STRUCTURE, event->details, NULL);
-  report (self, record);
-}
-
-/* Takes @message. */
-static void
-finish (ToolEvents *self, Event *event, GstStructure *message,
-    GstClockTimeDiff time, GError **error)
-{
-  event->end = MAX (time, event->start);
-  event->finish = message;
-  if (self->input->settings->has_model) {
-    g_autofree gchar *words = tool_names_describe (
-        &self->names, gst_structure_get_value (message, "ids"));
-
-    gst_structure_set (message, "description", G_TYPE_STRING, words, NULL);
-  }
-  if (event->wants_clip)
-    tool_clips_finish (self->clips, event->number, event->end);
-  if (event->wants_snapshot)
-    save_snapshot (self, event, error);
-  tool_snapshot_forget (&self->snapshot);
-}
-
-static void
-pass_on (ToolEvents *self, const GstStructure *s, GstClockTimeDiff time)
-{
-  GstStructure *record = new_record (self, gst_structure_get_name (s), time);
-
-  set_time (self, record, "at", time);
-  for (gint i = 0; i < gst_structure_n_fields (s); i++) {
-    const gchar *name = gst_structure_nth_field_name (s, i);
-
-    if (!g_str_has_suffix (name, "-time"))
-      gst_structure_set_value (record, name, gst_structure_get_value (s, name));
-  }
-  if (!self->input->settings->has_model)
-    gst_structure_remove_fields (record, "label", "category", NULL);
-  if (gst_structure_has_name (record, "crossing"))
-    tool_watch_add_crossing (&self->watch, record);
-  report (self, record);
-}
-
-static Event *
-get_open (ToolEvents *self)
-{
-  Event *last = g_queue_peek_tail (&self->pending);
-
-  return last && !last->finish ? last : NULL;
-}
-
-static void
-take (ToolEvents *self, GstMessage *message, const ToolFrame *frame,
-    GError **error)
-{
-  const GstStructure *s = gst_message_get_structure (message);
-  Event *open = get_open (self);
-  guint64 time;
-
-  if (!gst_structure_get_uint64 (s, "running-time", &time))
-    return;
-  if (!gst_structure_has_name (s, "motion")) {
-    pass_on (self, s, time);
-  } else if (gst_structure_has_field (s, "motion_begin")) {
-    begin (self, message, time, frame, error);
-  } else if (gst_structure_has_field (s, "motion_finished") && open) {
-    open->is_interrupted = !frame && tool_is_stopping ();
-    finish (self, open, gst_structure_copy (s), time, error);
-  }
-}
-
-void
-tool_events_take (ToolEvents *self, GstMessage *message, GError **error)
-{
-  take (self, message, NULL, error);
-}
-
-void
-tool_events_see (ToolEvents *self, const ToolFrame *frame, GError **error)
-{
-  self->now = frame->time;
-  tool_watch_see (&self->watch, frame, frame->time + self->offset,
-      tool_events_get_date (self, frame->time));
-  if (!get_open (self))
-    tool_names_forget (&self->names);
-  if (self->input->settings->has_model)
-    tool_names_see (&self->names, frame->analysed);
-  for (GList *link = frame->messages.head; link; link = link->next)
-    take (self, link->data, frame, error);
-  if (self->clips)
-    tool_clips_advance (self->clips, frame->time);
-  if (!self->input->settings->snapshots)
-    return;
-  if (!get_open (self) && self->snapshot.time < frame->time - SNAPSHOT_MEMORY)
-    tool_snapshot_forget (&self->snapshot);
-  tool_snapshot_see (&self->snapshot, frame, FALSE);
-}
-
-void
-tool_events_warn (ToolEvents *self, GstClockTimeDiff start,
-    GstClockTimeDiff end, const gchar *why)
-{
-  g_autofree gchar *from =
-      tool_console_clock (MAX (gst_cl_to_seconds (start + self->offset), 0), 1);
-  g_autofree gchar *to =
-      tool_console_clock (MAX (gst_cl_to_seconds (end + self->offset), 0), 1);
-  g_autofree gchar *reason =
-      g_strdup_printf ("From %s to %s, %s", from, to, why);
-  GstStructure *record = new_record (self, "warning", start);
-
-  set_time (self, record, "start", start);
-  set_time (self, record, "end", end);
-  gst_structure_set (record, "reason", G_TYPE_STRING, reason, NULL);
-  report (self, record);
 }
 
 /* Reports the oldest event, and frees it. */
@@ -367,7 +221,7 @@ report_oldest (ToolEvents *self)
   g_autofree Event *event = g_queue_pop_head (&self->pending);
   GstStructure *record = new_event_record (self, "end", event, event->end);
 
-  set_time (self, record, "end", event->end);
+  set_time (record, "end", event->end);
   gst_structure_set (record, "objects", G_TYPE_UINT,
       gst_value_array_get_size (gst_structure_get_value (event->finish, "ids")),
       NULL);
@@ -384,15 +238,239 @@ report_oldest (ToolEvents *self)
     gst_structure_set (record, "interrupted", G_TYPE_BOOLEAN, TRUE, NULL);
   gst_structure_set (
       record, TOOL_REPORT_FIELD, GST_TYPE_STRUCTURE, event->details, NULL);
-  tool_records_add (self->input, record);
+  g_queue_push_tail (&self->outbox, record);
   while (event->followers.head)
-    tool_records_add (self->input, g_queue_pop_head (&event->followers));
+    g_queue_push_tail (&self->outbox, g_queue_pop_head (&event->followers));
 
   gst_structure_free (event->finish);
   gst_structure_free (event->details);
   g_value_unset (&event->clips);
   g_free (event->snapshot);
   g_free (event->name);
+}
+
+/* Reports the events whose files are complete, or with @all every one. */
+static void
+report_complete (ToolEvents *self, gboolean all)
+{
+  const Event *oldest;
+
+  while ((oldest = g_queue_peek_head (&self->pending)) &&
+      (all ||
+          (!oldest->wants_clip && !oldest->unwritten && oldest->finish &&
+              (is_camera (self) || is_due (self, oldest)))))
+    report_oldest (self);
+  empty_outbox (self);
+}
+
+/* On the writer's thread. An event's second snapshot replaces its first. */
+static void
+write_snapshot (gpointer data, gpointer events)
+{
+  g_autofree SnapshotJob *job = data;
+  ToolEvents *self = events;
+  Event *event = job->event;
+  const gchar *folder = self->input->settings->snapshots;
+  g_autofree gchar *file = g_strconcat (event->name, ".jpg", NULL);
+  g_autofree gchar *first =
+      g_build_filename (folder, self->input->subfolder, file, NULL);
+  GError *cause = NULL;
+  gchar *path =
+      tool_snapshot_save (job->frame, event->snapshot ? event->snapshot : first,
+          event->snapshot != NULL, &cause);
+
+  gst_sample_unref (job->frame);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  if (cause)
+    note_failure (self, folder, cause);
+  if (path) {
+    tool_report_add_file (self->input, event->number, 0, path);
+    g_free (event->snapshot);
+    event->snapshot = path;
+  }
+  if (job->begin) {
+    gst_structure_remove_field (job->begin, AWAITS_SNAPSHOT);
+    set_path (job->begin, "snapshot", event->snapshot);
+  }
+  event->unwritten--;
+  report_complete (self, FALSE);
+  g_cond_signal (&self->written);
+}
+
+static void
+save_snapshot (ToolEvents *self, Event *event, GstStructure *begin)
+{
+  if (!self->snapshot.frame)
+    return;
+
+  SnapshotJob job = { .event = event,
+    .frame = gst_sample_ref (self->snapshot.frame),
+    .begin = begin };
+  tool_snapshot_describe (&self->snapshot, event->details);
+  if (begin)
+    gst_structure_set (begin, AWAITS_SNAPSHOT, G_TYPE_BOOLEAN, TRUE, NULL);
+  event->unwritten++;
+  g_thread_pool_push (self->writer, g_memdup2 (&job, sizeof job), NULL);
+}
+
+void
+tool_events_start (
+    ToolEvents *self, ToolInput *input, ToolPipeline *pipeline, GError **error)
+{
+  *self = (ToolEvents){ .input = input,
+    .pipeline = pipeline,
+    .error = error,
+    .writer = g_thread_pool_new (write_snapshot, self, 1, FALSE, NULL),
+    .snapshot = { .watch = input->settings->watch,
+        .only = input->settings->only },
+    .watch = {
+        .input = input, .count = tool_pipeline_get (pipeline, "count") } };
+}
+
+static void
+begin (ToolEvents *self, GstMessage *message, GstClockTimeDiff time,
+    const ToolFrame *frame)
+{
+  Event *event = g_new0 (Event, 1);
+
+  event->number = self->input->earlier_events +
+      g_atomic_int_add (&self->input->events, 1) + 1;
+  tool_input_find_piece (self->input, time)->events++;
+  event->details = gst_structure_new_empty ("details");
+  event->start = time;
+  /* clrecord has asked for the name already, if it has heard of the event. */
+  event->wants_clip = self->claimed.head != NULL;
+  if (!event->wants_clip)
+    g_free (tool_events_name (self, event->number, time));
+  event->name = g_queue_pop_head (&self->claimed);
+  gst_value_array_init (&event->clips, 1);
+  g_queue_push_tail (&self->pending, event);
+
+  GstStructure *record = new_event_record (self, "begin", event, time);
+  set_boxes (record, message);
+  set_labels (record, gst_message_get_structure (message));
+  if (self->input->settings->snapshots && frame) {
+    if (self->snapshot.time < time)
+      tool_snapshot_forget (&self->snapshot);
+    tool_snapshot_see (&self->snapshot, frame, TRUE);
+    save_snapshot (self, event, record);
+  }
+  gst_structure_set (
+      record, TOOL_REPORT_FIELD, GST_TYPE_STRUCTURE, event->details, NULL);
+  tool_events_add (self, record);
+}
+
+/* Takes @message. With no @frame, the stream has ended or paused. */
+static void
+finish (ToolEvents *self, Event *event, GstStructure *message,
+    GstClockTimeDiff time, const ToolFrame *frame)
+{
+  event->end = MAX (time, event->start);
+  event->finish = message;
+  event->is_interrupted = !frame && tool_input_is_stopping (self->input);
+  if (self->input->settings->has_model) {
+    g_autofree gchar *words = tool_names_describe (
+        &self->names, gst_structure_get_value (message, "ids"));
+
+    gst_structure_set (message, "description", G_TYPE_STRING, words, NULL);
+  }
+  save_snapshot (self, event, NULL);
+  tool_snapshot_forget (&self->snapshot);
+}
+
+static void
+pass_on (ToolEvents *self, const GstStructure *s, GstClockTimeDiff time)
+{
+  GstStructure *record = new_record (self, gst_structure_get_name (s), time);
+
+  set_time (record, "at", time);
+  for (gint i = 0; i < gst_structure_n_fields (s); i++) {
+    const gchar *name = gst_structure_nth_field_name (s, i);
+
+    if (!g_str_has_suffix (name, "-time"))
+      gst_structure_set_value (record, name, gst_structure_get_value (s, name));
+  }
+  if (!self->input->settings->has_model)
+    gst_structure_remove_fields (record, "label", "category", NULL);
+  if (gst_structure_has_name (record, "crossing"))
+    tool_watch_add_crossing (&self->watch, record);
+  tool_events_add (self, record);
+}
+
+static Event *
+get_open (ToolEvents *self)
+{
+  Event *last = g_queue_peek_tail (&self->pending);
+
+  return last && !last->finish ? last : NULL;
+}
+
+/* Takes the messages that have waited for @frame, which may be NULL. */
+static void
+take_messages (ToolEvents *self, const ToolFrame *frame)
+{
+  while (self->messages.head) {
+    g_autoptr (GstMessage) message = g_queue_pop_head (&self->messages);
+    const GstStructure *s = gst_message_get_structure (message);
+    guint64 running_time;
+
+    if (!gst_structure_get_uint64 (s, "running-time", &running_time))
+      continue;
+
+    GstClockTimeDiff time =
+        tool_pipeline_get_time (self->pipeline, running_time);
+    if (!gst_structure_has_name (s, "motion"))
+      pass_on (self, s, time);
+    else if (gst_structure_has_field (s, "motion_begin"))
+      begin (self, message, time, frame);
+    else if (gst_structure_has_field (s, "motion_finished") && get_open (self))
+      finish (self, get_open (self), gst_structure_copy (s), time, frame);
+  }
+}
+
+void
+tool_events_take (ToolEvents *self, GstMessage *message)
+{
+  g_queue_push_tail (&self->messages, gst_message_ref (message));
+}
+
+void
+tool_events_see (ToolEvents *self, const ToolFrame *frame)
+{
+  self->now = frame->time;
+  self->date = frame->date;
+  tool_watch_see (
+      &self->watch, frame, tool_events_get_date (self, frame->time));
+  if (!get_open (self))
+    tool_names_forget (&self->names);
+  if (self->input->settings->has_model)
+    tool_names_see (&self->names, frame->analysed);
+  take_messages (self, frame);
+  report_complete (self, FALSE);
+  if (!self->input->settings->snapshots)
+    return;
+  if (!get_open (self) && self->snapshot.time < frame->time - SNAPSHOT_MEMORY)
+    tool_snapshot_forget (&self->snapshot);
+  tool_snapshot_see (&self->snapshot, frame, FALSE);
+  while (g_thread_pool_unprocessed (self->writer) > MAX_UNWRITTEN)
+    g_cond_wait (&self->written, &self->lock);
+}
+
+void
+tool_events_warn (ToolEvents *self, GstClockTimeDiff start,
+    GstClockTimeDiff end, const gchar *why)
+{
+  g_autofree gchar *from =
+      tool_console_clock (MAX (tool_to_seconds (start), 0), 1);
+  g_autofree gchar *to = tool_console_clock (MAX (tool_to_seconds (end), 0), 1);
+  g_autofree gchar *reason =
+      g_strdup_printf ("From %s to %s, %s", from, to, why);
+  GstStructure *record = new_record (self, "warning", start);
+
+  set_time (record, "start", start);
+  set_time (record, "end", end);
+  gst_structure_set (record, "reason", G_TYPE_STRING, reason, NULL);
+  tool_events_add (self, record);
 }
 
 /* Gives an event the clip that @about tells of: a `clip` message, or the
@@ -408,6 +486,10 @@ settle_clip (ToolEvents *self, const GstStructure *about)
 
   gst_structure_get (about, "event", G_TYPE_UINT, &number, "part", G_TYPE_UINT,
       &part, "last", G_TYPE_BOOLEAN, &is_last, NULL);
+  /* A write can fail before the frame that began its event has come. */
+  if (self->claimed.head &&
+      number > self->input->earlier_events + self->input->events)
+    take_messages (self, NULL);
   for (GList *link = self->pending.head; link; link = link->next) {
     Event *event = link->data;
 
@@ -419,13 +501,13 @@ settle_clip (ToolEvents *self, const GstStructure *about)
       gst_value_array_append_value (
           &event->clips, gst_structure_get_value (about, "location"));
     if (part == 1 && gst_structure_get_uint64 (about, "lead", &lead))
-      gst_structure_set (event->details, "lead", G_TYPE_DOUBLE,
-          gst_cl_to_seconds (lead), NULL);
+      gst_structure_set (
+          event->details, "lead", G_TYPE_DOUBLE, tool_to_seconds (lead), NULL);
   }
 }
 
 static void
-take_clip (ToolEvents *self, const GstStructure *clip)
+warn_of_clip (ToolEvents *self, const GstStructure *clip)
 {
   const gchar *location = gst_structure_get_string (clip, "location");
   gboolean is_recovered, is_fallback;
@@ -443,8 +525,8 @@ take_clip (ToolEvents *self, const GstStructure *clip)
         location);
 }
 
-static void
-take_outcome (ToolEvents *self, GstMessage *message, GError **error)
+void
+tool_events_take_clip (ToolEvents *self, GstMessage *message)
 {
   const GstStructure *about = NULL;
   g_autoptr (GError) cause = NULL;
@@ -452,57 +534,52 @@ take_outcome (ToolEvents *self, GstMessage *message, GError **error)
 
   if (message->type == GST_MESSAGE_ELEMENT) {
     about = gst_message_get_structure (message);
-    take_clip (self, about);
+    warn_of_clip (self, about);
   } else if (message->type == GST_MESSAGE_WARNING) {
     gst_message_parse_warning (message, &cause, NULL);
     gst_message_parse_warning_details (message, &about);
-    tool_records_warn (self->input, "%s", cause->message);
-  } else {
+  } else if (message->type == GST_MESSAGE_ERROR) {
     gst_message_parse_error (message, &cause, NULL);
     gst_message_parse_error_details (message, &about);
-    if (cause->domain == GST_STREAM_ERROR)
-      tool_fail (&failure, TOOL_ERROR_ANALYSIS, "%s", cause->message);
-    else
-      tool_check_output (g_steal_pointer (&cause), &failure);
-    note_failure (self, self->input->settings->clips, failure, error);
+  }
+
+  /* Video that no muxer holds is still analysed. */
+  if (cause &&
+      (message->type == GST_MESSAGE_WARNING ||
+          cause->domain == GST_STREAM_ERROR)) {
+    tool_records_warn (self->input, "%s", cause->message);
+  } else if (cause && !about) {
+    tool_fail (self->error, TOOL_ERROR_FOLDER, "%s", cause->message);
+  } else if (cause) {
+    tool_check_output (g_steal_pointer (&cause), &failure);
+    note_failure (self, self->input->settings->clips, failure);
   }
   if (about)
     settle_clip (self, about);
+  report_complete (self, FALSE);
 }
 
 void
-tool_events_poll (ToolEvents *self, GError **error)
+tool_events_pause (ToolEvents *self)
 {
-  GstMessage *message;
-  const Event *oldest;
-
-  while (self->clips && (message = tool_clips_pop_message (self->clips))) {
-    take_outcome (self, message, error);
-    gst_message_unref (message);
-  }
-  while ((oldest = g_queue_peek_head (&self->pending)) && !oldest->wants_clip &&
-      oldest->finish && (is_camera (self) || is_due (self, oldest)))
-    report_oldest (self);
-}
-
-void
-tool_events_finish (ToolEvents *self, GError **error)
-{
-  Event *open = get_open (self);
-
+  if (!*self->error)
+    take_messages (self, NULL);
   /* clmotion failed, or was too slow to see the end of the stream. */
-  if (open) {
-    open->is_interrupted = tool_is_stopping ();
-    finish (self, open,
+  if (get_open (self))
+    finish (self, get_open (self),
         gst_structure_new_from_string ("motion,ids=<>,zones=<>"), self->now,
-        error);
-  }
-  if (self->clips)
-    tool_clips_close (self->clips);
-  tool_events_poll (self, error);
-  while (self->pending.head)
-    report_oldest (self);
+        NULL);
   tool_snapshot_forget (&self->snapshot);
+  tool_watch_pause (&self->watch);
+  report_complete (self, FALSE);
+}
+
+void
+tool_events_finish (ToolEvents *self)
+{
+  g_thread_pool_free (self->writer, FALSE, TRUE);
+  report_complete (self, TRUE);
+  g_queue_clear_full (&self->messages, (GDestroyNotify) gst_message_unref);
+  g_queue_clear_full (&self->claimed, g_free);
   tool_names_forget (&self->names);
-  tool_watch_finish (&self->watch);
 }

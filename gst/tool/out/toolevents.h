@@ -2,50 +2,61 @@
 
 #pragma once
 
-#include "toolclips.h"
-#include "toolfeed.h"
 #include "toolnames.h"
 #include "toolsnapshot.h"
 #include "toolwatch.h"
 
-/* Turns one reading's messages into records, and gives each event its clip and
- * its snapshot. Its `end` is reported once they are complete. */
+/* Turns an input's messages into records, and gives each event its clip and its
+ * snapshot. Records go out in order, each once its files are complete. Times
+ * count from the input's start. */
 typedef struct {
+  /* Every call but the first and the last is made under this. */
+  GMutex lock;
+  GCond written;
   ToolInput *input;
-  /* It tells a camera's time of day. */
-  ToolFeed *feed;
-  /* NULL if there are none. */
-  ToolClips *clips;
-  /* What makes a running time into a time from the start of the input. */
-  GstClockTimeDiff offset;
+  ToolPipeline *pipeline;
+  /* Where a failure to write is noted. */
+  GError **error;
 
-  /* The rest is private: the events that are not yet reported, oldest first,
-   * and the time of the latest frame. */
-  GQueue pending;
+  /* The messages that wait for their frame, the names that events have claimed
+   * before that, the events that are not yet reported, and the records that
+   * wait for a snapshot. */
+  GQueue messages, claimed, pending, outbox;
+  /* It writes the snapshots, one after the other. */
+  GThreadPool *writer;
   ToolSnapshot snapshot;
   ToolNames names;
   ToolWatch watch;
+  /* The latest frame's time, and a camera's date then. */
   GstClockTimeDiff now;
+  gint64 date;
 } ToolEvents;
 
-void tool_events_init (
-    ToolEvents *self, ToolInput *input, ToolFeed *feed, ToolClips *clips);
+void tool_events_start (
+    ToolEvents *self, ToolInput *input, ToolPipeline *pipeline, GError **error);
 
-/* The date at a running @time, or 0 for a file that has none. */
+/* The date at @time, or 0 for a file that has none. */
 gint64 tool_events_get_date (const ToolEvents *self, GstClockTimeDiff time);
 
-/* Takes a frame and its messages. */
-void tool_events_see (ToolEvents *self, const ToolFrame *frame, GError **error);
+/* Keeps a message of the analysing elements' for the frame that follows it. */
+void tool_events_take (ToolEvents *self, GstMessage *message);
+void tool_events_see (ToolEvents *self, const ToolFrame *frame);
 
-/* Takes a message that came after the last frame. */
-void tool_events_take (ToolEvents *self, GstMessage *message, GError **error);
+/* The name of the files of an event that is about to begin. */
+gchar *tool_events_name (ToolEvents *self, guint event, GstClockTimeDiff time);
+
+/* Takes a message of clrecord's. */
+void tool_events_take_clip (ToolEvents *self, GstMessage *message);
+
+/* Takes a record, and reports it in its turn. */
+void tool_events_add (ToolEvents *self, GstStructure *record);
 
 /* Warns that the time from @start to @end was not analysed, or not in full. */
 void tool_events_warn (ToolEvents *self, GstClockTimeDiff start,
     GstClockTimeDiff end, const gchar *why);
 
-/* Reports the events whose clips have been completed meanwhile. */
-void tool_events_poll (ToolEvents *self, GError **error);
+/* No frame follows for now. This finishes an event that is still open. */
+void tool_events_pause (ToolEvents *self);
 
 /* Reports every event that is left, with what there is of it, and frees all. */
-void tool_events_finish (ToolEvents *self, GError **error);
+void tool_events_finish (ToolEvents *self);

@@ -6,13 +6,12 @@
 #include "toolconsole.h"
 #include "toolobjects.h"
 #include "toolpicture.h"
-#include "gst/record/gstcltime.h"
+#include "tooldate.h"
 
 #include <math.h>
 
 /* Cells along each side of the map. */
 #define CELLS 200
-#define GRID_STEPS 10
 /* Pixels. A narrower picture has no room for the grid's labels. */
 #define MIN_WIDTH 300
 /* Seconds. A frame stands for no more than this, however long a hole is. */
@@ -45,11 +44,11 @@ cell (gdouble position)
 }
 
 void
-tool_heatmap_add (
-    ToolHeatmap *self, const ToolFrame *frame, GstClockTimeDiff time)
+tool_heatmap_add (ToolHeatmap *self, const ToolFrame *frame)
 {
+  GstClockTimeDiff time = frame->time;
   g_autoptr (GArray) objects = tool_objects_read (frame->analysed);
-  gdouble weight = CLAMP (gst_cl_to_seconds (time - self->last), 0, MAX_WEIGHT);
+  gdouble weight = CLAMP (tool_to_seconds (time - self->last), 0, MAX_WEIGHT);
 
   self->last = time;
   for (guint i = 0; i < objects->len; i++) {
@@ -126,60 +125,37 @@ colour (ToolHeatmap *self, GstVideoFrame *picture)
 }
 
 static void
-draw_grid (GstVideoFrame *picture)
+write_map (ToolHeatmap *self, GError **error)
 {
-  gint width = picture->info.width, height = picture->info.height;
-
-  for (gint i = 1; i < GRID_STEPS; i++) {
-    gint x = i * width / GRID_STEPS, y = i * height / GRID_STEPS;
-
-    gst_cl_canvas_fill (
-        picture, (GstClBox){ x, 0, 1, height }, GST_CL_INK_WHITE);
-    gst_cl_canvas_fill (
-        picture, (GstClBox){ 0, y, width, 1 }, GST_CL_INK_WHITE);
-  }
-  for (gint i = 1; i < GRID_STEPS; i++) {
-    gint x = i * width / GRID_STEPS, y = i * height / GRID_STEPS;
-    g_autofree gchar *label = g_strdup_printf ("%g", (gdouble) i / GRID_STEPS);
-
-    gst_cl_canvas_label (picture, x + 1, 0, FALSE, label, GST_CL_INK_WHITE);
-    gst_cl_canvas_label (picture, 0, y + 1, FALSE, label, GST_CL_INK_WHITE);
-  }
-}
-
-gboolean
-tool_heatmap_finish (ToolHeatmap *self, GError **error)
-{
-  const ToolSettings *settings = self->settings;
-  GstVideoFrame picture;
-
-  if (!self->scene)
-    return TRUE;
-
+  const ToolSettings *s = self->settings;
+  GstClGuides guides = { .ignore = s->ignore,
+    .watch = s->watch,
+    .zones = s->zones,
+    .lines = s->lines,
+    .is_map = TRUE };
   GstVideoRectangle size =
       tool_picture_size (gst_sample_get_caps (self->scene));
   gint zoom = MIN_WIDTH / MAX (size.w, size.h / 2) + 1;
+  GstVideoFrame picture;
+
   if (!tool_picture_init_from_frame (&picture, self->scene, zoom, error))
-    return FALSE;
+    return;
   colour (self, &picture);
-  draw_grid (&picture);
-  gst_cl_draw_shapes (&picture, settings->ignore, "ignore", GST_CL_INK_RED);
-  gst_cl_draw_shapes (&picture, settings->watch, "watch", GST_CL_INK_GREEN);
-  gst_cl_draw_shapes (&picture, settings->zones, NULL, GST_CL_INK_CYAN);
-  gst_cl_draw_shapes (&picture, settings->lines, NULL, GST_CL_INK_CYAN);
+  gst_cl_draw_guides (picture.buffer, &picture.info, &guides);
 
   /* The fastest compression, so that Ctrl-C is answered in time. */
   g_autofree gchar *path = tool_picture_save (&picture,
       "videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1",
-      settings->heatmap, TRUE, error);
+      s->heatmap, TRUE, error);
   if (path)
     tool_console_say ("Wrote %s", path);
-  return path != NULL;
 }
 
 void
-tool_heatmap_free (ToolHeatmap *self)
+tool_heatmap_close (ToolHeatmap *self, gboolean keeps, GError **error)
 {
+  if (keeps && self->scene)
+    write_map (self, error);
   g_clear_pointer (&self->scene, gst_sample_unref);
   g_free (self);
 }

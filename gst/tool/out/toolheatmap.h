@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "toolanalysis.h"
+#include "toolpipeline.h"
 
 /* The picture of --heatmap: the scene, coloured by how long boxes covered each
  * place, with the zones, the lines and a grid. */
@@ -10,11 +10,7 @@ typedef struct _ToolHeatmap ToolHeatmap;
 
 ToolHeatmap *tool_heatmap_new (const ToolSettings *settings);
 
-/* @time is from the start of the input. */
-void tool_heatmap_add (
-    ToolHeatmap *self, const ToolFrame *frame, GstClockTimeDiff time);
+void tool_heatmap_add (ToolHeatmap *self, const ToolFrame *frame);
 
-/* Writes the file, if there was a frame. */
-gboolean tool_heatmap_finish (ToolHeatmap *self, GError **error);
-
-void tool_heatmap_free (ToolHeatmap *self);
+/* Frees it. If it @keeps the map and has had a frame, the file is written. */
+void tool_heatmap_close (ToolHeatmap *self, gboolean keeps, GError **error);

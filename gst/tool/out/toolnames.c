@@ -5,7 +5,7 @@
 #include "toolobjects.h"
 
 typedef struct {
-  const gchar *label;
+  const gchar *label, *category;
   guint count;
 } Kind;
 
@@ -15,12 +15,16 @@ tool_names_see (ToolNames *self, GstSample *frame)
   g_autoptr (GArray) objects = tool_objects_read (frame);
 
   if (!self->labels)
-    self->labels = g_hash_table_new (NULL, NULL);
+    self->labels = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   for (guint i = 0; i < objects->len; i++) {
     const ToolObject *object = &g_array_index (objects, ToolObject, i);
+    Kind kind = { .label = g_str_equal (object->category, TOOL_UNKNOWN) ?
+          NULL :
+          object->label,
+      .category = object->category };
 
     g_hash_table_insert (self->labels, GINT_TO_POINTER (object->id),
-        (gpointer) object->label.name);
+        g_memdup2 (&kind, sizeof kind));
   }
 }
 
@@ -46,7 +50,7 @@ append_kind (GString *text, const Kind *kind)
   if (kind->count > 1 && g_ascii_strcasecmp (word, "person") == 0)
     word = "people";
   else if (kind->count > 1 &&
-      (!kind->label || gst_cl_category_of (word) != GST_CL_CATEGORY_OTHER))
+      (!kind->label || !g_str_equal (kind->category, "other")))
     ending = g_str_equal (word, "sheep") ? "" :
         g_str_has_suffix (word, "s")     ? "es" :
                                            "s";
@@ -62,9 +66,10 @@ tool_names_describe (const ToolNames *self, const GValue *ids)
 
   for (guint i = 0; i < gst_value_array_get_size (ids); i++) {
     gint id = g_value_get_int (gst_value_array_get_value (ids, i));
-    Kind kind = { self->labels ?
-          g_hash_table_lookup (self->labels, GINT_TO_POINTER (id)) :
-          NULL };
+    const Kind *seen = self->labels ?
+        g_hash_table_lookup (self->labels, GINT_TO_POINTER (id)) :
+        NULL;
+    Kind kind = seen ? *seen : (Kind){ .label = NULL };
     guint k = 0;
 
     while (k < kinds->len && g_array_index (kinds, Kind, k).label != kind.label)

@@ -2,7 +2,9 @@
 
 #pragma once
 
-#include "gst/analytics/gstclobject.h"
+#include <gst/gst.h>
+
+#define TOOL_UNKNOWN "unknown"
 
 /* A box on an analysed frame. Its edges are shares of the frame, from 0 to 1.
  */
@@ -10,7 +12,8 @@ typedef struct {
   gint id;
   gboolean moving;
   gdouble left, top, right, bottom;
-  GstClLabel label;
+  /* Interned. Both are TOOL_UNKNOWN if it has no label. */
+  const gchar *label, *category;
 } ToolObject;
 
 /* An array of ToolObject. */

@@ -5,7 +5,7 @@
 
 #include "toolpages.h"
 
-#include "gst/record/gstclhidden.h"
+#include "gst/media/record/gstclhidden.h"
 #include "toolerror.h"
 #include "toolformat.h"
 #include "toolstop.h"
@@ -143,22 +143,25 @@ write_file (ToolSql *sql, const gchar *folder, ToolRows *output)
   g_autoptr (ToolRows) rows =
       tool_sql_query (sql, tool_rows_get_text (output, 1), "r:output", output);
   GError *cause = NULL;
-  g_autoptr (GstClHidden) file = rows ? gst_cl_hidden_new (path, &cause) : NULL;
+  const gchar *model = g_file_test (path, G_FILE_TEST_EXISTS) ? path : index;
+  GstClHidden *file = rows ? gst_cl_hidden_new (path, model, &cause) : NULL;
   FILE *out = file ? fdopen (dup (file->fd), "w") : NULL;
   gint64 bytes = 0;
 
   if (out) {
-    gst_cl_copy_permissions (
-        g_file_test (path, G_FILE_TEST_EXISTS) ? path : index, file->fd);
     write_rows (sql, name, rows, out);
     bytes = ftello (out);
   }
   if (file && (!out || ferror (out) | fclose (out)))
-    gst_cl_hidden_fail (file, errno, "", &cause);
-  else if (file && !sql->error && bytes == 0)
+    tool_fail (&sql->error,
+        errno == ENOSPC || errno == EDQUOT ? TOOL_ERROR_NO_SPACE :
+                                             TOOL_ERROR_OUTPUT,
+        "Cannot write %s: %s", path, g_strerror (errno));
+  if (file && !sql->error && bytes == 0)
     g_unlink (path);
-  else if (file && !sql->error)
-    g_free (gst_cl_hidden_publish (file, TRUE, &cause));
+  if (file)
+    g_free (gst_cl_hidden_close (file,
+        sql->error || bytes == 0 ? GST_CL_DISCARD : GST_CL_REPLACE, &cause));
   tool_check_output (cause, &sql->error);
   return bytes;
 }

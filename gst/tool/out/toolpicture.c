@@ -3,7 +3,7 @@
 #include "toolpicture.h"
 
 #include "toolerror.h"
-#include "gst/record/gstclwriter.h"
+#include "gst/media/record/gstclwriter.h"
 
 /* A damaged header must not ask for a picture that no memory holds. */
 #define MAX_SIDE 16384
@@ -16,7 +16,8 @@ tool_picture_size (const GstCaps *caps)
   gst_video_info_from_caps (&info, caps);
   guint64 width =
       gst_util_uint64_scale_int_round (info.width, info.par_n, info.par_d);
-  return (GstVideoRectangle){ 0, 0, CLAMP (width, 1, MAX_SIDE), info.height };
+  return (
+      GstVideoRectangle){ .w = CLAMP (width, 1, MAX_SIDE), .h = info.height };
 }
 
 gboolean
@@ -107,13 +108,15 @@ tool_picture_save (GstVideoFrame *picture, const gchar *encoder,
 {
   g_autoptr (GstSample) sample = tool_picture_finish (picture, 0);
   GError *cause = NULL;
-  g_autoptr (GstClWriter) writer =
-      gst_cl_writer_new (path, encoder, FALSE, &cause);
-  gchar *saved =
-      writer && gst_cl_writer_push (writer, GST_CL_VIDEO, sample, &cause) ?
-      gst_cl_writer_finish (writer, replace, &cause) :
-      NULL;
+  GstClWriter *writer = gst_cl_writer_new (path, encoder, FALSE, &cause);
 
+  if (writer)
+    gst_cl_writer_push (writer, GST_CL_VIDEO, sample, &cause);
+
+  GstClFate fate = cause ? GST_CL_DISCARD :
+      replace            ? GST_CL_REPLACE :
+                           GST_CL_ADD;
+  gchar *saved = writer ? gst_cl_writer_close (writer, fate, &cause) : NULL;
   tool_check_output (cause, error);
   return saved;
 }

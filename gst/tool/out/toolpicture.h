@@ -29,7 +29,7 @@ gboolean tool_picture_init_from_frame (
 /* Unmaps @picture, and returns it as a sample. */
 GstSample *tool_picture_finish (GstVideoFrame *picture, GstClockTime time);
 
-/* Unmaps @picture, and writes it with @encoder, as gst_cl_writer_finish() does.
- */
+/* Unmaps @picture, writes it with @encoder, and returns its path. If there is
+ * a file at @path, it is replaced, or else the new one gets a number. */
 gchar *tool_picture_save (GstVideoFrame *picture, const gchar *encoder,
     const gchar *path, gboolean replace, GError **error);

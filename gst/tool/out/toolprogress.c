@@ -64,13 +64,13 @@ add_up (void)
 
   for (guint i = 0; i < all->len; i++) {
     ToolInput *input = all->pdata[i];
-    gboolean done = g_atomic_int_get (&input->is_done);
+    gboolean done = g_atomic_int_get (&input->state) == TOOL_DONE;
     gboolean camera = g_atomic_int_get (&input->is_camera);
 
     t.files += !camera;
     t.files_done += !camera && done;
-    t.cameras += camera;
-    t.online += camera && g_atomic_int_get (&input->is_online);
+    t.cameras += camera && !g_atomic_int_get (&input->is_dismissed);
+    t.online += camera && g_atomic_int_get (&input->state) == TOOL_ONLINE;
     t.failed += g_atomic_int_get (&input->has_failed);
     t.earlier += input->is_earlier;
     t.events += g_atomic_int_get (&input->events);

@@ -2,7 +2,7 @@
 
 #include "toolrecords.h"
 
-#include "tooladdress.h"
+#include "gst/media/src/gstcladdress.h"
 #include "toolcommand.h"
 #include "toolconsole.h"
 #include "tooldate.h"
@@ -50,7 +50,7 @@ release (gboolean all)
 
     while (records->head)
       emit (first, g_queue_pop_head (records));
-    if (!all && !g_atomic_int_get (&first->is_done))
+    if (!all && g_atomic_int_get (&first->state) != TOOL_DONE)
       break;
     g_hash_table_remove (waiting, g_queue_pop_head (&files));
   }
@@ -60,41 +60,50 @@ static void
 set_reason (GstStructure *record, const gchar *reason)
 {
   if (reason) {
-    g_autofree gchar *hidden = tool_address_hide (reason);
+    g_autofree gchar *hidden = gst_cl_address_hide (reason);
 
     gst_structure_set (record, "reason", G_TYPE_STRING, hidden, NULL);
   }
 }
 
 static void
-say (const ToolInput *input, const GstStructure *record)
+say (const GstStructure *record)
 {
   const gchar *reason = gst_structure_get_string (record, "reason");
 
-  tool_console_say ("%s: %s%s%s", input->label, gst_structure_get_name (record),
-      reason ? ": " : "", reason ? reason : "");
+  tool_console_say ("%s: %s%s%s", gst_structure_get_string (record, "input"),
+      gst_structure_get_name (record), reason ? ": " : "",
+      reason ? reason : "");
 }
 
-/* A file's warnings are about no one moment. */
-static GstStructure *
-new_warning (const ToolInput *input, const gchar *reason)
+GstStructure *
+tool_record_new_state (
+    const gchar *type, const ToolInput *input, gint64 date, const gchar *reason)
 {
-  GstStructure *record = tool_record_new ("warning", input,
-      g_atomic_int_get (&input->is_camera) ? g_get_real_time () :
-                                             tool_input_get_date (input, 0));
+  GstStructure *record = tool_record_new (type, input, date);
 
   set_reason (record, reason);
   return record;
+}
+
+/* A file's warnings are about no one moment. */
+GstStructure *
+tool_record_new_warning (const ToolInput *input, const gchar *reason)
+{
+  return tool_record_new_state ("warning", input,
+      g_atomic_int_get (&input->is_camera) ? g_get_real_time () :
+                                             tool_input_get_date (input, 0),
+      reason);
 }
 
 /* It runs no command, which could fail in its turn, or have been finished. */
 static void
 warn_without_command (const ToolInput *input, const gchar *reason)
 {
-  g_autoptr (GstStructure) record = new_warning (input, reason);
+  g_autoptr (GstStructure) record = tool_record_new_warning (input, reason);
 
   tool_report_add (input, record);
-  say (input, record);
+  say (record);
   print (input, record);
 }
 
@@ -115,8 +124,7 @@ hold_or_emit (const ToolInput *input, GstStructure *record)
 void
 tool_records_add_reports_warnings (void)
 {
-  /* Once a thread has passed this, no warning of its input is still on its way.
-   */
+  /* A thread that gets past this lock has seen every warning of its input. */
   static GMutex turn;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turn);
   const ToolInput *input;
@@ -126,10 +134,10 @@ tool_records_add_reports_warnings (void)
     if (has_finished) {
       warn_without_command (input, reason);
     } else {
-      GstStructure *record = new_warning (input, reason);
+      GstStructure *record = tool_record_new_warning (input, reason);
 
       tool_report_add (input, record);
-      say (input, record);
+      say (record);
       hold_or_emit (input, record);
     }
     g_free (reason);
@@ -139,10 +147,15 @@ tool_records_add_reports_warnings (void)
 void
 tool_records_start (GPtrArray *inputs)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   const ToolInput *first = inputs->pdata[0];
 
-  waiting =
-      g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_queue_free);
+  if (!waiting) {
+    waiting =
+        g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_queue_free);
+    tool_command_init (warn_without_command);
+    tool_console_print (tool_format_header (first->settings->format));
+  }
   for (guint i = 0; i < inputs->len; i++) {
     ToolInput *input = inputs->pdata[i];
 
@@ -151,8 +164,6 @@ tool_records_start (GPtrArray *inputs)
       g_hash_table_insert (waiting, input, g_queue_new ());
     }
   }
-  tool_command_init (warn_without_command);
-  tool_console_print (tool_format_header (first->settings->format));
 }
 
 GstStructure *
@@ -173,9 +184,12 @@ tool_record_new (const gchar *type, const ToolInput *input, gint64 date)
 static void
 pass_on (const ToolInput *input, GstStructure *record)
 {
+  static const gchar *const said[] = { "warning", "offline", "online", "error",
+    NULL };
+
   gst_structure_remove_field (record, TOOL_REPORT_FIELD);
-  if (gst_structure_has_name (record, "warning"))
-    say (input, record);
+  if (g_strv_contains (said, gst_structure_get_name (record)))
+    say (record);
   if (!g_atomic_int_get (&input->is_camera)) {
     tool_console_await_room ();
     tool_command_await_room ();
@@ -191,17 +205,6 @@ tool_records_add (const ToolInput *input, GstStructure *record)
 }
 
 void
-tool_records_add_state (
-    const ToolInput *input, const gchar *type, gint64 date, const gchar *reason)
-{
-  GstStructure *record = tool_record_new (type, input, date);
-
-  set_reason (record, reason);
-  say (input, record);
-  tool_records_add (input, record);
-}
-
-void
 tool_records_warn (const ToolInput *input, const gchar *format, ...)
 {
   va_list args;
@@ -209,7 +212,7 @@ tool_records_warn (const ToolInput *input, const gchar *format, ...)
   va_start (args, format);
   g_autofree gchar *reason = g_strdup_vprintf (format, args);
   va_end (args);
-  tool_records_add (input, new_warning (input, reason));
+  tool_records_add (input, tool_record_new_warning (input, reason));
 }
 
 void

@@ -8,6 +8,7 @@
  * side, but reported one after the other, so a file's lines wait for the files
  * before it. Any thread may call these.  */
 
+/* Call it again for inputs that come later. */
 void tool_records_start (GPtrArray *inputs);
 
 /* A record (see toolformat.h) of @type, with its `input`, and its `time` unless
@@ -15,13 +16,15 @@ void tool_records_start (GPtrArray *inputs);
 GstStructure *tool_record_new (
     const gchar *type, const ToolInput *input, gint64 date);
 
-/* Takes @record. A warning's reason is said on standard error too. A file waits
- * here for a slow reader or command, and a camera never does. */
-void tool_records_add (const ToolInput *input, GstStructure *record);
-
-/* Reports `offline`, `online` or `error`, on standard error as well. */
-void tool_records_add_state (const ToolInput *input, const gchar *type,
+/* Likewise, with a @reason, which may be NULL. */
+GstStructure *tool_record_new_state (const gchar *type, const ToolInput *input,
     gint64 date, const gchar *reason);
+GstStructure *tool_record_new_warning (
+    const ToolInput *input, const gchar *reason);
+
+/* Takes @record. A warning or a state is said on standard error too. A file
+ * waits here for a slow reader or command, and a camera never does. */
+void tool_records_add (const ToolInput *input, GstStructure *record);
 
 void tool_records_warn (const ToolInput *input, const gchar *format, ...)
     G_GNUC_PRINTF (2, 3);

@@ -2,6 +2,7 @@
 
 #include "toolsnapshot.h"
 
+#include "gst/analytics/gstcllabel.h"
 #include "gst/analytics/gstclshapes.h"
 #include "toolpicture.h"
 
@@ -13,13 +14,24 @@
 static gboolean
 is_watched (const ToolSnapshot *self, const ToolObject *object)
 {
-  GstClPoint foot = { (object->left + object->right) / 2, object->bottom };
+  GstClPoint foot = { .x = (object->left + object->right) / 2,
+    .y = object->bottom };
 
   for (guint i = 0; i < self->watch->len; i++) {
     if (gst_cl_zone_holds (self->watch->pdata[i], foot))
       return TRUE;
   }
   return self->watch->len == 0;
+}
+
+static gboolean
+is_wanted (const ToolSnapshot *self, const ToolObject *object)
+{
+  const gchar *const *only = (const gchar *const *) self->only;
+  g_auto (GStrv) label = only ? gst_cl_filter_parse (object->label) : NULL;
+
+  return !only || g_strv_contains (only, object->category) ||
+      (label && g_strv_contains (only, *label));
 }
 
 static void
@@ -60,7 +72,7 @@ tool_snapshot_see (ToolSnapshot *self, const ToolFrame *frame, gboolean anyway)
   for (guint i = 0; i < objects->len; i++) {
     const ToolObject *object = &g_array_index (objects, ToolObject, i);
 
-    if (gst_cl_filter_takes (self->only, &object->label, TRUE))
+    if (is_wanted (self, object))
       consider (self, frame, object);
   }
   if (anyway && !self->frame)
@@ -69,12 +81,11 @@ tool_snapshot_see (ToolSnapshot *self, const ToolFrame *frame, gboolean anyway)
 
 gchar *
 tool_snapshot_save (
-    ToolSnapshot *self, const gchar *path, gboolean replace, GError **error)
+    GstSample *frame, const gchar *path, gboolean replace, GError **error)
 {
   GstVideoFrame picture;
   /* By way of RGB, since jpegenc would keep video's limited range. */
-  gboolean drawn = self->frame &&
-      tool_picture_init_from_frame (&picture, self->frame, 1, error);
+  gboolean drawn = tool_picture_init_from_frame (&picture, frame, 1, error);
 
   return drawn ?
       tool_picture_save (&picture, "jpegenc quality=90", path, replace, error) :
@@ -119,5 +130,5 @@ void
 tool_snapshot_forget (ToolSnapshot *self)
 {
   g_clear_pointer (&self->frame, gst_sample_unref);
-  *self = (ToolSnapshot){ self->watch, self->only };
+  *self = (ToolSnapshot){ .watch = self->watch, .only = self->only };
 }

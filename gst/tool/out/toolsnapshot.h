@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "toolanalysis.h"
+#include "toolpipeline.h"
 #include "toolobjects.h"
 
 /* The best frame of an event so far. It starts as zeros, but for @watch. */
@@ -27,10 +27,9 @@ typedef struct {
 void tool_snapshot_see (
     ToolSnapshot *self, const ToolFrame *frame, gboolean anyway);
 
-/* Writes the frame as a JPEG, as gst_cl_writer_finish() does. The path is NULL,
- * with no error, if there was no frame. */
+/* Writes @frame as a JPEG, as tool_picture_save() does. */
 gchar *tool_snapshot_save (
-    ToolSnapshot *self, const gchar *path, gboolean replace, GError **error);
+    GstSample *frame, const gchar *path, gboolean replace, GError **error);
 
 /* Sets the fields `size` and `box` of @record, in the picture's pixels. */
 void tool_snapshot_describe (const ToolSnapshot *self, GstStructure *record);

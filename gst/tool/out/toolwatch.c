@@ -3,12 +3,10 @@
 #include "toolwatch.h"
 
 #include "gst/analytics/gstclshapes.h"
-#include "gst/record/gstcltime.h"
+#include "tooldate.h"
 #include "toolobjects.h"
 #include "toolrecords.h"
 #include "toolreport.h"
-
-#include <gst/video/video.h>
 
 /* How often the report hears that an input is still being watched. */
 #define HEARTBEAT (20 * G_TIME_SPAN_SECOND)
@@ -66,23 +64,22 @@ append_text (GValue *array, const gchar *text)
 
 /* Which ways a line is crossed depends on the picture's shape. */
 static void
-tell_view (const ToolWatch *self, const ToolFrame *frame, gint64 date)
+tell_view (const ToolWatch *self, gint64 date)
 {
   const ToolSettings *settings = self->input->settings;
   GstStructure *record = tool_record_new ("view", self->input, date);
   GValue level = G_VALUE_INIT, upright = G_VALUE_INIT;
-  GstVideoInfo info;
+  g_autoptr (GstStructure) counts = NULL;
 
-  gst_video_info_from_caps (&info, gst_sample_get_caps (frame->analysed));
+  g_object_get (self->count, "counts", &counts, NULL);
   gst_value_array_init (&level, 0);
   gst_value_array_init (&upright, 0);
   for (guint i = 0; i < settings->lines->len; i++) {
     const GstClShape *line = settings->lines->pdata[i];
+    g_autofree gchar *left = g_strconcat (line->name, "-left", NULL);
 
-    append_text (gst_cl_line_is_upright (line, info.width, info.height) ?
-            &upright :
-            &level,
-        line->name);
+    append_text (
+        gst_structure_has_field (counts, left) ? &upright : &level, line->name);
   }
   gst_structure_take_value (record, "upright-lines", &upright);
   gst_structure_take_value (record, "level-lines", &level);
@@ -98,8 +95,8 @@ tell_stretch (ToolWatch *self)
   GstStructure *record = tool_record_new ("watched", self->input, self->date);
 
   gst_structure_set (record, "start", G_TYPE_DOUBLE,
-      gst_cl_to_seconds (self->start), "end", G_TYPE_DOUBLE,
-      gst_cl_to_seconds (self->end), NULL);
+      tool_to_seconds (self->start), "end", G_TYPE_DOUBLE,
+      tool_to_seconds (self->end), NULL);
   tell (self, record);
   tell_piece (self);
   self->told = g_get_monotonic_time ();
@@ -112,17 +109,17 @@ follow_labels (ToolWatch *self, const ToolFrame *frame)
 
   for (guint i = 0; i < objects->len; i++) {
     const ToolObject *object = &g_array_index (objects, ToolObject, i);
-    const gchar *label = g_intern_string (gst_cl_label_name (&object->label));
+    const gchar *label = object->label;
     Crosser *crosser =
         g_hash_table_lookup (self->crossers, GINT_TO_POINTER (object->id));
 
     if (crosser && crosser->label != label)
       tell (self,
           gst_structure_new ("label", "id", G_TYPE_INT, object->id, "label",
-              G_TYPE_STRING, label, "category", G_TYPE_STRING,
-              gst_cl_category_name (object->label.category), NULL));
+              G_TYPE_STRING, label, "category", G_TYPE_STRING, object->category,
+              NULL));
     if (crosser)
-      *crosser = (Crosser){ label, self->end };
+      *crosser = (Crosser){ .label = label, .seen = self->end };
   }
 }
 
@@ -133,9 +130,9 @@ is_forgotten (gpointer id, gpointer crosser, gpointer self)
 }
 
 void
-tool_watch_see (
-    ToolWatch *self, const ToolFrame *frame, GstClockTimeDiff time, gint64 date)
+tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date)
 {
+  GstClockTimeDiff time = frame->time;
   gint64 due = self->date + (time - self->start) / (gint64) GST_USECOND;
   gint report_moves = g_atomic_int_get (&self->input->report_moves);
 
@@ -151,7 +148,7 @@ tool_watch_see (
   if (!self->input->report)
     return;
   if (!self->has_frames)
-    tell_view (self, frame, date);
+    tell_view (self, date);
   follow_pieces (self, time);
   if (breaks)
     tell_stretch (self);
@@ -160,8 +157,7 @@ tool_watch_see (
     self->date = date;
   }
   self->has_frames = TRUE;
-  self->end =
-      time + gst_cl_frame_duration (gst_sample_get_buffer (frame->analysed));
+  self->end = time + frame->duration;
   if (breaks || g_get_monotonic_time () - self->told > HEARTBEAT)
     tell_stretch (self);
   if (self->crossers)
@@ -171,9 +167,9 @@ tool_watch_see (
 void
 tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing)
 {
-  Crosser crosser = {
-    g_intern_string (gst_structure_get_string (crossing, "label")), self->end
-  };
+  Crosser crosser = { .label = g_intern_string (
+                          gst_structure_get_string (crossing, "label")),
+    .seen = self->end };
   gint id;
 
   if (!self->input->report || !crosser.label ||
@@ -188,9 +184,10 @@ tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing)
 }
 
 void
-tool_watch_finish (ToolWatch *self)
+tool_watch_pause (ToolWatch *self)
 {
   if (self->has_frames)
     tell_stretch (self);
+  self->has_frames = FALSE;
   g_clear_pointer (&self->crossers, g_hash_table_unref);
 }

@@ -6,12 +6,13 @@
 
 #pragma once
 
-#include "toolanalysis.h"
+#include "toolpipeline.h"
 #include "toolinput.h"
 
-/* One reading's. It starts as zeros, but for @input. */
+/* It starts as zeros, but for @input and its clcount. */
 typedef struct {
   const ToolInput *input;
+  GstElement *count;
 
   gboolean has_frames;
   /* The stretch so far, as times from the input's start, and its first date. */
@@ -26,11 +27,11 @@ typedef struct {
   GHashTable *crossers;
 } ToolWatch;
 
-/* @time is the frame's, from the input's start. Its @date may be 0. */
-void tool_watch_see (ToolWatch *self, const ToolFrame *frame,
-    GstClockTimeDiff time, gint64 date);
+/* The frame's @date may be 0. */
+void tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date);
 
 /* Takes note of a `crossing` record. */
 void tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing);
 
-void tool_watch_finish (ToolWatch *self);
+/* No frame follows for now. */
+void tool_watch_pause (ToolWatch *self);

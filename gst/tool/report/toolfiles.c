@@ -5,8 +5,8 @@
 
 #include "toolreport-private.h"
 
-#include "gst/record/gstclhidden.h"
-#include "gst/record/gstclrecorder.h"
+#include "gst/media/record/gstclhidden.h"
+#include "gst/media/record/gstclrecorder.h"
 #include "toolconsole.h"
 
 #include <glib/gstdio.h>

@@ -37,8 +37,14 @@ tool_folders_add (ToolFolders *self, const gchar *folder)
   g_mkdir_with_parents (folder, 0777);
 
   g_autofree gchar *real = find_real (folder);
-  if (!g_ptr_array_find_with_equal_func (self->roots, real, g_str_equal, NULL))
-    g_ptr_array_add (self->roots, g_steal_pointer (&real));
+  if (g_ptr_array_find_with_equal_func (self->roots, real, g_str_equal, NULL))
+    return;
+
+  /* After a reload, cameras' threads may be reading the array. */
+  GPtrArray *roots = g_ptr_array_copy (self->roots, NULL, NULL);
+  g_ptr_array_add (roots, g_steal_pointer (&real));
+  self->former_roots = g_slist_prepend (self->former_roots, self->roots);
+  g_atomic_pointer_set (&self->roots, roots);
 }
 
 void

@@ -5,7 +5,6 @@
 
 #include "toolreport-private.h"
 
-#include "tooldate.h"
 #include "toolidentity.h"
 
 #include <glib/gstdio.h>
@@ -46,9 +45,16 @@ TOOL_SQL_FUNCTION (agree)
 
 TOOL_SQL_FUNCTION (date_in_name)
 {
-  g_autofree gchar *name = g_path_get_basename (tool_sql_get_text (values[0]));
+  g_autoptr (GstElement) source = gst_element_factory_make ("clsrc", NULL);
+  g_autofree gchar *uri =
+      gst_filename_to_uri (tool_sql_get_text (values[0]), NULL);
+  g_autoptr (GstStructure) about = NULL;
+  guint64 date = 0;
 
-  sqlite3_result_int64 (call, tool_date_from_name (name));
+  g_object_set (source, "uri", uri, NULL);
+  g_signal_emit_by_name (source, "describe", &about);
+  gst_structure_get_uint64 (about, "unix-time", &date);
+  sqlite3_result_int64 (call, date / GST_USECOND);
 }
 
 void

@@ -5,7 +5,7 @@
 
 #include "toolreport-private.h"
 
-#include "gst/record/gstclhidden.h"
+#include "gst/media/record/gstclhidden.h"
 #include "toolformat.h"
 
 #include <fcntl.h>
@@ -47,9 +47,13 @@ start_batch (ToolInbox *self, const ToolStore *store)
   g_autofree gchar *path = name_file (store, ++self->number);
   gint *file = g_atomic_rc_box_new (gint), *last = self->file;
 
-  *file = g_open (path,
-      O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-  gst_cl_copy_permissions (store->sql.path, *file);
+  /* It gets the store's permissions, and is not synced as a result would be. */
+  GstClHidden *made = gst_cl_hidden_new (path, store->sql.path, NULL);
+  *file = made && g_rename (made->hidden, path) == 0 ?
+      g_open (path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0) :
+      -1;
+  if (made)
+    gst_cl_hidden_close (made, GST_CL_DISCARD, NULL);
   g_mutex_lock (&self->lock);
   self->batch = self->news;
   self->news = g_array_new (FALSE, FALSE, sizeof (News));

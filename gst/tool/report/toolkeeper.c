@@ -30,7 +30,7 @@ pass_on (ToolReport *self, ToolWarning *warning)
 
     if (warning->reading ?
             input->reading == warning->reading :
-            !warning->input || !g_atomic_int_get (&input->is_done))
+            !warning->input || g_atomic_int_get (&input->state) != TOOL_DONE)
       warning->input = input;
   }
   if (warning->input) {

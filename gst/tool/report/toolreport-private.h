@@ -16,6 +16,7 @@ typedef struct {
   gchar *given;
   /* The real paths of that, and of the folders of --clips and --snapshots. */
   GPtrArray *roots;
+  GSList *former_roots;
   /* The devices and inodes of the inputs, which are never removed. */
   GHashTable *input_files;
 } ToolFolders;
@@ -111,6 +112,8 @@ void tool_settle (ToolStore *store, gboolean closes_all);
 /* toolresuming.c: gives each input its reading. If they @have_begun, that is a
  * new one, which a later run will not take for the whole file. */
 void tool_resume (ToolStore *store, GPtrArray *inputs, gboolean have_begun);
+/* Likewise, for those that have none yet, while others are being read. */
+void tool_resume_latecomers (ToolStore *store, GPtrArray *inputs);
 
 /* toolkeeping.c: --keep-size, --keep-days and full disks. */
 typedef struct {

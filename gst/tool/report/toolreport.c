@@ -2,7 +2,7 @@
 
 #include "toolreport.h"
 
-#include "gst/record/gstcltime.h"
+#include "tooldate.h"
 #include "toolconsole.h"
 #include "toolpages.h"
 #include "toolreport-private.h"
@@ -69,9 +69,9 @@ tool_report_add_piece (const ToolInput *input, const ToolPiece *piece)
   add (input,
       gst_structure_new ("piece", "id", G_TYPE_INT,
           (gint) (piece - tool_input_get_piece (input, 0)), "start",
-          G_TYPE_DOUBLE, gst_cl_to_seconds (piece->start), "shift",
-          G_TYPE_DOUBLE, gst_cl_to_seconds (piece->shift), "date", G_TYPE_INT64,
-          piece->own_date, "marks", G_TYPE_STRING, marks, NULL));
+          G_TYPE_DOUBLE, tool_to_seconds (piece->start), "shift", G_TYPE_DOUBLE,
+          tool_to_seconds (piece->shift), "date", G_TYPE_INT64, piece->own_date,
+          "marks", G_TYPE_STRING, marks, NULL));
 }
 
 void
@@ -175,6 +175,7 @@ tool_report_claim (
 static gboolean
 open_report (ToolReport *self, GPtrArray *all, GError **error)
 {
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   ToolStore *store = &self->store;
 
   tool_folders_add (&store->folders, store->folder);
@@ -184,10 +185,21 @@ open_report (ToolReport *self, GPtrArray *all, GError **error)
     for (guint j = 0; j < input->pieces->len; j++)
       tool_folders_protect (
           &store->folders, tool_input_get_piece (input, j)->path);
-    if (input->report == self && input->settings->given_clips)
+    if (input->report != self)
+      continue;
+    if (!g_ptr_array_find (self->inputs, input, NULL))
+      g_ptr_array_add (self->inputs, (gpointer) input);
+    self->limits.size = input->settings->keep_size;
+    self->limits.days = input->settings->keep_days;
+    if (input->settings->given_clips)
       tool_folders_add (&store->folders, input->settings->given_clips);
-    if (input->report == self && input->settings->given_snapshots)
+    if (input->settings->given_snapshots)
       tool_folders_add (&store->folders, input->settings->given_snapshots);
+  }
+  if (self->keeper) {
+    tool_inbox_take_in (&self->inbox, store, FALSE);
+    tool_resume_latecomers (store, self->inputs);
+    return !(*error = tool_store_take_error (store));
   }
   if (tool_store_open (store))
     tool_inbox_open (&self->inbox, store);
@@ -222,8 +234,7 @@ find_report (const ToolSettings *s)
     .warnings = warnings,
     .store = { .folder = s->report,
         .given =
-            g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) },
-    .limits = { .size = s->keep_size, .days = s->keep_days } };
+            g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) } };
   g_ptr_array_add (reports, g_memdup2 (&self, sizeof self));
   return reports->pdata[reports->len - 1];
 }
@@ -231,15 +242,15 @@ find_report (const ToolSettings *s)
 gboolean
 tool_reports_open (GPtrArray *inputs, GError **error)
 {
-  reports = g_ptr_array_new ();
-  warnings = g_async_queue_new ();
+  if (!reports) {
+    reports = g_ptr_array_new ();
+    warnings = g_async_queue_new ();
+  }
   for (guint i = 0; i < inputs->len; i++) {
     ToolInput *input = inputs->pdata[i];
 
-    if (!input->settings->report)
-      continue;
-    input->report = find_report (input->settings);
-    g_ptr_array_add (input->report->inputs, input);
+    if (input->settings->report)
+      input->report = find_report (input->settings);
   }
   for (guint i = 0; i < reports->len; i++) {
     if (!open_report (reports->pdata[i], inputs, error))
@@ -254,7 +265,8 @@ tool_reports_start (void)
   for (guint i = 0; i < reports->len; i++) {
     ToolReport *self = reports->pdata[i];
 
-    self->keeper = g_thread_new ("keeper", tool_keeper_run, self);
+    if (!self->keeper)
+      self->keeper = g_thread_new ("keeper", tool_keeper_run, self);
   }
 }
 
@@ -264,6 +276,10 @@ tool_reports_flush (void)
   for (guint i = 0; i < reports->len; i++) {
     ToolReport *self = reports->pdata[i];
 
+    if (!self->keeper) {
+      g_ptr_array_remove_index (reports, i--);
+      continue;
+    }
     g_async_queue_push (self->alarm, self);
     g_thread_join (self->keeper);
     tool_keeper_work (self, TOOL_MAKE_EXACT);

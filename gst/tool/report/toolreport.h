@@ -17,7 +17,7 @@
 gboolean tool_report_exists (const gchar *folder);
 
 /* Opens the report of each of @inputs that has one, and tells each what that
- * has of it already. */
+ * has of it already. Both may be called again, with inputs that come later. */
 gboolean tool_reports_open (GPtrArray *inputs, GError **error);
 void tool_reports_start (void);
 

@@ -4,7 +4,7 @@
 
 #include "toolreport-private.h"
 
-#include "gst/record/gstcltime.h"
+#include "tooldate.h"
 #include "tooldate.h"
 #include "toolidentity.h"
 
@@ -57,13 +57,12 @@ widen (ToolStore *store, ToolInput *input, const Key *key)
   ToolSettings s = *input->settings;
   g_autoptr (ToolRows) range = tool_sql_query (&store->sql, "widen",
       "s:owner s:source s:settings d:from d:to", key->owner, key->source,
-      key->settings, gst_cl_to_seconds (s.from), gst_cl_to_seconds (s.to));
+      key->settings, tool_to_seconds (s.from), tool_to_seconds (s.to));
 
   if (!tool_sql_next (&store->sql, range))
     return;
-  s.from -=
-      MIN (gst_cl_from_seconds (sqlite3_column_double (range, 0)), s.from);
-  s.to += gst_cl_from_seconds (sqlite3_column_double (range, 1));
+  s.from -= MIN (tool_from_seconds (sqlite3_column_double (range, 0)), s.from);
+  s.to += tool_from_seconds (sqlite3_column_double (range, 1));
   input->settings = g_memdup2 (&s, sizeof s);
 }
 
@@ -111,7 +110,8 @@ enter (ToolStore *store, ToolInput *input, gboolean has_begun)
     input->reading = run_with_key (store, "find-camera", input, &key);
     is_known = input->reading > 0;
     if (!has_begun)
-      input->earlier_events = run_with_key (store, "last-event", input, &key);
+      input->earlier_events = MAX (input->earlier_events,
+          run_with_key (store, "last-event", input, &key));
   }
   if (!is_known) {
     input->reading = run_with_key (store, "insert-reading", input, &key);
@@ -152,10 +152,26 @@ tool_resume (ToolStore *store, GPtrArray *inputs, gboolean have_begun)
     ToolInput *input = inputs->pdata[i];
 
     g_atomic_int_add (&input->report_moves, have_begun);
-    if (have_begun && (input->is_earlier || g_atomic_int_get (&input->is_done)))
+    if (have_begun &&
+        (input->is_earlier || g_atomic_int_get (&input->state) == TOOL_DONE))
       input->reading = -1;
     else
       enter (store, input, have_begun);
   }
   tool_sql_commit (&store->sql);
+}
+
+void
+tool_resume_latecomers (ToolStore *store, GPtrArray *inputs)
+{
+  for (guint i = 0; i < inputs->len && !store->sql.error; i++) {
+    ToolInput *input = inputs->pdata[i];
+
+    if (input->reading)
+      continue;
+    tool_sql_begin (&store->sql);
+    enter (store, input, FALSE);
+    if (!tool_sql_commit (&store->sql))
+      input->reading = input->is_earlier = 0;
+  }
 }

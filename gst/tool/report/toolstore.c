@@ -2,7 +2,7 @@
 
 #include "toolreport-private.h"
 
-#include "gst/record/gstclhidden.h"
+#include "gst/media/record/gstclhidden.h"
 #include "toolconsole.h"
 #include "tooldate.h"
 #include "toolreport.h"
@@ -192,13 +192,11 @@ connect_to (ToolStore *self, const gchar *path)
 /* The journal leaves its name only when the store is built, and the store gets
  * its own after that. So a takeover that is killed starts again. */
 static void
-take_over (ToolStore *self, const gchar *name, const GstClHidden *file)
+take_over (ToolStore *self, const gchar *path)
 {
-  g_autofree gchar *path = g_build_filename (self->folder, name, NULL);
   g_autofree gchar *kept = g_build_filename (self->folder, KEPT_NAME, NULL);
 
   tool_console_say ("Taking over the report %s from version 1", self->folder);
-  gst_cl_copy_permissions (path, file->fd);
   tool_sql_run (&self->sql, "connect", "");
   tool_sql_begin (&self->sql);
   guint damaged = tool_store_add_lines (self, path);
@@ -223,7 +221,9 @@ build (ToolStore *self, const gchar *path, const gchar *journal,
     gboolean is_restored)
 {
   GError *cause = NULL;
-  g_autoptr (GstClHidden) file = gst_cl_hidden_new (path, &cause);
+  g_autofree gchar *old =
+      journal ? g_build_filename (self->folder, journal, NULL) : NULL;
+  GstClHidden *file = gst_cl_hidden_new (path, old, &cause);
 
   /* On a network share, this lock would conflict with SQLite's own. */
   if (file)
@@ -234,11 +234,12 @@ build (ToolStore *self, const gchar *path, const gchar *journal,
     connect_to (self, file->hidden);
     tool_sql_run (&self->sql, "create", "");
     if (journal)
-      take_over (self, journal, file);
+      take_over (self, old);
     tool_sql_close (&self->sql);
   }
-  if (file && !self->sql.error)
-    g_free (gst_cl_hidden_publish (file, TRUE, &cause));
+  if (file)
+    g_free (gst_cl_hidden_close (
+        file, self->sql.error ? GST_CL_DISCARD : GST_CL_REPLACE, &cause));
   tool_check_output (cause, &self->sql.error);
 }
 

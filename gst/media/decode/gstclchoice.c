@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclchoice.h"
+
+#include <string.h>
+
+#define CONVERT " ! capsfilter caps=video/x-raw ! videoconvert"
+#define CUDA_CONTEXT "gst.cuda.context"
+
+/* libav's threads wait for each other's frames, so with one for each core, a
+ * fifth of the time is idle. It advises against more than 16. */
+#define SPARE_THREADS 2
+#define MOST_THREADS 16
+/* Each thread delays a camera by a frame, so it gets one for this many pixels,
+ * which even a small computer's core keeps up with. */
+#define PIXELS_PER_THREAD (1280 * 720)
+
+static const gchar *const nvidia_decoders[] = { "nvh264dec", "nvh265dec",
+  NULL };
+
+/* GStreamer has nvh264dec for the first GPU, and nvh264device1dec for the next.
+ */
+static gchar *
+name_for_gpu (const gchar *name, GstPad *src)
+{
+  g_autoptr (GstQuery) query = gst_query_new_custom (
+      GST_QUERY_CUSTOM, gst_structure_new_empty (GST_CL_DEVICE_QUERY));
+  gint gpu = 0;
+
+  if (g_strv_contains (nvidia_decoders, name) &&
+      gst_pad_peer_query (src, query))
+    gst_structure_get_int (
+        gst_query_get_structure (query), "cuda-device", &gpu);
+  return gpu > 0 ? g_strdup_printf ("%.*sdevice%ddec",
+                       (gint) (strlen (name) - strlen ("dec")), name, gpu) :
+                   g_strdup (name);
+}
+
+/* Has all of a GPU's decoders share one CUDA context, since each of their own
+ * would take hundreds of megabytes. An application's own context comes first.
+ */
+static void
+share_cuda_context (GstElement *decoder, const gchar *name)
+{
+  static GMutex lock;
+  static GData *contexts;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_autoptr (GstContext) given =
+      gst_element_get_context (decoder, CUDA_CONTEXT);
+  /* What follows the codec in the name tells the GPU. */
+  const gchar *gpu = name + strlen ("nvh264");
+  GstContext *context = g_datalist_get_data (&contexts, gpu);
+
+  if (!given && !context) {
+    g_autoptr (GstElement) first = gst_element_factory_make (name, NULL);
+    g_autoptr (GstBus) bus = gst_bus_new ();
+
+    gst_element_set_bus (first, bus);
+    gst_element_set_state (first, GST_STATE_READY);
+    g_autoptr (GstMessage) message =
+        gst_bus_pop_filtered (bus, GST_MESSAGE_HAVE_CONTEXT);
+    if (message)
+      gst_message_parse_have_context (message, &context);
+    g_datalist_set_data (&contexts, gpu, context);
+    gst_element_set_state (first, GST_STATE_NULL);
+    gst_bus_set_flushing (bus, TRUE);
+  }
+  if (!given && context)
+    gst_element_set_context (decoder, context);
+}
+
+/* Whether every decoder's frames are fit for clmotion as they are. */
+static gboolean
+is_plain (const GstCaps *packets)
+{
+  const GstStructure *s = gst_caps_get_structure (packets, 0);
+  guint depth = 0;
+
+  gst_structure_get_uint (s, "bit-depth-luma", &depth);
+  return depth == 8 &&
+      g_strcmp0 (gst_structure_get_string (s, "chroma-format"), "4:2:0") == 0 &&
+      (gst_structure_has_name (s, "video/x-h264") ||
+          gst_structure_has_name (s, "video/x-h265"));
+}
+
+gboolean
+gst_cl_choice_is_same (const GstCaps *a, const GstCaps *b)
+{
+  return gst_cl_caps_are_alike (a, b) && is_plain (a) == is_plain (b);
+}
+
+/* What must stand before the decoder for it to take @caps: nothing, or a parser
+ * that turns them into a byte stream. NULL if it cannot. */
+static const gchar *
+find_adapter (GstElementFactory *factory, const GstCaps *caps)
+{
+  g_autoptr (GstCaps) unpacked = gst_caps_copy (caps);
+  GstStructure *s = gst_caps_get_structure (unpacked, 0);
+
+  if (gst_element_factory_can_sink_any_caps (factory, caps))
+    return "";
+  gst_structure_remove_fields (
+      s, "stream-format", "alignment", "codec_data", NULL);
+  if (!gst_element_factory_can_sink_any_caps (factory, unpacked))
+    return NULL;
+  return gst_structure_has_name (s, "video/x-h264") ?
+      "h264parse config-interval=-1 ! " :
+      gst_structure_has_name (s, "video/x-h265") ?
+      "h265parse config-interval=-1 ! " :
+      NULL;
+}
+
+static void
+set_up (GstElement *decoder, const GstClChoice *choice)
+{
+  const GstStructure *s = gst_caps_get_structure (choice->caps, 0);
+  gint threads = MIN (g_get_num_processors () + SPARE_THREADS, MOST_THREADS);
+  gint width = 0, height = 0;
+
+  gst_structure_get_int (s, "width", &width);
+  gst_structure_get_int (s, "height", &height);
+  if (choice->is_live)
+    threads = CLAMP (
+        ((gint64) width * height - 1) / PIXELS_PER_THREAD + 1, 1, threads);
+  if (g_str_has_prefix (
+          GST_OBJECT_NAME (gst_element_get_factory (decoder)), "avdec_") &&
+      g_object_class_find_property (
+          G_OBJECT_GET_CLASS (decoder), "max-threads"))
+    g_object_set (decoder, "max-threads", threads, NULL);
+
+  /* With a thread for each frame, GStreamer 1.28 loses whole groups of H.265
+   * after it starts at an open one, as files have and cameras do not. */
+  GstElementFactory *factory = gst_element_get_factory (decoder);
+  if (g_str_equal (GST_OBJECT_NAME (factory), "avdec_h265") &&
+      gst_plugin_feature_check_version (
+          GST_PLUGIN_FEATURE (factory), 1, 28, 0) &&
+      !choice->is_live)
+    gst_util_set_object_arg (G_OBJECT (decoder), "thread-type", "slice");
+}
+
+/* GStreamer 1.22 ranks NVIDIA's decoders with the CPU's. They go first. */
+static gint
+compare_ranks (gconstpointer a, gconstpointer b)
+{
+  gint by_rank = gst_plugin_feature_get_rank ((gpointer) b) -
+      gst_plugin_feature_get_rank ((gpointer) a);
+  gint by_kind = g_strv_contains (nvidia_decoders, GST_OBJECT_NAME (b)) -
+      g_strv_contains (nvidia_decoders, GST_OBJECT_NAME (a));
+
+  return by_rank ? by_rank :
+      by_kind    ? by_kind :
+                   gst_plugin_feature_rank_compare_func (a, b);
+}
+
+GQueue
+gst_cl_choice_list (const GstCaps *caps)
+{
+  GList *factories =
+      g_list_sort (gst_element_factory_list_get_elements (
+                       GST_ELEMENT_FACTORY_TYPE_DECODER, GST_RANK_MARGINAL),
+          compare_ranks);
+  GQueue names = G_QUEUE_INIT;
+
+  if (gst_cl_caps_are (caps, "video/x-raw"))
+    g_queue_push_tail (&names, (gpointer) g_intern_string ("identity"));
+  for (GList *link = factories; link; link = link->next) {
+    if (find_adapter (link->data, caps))
+      g_queue_push_tail (
+          &names, (gpointer) g_intern_string (GST_OBJECT_NAME (link->data)));
+  }
+  gst_plugin_feature_list_free (factories);
+  return names;
+}
+
+GstElement *
+gst_cl_choice_add (
+    GstBin *parent, GstPad *src, const GstClChoice *choice, GError **error)
+{
+  g_autoptr (GstElementFactory) factory =
+      gst_element_factory_find (choice->name);
+  g_autofree gchar *name = name_for_gpu (choice->name, src);
+  g_autoptr (GString) line =
+      g_string_new (find_adapter (factory, choice->caps));
+
+  /* With nothing in the way, frames from a GPU's decoder stay on the GPU. */
+  g_string_append_printf (line, "%s name=decoder", name);
+  if (choice->turn)
+    g_string_append_printf (
+        line, CONVERT " ! videoflip video-direction=%d", choice->turn);
+  if (choice->converts || (!choice->turn && !is_plain (choice->caps)))
+    g_string_append (line, CONVERT);
+
+  GstElement *bin = gst_cl_bin_add (parent, line->str, error);
+  g_autoptr (GstElement) decoder =
+      bin ? gst_bin_get_by_name (GST_BIN (bin), "decoder") : NULL;
+  if (decoder)
+    set_up (decoder, choice);
+  if (decoder && g_strv_contains (nvidia_decoders, choice->name))
+    share_cuda_context (decoder, name);
+  return bin;
+}

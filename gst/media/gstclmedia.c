@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclmedia.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+GST_DEBUG_CATEGORY (gst_cl_src_debug);
+GST_DEBUG_CATEGORY (gst_cl_decode_debug);
+GST_DEBUG_CATEGORY (gst_cl_record_debug);
+
+GstClPacket *
+gst_cl_packet_copy (const GstClPacket *packet)
+{
+  gst_buffer_ref (packet->buffer);
+  gst_caps_ref (packet->caps);
+  return g_memdup2 (packet, sizeof *packet);
+}
+
+void
+gst_cl_packet_free (gpointer packet)
+{
+  gst_buffer_unref (((GstClPacket *) packet)->buffer);
+  gst_caps_unref (((GstClPacket *) packet)->caps);
+  g_free (packet);
+}
+
+GstClockTimeDiff
+gst_cl_running_time (GstPad *pad, GstClockTime timestamp)
+{
+  g_autoptr (GstEvent) event =
+      gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment;
+  GstClockTime time;
+
+  if (!event || !GST_CLOCK_TIME_IS_VALID (timestamp))
+    return GST_CLOCK_STIME_NONE;
+  gst_event_parse_segment (event, &segment);
+  if (segment->format != GST_FORMAT_TIME)
+    return timestamp;
+  gint sign = gst_segment_to_running_time_full (
+      segment, GST_FORMAT_TIME, timestamp, &time);
+  return sign ? sign * (GstClockTimeDiff) time : GST_CLOCK_STIME_NONE;
+}
+
+GstClockTime
+gst_cl_frame_duration (const GstBuffer *buffer)
+{
+  return GST_BUFFER_DURATION_IS_VALID (buffer) && buffer->duration > 0 ?
+      buffer->duration :
+      GST_SECOND / ASSUMED_RATE;
+}
+
+GstCaps *
+gst_cl_unix_time_caps (void)
+{
+  static GstStaticCaps caps = GST_STATIC_CAPS (GST_CL_UNIX_TIME_CAPS);
+  g_autoptr (GstCaps) kept = gst_static_caps_get (&caps);
+
+  return kept;
+}
+
+static gint
+compare_times (gconstpointer a, gconstpointer b)
+{
+  return (*(const gint64 *) a > *(const gint64 *) b) -
+      (*(const gint64 *) a < *(const gint64 *) b);
+}
+
+GstClockTimeDiff
+gst_cl_median (GstClockTimeDiff *times, guint count)
+{
+  qsort (times, count, sizeof *times, compare_times);
+  return times[count / 2];
+}
+
+gboolean
+gst_cl_caps_are (const GstCaps *caps, const gchar *prefix)
+{
+  return gst_caps_get_size (caps) > 0 &&
+      g_str_has_prefix (
+          gst_structure_get_name (gst_caps_get_structure (caps, 0)), prefix);
+}
+
+gboolean
+gst_cl_caps_are_alike (const GstCaps *a, const GstCaps *b)
+{
+  static const gchar *const fields[] = { "mpegversion", "width", "height",
+    "rate", "channels" };
+  const GstStructure *s = gst_caps_get_structure (a, 0),
+                     *t = gst_caps_get_structure (b, 0);
+
+  for (guint i = 0; a != b && i < G_N_ELEMENTS (fields); i++) {
+    gint in_a = 0, in_b = 0;
+
+    gst_structure_get_int (s, fields[i], &in_a);
+    gst_structure_get_int (t, fields[i], &in_b);
+    if (in_a != in_b)
+      return FALSE;
+  }
+  return gst_structure_has_name (s, gst_structure_get_name (t));
+}
+
+GstEvent *
+gst_cl_notice_post (GstElement *element, GstStructure *notice)
+{
+  if (gst_structure_has_name (notice, "warning"))
+    gst_element_message_full (element, GST_MESSAGE_WARNING, GST_STREAM_ERROR,
+        GST_STREAM_ERROR_FAILED,
+        g_strdup (gst_structure_get_string (notice, "reason")), NULL, __FILE__,
+        GST_FUNCTION, __LINE__);
+  else
+    gst_element_post_message (element,
+        gst_message_new_element (
+            GST_OBJECT (element), gst_structure_copy (notice)));
+  return gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM, notice);
+}
+
+GstStructure *
+gst_cl_notice_new_warning (const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_autofree gchar *reason = g_strdup_vprintf (format, args);
+  va_end (args);
+  return gst_structure_new ("warning", "reason", G_TYPE_STRING, reason, NULL);
+}
+
+GstStructure *
+gst_cl_notice_new_lost (const GstSegment *segment, GstClockTime start,
+    GstClockTime end, const gchar *reason)
+{
+  if (end <= start ||
+      !gst_segment_clip (segment, GST_FORMAT_TIME, start, end, &start, &end))
+    return NULL;
+  start = gst_segment_to_running_time (segment, GST_FORMAT_TIME, start);
+  end = gst_segment_to_running_time (segment, GST_FORMAT_TIME, end);
+  return gst_structure_new (GST_CL_LOST, "running-time", G_TYPE_UINT64, start,
+      "duration", G_TYPE_UINT64, end - start, "reason", G_TYPE_STRING, reason,
+      NULL);
+}
+
+gboolean
+gst_cl_fail (GError **error, GstResourceError code, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  if (error && !*error)
+    *error = g_error_new_valist (GST_RESOURCE_ERROR, code, format, args);
+  va_end (args);
+  return FALSE;
+}
+
+gchar *
+gst_cl_message_describe (GstMessage *message)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree gchar *debug = NULL;
+
+  if (message->type == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, &error, &debug);
+  else
+    gst_message_parse_warning (message, &error, &debug);
+
+  /* The first line of the details is a place in GStreamer's source. */
+  const gchar *details = debug ? strrchr (g_strchomp (debug), '\n') : NULL;
+  gboolean is_vague = error->domain != GST_STREAM_ERROR ||
+      error->code == GST_STREAM_ERROR_FAILED;
+  return details && is_vague ?
+      g_strdup_printf ("%s (%s)", error->message, details + 1) :
+      g_strdup (error->message);
+}
+
+GstElement *
+gst_cl_bin_add (gpointer parent, const gchar *line, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  GstElement *bin = gst_parse_bin_from_description_full (
+      line, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &cause);
+
+  if (bin)
+    gst_bin_add (parent, bin);
+  else
+    gst_cl_fail (error, GST_RESOURCE_ERROR_FAILED,
+        "GStreamer lacks a plugin: %s", cause->message);
+  return bin;
+}
+
+void
+gst_cl_bin_remove (GstElement *child)
+{
+  gst_element_set_locked_state (child, TRUE);
+  gst_element_set_state (child, GST_STATE_NULL);
+  gst_bin_remove (GST_BIN (GST_OBJECT_PARENT (child)), child);
+}

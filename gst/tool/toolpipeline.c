@@ -1,0 +1,494 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "toolpipeline.h"
+
+#include "gst/base/gstclprotocol.h"
+#include "tooldate.h"
+#include "toolerror.h"
+
+#include <gst/video/video.h>
+
+/* Frames to analyse each second while a camera's video is piling up. */
+#define LATE_RATE 1
+/* The running time at which a camera with two streams starts. Each stream may
+ * begin with a burst of old packets, and those then keep their true times. */
+#define HEAD_START (30 * (GstClockTimeDiff) GST_SECOND)
+/* What a frame stands for if it has no duration. */
+#define USUAL_DURATION (GST_SECOND / 25)
+#define QUIET_SINK "sync=false async=false enable-last-sample=false"
+
+struct _ToolPipeline {
+  ToolInput *input;
+  const ToolHandlers *handlers;
+  gpointer data;
+  GstElement *pipeline;
+  /* What is added to a running time. It is set before the first packet. */
+  GstClockTimeDiff offset;
+  /* Atomic. */
+  gint is_late, is_ending;
+  /* It is held while a handler runs. */
+  GMutex lock;
+  gboolean is_closed;
+
+  /* The source's thread's: the piece that the packets are from. */
+  ToolPiece *piece;
+  /* The analysing thread's: the time of the last frame that was chosen, and
+   * the frame in hand. */
+  GstClockTimeDiff last;
+  ToolFrame frame;
+};
+
+#define HANDLE(self, handler, ...) \
+  G_STMT_START \
+  { \
+    g_mutex_lock (&(self)->lock); \
+    if (!(self)->is_closed) \
+      (self)->handlers->handler ((self)->data, __VA_ARGS__); \
+    g_mutex_unlock (&(self)->lock); \
+  } \
+  G_STMT_END
+
+GstElement *
+tool_pipeline_get (ToolPipeline *self, const gchar *name)
+{
+  /* The pipeline keeps the reference. */
+  g_autoptr (GstElement) element = name ?
+      gst_bin_get_by_name (GST_BIN (self->pipeline), name) :
+      gst_object_ref (self->pipeline);
+
+  return element;
+}
+
+GstClockTimeDiff
+tool_pipeline_get_time (ToolPipeline *self, GstClockTime running_time)
+{
+  return (GstClockTimeDiff) running_time + self->offset;
+}
+
+static GstSample *
+take_sample (GstPad *pad, GstBuffer *buffer)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+
+  return gst_sample_new (buffer, caps, NULL, NULL);
+}
+
+/* A packet may be before the segment, where it has no running time. */
+static GstClockTimeDiff
+get_time (ToolPipeline *self, GstPad *pad, const GstBuffer *buffer)
+{
+  g_autoptr (GstEvent) event =
+      gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment;
+
+  gst_event_parse_segment (event, &segment);
+  return tool_pipeline_get_time (
+      self, buffer->pts - segment->start + segment->base);
+}
+
+/* Follows clsrc through the pieces, and gives each its marks. */
+static GstPadProbeReturn
+see_source (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  ToolPipeline *self = data;
+  ToolInput *input = self->input;
+  const GstSegment *segment;
+  gboolean is_camera;
+
+  if (GST_IS_BUFFER (info->data)) {
+    if (input->report && self->piece)
+      tool_marks_add (&self->piece->marks, info->data,
+          get_time (self, pad, info->data) - self->piece->shift);
+  } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEGMENT) {
+    gst_event_parse_segment (info->data, &segment);
+    self->offset = input->record ? -HEAD_START : (gint64) segment->time;
+    g_object_get (GST_PAD_PARENT (pad), "camera", &is_camera, NULL);
+    g_atomic_int_set (&input->is_camera, is_camera);
+  } else if (gst_event_has_name (info->data, GST_CL_OFFLINE)) {
+    g_atomic_int_set (&input->is_camera, TRUE);
+  } else if (gst_event_has_name (info->data, "piece") ||
+      gst_event_has_name (info->data, "piece-done")) {
+    self->piece =
+        tool_input_note_piece (input, gst_event_get_structure (info->data));
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+/* The source also reads the clips' margins, and those need no decoding. */
+static GstPadProbeReturn
+narrow_segment (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  const ToolInput *input = ((ToolPipeline *) data)->input;
+  const ToolSettings *settings = input->settings;
+  GstSegment segment;
+
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEGMENT ||
+      g_atomic_int_get (&input->is_camera))
+    return GST_PAD_PROBE_OK;
+  gst_event_copy_segment (info->data, &segment);
+  segment.base = settings->from - segment.time;
+  segment.position = segment.start += segment.base;
+  segment.time = settings->from;
+  if (settings->to < TOOL_FOREVER)
+    segment.stop = segment.start + settings->to - settings->from;
+  gst_event_unref (info->data);
+  info->data = gst_event_new_segment (&segment);
+  return GST_PAD_PROBE_OK;
+}
+
+static GstPadProbeReturn
+choose_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  ToolPipeline *self = data;
+  const ToolSettings *settings = self->input->settings;
+  GstBuffer *buffer = info->data;
+  GstClockTimeDiff time = get_time (self, pad, buffer);
+  gdouble rate = g_atomic_int_get (&self->is_late) ? LATE_RATE : settings->rate;
+
+  if (g_atomic_int_get (&self->is_ending) ||
+      !GST_BUFFER_PTS_IS_VALID (buffer) ||
+      (!g_atomic_int_get (&self->input->is_camera) &&
+          (time < settings->from || time >= settings->to)))
+    return GST_PAD_PROBE_DROP;
+  if (rate <= 0)
+    return GST_PAD_PROBE_OK;
+
+  /* A tenth of a step allows for timestamps that were rounded. */
+  GstClockTimeDiff step = tool_from_seconds (MIN (1 / rate, G_MAXINT));
+  if (GST_CLOCK_STIME_IS_VALID (self->last) && time >= self->last &&
+      time - self->last < step - step / 10)
+    return GST_PAD_PROBE_DROP;
+  self->last = time;
+
+  /* It stands for those that follow, which would otherwise be a hole. */
+  info->data = buffer = gst_buffer_make_writable (buffer);
+  if (buffer->duration < (GstClockTime) step)
+    buffer->duration = step;
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+clear_frame (ToolFrame *frame)
+{
+  g_clear_pointer (&frame->analysed, gst_sample_unref);
+  g_clear_pointer (&frame->plain, gst_sample_unref);
+  g_clear_pointer (&frame->mask, gst_sample_unref);
+}
+
+static void
+hand_over_frame (ToolPipeline *self)
+{
+  if (self->frame.analysed)
+    HANDLE (self, frame, &self->frame);
+  clear_frame (&self->frame);
+}
+
+static GstPadProbeReturn
+see_plain_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  ToolPipeline *self = data;
+
+  hand_over_frame (self);
+  self->frame.plain = take_sample (pad, info->data);
+  return GST_PAD_PROBE_OK;
+}
+
+/* clmotion pushes a frame's mask after the frame. */
+static GstPadProbeReturn
+see_mask (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  ToolPipeline *self = data;
+
+  self->frame.mask = take_sample (pad, info->data);
+  hand_over_frame (self);
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+see_frame (ToolPipeline *self, GstPad *pad, GstBuffer *buffer)
+{
+  static GstStaticCaps unix_caps = GST_STATIC_CAPS (GST_CL_UNIX_TIME_CAPS);
+  g_autoptr (GstCaps) caps = gst_static_caps_get (&unix_caps);
+  const GstReferenceTimestampMeta *date =
+      gst_buffer_get_reference_timestamp_meta (buffer, caps);
+  ToolFrame *frame = &self->frame;
+
+  frame->time = get_time (self, pad, buffer);
+  frame->duration = GST_BUFFER_DURATION_IS_VALID (buffer) && buffer->duration ?
+      buffer->duration :
+      USUAL_DURATION;
+  frame->date = date && g_atomic_int_get (&self->input->is_camera) ?
+      date->timestamp / GST_USECOND :
+      0;
+  frame->is_skipped =
+      gst_buffer_get_custom_meta (buffer, GST_CL_SKIPPED_META) != NULL;
+  frame->analysed = take_sample (pad, buffer);
+  if (!frame->plain)
+    frame->plain = gst_sample_ref (frame->analysed);
+  if (!self->input->settings->annotate)
+    hand_over_frame (self);
+}
+
+static GstPadProbeReturn
+see_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  ToolPipeline *self = data;
+  guint event;
+
+  if (GST_IS_BUFFER (info->data)) {
+    see_frame (self, pad, info->data);
+  } else if (GST_IS_QUERY (info->data)) {
+    if (GST_QUERY_TYPE (info->data) != GST_QUERY_ALLOCATION)
+      return GST_PAD_PROBE_OK;
+    /* Told that any layout will do, a decoder may be spared a copy. */
+    gst_query_add_allocation_meta (info->data, GST_VIDEO_META_API_TYPE, NULL);
+    return GST_PAD_PROBE_HANDLED;
+  } else if (gst_event_has_name (info->data, "motion")) {
+    /* A camera's numbers go on from those in its report. */
+    info->data = gst_event_make_writable (info->data);
+    GstStructure *motion = gst_event_writable_structure (info->data);
+    gst_structure_get_uint (motion, "event", &event);
+    gst_structure_set (motion, "event", G_TYPE_UINT,
+        self->input->earlier_events + event, NULL);
+  } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_CUSTOM_DOWNSTREAM) {
+    HANDLE (self, notice, gst_event_get_structure (info->data));
+  } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_EOS) {
+    gst_element_post_message (self->pipeline,
+        gst_message_new_application (NULL, gst_structure_new_empty ("end")));
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static gchar *
+name_clip (GstElement *recorder, guint event, guint64 time, ToolPipeline *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->is_closed ? NULL :
+                           self->handlers->name (self->data, event,
+                               tool_pipeline_get_time (self, time));
+}
+
+static GstBusSyncReply
+sort_message (GstBus *bus, GstMessage *message, gpointer data)
+{
+  static const gchar *const analysing[] = { "motion", "events", "count", NULL };
+  ToolPipeline *self = data;
+
+  if (message->type == GST_MESSAGE_ELEMENT &&
+      g_strv_contains (analysing, GST_MESSAGE_SRC_NAME (message)))
+    HANDLE (self, message, message);
+  else if (message->type != GST_MESSAGE_STATE_CHANGED &&
+      message->type != GST_MESSAGE_STREAM_STATUS)
+    return GST_BUS_PASS;
+  gst_message_unref (message);
+  return GST_BUS_DROP;
+}
+
+/* It holds no text from a user. The queue lets the decoder work while a frame
+ * is analysed. Nothing is drawn before the model has looked. */
+static gchar *
+describe_line (const ToolInput *input)
+{
+  const ToolSettings *s = input->settings;
+
+  return g_strconcat (!s->clips ?
+          "clsrc name=source" :
+          input->record ?
+          "clsrc name=main ! recorder.video "
+          "main.audio ! recorder.audio "
+          "clsrc name=source ! tee name=packets ! "
+          "recorder.fallback_video "
+          "source.audio ! recorder.fallback_audio packets." :
+          "clsrc name=source ! tee name=packets ! "
+          "recorder.video source.audio ! recorder.audio packets.",
+      " ! cldecode name=decode ! queue name=frames max-size-buffers=8 "
+      "max-size-bytes=64000000 max-size-time=0 ! clmotion name=motion ! ",
+      s->has_model ? "clclassify name=classify ! clevents name=events ! " : "",
+      s->annotate || s->overlay ?
+          "clcount name=count display=true ! cloverlay" :
+          "clcount name=count",
+      s->clips ? " ! recorder.trigger clrecord name=recorder keep-going=true" :
+                 " ! fakesink name=sink " QUIET_SINK,
+      s->annotate ? " motion.mask ! fakesink name=mask " QUIET_SINK : "", NULL);
+}
+
+static void
+add_probe (ToolPipeline *self, const gchar *element, const gchar *pad_name,
+    GstPadProbeType type, GstPadProbeCallback callback)
+{
+  g_autoptr (GstPad) pad =
+      gst_element_get_static_pad (tool_pipeline_get (self, element), pad_name);
+
+  gst_pad_add_probe (pad, type, callback, self, NULL);
+}
+
+static void
+set_up_source (ToolPipeline *self, GstElement *source, const gchar *uri)
+{
+  const ToolInput *input = self->input;
+  const ToolSettings *s = input->settings;
+  g_autofree gchar *start = s->start ? tool_date_format (s->start) : NULL;
+  g_auto (GValue) pieces = G_VALUE_INIT;
+  gint fps_n = 0, fps_d = 1;
+
+  if (s->fps > 0)
+    gst_util_double_to_fraction (s->fps, &fps_n, &fps_d);
+  gst_value_array_init (&pieces, input->pieces->len);
+  for (guint i = 1; i < input->pieces->len; i++) {
+    GValue piece = G_VALUE_INIT;
+
+    g_value_set_string (g_value_init (&piece, G_TYPE_STRING),
+        tool_input_get_piece (input, i)->uri);
+    gst_value_array_append_and_take_value (&pieces, &piece);
+  }
+  g_object_set_property (G_OBJECT (source), "pieces", &pieces);
+  g_object_set (source, "uri", uri, "user", s->user, "password", s->password,
+      "trust", s->trust, "start-time", start, "framerate", fps_n, fps_d,
+      "camera", input->record != NULL, "wait", *input->group != '\0', NULL);
+}
+
+/* Has the source read --from and --to, each with a clip's margin. */
+static void
+seek (ToolPipeline *self)
+{
+  const ToolSettings *s = self->input->settings;
+  GstClockTimeDiff before = s->clips ? tool_from_seconds (s->before) : 0;
+  GstClockTimeDiff after = s->clips ? tool_from_seconds (s->after) : 0;
+
+  if (!self->input->is_camera && (s->from > 0 || s->to < TOOL_FOREVER))
+    gst_element_seek (tool_pipeline_get (self, "source"), 1, GST_FORMAT_TIME,
+        GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, MAX (s->from - before, 0),
+        GST_SEEK_TYPE_SET, s->to < TOOL_FOREVER ? s->to + after : -1);
+}
+
+static void
+set_up (ToolPipeline *self)
+{
+  static const gchar *const names[] = { "motion", "classify", "events", "count",
+    "recorder" };
+  const ToolInput *input = self->input;
+  const ToolSettings *s = input->settings;
+  GstElement *recorder = tool_pipeline_get (self, "recorder");
+
+  set_up_source (self, tool_pipeline_get (self, "source"), input->uri);
+  if (input->record)
+    set_up_source (self, tool_pipeline_get (self, "main"), input->record);
+  g_object_set (tool_pipeline_get (self, "decode"), "skim", s->skim, NULL);
+  g_object_set (tool_pipeline_get (self, "motion"), "adaptive-rate",
+      s->rate < 0, "explain", s->annotate != NULL, "post-messages",
+      !s->has_model, NULL);
+  if (recorder) {
+    g_autofree gchar *folder =
+        g_build_filename (s->clips, input->subfolder, NULL);
+
+    g_object_set (recorder, "folder", folder, "before", s->before, "after",
+        s->after, NULL);
+    g_signal_connect (recorder, "format-name", G_CALLBACK (name_clip), self);
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
+    if (tool_pipeline_get (self, names[i]))
+      tool_settings_apply (s, tool_pipeline_get (self, names[i]));
+  }
+  seek (self);
+
+  add_probe (
+      self, "source", "src", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, see_source);
+  add_probe (self, "decode", "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+      narrow_segment);
+  add_probe (self, "frames", "src", GST_PAD_PROBE_TYPE_BUFFER, choose_frame);
+  add_probe (self, recorder ? "recorder" : "sink",
+      recorder ? "trigger" : "sink",
+      GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+      see_result);
+  if (s->annotate || s->overlay)
+    add_probe (
+        self, "count", "sink", GST_PAD_PROBE_TYPE_BUFFER, see_plain_frame);
+  if (s->annotate)
+    add_probe (self, "mask", "sink", GST_PAD_PROBE_TYPE_BUFFER, see_mask);
+  gst_bus_set_sync_handler (
+      GST_ELEMENT_BUS (self->pipeline), sort_message, self, NULL);
+}
+
+ToolPipeline *
+tool_pipeline_new (ToolInput *input, const ToolHandlers *handlers,
+    gpointer data, GError **error)
+{
+  g_autofree gchar *line = describe_line (input);
+  g_autoptr (GError) cause = NULL;
+  GstElement *pipeline =
+      gst_parse_launch_full (line, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &cause);
+
+  if (!pipeline) {
+    tool_fail (error, TOOL_ERROR_ANALYSIS, "GStreamer lacks a plugin: %s",
+        cause->message);
+    return NULL;
+  }
+
+  ToolPipeline *self = g_new (ToolPipeline, 1);
+  *self = (ToolPipeline){ .input = input,
+    .handlers = handlers,
+    .data = data,
+    .pipeline = gst_object_ref_sink (pipeline),
+    .last = GST_CLOCK_STIME_NONE };
+  set_up (self);
+  return self;
+}
+
+gboolean
+tool_pipeline_start (ToolPipeline *self)
+{
+  g_autoptr (GstClock) clock = gst_system_clock_obtain ();
+
+  if (self->input->record) {
+    gst_element_set_start_time (self->pipeline, GST_CLOCK_TIME_NONE);
+    gst_element_set_base_time (self->pipeline,
+        MAX ((GstClockTimeDiff) gst_clock_get_time (clock) - HEAD_START, 0));
+  }
+  return gst_element_set_state (self->pipeline, GST_STATE_PLAYING) !=
+      GST_STATE_CHANGE_FAILURE;
+}
+
+void
+tool_pipeline_set_late (ToolPipeline *self, gboolean is_late)
+{
+  g_atomic_int_set (&self->is_late, is_late);
+}
+
+static void
+send_end (GstElement *frames, gpointer unused)
+{
+  gst_pad_send_event (frames->sinkpads->data, gst_event_new_eos ());
+}
+
+void
+tool_pipeline_end (ToolPipeline *self)
+{
+  /* The queue may be full for as long as a kernel takes to compile. */
+  g_atomic_int_set (&self->is_ending, TRUE);
+  gst_element_call_async (
+      tool_pipeline_get (self, "frames"), send_end, NULL, NULL);
+}
+
+void
+tool_pipeline_close (ToolPipeline *self)
+{
+  GstElement *recorder = tool_pipeline_get (self, "recorder");
+
+  g_mutex_lock (&self->lock);
+  self->is_closed = TRUE;
+  g_mutex_unlock (&self->lock);
+  if (recorder) {
+    gst_element_set_locked_state (recorder, TRUE);
+    gst_element_set_state (recorder, GST_STATE_NULL);
+  }
+}
+
+void
+tool_pipeline_free (ToolPipeline *self)
+{
+  gst_element_set_state (self->pipeline, GST_STATE_NULL);
+  gst_object_unref (self->pipeline);
+  clear_frame (&self->frame);
+  g_free (self);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* One input's elements, from its start to its end:
+ *
+ *   clsrc ! tee ! cldecode ! queue ! clmotion ! clclassify ! clevents ! clcount
+ *           tee ! clrecord.video                       clrecord.trigger <--/
+ */
+
+#pragma once
+
+#include "toolinput.h"
+
+typedef struct _ToolPipeline ToolPipeline;
+
+/* A frame that has been through the elements. It is only lent. */
+typedef struct {
+  /* From the input's start. */
+  GstClockTimeDiff time, duration;
+  /* Microseconds since 1970, if it is a camera's, or else 0. */
+  gint64 date;
+  /* clmotion passed it over, so it has no boxes whatever it shows. */
+  gboolean is_skipped;
+  /* With its boxes attached, and drawn too if there is a video to write. */
+  GstSample *analysed;
+  /* With nothing drawn on it. */
+  GstSample *plain;
+  /* Only if there is a video to annotate. */
+  GstSample *mask;
+} ToolFrame;
+
+/* These are called on the thread that analyses, in the order of the stream. */
+typedef struct {
+  /* A message of the analysing elements'. The frame that caused it follows. */
+  void (*message) (gpointer data, GstMessage *message);
+  void (*frame) (gpointer data, const ToolFrame *frame);
+  /* An event of clsrc's or cldecode's: `lost`, `offline` or `warning`. */
+  void (*notice) (gpointer data, const GstStructure *notice);
+  /* Returns the name for the files of an event that begins at @time. */
+  gchar *(*name) (gpointer data, guint event, GstClockTimeDiff time);
+} ToolHandlers;
+
+/* All other messages wait on its bus. An application message there says that
+ * the last frame has been analysed. */
+ToolPipeline *tool_pipeline_new (ToolInput *input, const ToolHandlers *handlers,
+    gpointer data, GError **error);
+gboolean tool_pipeline_start (ToolPipeline *self);
+
+/* It may take a while, if a camera does not answer. */
+void tool_pipeline_free (ToolPipeline *self);
+
+/* The pipeline itself, or with a @name one of its elements, or NULL: "source",
+ * "main" for the stream of --record, "decode", "count" or "recorder". */
+GstElement *tool_pipeline_get (ToolPipeline *self, const gchar *name);
+
+/* The time from the input's start at a @running_time. */
+GstClockTimeDiff tool_pipeline_get_time (
+    ToolPipeline *self, GstClockTime running_time);
+
+/* While a camera's video is piling up, few of its frames are analysed. */
+void tool_pipeline_set_late (ToolPipeline *self, gboolean is_late);
+
+/* Ends the analysis early, so that the elements finish what they have open. */
+void tool_pipeline_end (ToolPipeline *self);
+
+/* Completes every clip with what there is. No handler is called after this. */
+void tool_pipeline_close (ToolPipeline *self);
