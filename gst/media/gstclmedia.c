@@ -101,6 +101,42 @@ gst_cl_caps_are_alike (const GstCaps *a, const GstCaps *b)
   return gst_structure_has_name (s, gst_structure_get_name (t));
 }
 
+GstClEntry
+gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet)
+{
+  gboolean is_hevc = gst_cl_caps_are (caps, "video/x-h265");
+  gboolean has_lengths =
+      gst_structure_has_field (gst_caps_get_structure (caps, 0), "codec_data");
+  GstClEntry entry = GST_CL_ENTRY_INTRA, if_predicted = GST_CL_ENTRY_NONE;
+  GstMapInfo map;
+
+  if (!(is_hevc || gst_cl_caps_are (caps, "video/x-h264")) ||
+      !gst_buffer_map (packet, &map, GST_MAP_READ))
+    return entry;
+  /* Each NAL unit follows a length of four bytes, or a start code. */
+  for (gsize at = 0; at + 7 <= map.size;
+       at += has_lengths ? 4 + (gsize) GST_READ_UINT32_BE (map.data + at) : 1) {
+    const guint8 *unit = map.data + at + 4;
+    guint type = is_hevc ? *unit >> 1 : *unit & 31;
+
+    if (!has_lengths && GST_READ_UINT24_BE (unit - 3) != 1)
+      continue;
+    /* An SEI message of type 6 is a recovery point. */
+    if (type == (is_hevc ? 39 : 6) && unit[1 + is_hevc] == 6)
+      if_predicted = GST_CL_ENTRY_GRADUAL;
+    if (is_hevc ? type > 31 : type != 1 && type != 5)
+      continue;
+    /* H.265 has IRAP pictures. H.264 has IDR pictures, and I slices, whose
+     * header starts with 0 and then 2 or 7 in Exp-Golomb code. */
+    if (is_hevc ? type < 16 :
+                  type != 5 && unit[1] >> 4 != 0xb && unit[1] != 0x88)
+      entry = if_predicted;
+    break;
+  }
+  gst_buffer_unmap (packet, &map);
+  return entry;
+}
+
 GstEvent *
 gst_cl_notice_post (GstElement *element, GstStructure *notice)
 {

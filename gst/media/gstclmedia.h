@@ -79,6 +79,17 @@ gboolean gst_cl_caps_are (const GstCaps *caps, const gchar *prefix);
 /* Whether two caps have the same codec, picture size and audio layout. */
 gboolean gst_cl_caps_are_alike (const GstCaps *a, const GstCaps *b);
 
+/* How a decoder can start at a packet that is flagged as a key frame. */
+typedef enum {
+  /* A parser flags any picture that it has put parameter sets in front of. */
+  GST_CL_ENTRY_NONE,
+  /* With intra refresh, the picture heals in a sweep that starts here. */
+  GST_CL_ENTRY_GRADUAL,
+  GST_CL_ENTRY_INTRA,
+} GstClEntry;
+
+GstClEntry gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet);
+
 /* Takes @notice, posts it as an element message, and returns it as an event for
  * downstream. One that is named `warning` is posted as a warning. */
 GstEvent *gst_cl_notice_post (GstElement *element, GstStructure *notice);

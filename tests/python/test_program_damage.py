@@ -12,7 +12,6 @@ from program import (
     EVENTS,
     H264,
     HEIGHT,
-    PROGRAM,
     RATE,
     SECONDS,
     WIDTH,
@@ -24,12 +23,13 @@ from program import (
     records,
     run,
 )
-from running import need
+from running import BUILD, need
 
 HEVC = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint={RATE}:bframes=0:aud=1"
 PASS = 3 * RATE
 with_libav = pytest.mark.skipif(
-    b"libavformat" not in PROGRAM.read_bytes(), reason="the program was built without libavformat"
+    b"libavformat" not in (BUILD / "gst/media/libgstclvisionmedia.so").read_bytes(),
+    reason="clsrc was built without libavformat",
 )
 
 

@@ -222,7 +222,7 @@ def a_large_picture_is_decoded_on_several_threads(folder, films):
     with Camera(pictures, 2) as camera, Running(camera.uri) as program:
         tasks = Path(f"/proc/{program.process.pid}/task")
         deadline = time.monotonic() + PATIENCE
-        while len(subprocess.getoutput(f"grep -sE '^(decoder|av:)' {tasks}/*/comm").split()) < 4:
+        while len(subprocess.getoutput(f"grep -sE '^(source:src|av:)' {tasks}/*/comm").split()) < 4:
             assert time.monotonic() < deadline
             time.sleep(0.5)
 

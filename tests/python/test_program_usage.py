@@ -108,12 +108,13 @@ def test_key_file_from_windows(yard, tmp_path):
         ("[a]\ninput=rtsp://127.0.0.1/a\nrecord=rtsp://127.0.0.1/b", "needs clips"),
         ("[a]\ninput=rtsp://me:1/2@127.0.0.1/", "%2F"),
         ("[a]\ninput=x\nsensitivity=2", "[a]: sensitivity takes a number from 0 to 1"),
-        ("[a]\nrtsp://me:hunter2@127.0.0.1/", "rtsp://me:***@127.0.0.1/"),
+        ("[a]\nrtsp://me:hunter2@127.0.0.1/", "Line 2 is not understood"),
     ],
 )
 def test_wrong_key_file(text, words, tmp_path):
     (tmp_path / "cameras.ini").write_text(text)
-    assert words in run("--config", tmp_path / "cameras.ini", status=2).stderr
+    said = run("--config", tmp_path / "cameras.ini", status=2).stderr
+    assert words in said and "hunter2" not in said
 
 
 def test_shapes_add_up_and_paths_start_at_home(yard, tmp_path):

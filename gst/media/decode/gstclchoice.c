@@ -97,7 +97,7 @@ find_adapter (GstElementFactory *factory, const GstCaps *caps)
   g_autoptr (GstCaps) unpacked = gst_caps_copy (caps);
   GstStructure *s = gst_caps_get_structure (unpacked, 0);
 
-  if (gst_element_factory_can_sink_any_caps (factory, caps))
+  if (gst_element_factory_can_sink_all_caps (factory, caps))
     return "";
   gst_structure_remove_fields (
       s, "stream-format", "alignment", "codec_data", NULL);

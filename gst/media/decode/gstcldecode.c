@@ -146,7 +146,7 @@ answer (GstPad *pad, GstObject *parent, GstQuery *query)
 static void
 gst_cl_decode_handle_message (GstBin *bin, GstMessage *message)
 {
-  if (gst_cl_skimmer_take_message (message))
+  if (gst_cl_skimmer_take_message (bin, message))
     return;
   if (message->type == GST_MESSAGE_ERROR ||
       message->type == GST_MESSAGE_WARNING)

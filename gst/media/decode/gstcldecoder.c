@@ -363,7 +363,9 @@ decode (GstClDecoder *self, GstBuffer *packet)
   const GstSegment *segment = &self->outlet.segment;
   GstClockTime pts = packet->pts;
   gboolean is_key =
-      !GST_BUFFER_FLAG_IS_SET (packet, GST_BUFFER_FLAG_DELTA_UNIT);
+      !GST_BUFFER_FLAG_IS_SET (packet, GST_BUFFER_FLAG_DELTA_UNIT) &&
+      (self->child ||
+          gst_cl_find_entry (self->caps, packet) != GST_CL_ENTRY_NONE);
   gboolean is_due = !GST_CLOCK_TIME_IS_VALID (pts) ||
       (pts >= segment->start && pts < segment->stop);
 

@@ -60,7 +60,7 @@ check_window (GstClLedger *self, GstClockTimeDiff length)
       "missing", G_TYPE_UINT64, sum, NULL);
   g_queue_push_tail (&self->notices, warning);
   memset (self->missing, 0, sizeof self->missing);
-  self->has_warned = TRUE;
+  self->warned = self->last;
 }
 
 static void
@@ -72,7 +72,11 @@ add_short_loss (GstClLedger *self, GstClockTimeDiff missing)
     self->missing[++self->second % GST_CL_LEDGER_WINDOW] = 0;
   self->second = second;
   self->missing[second % GST_CL_LEDGER_WINDOW] += missing;
-  if (missing > 0)
+  /* One warning a minute is enough. */
+  if (missing > 0 &&
+      (!self->warned ||
+          self->last - self->warned >= SECONDS (GST_CL_LEDGER_WINDOW - 1)))
+
     check_window (self, SECONDS (GST_CL_LEDGER_WINDOW));
 }
 
@@ -160,8 +164,8 @@ gst_cl_ledger_close (GstClLedger *self)
   /* Once short losses have been told, so is the rest of them. */
   if (self->has_frames)
     check_window (self,
-        self->has_warned ? 0 :
-                           MIN (self->last - self->window_start,
-                               SECONDS (GST_CL_LEDGER_WINDOW)));
+        self->warned ? 0 :
+                       MIN (self->last - self->window_start,
+                           SECONDS (GST_CL_LEDGER_WINDOW)));
   *self = (GstClLedger){ .segment = self->segment, .notices = self->notices };
 }

@@ -18,7 +18,7 @@ typedef struct {
   /* The `lost` and `warning` notices that it has for its owner. */
   GQueue notices;
 
-  gboolean has_packets, has_frames, follows_gap, was_stand_in, has_warned;
+  gboolean has_packets, has_frames, follows_gap, was_stand_in;
   /* The last frame, the end of what is accounted for, and the highest packet.
    */
   GstClockTimeDiff last, reached, highest;
@@ -29,8 +29,8 @@ typedef struct {
   /* A short loss, which counts once the stream goes on at its old pace. */
   GstClockTimeDiff suspected;
   /* The short losses in each second of the window, the window's first time, and
-   * its latest second. */
-  GstClockTimeDiff missing[GST_CL_LEDGER_WINDOW], window_start, second;
+   * its latest second. Then the time of the last warning, or 0. */
+  GstClockTimeDiff missing[GST_CL_LEDGER_WINDOW], window_start, second, warned;
 } GstClLedger;
 
 void gst_cl_ledger_add_packet (GstClLedger *self, const GstBuffer *packet);

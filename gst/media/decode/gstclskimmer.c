@@ -58,36 +58,6 @@ free_group (gpointer data)
   g_free (group);
 }
 
-/* Whether a key frame is a whole picture. With intra refresh, H.264 marks as
- * one the P-frame at which a sweep across the picture starts. */
-static gboolean
-is_intra (const GstCaps *caps, GstBuffer *packet)
-{
-  const gchar *format = gst_structure_get_string (
-      gst_caps_get_structure (caps, 0), "stream-format");
-  gboolean has_lengths = format && g_str_has_prefix (format, "avc");
-  gboolean is_whole = TRUE;
-  GstMapInfo map;
-
-  if (!gst_cl_caps_are (caps, "video/x-h264") ||
-      !gst_buffer_map (packet, &map, GST_MAP_READ))
-    return TRUE;
-  for (gsize at = 0; at + 6 <= map.size;
-       at += has_lengths ? 4 + (gsize) GST_READ_UINT32_BE (map.data + at) : 1) {
-    const guint8 *unit = map.data + at + 4;
-    guint type = *unit & 31;
-
-    if ((has_lengths || GST_READ_UINT24_BE (unit - 3) == 1) &&
-        (type == 1 || type == 5)) {
-      /* In Exp-Golomb code: macroblock 0, and then slice type 2 or 7. */
-      is_whole = type == 5 || unit[1] >> 4 == 0xb || unit[1] == 0x88;
-      break;
-    }
-  }
-  gst_buffer_unmap (packet, &map);
-  return is_whole;
-}
-
 static void
 give_up (GstClSkimmer *self, const gchar *why)
 {
@@ -227,7 +197,7 @@ add_packet (GstClSkimmer *self, GstBuffer *packet)
     give_up (self, "Its packets do not say when they are shown");
   else if (length > LONGEST_GROUP && !self->follows_gap)
     give_up (self, "Its key frames are more than 4 seconds apart");
-  else if (is_key && !is_intra (caps, packet))
+  else if (is_key && gst_cl_find_entry (caps, packet) == GST_CL_ENTRY_GRADUAL)
     give_up (self, "It has intra refresh in the place of key frames");
 
   if (!group || self->follows_gap || (is_key && length >= SHORTEST_GROUP)) {
@@ -301,11 +271,12 @@ answer_scout (GstPad *pad, GstObject *parent, GstQuery *query)
 }
 
 gboolean
-gst_cl_skimmer_take_message (GstMessage *message)
+gst_cl_skimmer_take_message (GstBin *bin, GstMessage *message)
 {
   GAsyncQueue *results = NULL;
 
-  for (GstObject *part = message->src; part && !results; part = part->parent)
+  for (GstObject *part = message->src;
+       part && part != GST_OBJECT (bin) && !results; part = part->parent)
     results = g_object_get_data (G_OBJECT (part), RESULTS);
   if (!results ||
       !(message->type == GST_MESSAGE_ERROR ||

@@ -23,5 +23,5 @@ void gst_cl_skimmer_free (GstClSkimmer *self);
 /* As gst_cl_decoder_push(). */
 GstFlowReturn gst_cl_skimmer_push (GstClSkimmer *self, gpointer item);
 
-/* Takes @message, from any thread, if it is a scout's. */
-gboolean gst_cl_skimmer_take_message (GstMessage *message);
+/* Takes @message, from any thread, if it is from a scout in @bin. */
+gboolean gst_cl_skimmer_take_message (GstBin *bin, GstMessage *message);

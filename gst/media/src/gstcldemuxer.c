@@ -419,8 +419,8 @@ read_metadata (const AVFormatContext *file, GstClFacts *facts)
   facts->date = gst_cl_date_from_container (
       apples ? apples : get_metadata (file->metadata, "creation_time"),
       apples ? NULL : timecode);
-  facts->clip_date =
-      gst_cl_date_from_comment (get_metadata (file->metadata, "comment"));
+  facts->clip_date = gst_cl_date_from_comment (get_metadata (file->metadata,
+      is_format (file, "matroska,webm") ? "comments" : "comment"));
 }
 
 static void
@@ -456,8 +456,11 @@ gst_cl_demuxer_new (const gchar *path, gboolean last_resort,
     return NULL;
   read_metadata (self->file, facts);
   if ((!last_resort && strstr (LAST_RESORT, self->file->iformat->name)) ||
-      avformat_find_stream_info (self->file, NULL) < 0 ||
-      !suits (self->file, last_resort))
+      avformat_find_stream_info (self->file, NULL) < 0)
+    return NULL;
+  facts->origin = (gint64) GST_USECOND *
+      CLAMP (self->file->start_time, 0, (gint64) G_MAXINT * AV_TIME_BASE);
+  if (!suits (self->file, last_resort))
     return NULL;
 
   /* Our own parsers follow, and libavformat's would stay with the first codec.
@@ -470,8 +473,6 @@ gst_cl_demuxer_new (const gchar *path, gboolean last_resort,
       GST_CLOCK_TIME_NONE;
   facts->states_length =
       self->file->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
-  facts->origin = (gint64) GST_USECOND *
-      CLAMP (self->file->start_time, 0, (gint64) G_MAXINT * AV_TIME_BASE);
   seek (self, from, facts->origin);
   return g_steal_pointer (&element);
 }

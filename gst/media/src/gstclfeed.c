@@ -224,6 +224,9 @@ add (GstClFeed *self, GstClPacket *packet, GstPad *pad)
     gst_cl_retimer_push (&track->retimer, packet);
     return;
   }
+  if (packet->number == 0 &&
+      gst_cl_find_entry (packet->caps, packet->buffer) == GST_CL_ENTRY_NONE)
+    packet->is_key = FALSE;
   g_mutex_lock (&self->state_lock);
   self->state.has_video = TRUE;
   self->state.is_untimed = !is_camera && !track->has_times &&

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* Packets in a row with a PTS, after which the stream no longer has to wait.
- * MPEG-PS has one for each 2 kB, which may be many small pictures. */
+/* Packets in a row with a PTS, after which a stream is taken to have one in
+ * each. MPEG-PS has one for each 2 kB, which may be many small pictures. */
 #define DOUBT 256
 
 typedef struct {
@@ -41,10 +41,15 @@ void
 gst_cl_order_push (GstClOrder *self, GstClPacket *packet, GstClockTimeDiff dts)
 {
   gboolean has_pts = GST_BUFFER_PTS_IS_VALID (packet->buffer);
+  gboolean is_file = !GST_CLOCK_STIME_IS_VALID (packet->arrival);
   Picture *picture = g_new0 (Picture, 1);
 
   self->has_true_pts |= has_pts && packet->buffer->pts != packet->buffer->dts;
-  self->doubt = has_pts ? MAX (self->doubt, 1) - 1 : DOUBT;
+  /* A camera's packets must not wait for longer than they have to. */
+  if (!has_pts || (is_file && packet->number == 0))
+    self->doubt = is_file && !has_pts ? G_MAXUINT : DOUBT;
+  else if (self->doubt > 0)
+    self->doubt--;
   picture->packet = packet;
 
   gboolean is_ranked = self->doubt > 0 &&

@@ -214,6 +214,8 @@ stamp (const GstClPacket *packet, GstClockTime pts, gint64 date)
       GST_CLOCK_TIME_NONE;
   buffer->pts = pts;
   buffer->duration = packet->duration;
+  if (!packet->is_key)
+    GST_BUFFER_FLAG_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT);
   if (date > 0)
     gst_buffer_add_reference_timestamp_meta (
         buffer, gst_cl_unix_time_caps (), date, GST_CLOCK_TIME_NONE);
