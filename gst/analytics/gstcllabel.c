@@ -76,3 +76,60 @@ gst_cl_filter_takes (GStrv filter, const GstClLabel *label, gboolean has_gone)
       g_strv_contains ((const gchar *const *) filter,
           gst_cl_category_name (label->category));
 }
+
+typedef struct {
+  const gchar *label;
+  guint count;
+} Kind;
+
+static gint
+commonest_first (gconstpointer one, gconstpointer other)
+{
+  const Kind *a = one, *b = other;
+
+  /* Those with no label come last. */
+  if (!a->label || !b->label)
+    return !a->label - !b->label;
+  return a->count != b->count ? (a->count > b->count ? -1 : 1) :
+                                g_strcmp0 (a->label, b->label);
+}
+
+/* A user's own labels may be in any language, so only known ones get a plural.
+ */
+static void
+append_kind (GString *text, const Kind *kind)
+{
+  const gchar *word = kind->label ? kind->label : "object", *ending = "";
+
+  if (kind->count > 1 && g_ascii_strcasecmp (word, "person") == 0)
+    word = "people";
+  else if (kind->count > 1 &&
+      (!kind->label || gst_cl_category_of (word) != GST_CL_CATEGORY_OTHER))
+    ending = g_str_equal (word, "sheep") ? "" :
+        g_str_has_suffix (word, "s")     ? "es" :
+                                           "s";
+  g_string_append_printf (
+      text, "%s%u %s%s", text->len ? ", " : "", kind->count, word, ending);
+}
+
+gchar *
+gst_cl_labels_describe (const GArray *labels)
+{
+  g_autoptr (GArray) kinds = g_array_new (FALSE, FALSE, sizeof (Kind));
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < labels->len; i++) {
+    Kind kind = { .label = g_array_index (labels, GstClLabel, i).name };
+    guint k = 0;
+
+    while (k < kinds->len && g_array_index (kinds, Kind, k).label != kind.label)
+      k++;
+    if (k == kinds->len)
+      g_array_append_val (kinds, kind);
+    g_array_index (kinds, Kind, k).count++;
+  }
+  g_array_sort (kinds, commonest_first);
+  for (guint k = 0; k < kinds->len; k++)
+    append_kind (text, &g_array_index (kinds, Kind, k));
+  return g_string_free (text, FALSE);
+}

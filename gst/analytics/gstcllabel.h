@@ -44,3 +44,6 @@ gboolean gst_cl_filter_takes (
 
 /* @word as a filter has it. */
 gchar *gst_cl_filter_fold (const gchar *word);
+
+/* An array of GstClLabel in words, such as "2 people, 1 car". */
+gchar *gst_cl_labels_describe (const GArray *labels);

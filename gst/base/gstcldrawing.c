@@ -188,9 +188,45 @@ draw_grid (GstVideoFrame *frame)
   }
 }
 
+/* From a faint yellow to a strong red. The root keeps one walker visible beside
+ * a busy road. */
+static void
+draw_heat (GstVideoFrame *frame, const gdouble *heat)
+{
+  gdouble most = 0;
+  guint32 *cells = g_new0 (guint32, GST_CL_MAP_CELLS * GST_CL_MAP_CELLS);
+  g_autoptr (GstBuffer) buffer = gst_buffer_new_wrapped (
+      cells, sizeof (guint32[GST_CL_MAP_CELLS][GST_CL_MAP_CELLS]));
+
+  for (gint i = 0; i < GST_CL_MAP_CELLS * GST_CL_MAP_CELLS; i++)
+    most = MAX (most, heat[i]);
+  for (gint i = 0; i < GST_CL_MAP_CELLS * GST_CL_MAP_CELLS; i++) {
+    gdouble seconds = heat[i];
+
+    /* Less is what rounding leaves of sums that cancel. */
+    if (seconds > 1e-3) {
+      gdouble level = sqrt (seconds / most);
+      guint alpha = 70 + 120 * level, green = 255 * (1 - level);
+
+      cells[i] = alpha << 24 | 255 << 16 | green << 8;
+    }
+  }
+
+  gst_buffer_add_video_meta (buffer, GST_VIDEO_FRAME_FLAG_NONE,
+      GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, GST_CL_MAP_CELLS,
+      GST_CL_MAP_CELLS);
+  g_autoptr (GstVideoOverlayRectangle) map =
+      gst_video_overlay_rectangle_new_raw (
+          buffer, 0, 0, frame->info.width, frame->info.height, 0);
+  g_autoptr (GstVideoOverlayComposition) overlay =
+      gst_video_overlay_composition_new (map);
+  gst_video_overlay_composition_blend (overlay, frame);
+}
+
 static void
 draw_map (GstVideoFrame *frame, const GstClGuides *guides)
 {
+  draw_heat (frame, guides->heat);
   draw_grid (frame);
   gst_cl_draw_shapes (frame, guides->ignore, "ignore", GST_CL_INK_RED);
   gst_cl_draw_shapes (frame, guides->watch, "watch", GST_CL_INK_GREEN);
@@ -212,7 +248,7 @@ gst_cl_draw_guides (
   if (!gst_cl_canvas_map (&frame, buffer, info, NULL))
     return FALSE;
 
-  if (guides->is_map)
+  if (guides->heat)
     draw_map (&frame, guides);
   else
     gst_cl_draw_explanation (&frame, rejections ? rejections->array : NULL,

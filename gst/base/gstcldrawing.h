@@ -30,13 +30,17 @@ void gst_cl_draw_explanation (GstVideoFrame *frame, const GArray *rejections,
 void gst_cl_draw_counts (GstVideoFrame *frame, const GPtrArray *lines,
     const GPtrArray *zones, const GstClCounter *counter);
 
+/* Cells along each side of a map. */
+#define GST_CL_MAP_CELLS 200
+
 /* What the program draws to help with choosing settings. */
 typedef struct {
   /* Of GstClShape. Only a map has @zones and @lines, which may be NULL. */
   const GPtrArray *ignore, *watch, *zones, *lines;
-  /* A map has a grid, from which to read coordinates. Any other picture has the
-   * rejections that clmotion's `explain` attached to it. */
-  gboolean is_map;
+  /* For a map: the seconds for which each cell was covered, row by row. A map
+   * also has a grid, from which to read coordinates. Any other picture has NULL
+   * here, and gets the rejections that clmotion's `explain` attached to it. */
+  const gdouble *heat;
 } GstClGuides;
 
 /* Draws on the writable @buffer. Returns FALSE if that cannot be mapped. */

@@ -12,6 +12,8 @@
 #define STANDARD_SIGNALS 32
 /* In bytes. LLVM ends the process if it cannot write a compiled kernel. */
 #define LEAST_CACHE_ROOM (16 << 20)
+/* Folders from the top of PoCL's cache down to a compiled kernel. */
+#define CACHE_DEPTH 5
 
 struct _GstClDriverCall {
   sigset_t mask;
@@ -86,6 +88,28 @@ can_write_to (const gchar *folder)
           (guint64) disk.f_bavail * disk.f_frsize >= LEAST_CACHE_ROOM);
 }
 
+/* A power cut can empty the files that PoCL has just written. It aborts on such
+ * a one, and compiles again if there is none. */
+static void
+remove_empty_kernels (const gchar *folder, guint depth)
+{
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  const gchar *name;
+
+  while (dir && (name = g_dir_read_name (dir))) {
+    g_autofree gchar *path = g_build_filename (folder, name, NULL);
+    GStatBuf status;
+
+    if (g_str_has_prefix (name, "tempfile") || g_lstat (path, &status) != 0)
+      continue;
+    if (S_ISDIR (status.st_mode) && depth > 0)
+      remove_empty_kernels (path, depth - 1);
+    else if (status.st_size == 0 && depth < CACHE_DEPTH - 1 &&
+        (g_str_has_suffix (name, ".so") || g_str_has_suffix (name, ".bc")))
+      g_unlink (path);
+  }
+}
+
 static gpointer
 find_cache_for_pocl (gpointer unused)
 {
@@ -93,10 +117,13 @@ find_cache_for_pocl (gpointer unused)
   g_autofree gchar *usual = chosen ?
       g_strdup (chosen) :
       g_build_filename (g_get_user_cache_dir (), "pocl", NULL);
+  g_autofree gchar *kernels =
+      g_build_filename (usual, chosen ? NULL : "kcache", NULL);
   g_autofree gchar *spare =
       g_strdup_printf ("%s/gst-clvision-%u", g_get_tmp_dir (), geteuid ());
   GStatBuf about;
 
+  remove_empty_kernels (kernels, CACHE_DEPTH);
   if (can_write_to (usual))
     return NULL;
 

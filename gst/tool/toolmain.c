@@ -6,15 +6,31 @@
 
 #include "toolconsole.h"
 #include "toolerror.h"
-#include "toolprocess.h"
+
 #include "toolrun.h"
 #include "toolstop.h"
 
 #include <locale.h>
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define EXIT_USAGE 2
+/* Enough for thousands of cameras. A command's start may try to close each. */
+#define MOST_DESCRIPTORS 65536
+
+/* A camera takes about ten, and the usual limit is 1024. */
+static void
+allow_more_descriptors (void)
+{
+  struct rlimit limit;
+
+  if (getrlimit (RLIMIT_NOFILE, &limit) != 0)
+    return;
+  limit.rlim_cur = MAX (limit.rlim_cur, MIN (limit.rlim_max, MOST_DESCRIPTORS));
+  setrlimit (RLIMIT_NOFILE, &limit);
+}
 
 static gboolean
 list_devices (GError **error)
@@ -81,7 +97,7 @@ act (gchar **argv, GError **error)
   if (options.list_devices)
     return list_devices (error);
 
-  tool_process_prepare ();
+  allow_more_descriptors ();
   return tool_run (&options, error);
 }
 
@@ -93,7 +109,13 @@ main (int argc, char **argv)
 
   for (gint i = 1; i < argc; i++)
     has_key_file |= g_str_has_prefix (argv[i], "--config");
-  tool_process_limit_heaps ();
+#ifdef M_ARENA_MAX
+  /* glibc gives threads up to eight heaps for each core, and each keeps what
+   * was freed in it. As cameras come and go, every one would grow to the most
+   * that it has ever held. One for each core is enough. */
+  mallopt (M_ARENA_MAX, g_get_num_processors ());
+#endif
+
   tool_stop_init (has_key_file);
   g_set_prgname ("gst-clvision-1.0");
   /* Messages are in English, and numbers have a decimal point. */

@@ -19,15 +19,13 @@
 
 struct _ToolPipeline {
   ToolInput *input;
-  const ToolHandlers *handlers;
-  gpointer data;
+  ToolHandlers handlers;
   GstElement *pipeline;
   /* What is added to a running time. It is set before the first packet. */
   GstClockTimeDiff offset;
   /* Atomic. */
   gint is_late, is_ending;
-  /* It is held while a handler runs. */
-  GMutex lock;
+  /* Under the handlers' lock. */
   gboolean is_closed;
 
   /* The source's thread's: the piece that the packets are from. */
@@ -41,10 +39,10 @@ struct _ToolPipeline {
 #define HANDLE(self, handler, ...) \
   G_STMT_START \
   { \
-    g_mutex_lock (&(self)->lock); \
+    g_mutex_lock ((self)->handlers.lock); \
     if (!(self)->is_closed) \
-      (self)->handlers->handler ((self)->data, __VA_ARGS__); \
-    g_mutex_unlock (&(self)->lock); \
+      (self)->handlers.handler ((self)->handlers.data, __VA_ARGS__); \
+    g_mutex_unlock ((self)->handlers.lock); \
   } \
   G_STMT_END
 
@@ -173,6 +171,7 @@ clear_frame (ToolFrame *frame)
   g_clear_pointer (&frame->analysed, gst_sample_unref);
   g_clear_pointer (&frame->plain, gst_sample_unref);
   g_clear_pointer (&frame->mask, gst_sample_unref);
+  g_clear_pointer (&frame->objects, g_array_unref);
 }
 
 static void
@@ -204,6 +203,37 @@ see_mask (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+static GArray *
+read_objects (GstSample *frame)
+{
+  GArray *objects = g_array_new (FALSE, FALSE, sizeof (ToolObject));
+  gpointer state = NULL, box;
+
+  while ((box = gst_buffer_iterate_meta_filtered (gst_sample_get_buffer (frame),
+              &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+    ToolObject o = {
+      .moving = TRUE, .label = "unknown", .category = "unknown"
+    };
+    GList *link = ((GstVideoRegionOfInterestMeta *) box)->params;
+
+    for (; link; link = link->next) {
+      gst_structure_get (link->data, "x_min", G_TYPE_DOUBLE, &o.left, "y_min",
+          G_TYPE_DOUBLE, &o.top, "x_max", G_TYPE_DOUBLE, &o.right, "y_max",
+          G_TYPE_DOUBLE, &o.bottom, NULL);
+      gst_structure_get_int (link->data, "id", &o.id);
+      gst_structure_get_boolean (link->data, "moving", &o.moving);
+      if (gst_structure_has_name (link->data, "classification")) {
+        o.label = gst_structure_get_string (link->data, "label");
+        o.category = gst_structure_get_string (link->data, "category");
+      }
+    }
+    o.label = g_intern_string (o.label);
+    o.category = g_intern_string (o.category);
+    g_array_append_val (objects, o);
+  }
+  return objects;
+}
+
 static void
 see_frame (ToolPipeline *self, GstPad *pad, GstBuffer *buffer)
 {
@@ -223,6 +253,7 @@ see_frame (ToolPipeline *self, GstPad *pad, GstBuffer *buffer)
   frame->is_skipped =
       gst_buffer_get_custom_meta (buffer, GST_CL_SKIPPED_META) != NULL;
   frame->analysed = take_sample (pad, buffer);
+  frame->objects = read_objects (frame->analysed);
   if (!frame->plain)
     frame->plain = gst_sample_ref (frame->analysed);
   if (!self->input->settings->annotate)
@@ -262,10 +293,10 @@ see_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 static gchar *
 name_clip (GstElement *recorder, guint event, guint64 time, ToolPipeline *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (self->handlers.lock);
 
   return self->is_closed ? NULL :
-                           self->handlers->name (self->data, event,
+                           self->handlers.name (self->handlers.data, event,
                                tool_pipeline_get_time (self, time));
 }
 
@@ -411,8 +442,8 @@ set_up (ToolPipeline *self)
 }
 
 ToolPipeline *
-tool_pipeline_new (ToolInput *input, const ToolHandlers *handlers,
-    gpointer data, GError **error)
+tool_pipeline_new (
+    ToolInput *input, const ToolHandlers *handlers, GError **error)
 {
   g_autofree gchar *line = describe_line (input);
   g_autoptr (GError) cause = NULL;
@@ -427,8 +458,7 @@ tool_pipeline_new (ToolInput *input, const ToolHandlers *handlers,
 
   ToolPipeline *self = g_new (ToolPipeline, 1);
   *self = (ToolPipeline){ .input = input,
-    .handlers = handlers,
-    .data = data,
+    .handlers = *handlers,
     .pipeline = gst_object_ref_sink (pipeline),
     .last = GST_CLOCK_STIME_NONE };
   set_up (self);
@@ -475,9 +505,9 @@ tool_pipeline_close (ToolPipeline *self)
 {
   GstElement *recorder = tool_pipeline_get (self, "recorder");
 
-  g_mutex_lock (&self->lock);
+  g_mutex_lock (self->handlers.lock);
   self->is_closed = TRUE;
-  g_mutex_unlock (&self->lock);
+  g_mutex_unlock (self->handlers.lock);
   if (recorder) {
     gst_element_set_locked_state (recorder, TRUE);
     gst_element_set_state (recorder, GST_STATE_NULL);

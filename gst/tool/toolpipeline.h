@@ -12,6 +12,15 @@
 
 typedef struct _ToolPipeline ToolPipeline;
 
+/* A box on a frame. Its edges are shares of the frame, from 0 to 1. */
+typedef struct {
+  gint id;
+  gboolean moving;
+  gdouble left, top, right, bottom;
+  /* Interned. Both are "unknown" if it has no label. */
+  const gchar *label, *category;
+} ToolObject;
+
 /* A frame that has been through the elements. It is only lent. */
 typedef struct {
   /* From the input's start. */
@@ -26,10 +35,15 @@ typedef struct {
   GstSample *plain;
   /* Only if there is a video to annotate. */
   GstSample *mask;
+  /* Of ToolObject. */
+  GArray *objects;
 } ToolFrame;
 
-/* These are called on the thread that analyses, in the order of the stream. */
+/* These are called on the thread that analyses, in the order of the stream,
+ * under @lock, and with @data. */
 typedef struct {
+  GMutex *lock;
+  gpointer data;
   /* A message of the analysing elements'. The frame that caused it follows. */
   void (*message) (gpointer data, GstMessage *message);
   void (*frame) (gpointer data, const ToolFrame *frame);
@@ -41,8 +55,8 @@ typedef struct {
 
 /* All other messages wait on its bus. An application message there says that
  * the last frame has been analysed. */
-ToolPipeline *tool_pipeline_new (ToolInput *input, const ToolHandlers *handlers,
-    gpointer data, GError **error);
+ToolPipeline *tool_pipeline_new (
+    ToolInput *input, const ToolHandlers *handlers, GError **error);
 gboolean tool_pipeline_start (ToolPipeline *self);
 
 /* It may take a while, if a camera does not answer. */

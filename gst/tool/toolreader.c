@@ -40,9 +40,6 @@ typedef struct {
   GstClockTimeDiff last_frame, seen, late_since;
 } Reader;
 
-#define LOCK(self) \
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&(self)->events.lock)
-
 static gboolean
 is_camera (const Reader *self)
 {
@@ -118,7 +115,6 @@ take_frame (gpointer data, const ToolFrame *frame)
   Reader *self = data;
   ToolInput *input = self->input;
   GError **fatal = &self->outcome.fatal;
-  LOCK (self);
 
   if (*fatal)
     return;
@@ -166,7 +162,6 @@ take_notice (gpointer data, const GstStructure *notice)
   Reader *self = data;
   const gchar *reason = gst_structure_get_string (notice, "reason");
   guint64 running_time = 0, length;
-  LOCK (self);
 
   gst_structure_get_uint64 (notice, "running-time", &running_time);
   GstClockTimeDiff time = tool_pipeline_get_time (self->pipeline, running_time);
@@ -185,21 +180,15 @@ take_notice (gpointer data, const GstStructure *notice)
 }
 
 static void
-take_result (gpointer data, GstMessage *message)
+take_result (gpointer self, GstMessage *message)
 {
-  Reader *self = data;
-  LOCK (self);
-
-  tool_events_take (&self->events, message);
+  tool_events_take (&((Reader *) self)->events, message);
 }
 
 static gchar *
-name_event (gpointer data, guint event, GstClockTimeDiff time)
+name_event (gpointer self, guint event, GstClockTimeDiff time)
 {
-  Reader *self = data;
-  LOCK (self);
-
-  return tool_events_name (&self->events, event, time);
+  return tool_events_name (&((Reader *) self)->events, event, time);
 }
 
 static void
@@ -233,7 +222,6 @@ take_message (Reader *self, GstMessage *message)
   const gchar *from = message->src ? GST_MESSAGE_SRC_NAME (message) : "";
   g_autofree gchar *text = tool_error_describe (message), *code = NULL;
   GstProgressType progress;
-  LOCK (self);
 
   if (g_str_equal (from, "main")) {
     take_news_of_main (self, message, text);
@@ -259,7 +247,6 @@ must_end (Reader *self)
 {
   gboolean is_stopping = tool_input_is_stopping (self->input);
   guint64 delay;
-  LOCK (self);
 
   g_object_get (
       tool_pipeline_get (self->pipeline, "source"), "delay", &delay, NULL);
@@ -284,6 +271,7 @@ watch_bus (Reader *self, GstBus *bus)
     if (type == GST_MESSAGE_EOS ||
         (deadline && type == GST_MESSAGE_APPLICATION))
       return;
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->events.lock);
     if (message)
       take_message (self, message);
     if (!deadline && must_end (self)) {
@@ -310,11 +298,11 @@ read_pipeline (Reader *self)
   tool_events_pause (&self->events);
   report_loss (self);
   set_late (self, FALSE);
-  g_mutex_unlock (&self->events.lock);
   while ((message = gst_bus_pop (bus))) {
     take_message (self, message);
     gst_message_unref (message);
   }
+  g_mutex_unlock (&self->events.lock);
   note_compile (self, NULL);
   tool_events_finish (&self->events);
 }
@@ -322,33 +310,33 @@ read_pipeline (Reader *self)
 void
 tool_read_input (ToolInput *input)
 {
-  static const ToolHandlers handlers = { .message = take_result,
-    .frame = take_frame,
-    .notice = take_notice,
-    .name = name_event };
   const ToolSettings *s = input->settings;
   Reader self = { .input = input,
     .annotation = s->annotate ? tool_annotation_new (s->annotate, s) : NULL,
     .overlay = s->overlay ? tool_annotation_new (s->overlay, NULL) : NULL,
     .heatmap = s->heatmap ? tool_heatmap_new (s) : NULL,
     .late_since = GST_CLOCK_STIME_NONE };
+  ToolHandlers handlers = { .lock = &self.events.lock,
+    .data = &self,
+    .message = take_result,
+    .frame = take_frame,
+    .notice = take_notice,
+    .name = name_event };
   GError **fatal = &self.outcome.fatal;
 
   if (input->problem)
     tool_fail (fatal, TOOL_ERROR_ANALYSIS, "%s", input->problem);
-  else if ((self.pipeline = tool_pipeline_new (input, &handlers, &self, fatal)))
+  else if ((self.pipeline = tool_pipeline_new (input, &handlers, fatal)))
     read_pipeline (&self);
 
   /* After a failure, what these files had before is worth more. */
+  gboolean keeps = !tool_outcome_get_failure (&self.outcome, input);
   if (self.annotation)
-    tool_annotation_close (self.annotation,
-        !tool_outcome_get_failure (&self.outcome, input), fatal);
+    tool_annotation_close (self.annotation, keeps, fatal);
   if (self.overlay)
-    tool_annotation_close (
-        self.overlay, !tool_outcome_get_failure (&self.outcome, input), fatal);
+    tool_annotation_close (self.overlay, keeps && !*fatal, fatal);
   if (self.heatmap)
-    tool_heatmap_close (
-        self.heatmap, !tool_outcome_get_failure (&self.outcome, input), fatal);
+    tool_heatmap_close (self.heatmap, keeps && !*fatal, fatal);
   tool_outcome_report (&self.outcome, input);
 
   g_atomic_int_set (&input->is_writing, FALSE);

@@ -224,7 +224,6 @@ make_tags (const GstClClip *self, GstBuffer *first)
   g_autofree gchar *comment = g_strconcat (GST_CL_CLIP_COMMENT, text, NULL);
   GstTagList *tags = gst_tag_list_new_empty ();
 
-  gst_tag_list_set_scope (tags, GST_TAG_SCOPE_GLOBAL);
   if (text)
     gst_tag_list_add (
         tags, GST_TAG_MERGE_APPEND, GST_TAG_COMMENT, comment, NULL);

@@ -291,6 +291,24 @@ take_tags (GstClRecord *self, const Track *track, GstEvent *event)
         self->recorder, track->stream, g_intern_string (orientation));
 }
 
+/* Finds now, and not at the next event, that nothing can be written. */
+static gboolean
+check_folder (GstClRecord *self)
+{
+  g_autofree gchar *folder = copy_text (self, &self->folder, ".");
+  g_autofree gchar *name = g_utf8_make_valid (folder, -1);
+  g_autofree gchar *path = g_build_filename (folder, "trial", NULL);
+  GstClHidden *trial = gst_cl_hidden_new (path, NULL, NULL);
+  const gchar *cause = g_strerror (errno);
+
+  if (trial)
+    gst_cl_hidden_close (trial, GST_CL_DISCARD, NULL);
+  else
+    GST_ELEMENT_ERROR (self, RESOURCE, OPEN_WRITE,
+        ("Cannot write in the folder %s: %s", name, cause), (NULL));
+  return trial != NULL;
+}
+
 /* No clip waits for the packets of a camera that is offline. */
 static void
 set_online (GstClRecord *self, GstClStream stream, gboolean is_online)
@@ -302,6 +320,8 @@ set_online (GstClRecord *self, GstClStream stream, gboolean is_online)
     if (pad && gst_pad_is_linked (pad))
       set_open (self, pad, is_online);
   }
+  if (is_online)
+    check_folder (self);
 }
 
 static gboolean
@@ -441,18 +461,9 @@ start (GstClRecord *self)
 {
   g_autofree gchar *folder = copy_text (self, &self->folder, ".");
   g_autoptr (GPtrArray) recovered = g_ptr_array_new_with_free_func (g_free);
-  g_autofree gchar *name = g_utf8_make_valid (folder, -1);
-  g_autofree gchar *path = g_build_filename (folder, "trial", NULL);
-  GstClHidden *trial = gst_cl_hidden_new (path, NULL, NULL);
 
-  if (!trial) {
-    const gchar *cause = g_strerror (errno);
-
-    GST_ELEMENT_ERROR (self, RESOURCE, OPEN_WRITE,
-        ("Cannot write in the folder %s: %s", name, cause), (NULL));
+  if (!check_folder (self))
     return FALSE;
-  }
-  gst_cl_hidden_close (trial, GST_CL_DISCARD, NULL);
   gst_cl_hidden_recover (folder, recovered);
   for (guint i = 0; i < recovered->len; i++)
     post_clip (self,

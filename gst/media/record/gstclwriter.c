@@ -108,7 +108,12 @@ gst_cl_writer_new (
 void
 gst_cl_writer_tag (GstClWriter *self, const GstCaps *caps, GstTagList *tags)
 {
-  /* Caps must go first. */
+  g_autoptr (GstElement) mux = gst_bin_get_by_name (GST_BIN (self->bin), "mux");
+
+  /* Muxers take a comment as the file's, and an orientation as the track's. The
+   * caps must go before that. */
+  gst_tag_setter_merge_tags (GST_TAG_SETTER (mux), tags, GST_TAG_MERGE_REPLACE);
+  gst_tag_list_remove_tag (tags, GST_TAG_COMMENT);
   gst_app_src_set_caps (self->sources[GST_CL_VIDEO], caps);
   gst_element_send_event (
       GST_ELEMENT (self->sources[GST_CL_VIDEO]), gst_event_new_tag (tags));

@@ -13,7 +13,7 @@ typedef struct _GstClWriter GstClWriter;
 GstClWriter *gst_cl_writer_new (
     const gchar *path, const gchar *elements, gboolean audio, GError **error);
 
-/* Takes @tags for the video, which has these @caps. */
+/* Takes @tags for the muxer named mux. The video has these @caps. */
 void gst_cl_writer_tag (
     GstClWriter *self, const GstCaps *caps, GstTagList *tags);
 

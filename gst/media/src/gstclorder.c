@@ -27,10 +27,17 @@ show_next (GstClOrder *self)
 {
   Picture *picture = g_queue_pop_head (&self->unshown);
   GstClPacket *packet = picture->packet;
+  gboolean has_pts = GST_BUFFER_PTS_IS_VALID (packet->buffer);
+  GstClockTimeDiff error = ABS (packet->time - self->shown);
 
+  /* A demuxer may give a PTS to the picture beside its own. So a small step is
+   * believed only if the next PTS has one too. */
+  if (has_pts)
+    self->has_slipped = !self->has_slipped && self->doubt > DOUBT &&
+        error > packet->duration / 2 && error < MAX_REORDER * packet->duration;
   if (self->doubt > 0 && !self->has_true_pts)
     packet->time = self->slots[0];
-  else if (!GST_BUFFER_PTS_IS_VALID (packet->buffer))
+  else if (!has_pts || self->has_slipped)
     packet->time = self->shown;
   self->shown = packet->time + packet->duration;
   picture->is_shown = TRUE;

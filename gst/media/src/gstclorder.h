@@ -17,6 +17,8 @@ typedef struct {
   guint doubt;
   /* Some packet has had a PTS that is not just its DTS. */
   gboolean has_true_pts;
+  /* The last PTS was not believed. */
+  gboolean has_slipped;
   /* The end of the last picture that was shown. */
   GstClockTimeDiff shown;
   GstClRanker *ranker;

@@ -5,7 +5,7 @@
 #include "gst/analytics/gstcllabel.h"
 #include "gst/analytics/gstclshapes.h"
 #include "toolerror.h"
-#include "toolproperty.h"
+
 #include "toolvalues.h"
 
 #include <string.h>
@@ -179,31 +179,25 @@ static gboolean
 set_property (
     ToolSettings *self, const gchar *name, const gchar *text, GError **error)
 {
-  GParamSpec *spec = tool_property_find (self->motion, name);
+  GstElement *const elements[] = { self->motion, self->count, self->recorder,
+    self->classify, NULL };
+  g_autoptr (GString) names = g_string_new (NULL);
   g_auto (GValue) value = G_VALUE_INIT;
+  GParamSpec *spec = NULL;
 
-  if (!spec)
-    spec = tool_property_find (self->count, name);
-  if (!spec)
-    spec = tool_property_find (self->recorder, name);
-  if (!spec && self->classify)
-    spec = tool_property_find (self->classify, name);
+  for (guint i = 0; elements[i] && !spec; i++) {
+    spec = tool_property_find (elements[i], name);
+    tool_property_list (elements[i], names);
+  }
   if (!spec && (g_str_equal (name, "model") || g_str_equal (name, "labels")))
     return tool_fail (error, TOOL_ERROR_USAGE,
         "%s needs the plugin clvisiononnx, which is built where ONNX Runtime "
         "is installed",
         name);
-  if (!spec) {
-    g_autoptr (GString) names = g_string_new (NULL);
-
-    tool_property_list (self->motion, names);
-    tool_property_list (self->count, names);
-    tool_property_list (self->recorder, names);
-    if (self->classify)
-      tool_property_list (self->classify, names);
+  if (!spec)
     return tool_fail (error, TOOL_ERROR_USAGE,
         "\"%s\" cannot be set. These can: %s", name, names->str + 2);
-  }
+
   g_autofree gchar *path = NULL;
   if (tool_settings_is_path (name) ?
           !set_path (&path, name, text, error) :
@@ -228,63 +222,61 @@ set_assignment (ToolSettings *self, const gchar *text, GError **error)
   return set_property (self, name, g_strstrip (sides[1]), error);
 }
 
+#define FIELD(field) offsetof (ToolSettings, field)
+
 gboolean
 tool_settings_set (
     ToolSettings *self, const gchar *name, const gchar *text, GError **error)
 {
+  /* The options that are a path, and those that are a number with its range. */
+  static const struct {
+    const gchar *name;
+    gsize offset;
+    gdouble least, most;
+  } plain[] = {
+    { "clips", FIELD (given_clips), 0, 0 },
+    { "snapshots", FIELD (given_snapshots), 0, 0 },
+    { "annotate", FIELD (annotate), 0, 0 },
+    { "overlay", FIELD (overlay), 0, 0 },
+    { "heatmap", FIELD (heatmap), 0, 0 },
+    { "report", FIELD (report), 0, 0 },
+    { "fps", FIELD (fps), MIN_FPS, MAX_FPS },
+    { "before", FIELD (before), 0, MAX_MARGIN },
+    { "after", FIELD (after), 0, MAX_MARGIN },
+    { "rate", FIELD (rate), 0, G_MAXINT },
+    { "keep-days", FIELD (keep_days), MIN_DAYS, MAX_DAYS },
+    { "interval", FIELD (interval), MIN_INTERVAL, MAX_INTERVAL },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (plain); i++) {
+    gpointer field = G_STRUCT_MEMBER_P (self, plain[i].offset);
+
+    if (g_str_equal (name, plain[i].name))
+      return tool_settings_is_path (name) ?
+          set_path (field, name, text, error) :
+          tool_value_parse_number (
+              field, name, plain[i].least, plain[i].most, text, error);
+  }
   if (g_str_equal (name, "format"))
     return set_format (self, text, error);
-  if (g_str_equal (name, "clips"))
-    return set_path (&self->given_clips, name, text, error);
-  if (g_str_equal (name, "snapshots"))
-    return set_path (&self->given_snapshots, name, text, error);
-  if (g_str_equal (name, "annotate"))
-    return set_path (&self->annotate, name, text, error);
-  if (g_str_equal (name, "overlay"))
-    return set_path (&self->overlay, name, text, error);
-  if (g_str_equal (name, "heatmap"))
-    return set_path (&self->heatmap, name, text, error);
   if (g_str_equal (name, "record"))
     return (self->record = g_strdup (text)) != NULL;
-  if (g_str_equal (name, "fps"))
-    return tool_value_parse_number (
-        &self->fps, name, MIN_FPS, MAX_FPS, text, error);
   if (g_str_equal (name, "run"))
     return set_command (self, text, error);
   if (g_str_equal (name, "trust"))
     return add_fingerprint (self, text, error);
-  if (g_str_equal (name, "before"))
-    return tool_value_parse_number (
-        &self->before, name, 0, MAX_MARGIN, text, error);
-  if (g_str_equal (name, "after"))
-    return tool_value_parse_number (
-        &self->after, name, 0, MAX_MARGIN, text, error);
-  if (g_str_equal (name, "rate"))
-    return tool_value_parse_number (
-        &self->rate, name, 0, G_MAXINT, text, error);
-  if (g_str_equal (name, "report"))
-    return set_path (&self->report, name, text, error);
   if (g_str_equal (name, "keep-size"))
     return tool_value_parse_size (&self->keep_size, name, text, error);
-  if (g_str_equal (name, "keep-days"))
-    return tool_value_parse_number (
-        &self->keep_days, name, MIN_DAYS, MAX_DAYS, text, error);
-  if (g_str_equal (name, "interval"))
-    return tool_value_parse_number (
-        &self->interval, name, MIN_INTERVAL, MAX_INTERVAL, text, error);
-  if (g_str_equal (name, "from"))
-    return tool_value_parse_time (&self->from, name, text, error);
-  if (g_str_equal (name, "to"))
-    return tool_value_parse_time (&self->to, name, text, error);
+  if (g_str_equal (name, "from") || g_str_equal (name, "to"))
+    return tool_value_parse_time (
+        *name == 'f' ? &self->from : &self->to, name, text, error);
   if (g_str_equal (name, "start"))
     return tool_value_parse_date (&self->start, name, text, error);
-  if (g_str_equal (name, "join"))
-    return tool_value_parse_flag (&self->join, name, text, error);
-  if (g_str_equal (name, "skim"))
-    return tool_value_parse_flag (&self->skim, name, text, error);
-  if (g_str_equal (name, "set"))
-    return set_assignment (self, text, error);
-  return set_property (self, name, text, error);
+  if (g_str_equal (name, "join") || g_str_equal (name, "skim"))
+    return tool_value_parse_flag (
+        *name == 'j' ? &self->join : &self->skim, name, text, error);
+  return g_str_equal (name, "set") ? set_assignment (self, text, error) :
+                                     set_property (self, name, text, error);
 }
 
 void

@@ -368,12 +368,6 @@ finish (ToolEvents *self, Event *event, GstStructure *message,
   event->end = MAX (time, event->start);
   event->finish = message;
   event->is_interrupted = !frame && tool_input_is_stopping (self->input);
-  if (self->input->settings->has_model) {
-    g_autofree gchar *words = tool_names_describe (
-        &self->names, gst_structure_get_value (message, "ids"));
-
-    gst_structure_set (message, "description", G_TYPE_STRING, words, NULL);
-  }
   save_snapshot (self, event, NULL);
   tool_snapshot_forget (&self->snapshot);
 }
@@ -441,10 +435,6 @@ tool_events_see (ToolEvents *self, const ToolFrame *frame)
   self->date = frame->date;
   tool_watch_see (
       &self->watch, frame, tool_events_get_date (self, frame->time));
-  if (!get_open (self))
-    tool_names_forget (&self->names);
-  if (self->input->settings->has_model)
-    tool_names_see (&self->names, frame->analysed);
   take_messages (self, frame);
   report_complete (self, FALSE);
   if (!self->input->settings->snapshots)
@@ -581,5 +571,4 @@ tool_events_finish (ToolEvents *self)
   report_complete (self, TRUE);
   g_queue_clear_full (&self->messages, (GDestroyNotify) gst_message_unref);
   g_queue_clear_full (&self->claimed, g_free);
-  tool_names_forget (&self->names);
 }

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include "toolnames.h"
 #include "toolsnapshot.h"
 #include "toolwatch.h"
 
@@ -25,7 +24,7 @@ typedef struct {
   /* It writes the snapshots, one after the other. */
   GThreadPool *writer;
   ToolSnapshot snapshot;
-  ToolNames names;
+
   ToolWatch watch;
   /* The latest frame's time, and a camera's date then. */
   GstClockTimeDiff now;

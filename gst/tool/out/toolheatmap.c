@@ -4,14 +4,13 @@
 
 #include "gst/base/gstcldrawing.h"
 #include "toolconsole.h"
-#include "toolobjects.h"
+
 #include "toolpicture.h"
 #include "tooldate.h"
 
 #include <math.h>
 
-/* Cells along each side of the map. */
-#define CELLS 200
+#define CELLS GST_CL_MAP_CELLS
 /* Pixels. A narrower picture has no room for the grid's labels. */
 #define MIN_WIDTH 300
 /* Seconds. A frame stands for no more than this, however long a hole is. */
@@ -47,7 +46,7 @@ void
 tool_heatmap_add (ToolHeatmap *self, const ToolFrame *frame)
 {
   GstClockTimeDiff time = frame->time;
-  g_autoptr (GArray) objects = tool_objects_read (frame->analysed);
+  const GArray *objects = frame->objects;
   gdouble weight = CLAMP (tool_to_seconds (time - self->last), 0, MAX_WEIGHT);
 
   self->last = time;
@@ -74,73 +73,31 @@ tool_heatmap_add (ToolHeatmap *self, const ToolFrame *frame)
   }
 }
 
-/* Turns the differences into seconds, and returns the most. */
-static gdouble
-add_up (ToolHeatmap *self)
-{
-  gdouble most = 0;
-
-  for (gint y = 0; y < CELLS; y++) {
-    gdouble row = 0;
-
-    for (gint x = 0; x < CELLS; x++) {
-      row += self->heat[y][x];
-      self->heat[y][x] = row + (y > 0 ? self->heat[y - 1][x] : 0);
-      most = MAX (most, self->heat[y][x]);
-    }
-  }
-  return most;
-}
-
-/* From a faint yellow to a strong red. The root keeps one walker visible beside
- * a busy road. */
-static void
-colour (ToolHeatmap *self, GstVideoFrame *picture)
-{
-  gdouble most = add_up (self);
-  guint32 *cells = g_new0 (guint32, CELLS * CELLS);
-  g_autoptr (GstBuffer) buffer =
-      gst_buffer_new_wrapped (cells, sizeof (guint32[CELLS][CELLS]));
-
-  for (gint i = 0; i < CELLS * CELLS; i++) {
-    gdouble seconds = self->heat[i / CELLS][i % CELLS];
-
-    /* Less is what rounding leaves of sums that cancel. */
-    if (seconds > 1e-3) {
-      gdouble level = sqrt (seconds / most);
-      guint alpha = 70 + 120 * level, green = 255 * (1 - level);
-
-      cells[i] = alpha << 24 | 255 << 16 | green << 8;
-    }
-  }
-
-  gst_buffer_add_video_meta (buffer, GST_VIDEO_FRAME_FLAG_NONE,
-      GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, CELLS, CELLS);
-  g_autoptr (GstVideoOverlayRectangle) map =
-      gst_video_overlay_rectangle_new_raw (
-          buffer, 0, 0, picture->info.width, picture->info.height, 0);
-  g_autoptr (GstVideoOverlayComposition) overlay =
-      gst_video_overlay_composition_new (map);
-  gst_video_overlay_composition_blend (overlay, picture);
-}
-
 static void
 write_map (ToolHeatmap *self, GError **error)
 {
   const ToolSettings *s = self->settings;
+  g_autofree gdouble *sums = g_new (gdouble, CELLS * CELLS);
   GstClGuides guides = { .ignore = s->ignore,
     .watch = s->watch,
     .zones = s->zones,
     .lines = s->lines,
-    .is_map = TRUE };
+    .heat = sums };
   GstVideoRectangle size =
       tool_picture_size (gst_sample_get_caps (self->scene));
   gint zoom = MIN_WIDTH / MAX (size.w, size.h / 2) + 1;
   GstVideoFrame picture;
 
+  for (gint y = 0, i = 0; y < CELLS; y++) {
+    gdouble row = 0;
+
+    for (gint x = 0; x < CELLS; x++, i++) {
+      row += self->heat[y][x];
+      sums[i] = row + (y > 0 ? sums[i - CELLS] : 0);
+    }
+  }
   if (!tool_picture_init_from_frame (&picture, self->scene, zoom, error))
     return;
-  colour (self, &picture);
   gst_cl_draw_guides (picture.buffer, &picture.info, &guides);
 
   /* The fastest compression, so that Ctrl-C is answered in time. */

@@ -67,7 +67,7 @@ consider (ToolSnapshot *self, const ToolFrame *frame, const ToolObject *o)
 void
 tool_snapshot_see (ToolSnapshot *self, const ToolFrame *frame, gboolean anyway)
 {
-  g_autoptr (GArray) objects = tool_objects_read (frame->analysed);
+  const GArray *objects = frame->objects;
 
   for (guint i = 0; i < objects->len; i++) {
     const ToolObject *object = &g_array_index (objects, ToolObject, i);
@@ -92,22 +92,6 @@ tool_snapshot_save (
       NULL;
 }
 
-static void
-set_numbers (
-    GstStructure *record, const gchar *field, const gint *numbers, guint count)
-{
-  GValue array = G_VALUE_INIT;
-
-  gst_value_array_init (&array, count);
-  for (guint i = 0; i < count; i++) {
-    GValue number = G_VALUE_INIT;
-
-    g_value_set_int (g_value_init (&number, G_TYPE_INT), numbers[i]);
-    gst_value_array_append_and_take_value (&array, &number);
-  }
-  gst_structure_take_value (record, field, &array);
-}
-
 void
 tool_snapshot_describe (const ToolSnapshot *self, GstStructure *record)
 {
@@ -117,13 +101,17 @@ tool_snapshot_describe (const ToolSnapshot *self, GstStructure *record)
   const ToolObject *o = &self->object;
   GstVideoRectangle size =
       tool_picture_size (gst_sample_get_caps (self->frame));
-  set_numbers (record, "size", (gint[]){ size.w, size.h }, 2);
+  g_autofree gchar *text =
+      g_strdup_printf ("s,size=<%d,%d>,box=<%ld,%ld,%ld,%ld>", size.w, size.h,
+          lround (o->left * size.w), lround (o->top * size.h),
+          lround ((o->right - o->left) * size.w),
+          lround ((o->bottom - o->top) * size.h));
+  g_autoptr (GstStructure) both = gst_structure_new_from_string (text);
+  gst_structure_set_value (
+      record, "size", gst_structure_get_value (both, "size"));
   if (self->area > 0)
-    set_numbers (record, "box",
-        (gint[]){ lround (o->left * size.w), lround (o->top * size.h),
-            lround ((o->right - o->left) * size.w),
-            lround ((o->bottom - o->top) * size.h) },
-        4);
+    gst_structure_set_value (
+        record, "box", gst_structure_get_value (both, "box"));
 }
 
 void

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "toolpipeline.h"
-#include "toolobjects.h"
 
 /* The best frame of an event so far. It starts as zeros, but for @watch. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "gst/analytics/gstclshapes.h"
 #include "tooldate.h"
-#include "toolobjects.h"
+
 #include "toolrecords.h"
 #include "toolreport.h"
 
@@ -105,7 +105,7 @@ tell_stretch (ToolWatch *self)
 static void
 follow_labels (ToolWatch *self, const ToolFrame *frame)
 {
-  g_autoptr (GArray) objects = tool_objects_read (frame->analysed);
+  const GArray *objects = frame->objects;
 
   for (guint i = 0; i < objects->len; i++) {
     const ToolObject *object = &g_array_index (objects, ToolObject, i);
