@@ -2,14 +2,6 @@
 
 #include "tooldate.h"
 
-static gint64
-to_date (GDateTime *time)
-{
-  return time ? g_date_time_to_unix (time) * G_USEC_PER_SEC +
-          g_date_time_get_microsecond (time) :
-                0;
-}
-
 gchar *
 tool_date_format (gint64 date)
 {
@@ -34,7 +26,10 @@ tool_date_parse (const gchar *text)
   g_autoptr (GDateTime) time =
       text ? g_date_time_new_from_iso8601 (text, local) : NULL;
 
-  return MAX (to_date (time), 0);
+  return time ? MAX (g_date_time_to_unix (time) * G_USEC_PER_SEC +
+                        g_date_time_get_microsecond (time),
+                    0) :
+                0;
 }
 
 /* How far the local clock is ahead of UTC at @date. */

@@ -42,15 +42,3 @@ tool_error_describe (GstMessage *message)
     gst_message_parse_info (message, &error, NULL);
   return error ? g_strdup (error->message) : NULL;
 }
-
-GstElement *
-tool_element_new (const gchar *factory, GError **error)
-{
-  GstElement *element = gst_element_factory_make (factory, NULL);
-
-  if (!element)
-    tool_fail (error, TOOL_ERROR_ANALYSIS,
-        "GStreamer's element %s is not installed, or not in GST_PLUGIN_PATH",
-        factory);
-  return element;
-}

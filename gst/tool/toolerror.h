@@ -10,14 +10,12 @@
 typedef enum {
   /* An option or a setting is wrong, and nothing is read. */
   TOOL_ERROR_USAGE,
-  /* Video could not be read or analysed. The input is given up. */
+  /* One input cannot be read, analysed or given clips, and is given up. */
   TOOL_ERROR_ANALYSIS,
   /* A result could not be written. Everything stops. */
   TOOL_ERROR_OUTPUT,
   /* Likewise, for a full disk or quota, but a report with limits makes room. */
   TOOL_ERROR_NO_SPACE,
-  /* An input's folder for clips cannot be written. The input is given up. */
-  TOOL_ERROR_FOLDER,
 } ToolError;
 
 /* Sets @error, unless an earlier failure has. Returns FALSE. */
@@ -31,6 +29,3 @@ gboolean tool_check_output (GError *cause, GError **error);
 /* The text of an error, a warning or an info from a bus, or NULL for another
  * message. */
 gchar *tool_error_describe (GstMessage *message);
-
-/* An element, or NULL and an error that names what is not installed. */
-GstElement *tool_element_new (const gchar *factory, GError **error);

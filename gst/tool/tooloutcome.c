@@ -17,7 +17,7 @@ tool_outcome_get_failure (const ToolOutcome *self, const ToolInput *input)
 {
   if (self->fatal || self->is_interrupted)
     return self->fatal;
-  return !self->has_frames || g_atomic_int_get (&input->is_camera) ||
+  return !self->has_frames || tool_is_camera (input) ||
           tool_input_get_piece (input, 0)->has_failed ?
       self->lost :
       NULL;
@@ -38,9 +38,9 @@ report_failure (ToolInput *input, const gchar *reason)
 {
   g_atomic_int_set (&input->has_failed, TRUE);
   tool_records_add (input,
-      tool_record_new_state ("error", input,
-          g_atomic_int_get (&input->is_camera) ? g_get_real_time () :
-                                                 tool_input_get_date (input, 0),
+      tool_record_new ("error", input,
+          tool_is_camera (input) ? g_get_real_time () :
+                                   tool_input_get_date (input, 0),
           reason));
 }
 
@@ -81,17 +81,6 @@ judge (const ToolOutcome *self, ToolInput *input, const ToolPiece *piece,
   return *reason ? "partial" : "complete";
 }
 
-static gdouble
-count_seconds (
-    const ToolOutcome *self, const ToolInput *input, const ToolPiece *piece)
-{
-  GstClockTimeDiff from = MAX (piece->start, input->settings->from);
-  GstClockTimeDiff to =
-      input->pieces->len > 1 ? MIN (self->reached, piece->end) : self->reached;
-
-  return MAX (tool_to_seconds (to - from) - piece->seconds_lost, 0);
-}
-
 /* Each piece's `done` comes after every other record of the input. */
 void
 tool_outcome_report (const ToolOutcome *self, ToolInput *input)
@@ -122,9 +111,12 @@ tool_outcome_report (const ToolOutcome *self, ToolInput *input)
         self, input, tool_input_get_piece (input, i), failure, &reasons[i]);
   for (guint i = 0; i < count; i++) {
     const ToolPiece *piece = tool_input_get_piece (input, i);
+    GstClockTimeDiff length =
+        MIN (self->reached, count > 1 ? piece->end : TOOL_FOREVER) -
+        MAX (piece->start, input->settings->from);
 
     tool_records_conclude (input, piece, statuses[i],
-        count_seconds (self, input, piece), reasons[i]);
+        MAX (tool_to_seconds (length) - piece->seconds_lost, 0), reasons[i]);
     g_free (reasons[i]);
   }
 }

@@ -8,8 +8,6 @@
 
 #include <gst/video/video.h>
 
-/* Frames to analyse each second while a camera's video is piling up. */
-#define LATE_RATE 1
 /* The running time at which a camera with two streams starts. Each stream may
  * begin with a burst of old packets, and those then keep their true times. */
 #define HEAD_START (30 * (GstClockTimeDiff) GST_SECOND)
@@ -23,16 +21,13 @@ struct _ToolPipeline {
   GstElement *pipeline;
   /* What is added to a running time. It is set before the first packet. */
   GstClockTimeDiff offset;
-  /* Atomic. */
-  gint is_late, is_ending;
+
   /* Under the handlers' lock. */
   gboolean is_closed;
 
   /* The source's thread's: the piece that the packets are from. */
   ToolPiece *piece;
-  /* The analysing thread's: the time of the last frame that was chosen, and
-   * the frame in hand. */
-  GstClockTimeDiff last;
+  /* The analysing thread's: the frame in hand. */
   ToolFrame frame;
 };
 
@@ -99,7 +94,8 @@ see_source (GstPad *pad, GstPadProbeInfo *info, gpointer data)
           get_time (self, pad, info->data) - self->piece->shift);
   } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEGMENT) {
     gst_event_parse_segment (info->data, &segment);
-    self->offset = input->record ? -HEAD_START : (gint64) segment->time;
+    if (!input->record)
+      self->offset = segment->time;
     g_object_get (GST_PAD_PARENT (pad), "camera", &is_camera, NULL);
     g_atomic_int_set (&input->is_camera, is_camera);
   } else if (gst_event_has_name (info->data, GST_CL_OFFLINE)) {
@@ -112,74 +108,23 @@ see_source (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-/* The source also reads the clips' margins, and those need no decoding. */
 static GstPadProbeReturn
-narrow_segment (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+drop_frame (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
 {
-  const ToolInput *input = ((ToolPipeline *) data)->input;
-  const ToolSettings *settings = input->settings;
-  GstSegment segment;
-
-  if (GST_EVENT_TYPE (info->data) != GST_EVENT_SEGMENT ||
-      g_atomic_int_get (&input->is_camera))
-    return GST_PAD_PROBE_OK;
-  gst_event_copy_segment (info->data, &segment);
-  segment.base = settings->from - segment.time;
-  segment.position = segment.start += segment.base;
-  segment.time = settings->from;
-  if (settings->to < TOOL_FOREVER)
-    segment.stop = segment.start + settings->to - settings->from;
-  gst_event_unref (info->data);
-  info->data = gst_event_new_segment (&segment);
-  return GST_PAD_PROBE_OK;
+  return GST_PAD_PROBE_DROP;
 }
 
-static GstPadProbeReturn
-choose_frame (GstPad *pad, GstPadProbeInfo *info, gpointer data)
-{
-  ToolPipeline *self = data;
-  const ToolSettings *settings = self->input->settings;
-  GstBuffer *buffer = info->data;
-  GstClockTimeDiff time = get_time (self, pad, buffer);
-  gdouble rate = g_atomic_int_get (&self->is_late) ? LATE_RATE : settings->rate;
-
-  if (g_atomic_int_get (&self->is_ending) ||
-      !GST_BUFFER_PTS_IS_VALID (buffer) ||
-      (!g_atomic_int_get (&self->input->is_camera) &&
-          (time < settings->from || time >= settings->to)))
-    return GST_PAD_PROBE_DROP;
-  if (rate <= 0)
-    return GST_PAD_PROBE_OK;
-
-  /* A tenth of a step allows for timestamps that were rounded. */
-  GstClockTimeDiff step = tool_from_seconds (MIN (1 / rate, G_MAXINT));
-  if (GST_CLOCK_STIME_IS_VALID (self->last) && time >= self->last &&
-      time - self->last < step - step / 10)
-    return GST_PAD_PROBE_DROP;
-  self->last = time;
-
-  /* It stands for those that follow, which would otherwise be a hole. */
-  info->data = buffer = gst_buffer_make_writable (buffer);
-  if (buffer->duration < (GstClockTime) step)
-    buffer->duration = step;
-  return GST_PAD_PROBE_OK;
-}
-
-static void
-clear_frame (ToolFrame *frame)
-{
-  g_clear_pointer (&frame->analysed, gst_sample_unref);
-  g_clear_pointer (&frame->plain, gst_sample_unref);
-  g_clear_pointer (&frame->mask, gst_sample_unref);
-  g_clear_pointer (&frame->objects, g_array_unref);
-}
-
+/* Lets the handler see the frame in hand, unless it is closed, and frees that.
+ */
 static void
 hand_over_frame (ToolPipeline *self)
 {
   if (self->frame.analysed)
     HANDLE (self, frame, &self->frame);
-  clear_frame (&self->frame);
+  g_clear_pointer (&self->frame.analysed, gst_sample_unref);
+  g_clear_pointer (&self->frame.plain, gst_sample_unref);
+  g_clear_pointer (&self->frame.mask, gst_sample_unref);
+  g_clear_pointer (&self->frame.objects, g_array_unref);
 }
 
 static GstPadProbeReturn
@@ -247,9 +192,8 @@ see_frame (ToolPipeline *self, GstPad *pad, GstBuffer *buffer)
   frame->duration = GST_BUFFER_DURATION_IS_VALID (buffer) && buffer->duration ?
       buffer->duration :
       USUAL_DURATION;
-  frame->date = date && g_atomic_int_get (&self->input->is_camera) ?
-      date->timestamp / GST_USECOND :
-      0;
+  frame->date =
+      date && tool_is_camera (self->input) ? date->timestamp / GST_USECOND : 0;
   frame->is_skipped =
       gst_buffer_get_custom_meta (buffer, GST_CL_SKIPPED_META) != NULL;
   frame->analysed = take_sample (pad, buffer);
@@ -267,7 +211,8 @@ see_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   guint event;
 
   if (GST_IS_BUFFER (info->data)) {
-    see_frame (self, pad, info->data);
+    if (GST_BUFFER_PTS_IS_VALID (info->data))
+      see_frame (self, pad, info->data);
   } else if (GST_IS_QUERY (info->data)) {
     if (GST_QUERY_TYPE (info->data) != GST_QUERY_ALLOCATION)
       return GST_PAD_PROBE_OK;
@@ -323,16 +268,15 @@ describe_line (const ToolInput *input)
 {
   const ToolSettings *s = input->settings;
 
-  return g_strconcat (!s->clips ?
-          "clsrc name=source" :
+  return g_strconcat ("clsrc name=source",
+      !s->clips ? "" : " ! tee name=packets  packets. ! ",
+      !s->clips ?
+          "" :
           input->record ?
-          "clsrc name=main ! recorder.video "
-          "main.audio ! recorder.audio "
-          "clsrc name=source ! tee name=packets ! "
-          "recorder.fallback_video "
-          "source.audio ! recorder.fallback_audio packets." :
-          "clsrc name=source ! tee name=packets ! "
-          "recorder.video source.audio ! recorder.audio packets.",
+          "recorder.fallback_video  source.audio ! recorder.fallback_audio  "
+          "clsrc name=main ! recorder.video  main.audio ! recorder.audio  "
+          "packets." :
+          "recorder.video  source.audio ! recorder.audio  packets.",
       " ! cldecode name=decode ! queue name=frames max-size-buffers=8 "
       "max-size-bytes=64000000 max-size-time=0 ! clmotion name=motion ! ",
       s->has_model ? "clclassify name=classify ! clevents name=events ! " : "",
@@ -376,28 +320,13 @@ set_up_source (ToolPipeline *self, GstElement *source, const gchar *uri)
   g_object_set_property (G_OBJECT (source), "pieces", &pieces);
   g_object_set (source, "uri", uri, "user", s->user, "password", s->password,
       "trust", s->trust, "start-time", start, "framerate", fps_n, fps_d,
-      "camera", input->record != NULL, "wait", *input->group != '\0', NULL);
-}
-
-/* Has the source read --from and --to, each with a clip's margin. */
-static void
-seek (ToolPipeline *self)
-{
-  const ToolSettings *s = self->input->settings;
-  GstClockTimeDiff before = s->clips ? tool_from_seconds (s->before) : 0;
-  GstClockTimeDiff after = s->clips ? tool_from_seconds (s->after) : 0;
-
-  if (!self->input->is_camera && (s->from > 0 || s->to < TOOL_FOREVER))
-    gst_element_seek (tool_pipeline_get (self, "source"), 1, GST_FORMAT_TIME,
-        GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, MAX (s->from - before, 0),
-        GST_SEEK_TYPE_SET, s->to < TOOL_FOREVER ? s->to + after : -1);
+      "margin", s->clips ? MAX (s->before, s->after) : 0.0, "camera",
+      input->record != NULL, "wait", *input->group != '\0', NULL);
 }
 
 static void
 set_up (ToolPipeline *self)
 {
-  static const gchar *const names[] = { "motion", "classify", "events", "count",
-    "recorder" };
   const ToolInput *input = self->input;
   const ToolSettings *s = input->settings;
   GstElement *recorder = tool_pipeline_get (self, "recorder");
@@ -405,7 +334,8 @@ set_up (ToolPipeline *self)
   set_up_source (self, tool_pipeline_get (self, "source"), input->uri);
   if (input->record)
     set_up_source (self, tool_pipeline_get (self, "main"), input->record);
-  g_object_set (tool_pipeline_get (self, "decode"), "skim", s->skim, NULL);
+  g_object_set (tool_pipeline_get (self, "decode"), "skim", s->skim, "max-rate",
+      MAX (s->rate, 0.0), NULL);
   g_object_set (tool_pipeline_get (self, "motion"), "adaptive-rate",
       s->rate < 0, "explain", s->annotate != NULL, "post-messages",
       !s->has_model, NULL);
@@ -417,17 +347,15 @@ set_up (ToolPipeline *self)
         s->after, NULL);
     g_signal_connect (recorder, "format-name", G_CALLBACK (name_clip), self);
   }
-  for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
-    if (tool_pipeline_get (self, names[i]))
-      tool_settings_apply (s, tool_pipeline_get (self, names[i]));
-  }
-  seek (self);
+  for (GList *link = GST_BIN_CHILDREN (self->pipeline); link; link = link->next)
+    tool_settings_apply (s, link->data);
+  if (!input->is_camera && (s->from > 0 || s->to < TOOL_FOREVER))
+    gst_element_seek (tool_pipeline_get (self, "source"), 1, GST_FORMAT_TIME,
+        GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET, s->from, GST_SEEK_TYPE_SET,
+        s->to < TOOL_FOREVER ? s->to : -1);
 
   add_probe (
       self, "source", "src", GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, see_source);
-  add_probe (self, "decode", "sink", GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-      narrow_segment);
-  add_probe (self, "frames", "src", GST_PAD_PROBE_TYPE_BUFFER, choose_frame);
   add_probe (self, recorder ? "recorder" : "sink",
       recorder ? "trigger" : "sink",
       GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
@@ -459,8 +387,7 @@ tool_pipeline_new (
   ToolPipeline *self = g_new (ToolPipeline, 1);
   *self = (ToolPipeline){ .input = input,
     .handlers = *handlers,
-    .pipeline = gst_object_ref_sink (pipeline),
-    .last = GST_CLOCK_STIME_NONE };
+    .pipeline = gst_object_ref_sink (pipeline) };
   set_up (self);
   return self;
 }
@@ -469,20 +396,15 @@ gboolean
 tool_pipeline_start (ToolPipeline *self)
 {
   g_autoptr (GstClock) clock = gst_system_clock_obtain ();
+  GstClockTimeDiff now = gst_clock_get_time (clock);
 
   if (self->input->record) {
+    self->offset = -MIN (now, HEAD_START);
     gst_element_set_start_time (self->pipeline, GST_CLOCK_TIME_NONE);
-    gst_element_set_base_time (self->pipeline,
-        MAX ((GstClockTimeDiff) gst_clock_get_time (clock) - HEAD_START, 0));
+    gst_element_set_base_time (self->pipeline, now + self->offset);
   }
   return gst_element_set_state (self->pipeline, GST_STATE_PLAYING) !=
       GST_STATE_CHANGE_FAILURE;
-}
-
-void
-tool_pipeline_set_late (ToolPipeline *self, gboolean is_late)
-{
-  g_atomic_int_set (&self->is_late, is_late);
 }
 
 static void
@@ -495,7 +417,7 @@ void
 tool_pipeline_end (ToolPipeline *self)
 {
   /* The queue may be full for as long as a kernel takes to compile. */
-  g_atomic_int_set (&self->is_ending, TRUE);
+  add_probe (self, "frames", "src", GST_PAD_PROBE_TYPE_BUFFER, drop_frame);
   gst_element_call_async (
       tool_pipeline_get (self, "frames"), send_end, NULL, NULL);
 }
@@ -519,6 +441,6 @@ tool_pipeline_free (ToolPipeline *self)
 {
   gst_element_set_state (self->pipeline, GST_STATE_NULL);
   gst_object_unref (self->pipeline);
-  clear_frame (&self->frame);
+  hand_over_frame (self);
   g_free (self);
 }

@@ -70,9 +70,6 @@ GstElement *tool_pipeline_get (ToolPipeline *self, const gchar *name);
 GstClockTimeDiff tool_pipeline_get_time (
     ToolPipeline *self, GstClockTime running_time);
 
-/* While a camera's video is piling up, few of its frames are analysed. */
-void tool_pipeline_set_late (ToolPipeline *self, gboolean is_late);
-
 /* Ends the analysis early, so that the elements finish what they have open. */
 void tool_pipeline_end (ToolPipeline *self);
 

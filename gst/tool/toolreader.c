@@ -3,12 +3,12 @@
 #include "toolreader.h"
 
 #include "gst/base/gstclprotocol.h"
-#include "toolannotation.h"
+
 #include "toolconsole.h"
 #include "tooldate.h"
 #include "toolerror.h"
 #include "toolevents.h"
-#include "toolheatmap.h"
+
 #include "tooloutcome.h"
 #include "toolprogress.h"
 #include "toolrecords.h"
@@ -19,9 +19,10 @@
 #define TICK (100 * GST_MSECOND)
 /* How long the elements may take to finish, after being told to. */
 #define END_TIMEOUT (800 * G_TIME_SPAN_MILLISECOND)
-/* When this much of a camera's video has piled up, few of its frames are
- * analysed, until it is down to half. */
+/* When this much of a camera's video has piled up, LATE_RATE frames a second
+ * are analysed, until it is down to half. */
 #define LATE (30 * GST_SECOND)
+#define LATE_RATE 1.0
 
 typedef struct {
   ToolInput *input;
@@ -40,23 +41,12 @@ typedef struct {
   GstClockTimeDiff last_frame, seen, late_since;
 } Reader;
 
-static gboolean
-is_camera (const Reader *self)
-{
-  return g_atomic_int_get (&self->input->is_camera);
-}
-
 static void
 report_loss (Reader *self)
 {
-  const ToolSettings *settings = self->input->settings;
   GstClockTimeDiff start = self->loss_start, end = self->loss_end;
 
   self->loss_start = self->loss_end = 0;
-  if (!is_camera (self)) {
-    start = MAX (start, settings->from);
-    end = MIN (end, settings->to);
-  }
   if (end <= start)
     return;
 
@@ -65,7 +55,7 @@ report_loss (Reader *self)
   tool_marks_forget (&piece->marks, start - piece->shift, end - piece->shift);
   self->outcome.reached = MAX (self->outcome.reached, end);
   tool_events_warn (&self->events, start, end,
-      is_camera (self) ?
+      tool_is_camera (self->input) ?
           "video was lost or left out, and is not analysed" :
           "the video is damaged or missing, and is not analysed");
 }
@@ -75,7 +65,8 @@ set_late (Reader *self, gboolean is_late)
 {
   if (is_late == GST_CLOCK_STIME_IS_VALID (self->late_since))
     return;
-  tool_pipeline_set_late (self->pipeline, is_late);
+  g_object_set (tool_pipeline_get (self->pipeline, "decode"), "max-rate",
+      is_late ? LATE_RATE : MAX (self->input->settings->rate, 0.0), NULL);
   if (is_late)
     tool_records_warn (self->input,
         "The analysis has fallen behind, and may miss events until it catches "
@@ -122,7 +113,7 @@ take_frame (gpointer data, const ToolFrame *frame)
   note_position (self, frame);
   if (g_atomic_int_get (&input->state) == TOOL_OFFLINE && frame->date)
     tool_events_add (
-        &self->events, tool_record_new ("online", input, frame->date));
+        &self->events, tool_record_new ("online", input, frame->date, NULL));
   g_atomic_int_set (&input->is_writing, TRUE);
   g_atomic_int_set (&input->state, TOOL_ONLINE);
   self->outcome.has_frames = TRUE;
@@ -146,7 +137,7 @@ go_offline (Reader *self, const gchar *reason)
   /* A camera that gave packets but no frame has not been called online. */
   if (state != TOOL_OFFLINE)
     tool_events_add (&self->events,
-        tool_record_new_state ("offline", input,
+        tool_record_new ("offline", input,
             state == TOOL_ONLINE ?
                 tool_events_get_date (&self->events, self->last_frame) :
                 g_get_real_time (),
@@ -250,13 +241,14 @@ must_end (Reader *self)
 
   g_object_get (
       tool_pipeline_get (self->pipeline, "source"), "delay", &delay, NULL);
-  if (is_camera (self) && g_atomic_int_get (&self->input->state) == TOOL_ONLINE)
+  if (tool_is_camera (self->input) &&
+      g_atomic_int_get (&self->input->state) == TOOL_ONLINE)
     set_late (self,
         delay >
             (GST_CLOCK_STIME_IS_VALID (self->late_since) ? LATE / 2 : LATE));
   self->outcome.is_interrupted = is_stopping && !self->outcome.fatal;
   return is_stopping || self->outcome.fatal ||
-      (self->outcome.lost && is_camera (self));
+      (self->outcome.lost && tool_is_camera (self->input));
 }
 
 static void

@@ -132,18 +132,12 @@ start (Run *self, GPtrArray *inputs)
   }
 }
 
-/* A key file's warning goes out as one of the first input that is running. */
+/* A reload's warning goes out as one of the input that started last. */
 static void
 warn_of_reload (Run *self, const gchar *what, const GError *error)
 {
-  const ToolInput *input = self->all->pdata[0];
-
-  for (guint i = self->all->len; i-- > 0;) {
-    if (g_atomic_int_get (&((ToolInput *) self->all->pdata[i])->state) !=
-        TOOL_DONE)
-      input = self->all->pdata[i];
-  }
-  tool_records_warn (input, "%s: %s", what, error->message);
+  tool_records_warn (
+      self->all->pdata[self->all->len - 1], "%s: %s", what, error->message);
 }
 
 /* Reads the key files again, and dismisses the inputs whose groups have

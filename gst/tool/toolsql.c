@@ -99,27 +99,20 @@ TOOL_SQL_FUNCTION (format_time)
 }
 
 /* (TIME, IS_DATED, LENGTH), in milliseconds: the start of the interval that
- * TIME is in, and the stop of the one that starts at TIME. */
-TOOL_SQL_FUNCTION (interval_start)
+ * TIME is in, or with user data the stop of the one that starts at TIME. */
+TOOL_SQL_FUNCTION (find_edge)
 {
   gint64 time = sqlite3_value_int64 (values[0]),
          length = MAX (sqlite3_value_int64 (values[2]), 1);
+  gboolean is_stop = sqlite3_user_data (call) != NULL;
 
-  sqlite3_result_int64 (call,
-      sqlite3_value_int64 (values[1]) ?
-          tool_date_round_down (time * MS, length * MS) / MS :
-          time - time % length);
-}
-
-TOOL_SQL_FUNCTION (interval_stop)
-{
-  gint64 time = sqlite3_value_int64 (values[0]),
-         length = MAX (sqlite3_value_int64 (values[2]), 1);
-
-  sqlite3_result_int64 (call,
-      sqlite3_value_int64 (values[1]) ?
-          tool_date_add (time * MS, length * MS) / MS :
-          time + length);
+  if (sqlite3_value_int64 (values[1]))
+    time = (is_stop ? tool_date_add : tool_date_round_down) (
+               time * MS, length * MS) /
+        MS;
+  else
+    time += is_stop ? length : -(time % length);
+  sqlite3_result_int64 (call, time);
 }
 
 void
@@ -155,8 +148,8 @@ tool_sql_open (ToolSql *self, const gchar *path)
     sqlite3_busy_timeout (self->db, BUSY_TIMEOUT);
   tool_sql_add_function (self, "later", 2, format_time, NULL);
   tool_sql_add_function (self, "clock", 1, format_time, NULL);
-  tool_sql_add_function (self, "interval_start", 3, interval_start, NULL);
-  tool_sql_add_function (self, "interval_stop", 3, interval_stop, NULL);
+  tool_sql_add_function (self, "interval_start", 3, find_edge, NULL);
+  tool_sql_add_function (self, "interval_stop", 3, find_edge, self);
 }
 
 void

@@ -28,6 +28,7 @@ struct _GstClDecode {
 
   /* Under the object lock. */
   gboolean skim;
+  gdouble max_rate;
 
   /* The streaming thread's. */
   GstClDecoder decoder;
@@ -191,6 +192,10 @@ gst_cl_decode_class_init (GstClDecodeClass *klass)
           "Decode only a recording's key frames while nothing stirs in the "
           "clmotion downstream",
           FALSE, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClDecode, max_rate),
+      g_param_spec_double ("max-rate", "Maximum rate",
+          "The most frames to give each second (0: all)", 0, G_MAXINT, 0,
+          GST_CL_PARAM_LIVE));
   element_class->change_state = gst_cl_decode_change_state;
   GST_BIN_CLASS (klass)->handle_message = gst_cl_decode_handle_message;
 }
@@ -215,6 +220,7 @@ gst_cl_decode_init (GstClDecode *self)
   gst_pad_set_query_function (sink, answer);
   self->decoder = (GstClDecoder){ .bin = GST_BIN (self),
     .sink = sink,
+    .outlet.max_rate = &self->max_rate,
     .outlet.pad = add_pad (GST_ELEMENT (self), "src") };
   gst_cl_decoder_reset (&self->decoder);
 }

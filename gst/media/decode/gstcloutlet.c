@@ -116,6 +116,35 @@ gst_cl_outlet_set_caps (GstClFrameOutlet *self, GstCaps *caps)
       gst_pad_set_caps (self->pad, caps);
 }
 
+/* Returns whether the frame is within the segment, and `max-rate` has room. */
+static gboolean
+choose (GstClFrameOutlet *self, GstBuffer **frame)
+{
+  GstClockTime pts = (*frame)->pts;
+  GstClockTimeDiff step = GST_CLOCK_DIFF (self->last_passed, pts);
+  GstClockTimeDiff interval;
+
+  if (!GST_CLOCK_TIME_IS_VALID (pts))
+    return TRUE;
+  GST_OBJECT_LOCK (GST_PAD_PARENT (self->pad));
+  interval =
+      *self->max_rate > 0 ? SECONDS (MIN (1 / *self->max_rate, G_MAXINT)) : 0;
+  GST_OBJECT_UNLOCK (GST_PAD_PARENT (self->pad));
+  /* A tenth of the interval allows for timestamps that were rounded. */
+  if (pts < self->segment.start || pts >= self->segment.stop ||
+      (self->has_passed && step >= 0 && step < interval - interval / 10))
+    return FALSE;
+  self->has_passed = TRUE;
+  self->last_passed = pts;
+
+  /* It stands for those that are left out, which would otherwise be a hole. */
+  if ((*frame)->duration < (GstClockTime) interval) {
+    *frame = gst_buffer_make_writable (*frame);
+    (*frame)->duration = interval;
+  }
+  return TRUE;
+}
+
 GstFlowReturn
 gst_cl_outlet_push (
     GstClFrameOutlet *self, GstBuffer *frame, gboolean is_stand_in)
@@ -131,6 +160,11 @@ gst_cl_outlet_push (
     self->has_frames = TRUE;
   }
   tell_losses (self);
+
+  if (!choose (self, &frame)) {
+    gst_buffer_unref (frame);
+    return GST_FLOW_OK;
+  }
 
   /* Most decoders carry the meta over themselves. */
   if (self->to_unix && GST_BUFFER_PTS_IS_VALID (frame) &&
@@ -169,7 +203,8 @@ gst_cl_outlet_reset (GstClFrameOutlet *self)
     gst_event_unref (next->event);
   }
   gst_clear_event (&self->segment_event);
-  *self =
-      (GstClFrameOutlet){ .pad = self->pad, .ledger.segment = &self->segment };
+  *self = (GstClFrameOutlet){ .pad = self->pad,
+    .max_rate = self->max_rate,
+    .ledger.segment = &self->segment };
   gst_segment_init (&self->segment, GST_FORMAT_TIME);
 }

@@ -9,9 +9,11 @@
 
 #include "gstclledger.h"
 
-/* It starts as zeros, but for @pad, and is then reset. */
+/* It starts as zeros, but for the first two, and is then reset. */
 typedef struct {
   GstPad *pad;
+  /* The property, which is under the element's object lock. */
+  const gdouble *max_rate;
   gboolean is_live;
   /* Upstream's segment, and its event until that has been passed on. */
   GstSegment segment;
@@ -22,6 +24,9 @@ typedef struct {
   gboolean has_frames;
   /* The highest PTS so far, and the last packet's clock time less its PTS. */
   GstClockTimeDiff latest, to_unix;
+  /* The PTS of the last frame that has gone out. */
+  GstClockTime last_passed;
+  gboolean has_passed;
   /* Atomic: what downstream last returned. */
   gint flow;
 } GstClFrameOutlet;

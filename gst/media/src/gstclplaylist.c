@@ -39,6 +39,12 @@ get_name (const GstClReader *self)
   return self->settings->names[self->playlist.index];
 }
 
+static GstClockTimeDiff
+get_start (const GstClReader *self)
+{
+  return (GstClockTimeDiff) self->segment.start - self->settings->margin;
+}
+
 static guint
 hash_packet (const GstClPacket *packet)
 {
@@ -234,7 +240,7 @@ GstClockTimeDiff
 gst_cl_playlist_get_target (const GstClReader *self)
 {
   /* A joined piece's head says where it lies, so that is read first. */
-  return !is_joined (self)      ? (GstClockTimeDiff) self->segment.start :
+  return !is_joined (self)      ? get_start (self) :
       self->playlist.wants_seek ? self->playlist.target :
                                   0;
 }
@@ -256,8 +262,7 @@ gst_cl_playlist_place (GstClReader *self, const GstClPacket *first)
         length * g_strv_length (self->settings->uris + list->index);
   GST_OBJECT_UNLOCK (self->output->element);
 
-  list->target = MIN ((GstClockTimeDiff) self->segment.start - self->shift,
-      MAX (length, 0) - TAIL);
+  list->target = MIN (get_start (self) - self->shift, MAX (length, 0) - TAIL);
   list->wants_seek = is_joined (self) && list->target > TAIL;
   if (list->wants_seek) {
     list->repeated_end = 0;
@@ -308,7 +313,8 @@ gst_cl_playlist_take (GstClReader *self, GstClPacket *packet)
   piece->end = MAX (piece->end, packet->time + packet->duration);
   gst_caps_replace (&list->caps, packet->caps);
   if (GST_CLOCK_TIME_IS_VALID (self->segment.stop) &&
-      packet->time > (GstClockTimeDiff) self->segment.stop + OVERRUN)
+      packet->time > (GstClockTimeDiff) self->segment.stop +
+              self->settings->margin + OVERRUN)
     gst_cl_reader_leave_source (self);
 }
 

@@ -20,6 +20,8 @@ typedef struct {
   /* Nanoseconds since 1970, or 0. */
   gint64 start_date;
   gint fps_n, fps_d;
+  /* What is read beyond each end of a segment. */
+  GstClockTimeDiff margin;
   /* An http URI that does not answer is tried again. */
   gboolean waits;
 } GstClSrcSettings;

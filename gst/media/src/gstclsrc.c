@@ -28,6 +28,8 @@
 /* How long a camera's packet usually takes to come out, in RTSP's jitter buffer
  * and in parsers. */
 #define LATENCY SECONDS (0.5)
+/* Seconds: as long as a margin of clrecord's can be. */
+#define MAX_MARGIN 3600
 
 /* The other properties are plain fields, whose ids are their offsets. */
 enum {
@@ -47,6 +49,7 @@ struct _GstClSrc {
   gchar *uri, *user, *password, *trust, *start_time;
   GValue pieces;
   gint fps_n, fps_d;
+  gdouble margin;
   gboolean is_told_camera, waits;
   /* Atomic. */
   gint is_camera;
@@ -120,13 +123,17 @@ clear_settings (GstClSrcSettings *settings)
 /* Tools print a fingerprint in either case, and with colons between its bytes.
  */
 static gchar *
-read_trust (const gchar *text)
+read_trust (const gchar *text, GError **error)
 {
   g_autofree gchar *lower = g_ascii_strdown (text ? text : "", -1);
   GString *digits = g_string_new (lower);
 
   g_string_replace (digits, ":", "", 0);
   g_string_replace (digits, " ", "", 0);
+  if (!g_regex_match_simple (
+          "^([0-9a-f]{64},?)*$", digits->str, G_REGEX_RAW, 0))
+    gst_cl_fail (error, GST_RESOURCE_ERROR_SETTINGS,
+        "trust takes a SHA-256 fingerprint of 64 hexadecimal digits");
   return g_string_free (digits, FALSE);
 }
 
@@ -140,8 +147,9 @@ read_settings (GstClSrc *self, GError **error)
   clear_settings (settings);
   *settings = (GstClSrcSettings){ .uris = g_new0 (gchar *, count + 1),
     .names = g_new0 (gchar *, count + 1),
-    .trust = read_trust (self->trust),
+    .trust = read_trust (self->trust, error),
     .start_date = gst_cl_date_parse (self->start_time),
+    .margin = SECONDS (self->margin),
     .fps_n = self->fps_n,
     .fps_d = self->fps_d };
   for (guint i = 0; i < count; i++) {
@@ -149,7 +157,7 @@ read_settings (GstClSrc *self, GError **error)
         self->uri :
         g_value_get_string (gst_value_array_get_value (&self->pieces, i - 1));
 
-    if (!(settings->uris[i] = resolve (self, text, error)))
+    if (*error || !(settings->uris[i] = resolve (self, text, error)))
       return FALSE;
     settings->names[i] = show (self, text);
     if (count > 1 && !gst_uri_has_protocol (settings->uris[i], "file"))
@@ -163,10 +171,7 @@ read_settings (GstClSrc *self, GError **error)
   if (self->start_time && *self->start_time && !settings->start_date)
     return gst_cl_fail (error, GST_RESOURCE_ERROR_SETTINGS,
         "start-time takes a date and a time, such as 2026-03-01T07:14:45");
-  return g_regex_match_simple (
-             "^([0-9a-f]{64}[,;]?)*$", settings->trust, G_REGEX_RAW, 0) ||
-      gst_cl_fail (error, GST_RESOURCE_ERROR_SETTINGS,
-          "trust takes SHA-256 fingerprints of 64 hexadecimal digits");
+  return !*error;
 }
 
 static void
@@ -453,6 +458,7 @@ gst_cl_src_describe (GstClSrc *self)
 
   GST_OBJECT_LOCK (self);
   g_autofree gchar *uri = resolve (self, self->uri, &error);
+  g_free (read_trust (self->trust, &error));
   GST_OBJECT_UNLOCK (self);
 
   g_autofree gchar *path = uri ? g_filename_from_uri (uri, NULL, NULL) : NULL;
@@ -517,6 +523,10 @@ install_properties (GObjectClass *klass)
   gst_cl_settings_install (klass, FIELD (start_time),
       STRING ("start-time", "Start time",
           "When the recording began, such as 2026-03-01T07:14:45"));
+  gst_cl_settings_install (klass, FIELD (margin),
+      g_param_spec_double ("margin", "Margin",
+          "Seconds to read beyond each end of a seek, for the margins of clips",
+          0, MAX_MARGIN, 0, GST_CL_PARAM_CAPS));
   gst_cl_settings_install (klass, FIELD (waits),
       g_param_spec_boolean ("wait", "Wait",
           "Try an http URI again if it does not answer at the start", FALSE,

@@ -99,12 +99,21 @@ gboolean tool_input_is_stopping (const ToolInput *input);
 /* Takes in clsrc's `piece` or `piece-done`, and returns that piece. */
 ToolPiece *tool_input_note_piece (ToolInput *input, const GstStructure *notice);
 
+/* The date in a @field of one of clsrc's structures, or 0. */
+gint64 tool_get_date (const GstStructure *s, const gchar *field);
+
 /* When a file was last changed, in microseconds since 1970. */
 static inline gint64
 tool_get_modified (const GStatBuf *status)
 {
   return status->st_mtim.tv_sec * G_USEC_PER_SEC +
       status->st_mtim.tv_nsec / GST_USECOND;
+}
+
+static inline gboolean
+tool_is_camera (const ToolInput *input)
+{
+  return g_atomic_int_get (&input->is_camera);
 }
 
 static inline ToolPiece *

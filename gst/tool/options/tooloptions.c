@@ -196,13 +196,6 @@ check_times (const ToolInput *input, GHashTable *dated, GError **error)
 }
 
 static gboolean
-loses_counts (const ToolSettings *s)
-{
-  return s->format == TOOL_FORMAT_CSV && s->lines->len + s->zones->len > 0 &&
-      !s->run && !s->report;
-}
-
-static gboolean
 check_together (GPtrArray *inputs, GError **error)
 {
   g_autoptr (GHashTable) taken =
@@ -227,7 +220,8 @@ check_together (GPtrArray *inputs, GError **error)
         !check_times (inputs->pdata[i], dated, error) ||
         !check_record (inputs->pdata[i], taken, error))
       return FALSE;
-    counts_are_lost |= loses_counts (s);
+    counts_are_lost |= s->format == TOOL_FORMAT_CSV &&
+        s->lines->len + s->zones->len > 0 && !s->run && !s->report;
   }
   if (counts_are_lost)
     tool_console_say (

@@ -73,11 +73,16 @@ tool_settings_new (const ToolSettings *defaults, GError **error)
   if (defaults)
     self = *defaults;
   self.ignore = self.watch = self.lines = self.zones = NULL;
-  if (!(self.motion = tool_element_new ("clmotion", error)) ||
-      !(self.count = tool_element_new ("clcount", error)) ||
-      !(self.recorder = tool_element_new ("clrecord", error)) ||
-      !(self.source = tool_element_new ("clsrc", error)))
+  self.motion = gst_element_factory_make ("clmotion", NULL);
+  self.count = gst_element_factory_make ("clcount", NULL);
+  self.recorder = gst_element_factory_make ("clrecord", NULL);
+  self.source = gst_element_factory_make ("clsrc", NULL);
+  if (!self.motion || !self.source) {
+    tool_fail (error, TOOL_ERROR_ANALYSIS,
+        "GStreamer's plugin %s is not installed, or not in GST_PLUGIN_PATH",
+        self.motion ? "clvisionmedia" : "clvision");
     return NULL;
+  }
   self.classify = gst_element_factory_make ("clclassify", NULL);
   self.properties = defaults ? gst_structure_copy (defaults->properties) :
                                gst_structure_new_empty ("properties");
@@ -128,25 +133,6 @@ set_command (ToolSettings *self, const gchar *text, GError **error)
 
   g_autofree gchar *first = self->run[0];
   self->run[0] = tool_settings_expand (first);
-  return TRUE;
-}
-
-/* Tools print it in either case, and with colons or spaces between its bytes.
- */
-static gboolean
-add_fingerprint (ToolSettings *self, const gchar *text, GError **error)
-{
-  g_autofree gchar *lower = g_ascii_strdown (text, -1);
-  g_autoptr (GString) digits = g_string_new (lower);
-
-  g_string_replace (digits, ":", "", 0);
-  g_string_replace (digits, " ", "", 0);
-  if (!g_regex_match_simple ("^[0-9a-f]{64}$", digits->str, G_REGEX_RAW, 0))
-    return tool_fail (error, TOOL_ERROR_USAGE,
-        "trust takes a SHA-256 fingerprint of 64 hexadecimal digits, not "
-        "\"%s\"",
-        text);
-  self->trust = g_strjoin (",", digits->str, self->trust, NULL);
   return TRUE;
 }
 
@@ -264,7 +250,7 @@ tool_settings_set (
   if (g_str_equal (name, "run"))
     return set_command (self, text, error);
   if (g_str_equal (name, "trust"))
-    return add_fingerprint (self, text, error);
+    return (self->trust = g_strjoin (",", text, self->trust, NULL)) != NULL;
   if (g_str_equal (name, "keep-size"))
     return tool_value_parse_size (&self->keep_size, name, text, error);
   if (g_str_equal (name, "from") || g_str_equal (name, "to"))
@@ -408,18 +394,15 @@ tool_settings_check_model (const ToolSettings *self, GError **error)
   return TRUE;
 }
 
-static gchar *
-choose_folder (const ToolSettings *self, gchar *given, const gchar *name)
-{
-  return given || !self->report ? given :
-                                  g_build_filename (self->report, name, NULL);
-}
-
 gboolean
 tool_settings_check (ToolSettings *self, GError **error)
 {
-  self->clips = choose_folder (self, self->given_clips, "clips");
-  self->snapshots = choose_folder (self, self->given_snapshots, "snapshots");
+  self->clips = self->given_clips;
+  self->snapshots = self->given_snapshots;
+  if (self->report && !self->clips)
+    self->clips = g_build_filename (self->report, "clips", NULL);
+  if (self->report && !self->snapshots)
+    self->snapshots = g_build_filename (self->report, "snapshots", NULL);
   self->has_model = gst_structure_has_field (self->properties, "model");
   self->only =
       gst_cl_filter_parse (gst_structure_get_string (self->properties, "only"));

@@ -32,7 +32,7 @@ typedef struct {
   gdouble fps;
   /* As they were written, or NULL. */
   gchar *record, *user, *password;
-  /* Certificates' fingerprints, in lower case and between commas, or NULL. */
+  /* Certificates' fingerprints, between commas, or NULL. */
   gchar *trust;
   /* The command's words, or NULL. */
   gchar **run;

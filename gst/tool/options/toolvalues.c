@@ -13,7 +13,8 @@
 static gboolean
 is_offered (const GParamSpec *spec)
 {
-  if (g_str_equal (g_type_name (spec->owner_type), "GstClRecord"))
+  if (g_regex_match_simple ("^GstCl(Record|Src|Decode|Overlay)",
+          g_type_name (spec->owner_type), 0, 0))
     return g_str_equal (spec->name, "max-duration");
   return (spec->flags & G_PARAM_WRITABLE) &&
       g_str_has_prefix (g_type_name (spec->owner_type), "GstCl") &&

@@ -1,24 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "toolannotation.h"
+#include "toolpicture.h"
 
 #include "gst/base/gstcldrawing.h"
 #include "gst/media/record/gstclwriter.h"
 #include "toolconsole.h"
 #include "toolerror.h"
-#include "toolpicture.h"
 
 /* With no frames held back, it can finish at once after Ctrl-C. */
 #define ENCODER \
   "x264enc pass=qual quantizer=22 bitrate=50000 speed-preset=veryfast " \
   "tune=zerolatency ! "
 
+/* Converts and scales frames into one half of a picture, or all of it. */
+typedef struct {
+  GstVideoInfo from;
+  GstVideoConverter *converter;
+} Scaler;
+
 struct _ToolAnnotation {
   const gchar *path;
   const ToolSettings *explained;
   GstClWriter *writer;
   GstVideoInfo info;
-  ToolScaler left, right;
+  Scaler scalers[2];
   GstClockTimeDiff earliest;
 };
 
@@ -52,27 +57,43 @@ open_file (ToolAnnotation *self, const GstCaps *caps, GError **error)
   return tool_check_output (cause, error);
 }
 
+/* Draws @sample into @picture, or with a mask beside it into one @half. */
 static gboolean
-draw_explained (ToolAnnotation *self, const ToolFrame *frame,
-    GstVideoFrame *picture, GError **error)
+draw (ToolAnnotation *self, GstSample *sample, GstVideoFrame picture, gint half)
 {
-  GstCaps *caps = gst_sample_get_caps (frame->analysed);
-  g_autoptr (GstBuffer) copy =
-      gst_buffer_copy (gst_sample_get_buffer (frame->analysed));
-  GstClGuides guides = { .ignore = self->explained->ignore,
-    .watch = self->explained->watch };
-  GstVideoInfo info;
+  Scaler *scaler = &self->scalers[half];
+  g_autoptr (GstBuffer) buffer =
+      gst_buffer_copy (gst_sample_get_buffer (sample));
+  GstVideoFrame frame;
+  GstVideoInfo from;
 
-  gst_video_info_from_caps (&info, caps);
-  if (!gst_cl_draw_guides (copy, &info, &guides))
-    return tool_fail (error, TOOL_ERROR_ANALYSIS, "Cannot read a frame");
+  /* A converter that is told of a place may still write whole rows. */
+  picture.info.width /= self->explained ? 2 : 1;
+  for (guint c = 0; c < GST_VIDEO_FRAME_N_PLANES (&picture); c++)
+    picture.data[c] = (guint8 *) picture.data[c] +
+        (gsize) half * GST_VIDEO_FRAME_COMP_WIDTH (&picture, c);
 
-  g_autoptr (GstSample) sample = gst_sample_new (copy, caps, NULL, NULL);
-  gint half = self->info.width / 2;
-  return tool_scaler_draw (&self->left, sample, picture,
-             &(GstVideoRectangle){ .w = half }, error) &&
-      tool_scaler_draw (&self->right, frame->mask, picture,
-          &(GstVideoRectangle){ .x = half, .w = half }, error);
+  gst_video_info_from_caps (&from, gst_sample_get_caps (sample));
+  if (self->explained && half == 0 &&
+      !gst_cl_draw_guides (buffer, &from,
+          &(GstClGuides){ .ignore = self->explained->ignore,
+              .watch = self->explained->watch }))
+    return FALSE;
+
+  /* A converter takes no change in these, and we need none. */
+  from.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  from.fps_n = picture.info.fps_n;
+  from.fps_d = picture.info.fps_d;
+  if (!scaler->converter || !gst_video_info_is_equal (&from, &scaler->from)) {
+    g_clear_pointer (&scaler->converter, gst_video_converter_free);
+    scaler->from = from;
+    scaler->converter = gst_video_converter_new (&from, &picture.info, NULL);
+  }
+  if (!gst_video_frame_map (&frame, &from, buffer, GST_MAP_READ))
+    return FALSE;
+  gst_video_converter_frame (scaler->converter, &frame, &picture);
+  gst_video_frame_unmap (&frame);
+  return TRUE;
 }
 
 gboolean
@@ -88,19 +109,21 @@ tool_annotation_add (
       !open_file (self, gst_sample_get_caps (frame->analysed), error))
     return FALSE;
 
-  tool_picture_init (&picture, &self->info);
-  gboolean drawn = self->explained ?
-      draw_explained (self, frame, &picture, error) :
-      tool_scaler_draw (&self->left, frame->analysed, &picture,
-          &(GstVideoRectangle){ .w = self->info.width }, error);
+  g_autoptr (GstBuffer) buffer = gst_buffer_new_and_alloc (self->info.size);
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&self->info);
+  buffer->pts = MAX (frame->time, self->earliest);
+  buffer->duration = frame->duration;
+  self->earliest = buffer->pts + GST_MSECOND;
+  gst_video_frame_map (&picture, &self->info, buffer, GST_MAP_READWRITE);
+  gboolean is_drawn = draw (self, frame->analysed, picture, 0) &&
+      (!self->explained || draw (self, frame->mask, picture, 1));
+  gst_video_frame_unmap (&picture);
+  if (!is_drawn)
+    return tool_fail (error, TOOL_ERROR_ANALYSIS, "Cannot read a frame");
 
-  GstClockTimeDiff time = MAX (frame->time, self->earliest);
-  self->earliest = time + GST_MSECOND;
-  picture.buffer->duration = gst_sample_get_buffer (frame->analysed)->duration;
-  g_autoptr (GstSample) sample = tool_picture_finish (&picture, time);
-  if (drawn)
-    gst_cl_writer_push (self->writer, GST_CL_VIDEO, sample, &cause);
-  return tool_check_output (cause, error) && drawn;
+  g_autoptr (GstSample) sample = gst_sample_new (buffer, caps, NULL, NULL);
+  gst_cl_writer_push (self->writer, GST_CL_VIDEO, sample, &cause);
+  return tool_check_output (cause, error);
 }
 
 void
@@ -115,7 +138,7 @@ tool_annotation_close (ToolAnnotation *self, gboolean keeps, GError **error)
   if (path)
     tool_console_say ("Wrote %s", path);
   tool_check_output (cause, error);
-  tool_scaler_clear (&self->left);
-  tool_scaler_clear (&self->right);
+  for (guint i = 0; i < G_N_ELEMENTS (self->scalers); i++)
+    g_clear_pointer (&self->scalers[i].converter, gst_video_converter_free);
   g_free (self);
 }

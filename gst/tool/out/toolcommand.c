@@ -107,7 +107,7 @@ work (gpointer data, gpointer unused)
   static guint dropped;
   g_autofree Job *job = data;
   gboolean drops = g_atomic_int_get (&is_out_of_time) ||
-      (g_atomic_int_get (&job->input->is_camera) &&
+      (tool_is_camera (job->input) &&
           g_atomic_int_get (&unfinished) > MAX_WAITING);
 
   dropped += drops;

@@ -5,7 +5,7 @@
 #include "tooldate.h"
 #include "toolconsole.h"
 #include "toolerror.h"
-#include "toolpicture.h"
+
 #include "toolrecords.h"
 #include "toolreport.h"
 
@@ -46,25 +46,13 @@ typedef struct {
   GstStructure *begin;
 } SnapshotJob;
 
-static gboolean
-is_camera (const ToolEvents *self)
-{
-  return g_atomic_int_get (&self->input->is_camera);
-}
-
 gint64
 tool_events_get_date (const ToolEvents *self, GstClockTimeDiff time)
 {
-  if (!is_camera (self))
+  if (!tool_is_camera (self->input))
     return tool_input_get_date (self->input, time);
   return self->date ? self->date + (time - self->now) / (gint64) GST_USECOND :
                       g_get_real_time ();
-}
-
-static GstStructure *
-new_record (const ToolEvents *self, const gchar *type, GstClockTimeDiff time)
-{
-  return tool_record_new (type, self->input, tool_events_get_date (self, time));
 }
 
 static gboolean
@@ -95,8 +83,8 @@ tool_events_add (ToolEvents *self, GstStructure *record)
   for (GList *link = self->pending.tail; link; link = link->prev) {
     Event *event = link->data;
 
-    if (is_camera (self) ? is_offline || event->followers.head :
-                           is_due (self, event)) {
+    if (tool_is_camera (self->input) ? is_offline || event->followers.head :
+                                       is_due (self, event)) {
       g_queue_push_tail (&event->followers, record);
       return;
     }
@@ -116,7 +104,8 @@ static GstStructure *
 new_event_record (const ToolEvents *self, const gchar *type, const Event *event,
     GstClockTimeDiff time)
 {
-  GstStructure *record = new_record (self, type, time);
+  GstStructure *record = tool_record_new (
+      type, self->input, tool_events_get_date (self, time), NULL);
 
   gst_structure_set (record, "event", G_TYPE_UINT, event->number, NULL);
   set_time (record, "start", event->start);
@@ -129,7 +118,7 @@ make_name (const ToolEvents *self, GstClockTimeDiff start)
   const ToolInput *input = self->input;
   gint seconds = tool_to_seconds (start);
 
-  if (!g_atomic_int_get (&input->is_camera))
+  if (!tool_is_camera (input))
     return g_strdup_printf ("%s-%02dh%02dm%02ds", input->stem, seconds / 3600,
         seconds / 60 % 60, seconds % 60);
 
@@ -177,17 +166,16 @@ set_boxes (GstStructure *record, GstMessage *message)
 }
 
 static void
-set_path (GstStructure *record, const gchar *field, const gchar *path)
+set_snapshot (GstStructure *record, const Event *event)
 {
-  if (path) {
-    g_autofree gchar *valid = g_utf8_make_valid (path, -1);
+  g_autofree gchar *valid =
+      event->snapshot ? g_utf8_make_valid (event->snapshot, -1) : NULL;
 
-    gst_structure_set (record, field, G_TYPE_STRING, valid, NULL);
-  }
+  if (valid)
+    gst_structure_set (record, "snapshot", G_TYPE_STRING, valid, NULL);
 }
 
-/* Gives @record what a @message says about labels, which it does with a model.
- */
+/* Gives @record what a @message says of labels, if there is a model. */
 static void
 set_labels (GstStructure *record, const GstStructure *message)
 {
@@ -233,7 +221,7 @@ report_oldest (ToolEvents *self)
         record, "clip", gst_value_array_get_value (&event->clips, 0));
     gst_structure_set_value (record, "clips", &event->clips);
   }
-  set_path (record, "snapshot", event->snapshot);
+  set_snapshot (record, event);
   if (event->is_interrupted)
     gst_structure_set (record, "interrupted", G_TYPE_BOOLEAN, TRUE, NULL);
   gst_structure_set (
@@ -258,7 +246,7 @@ report_complete (ToolEvents *self, gboolean all)
   while ((oldest = g_queue_peek_head (&self->pending)) &&
       (all ||
           (!oldest->wants_clip && !oldest->unwritten && oldest->finish &&
-              (is_camera (self) || is_due (self, oldest)))))
+              (tool_is_camera (self->input) || is_due (self, oldest)))))
     report_oldest (self);
   empty_outbox (self);
 }
@@ -290,7 +278,7 @@ write_snapshot (gpointer data, gpointer events)
   }
   if (job->begin) {
     gst_structure_remove_field (job->begin, AWAITS_SNAPSHOT);
-    set_path (job->begin, "snapshot", event->snapshot);
+    set_snapshot (job->begin, event);
   }
   event->unwritten--;
   report_complete (self, FALSE);
@@ -375,7 +363,8 @@ finish (ToolEvents *self, Event *event, GstStructure *message,
 static void
 pass_on (ToolEvents *self, const GstStructure *s, GstClockTimeDiff time)
 {
-  GstStructure *record = new_record (self, gst_structure_get_name (s), time);
+  GstStructure *record = tool_record_new (gst_structure_get_name (s),
+      self->input, tool_events_get_date (self, time), NULL);
 
   set_time (record, "at", time);
   for (gint i = 0; i < gst_structure_n_fields (s); i++) {
@@ -455,7 +444,8 @@ tool_events_warn (ToolEvents *self, GstClockTimeDiff start,
   g_autofree gchar *to = tool_console_clock (MAX (tool_to_seconds (end), 0), 1);
   g_autofree gchar *reason =
       g_strdup_printf ("From %s to %s, %s", from, to, why);
-  GstStructure *record = new_record (self, "warning", start);
+  GstStructure *record = tool_record_new (
+      "warning", self->input, tool_events_get_date (self, start), NULL);
 
   set_time (record, "start", start);
   set_time (record, "end", end);
@@ -539,7 +529,7 @@ tool_events_take_clip (ToolEvents *self, GstMessage *message)
           cause->domain == GST_STREAM_ERROR)) {
     tool_records_warn (self->input, "%s", cause->message);
   } else if (cause && !about) {
-    tool_fail (self->error, TOOL_ERROR_FOLDER, "%s", cause->message);
+    tool_fail (self->error, TOOL_ERROR_ANALYSIS, "%s", cause->message);
   } else if (cause) {
     tool_check_output (g_steal_pointer (&cause), &failure);
     note_failure (self, self->input->settings->clips, failure);

@@ -7,8 +7,6 @@
 #include <json-glib/json-glib.h>
 #include <string.h>
 
-#define CSV_COLUMNS "input,event,start,end,objects,zones,clip,snapshot"
-
 void
 tool_format_seconds (gdouble seconds, GString *out)
 {
@@ -231,12 +229,6 @@ append_text (GString *out, const GstStructure *record, gboolean is_camera)
   }
 }
 
-const gchar *
-tool_format_header (ToolFormat format)
-{
-  return format == TOOL_FORMAT_CSV ? CSV_COLUMNS "\n" : "";
-}
-
 void
 tool_format_record (ToolFormat format, const GstStructure *record,
     gboolean is_camera, GString *out)
@@ -246,7 +238,7 @@ tool_format_record (ToolFormat format, const GstStructure *record,
   } else if (format == TOOL_FORMAT_TEXT) {
     append_text (out, record, is_camera);
   } else if (gst_structure_has_name (record, "end")) {
-    append_cells (CSV_COLUMNS, record, out);
+    append_cells (TOOL_CSV_COLUMNS, record, out);
     g_string_append_c (out, '\n');
   }
 }

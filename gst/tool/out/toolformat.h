@@ -4,8 +4,7 @@
 
 #include "toolsettings.h"
 
-/* What goes before the first line. */
-const gchar *tool_format_header (ToolFormat format);
+#define TOOL_CSV_COLUMNS "input,event,start,end,objects,zones,clip,snapshot"
 
 /* Adds to @out the line for @record, if @format has one for its kind. A
  * record's name is its JSON `type`, and its fields are the other members. Text

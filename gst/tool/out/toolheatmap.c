@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "toolheatmap.h"
+#include "toolpicture.h"
 
 #include "gst/base/gstcldrawing.h"
 #include "toolconsole.h"
+#include "toolerror.h"
 
-#include "toolpicture.h"
 #include "tooldate.h"
 
 #include <math.h>
@@ -86,7 +86,7 @@ write_map (ToolHeatmap *self, GError **error)
   GstVideoRectangle size =
       tool_picture_size (gst_sample_get_caps (self->scene));
   gint zoom = MIN_WIDTH / MAX (size.w, size.h / 2) + 1;
-  GstVideoFrame picture;
+  GstVideoInfo info;
 
   for (gint y = 0, i = 0; y < CELLS; y++) {
     gdouble row = 0;
@@ -96,12 +96,22 @@ write_map (ToolHeatmap *self, GError **error)
       sums[i] = row + (y > 0 ? sums[i - CELLS] : 0);
     }
   }
-  if (!tool_picture_init_from_frame (&picture, self->scene, zoom, error))
-    return;
-  gst_cl_draw_guides (picture.buffer, &picture.info, &guides);
+  gst_video_info_set_format (
+      &info, GST_VIDEO_FORMAT_BGRx, size.w * zoom, size.h * zoom);
 
+  g_autoptr (GstCaps) caps = gst_video_info_to_caps (&info);
+  g_autoptr (GstSample) scene =
+      gst_video_convert_sample (self->scene, caps, GST_CLOCK_TIME_NONE, NULL);
+  g_autoptr (GstBuffer) map =
+      scene ? gst_buffer_copy (gst_sample_get_buffer (scene)) : NULL;
+  if (!map || !gst_cl_draw_guides (map, &info, &guides)) {
+    tool_fail (error, TOOL_ERROR_ANALYSIS, "Cannot read a frame");
+    return;
+  }
+
+  g_autoptr (GstSample) picture = gst_sample_new (map, caps, NULL, NULL);
   /* The fastest compression, so that Ctrl-C is answered in time. */
-  g_autofree gchar *path = tool_picture_save (&picture,
+  g_autofree gchar *path = tool_picture_save (picture,
       "videoconvert ! video/x-raw,format=RGB ! pngenc compression-level=1",
       s->heatmap, TRUE, error);
   if (path)

@@ -21,7 +21,7 @@
 /* A table of more bytes than this is written after this many seconds: an hour,
  * less the time for two refreshes. */
 #define LARGE_TABLE 1000000
-#define PATIENCE 3500
+#define LARGE_TABLE_DELAY 3500
 
 static void
 put_line (const gchar *text, const gchar *end, FILE *out)
@@ -171,7 +171,7 @@ tool_pages_write (ToolSql *sql, const gchar *folder, gboolean is_exact)
 {
   tool_sql_begin (sql);
   ToolRows *stale = tool_sql_query (sql, "stale-outputs", "i:large i:patience",
-      LARGE_TABLE, is_exact ? 0 : PATIENCE);
+      LARGE_TABLE, is_exact ? 0 : LARGE_TABLE_DELAY);
   while (tool_sql_next (sql, stale))
     tool_sql_run (sql, "output-written", "r:output l:bytes", stale,
         write_file (sql, folder, stale));

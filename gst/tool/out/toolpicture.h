@@ -1,35 +1,44 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+/* The pictures and videos that the program makes of an input's frames. */
+
 #pragma once
+
+#include "toolpipeline.h"
 
 #include <gst/video/video.h>
 
 /* The size at which video with @caps is displayed, in square pixels. */
 GstVideoRectangle tool_picture_size (const GstCaps *caps);
 
-/* Converts and scales frames into one place in a picture. It starts as zeros.
- */
-typedef struct {
-  GstVideoInfo from;
-  GstVideoConverter *converter;
-} ToolScaler;
-
-/* The layout of @picture, and @place, must be the same at each call. */
-gboolean tool_scaler_draw (ToolScaler *self, GstSample *frame,
-    GstVideoFrame *picture, const GstVideoRectangle *place, GError **error);
-void tool_scaler_clear (ToolScaler *self);
-
-/* Makes a picture and maps it. Unmapping it frees it. */
-void tool_picture_init (GstVideoFrame *picture, const GstVideoInfo *info);
-
-/* Makes a BGRx picture of @frame, at @zoom times its displayed size. */
-gboolean tool_picture_init_from_frame (
-    GstVideoFrame *picture, GstSample *frame, gint zoom, GError **error);
-
-/* Unmaps @picture, and returns it as a sample. */
-GstSample *tool_picture_finish (GstVideoFrame *picture, GstClockTime time);
-
-/* Unmaps @picture, writes it with @encoder, and returns its path. If there is
- * a file at @path, it is replaced, or else the new one gets a number. */
-gchar *tool_picture_save (GstVideoFrame *picture, const gchar *encoder,
+/* Writes @picture by way of the launch line @encoder, and returns its path. A
+ * file at @path is replaced, or else the new one gets a number. */
+gchar *tool_picture_save (GstSample *picture, const gchar *encoder,
     const gchar *path, gboolean replace, GError **error);
+
+/* The video of --annotate or --overlay. */
+typedef struct _ToolAnnotation ToolAnnotation;
+
+/* With @explained, each frame also gets those settings' zones and the tracks
+ * that were refused, and has its mask beside it. */
+ToolAnnotation *tool_annotation_new (
+    const gchar *path, const ToolSettings *explained);
+
+/* The first frame sets the size. */
+gboolean tool_annotation_add (
+    ToolAnnotation *self, const ToolFrame *frame, GError **error);
+
+/* Frees it. If it @keeps the file and has a frame, that is completed. */
+void tool_annotation_close (
+    ToolAnnotation *self, gboolean keeps, GError **error);
+
+/* The picture of --heatmap: the scene, coloured by how long boxes covered each
+ * place, with the zones, the lines and a grid. */
+typedef struct _ToolHeatmap ToolHeatmap;
+
+ToolHeatmap *tool_heatmap_new (const ToolSettings *settings);
+
+void tool_heatmap_add (ToolHeatmap *self, const ToolFrame *frame);
+
+/* Frees it. If it @keeps the map and has had a frame, the file is written. */
+void tool_heatmap_close (ToolHeatmap *self, gboolean keeps, GError **error);

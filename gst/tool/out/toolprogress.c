@@ -65,7 +65,7 @@ add_up (void)
   for (guint i = 0; i < all->len; i++) {
     ToolInput *input = all->pdata[i];
     gboolean done = g_atomic_int_get (&input->state) == TOOL_DONE;
-    gboolean camera = g_atomic_int_get (&input->is_camera);
+    gboolean camera = tool_is_camera (input);
 
     t.files += !camera;
     t.files_done += !camera && done;

@@ -21,8 +21,8 @@ print (const ToolInput *input, const GstStructure *record)
 {
   g_autoptr (GString) line = g_string_new (NULL);
 
-  tool_format_record (input->settings->format, record,
-      g_atomic_int_get (&input->is_camera), line);
+  tool_format_record (
+      input->settings->format, record, tool_is_camera (input), line);
   tool_console_print (line->str);
 }
 
@@ -57,16 +57,6 @@ release (gboolean all)
 }
 
 static void
-set_reason (GstStructure *record, const gchar *reason)
-{
-  if (reason) {
-    g_autofree gchar *hidden = gst_cl_address_hide (reason);
-
-    gst_structure_set (record, "reason", G_TYPE_STRING, hidden, NULL);
-  }
-}
-
-static void
 say (const GstStructure *record)
 {
   const gchar *reason = gst_structure_get_string (record, "reason");
@@ -76,23 +66,13 @@ say (const GstStructure *record)
       reason ? reason : "");
 }
 
-GstStructure *
-tool_record_new_state (
-    const gchar *type, const ToolInput *input, gint64 date, const gchar *reason)
-{
-  GstStructure *record = tool_record_new (type, input, date);
-
-  set_reason (record, reason);
-  return record;
-}
-
 /* A file's warnings are about no one moment. */
 GstStructure *
 tool_record_new_warning (const ToolInput *input, const gchar *reason)
 {
-  return tool_record_new_state ("warning", input,
-      g_atomic_int_get (&input->is_camera) ? g_get_real_time () :
-                                             tool_input_get_date (input, 0),
+  return tool_record_new ("warning", input,
+      tool_is_camera (input) ? g_get_real_time () :
+                               tool_input_get_date (input, 0),
       reason);
 }
 
@@ -154,7 +134,8 @@ tool_records_start (GPtrArray *inputs)
     waiting =
         g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_queue_free);
     tool_command_init (warn_without_command);
-    tool_console_print (tool_format_header (first->settings->format));
+    if (first->settings->format == TOOL_FORMAT_CSV)
+      tool_console_print (TOOL_CSV_COLUMNS "\n");
   }
   for (guint i = 0; i < inputs->len; i++) {
     ToolInput *input = inputs->pdata[i];
@@ -167,16 +148,18 @@ tool_records_start (GPtrArray *inputs)
 }
 
 GstStructure *
-tool_record_new (const gchar *type, const ToolInput *input, gint64 date)
+tool_record_new (
+    const gchar *type, const ToolInput *input, gint64 date, const gchar *reason)
 {
   GstStructure *record =
       gst_structure_new (type, "input", G_TYPE_STRING, input->label, NULL);
+  g_autofree gchar *time = date ? tool_date_format (date) : NULL;
+  g_autofree gchar *hidden = reason ? gst_cl_address_hide (reason) : NULL;
 
-  if (date) {
-    g_autofree gchar *time = tool_date_format (date);
-
+  if (time)
     gst_structure_set (record, "time", G_TYPE_STRING, time, NULL);
-  }
+  if (hidden)
+    gst_structure_set (record, "reason", G_TYPE_STRING, hidden, NULL);
   return record;
 }
 
@@ -190,7 +173,7 @@ pass_on (const ToolInput *input, GstStructure *record)
   gst_structure_remove_field (record, TOOL_REPORT_FIELD);
   if (g_strv_contains (said, gst_structure_get_name (record)))
     say (record);
-  if (!g_atomic_int_get (&input->is_camera)) {
+  if (!tool_is_camera (input)) {
     tool_console_await_room ();
     tool_command_await_room ();
   }
@@ -219,12 +202,13 @@ void
 tool_records_conclude (const ToolInput *input, const ToolPiece *piece,
     const gchar *status, gdouble seconds, const gchar *reason)
 {
-  GstStructure *record = tool_record_new ("done", input, piece->date);
+  GstStructure *record = tool_record_new ("done", input, piece->date, NULL);
 
   gst_structure_set (record, "input", G_TYPE_STRING, piece->label, "status",
       G_TYPE_STRING, status, "events", G_TYPE_UINT, piece->events, "seconds",
       G_TYPE_DOUBLE, seconds, NULL);
-  set_reason (record, reason);
+  if (reason)
+    gst_structure_set (record, "reason", G_TYPE_STRING, reason, NULL);
   tool_report_add (input, record);
   /* After a stop, the keeper settles all that are left at once. */
   if (piece == tool_input_get_piece (input, input->pieces->len - 1) &&
@@ -237,7 +221,7 @@ tool_records_conclude (const ToolInput *input, const ToolPiece *piece,
 gboolean
 tool_records_may_conclude (ToolInput *input)
 {
-  return !g_atomic_int_get (&input->is_camera) &&
+  return !tool_is_camera (input) &&
       g_atomic_int_compare_and_exchange (&input->is_concluded, FALSE, TRUE);
 }
 

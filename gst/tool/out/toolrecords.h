@@ -11,14 +11,11 @@
 /* Call it again for inputs that come later. */
 void tool_records_start (GPtrArray *inputs);
 
-/* A record (see toolformat.h) of @type, with its `input`, and its `time` unless
- * the @date is 0. */
-GstStructure *tool_record_new (
-    const gchar *type, const ToolInput *input, gint64 date);
-
-/* Likewise, with a @reason, which may be NULL. */
-GstStructure *tool_record_new_state (const gchar *type, const ToolInput *input,
+/* A record (see toolformat.h) of @type, with its `input`, its `time` unless
+ * the @date is 0, and its @reason unless that is NULL. */
+GstStructure *tool_record_new (const gchar *type, const ToolInput *input,
     gint64 date, const gchar *reason);
+
 GstStructure *tool_record_new_warning (
     const ToolInput *input, const gchar *reason);
 
@@ -37,11 +34,11 @@ void tool_records_conclude (const ToolInput *input, const ToolPiece *piece,
 /* Whether the caller is the first to ask, and so the one to conclude @input. */
 gboolean tool_records_may_conclude (ToolInput *input);
 
-/* Call it when an input is done, for the lines that waited for it. */
-void tool_records_advance (void);
-
 /* Adds the warnings that the reports have had meanwhile. It never waits. */
 void tool_records_add_reports_warnings (void);
+
+/* Call it when an input is done, for the lines that waited for it. */
+void tool_records_advance (void);
 
 /* Prints every line that still waits, and waits for the commands. */
 void tool_records_finish (void);

@@ -4,7 +4,6 @@
 
 #include "gst/analytics/gstcllabel.h"
 #include "gst/analytics/gstclshapes.h"
-#include "toolpicture.h"
 
 #include <math.h>
 
@@ -83,13 +82,15 @@ gchar *
 tool_snapshot_save (
     GstSample *frame, const gchar *path, gboolean replace, GError **error)
 {
-  GstVideoFrame picture;
+  GstVideoRectangle size = tool_picture_size (gst_sample_get_caps (frame));
   /* By way of RGB, since jpegenc would keep video's limited range. */
-  gboolean drawn = tool_picture_init_from_frame (&picture, frame, 1, error);
+  g_autofree gchar *encoder = g_strdup_printf (
+      "videoconvert ! videoscale add-borders=false ! "
+      "video/x-raw,format=BGRx,width=%d,height=%d,pixel-aspect-ratio=1/1 ! "
+      "jpegenc quality=90",
+      size.w, size.h);
 
-  return drawn ?
-      tool_picture_save (&picture, "jpegenc quality=90", path, replace, error) :
-      NULL;
+  return tool_picture_save (frame, encoder, path, replace, error);
 }
 
 void

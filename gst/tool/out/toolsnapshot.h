@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "toolpipeline.h"
+#include "toolpicture.h"
 
 /* The best frame of an event so far. It starts as zeros, but for @watch. */
 typedef struct {

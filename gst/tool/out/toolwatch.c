@@ -16,14 +16,9 @@
 /* A date that is further than this from what the time gives is another clock's:
  * that of a joined file, or of a computer that has been set. */
 #define CLOCK_STEP (2 * G_TIME_SPAN_SECOND)
-/* An object that has not been seen for this long will not be again. */
-#define MEMORY (60 * (GstClockTimeDiff) GST_SECOND)
-
-typedef struct {
-  /* Interned. */
-  const gchar *label;
-  GstClockTimeDiff seen;
-} Crosser;
+/* The objects whose labels are followed after they have crossed a line. By the
+ * time that this many more have had an id, one has long gone. */
+#define MOST_CROSSERS 4096
 
 /* Takes @record. */
 static void
@@ -67,7 +62,7 @@ static void
 tell_view (const ToolWatch *self, gint64 date)
 {
   const ToolSettings *settings = self->input->settings;
-  GstStructure *record = tool_record_new ("view", self->input, date);
+  GstStructure *record = tool_record_new ("view", self->input, date, NULL);
   GValue level = G_VALUE_INIT, upright = G_VALUE_INIT;
   g_autoptr (GstStructure) counts = NULL;
 
@@ -84,7 +79,7 @@ tell_view (const ToolWatch *self, gint64 date)
   gst_structure_take_value (record, "upright-lines", &upright);
   gst_structure_take_value (record, "level-lines", &level);
   gst_structure_set (record, "camera", G_TYPE_BOOLEAN,
-      g_atomic_int_get (&self->input->is_camera), "model", G_TYPE_BOOLEAN,
+      tool_is_camera (self->input), "model", G_TYPE_BOOLEAN,
       settings->has_model, NULL);
   tell (self, record);
 }
@@ -92,7 +87,8 @@ tell_view (const ToolWatch *self, gint64 date)
 static void
 tell_stretch (ToolWatch *self)
 {
-  GstStructure *record = tool_record_new ("watched", self->input, self->date);
+  GstStructure *record =
+      tool_record_new ("watched", self->input, self->date, NULL);
 
   gst_structure_set (record, "start", G_TYPE_DOUBLE,
       tool_to_seconds (self->start), "end", G_TYPE_DOUBLE,
@@ -105,28 +101,25 @@ tell_stretch (ToolWatch *self)
 static void
 follow_labels (ToolWatch *self, const ToolFrame *frame)
 {
-  const GArray *objects = frame->objects;
+  for (guint i = 0; i < frame->objects->len; i++) {
+    const ToolObject *o = &g_array_index (frame->objects, ToolObject, i);
+    gpointer id = GINT_TO_POINTER (o->id),
+             told = g_hash_table_lookup (self->crossers, id);
 
-  for (guint i = 0; i < objects->len; i++) {
-    const ToolObject *object = &g_array_index (objects, ToolObject, i);
-    const gchar *label = object->label;
-    Crosser *crosser =
-        g_hash_table_lookup (self->crossers, GINT_TO_POINTER (object->id));
-
-    if (crosser && crosser->label != label)
-      tell (self,
-          gst_structure_new ("label", "id", G_TYPE_INT, object->id, "label",
-              G_TYPE_STRING, label, "category", G_TYPE_STRING, object->category,
-              NULL));
-    if (crosser)
-      *crosser = (Crosser){ .label = label, .seen = self->end };
+    if (!told || told == o->label)
+      continue;
+    tell (self,
+        gst_structure_new ("label", "id", G_TYPE_INT, o->id, "label",
+            G_TYPE_STRING, o->label, "category", G_TYPE_STRING, o->category,
+            NULL));
+    g_hash_table_insert (self->crossers, id, (gpointer) o->label);
   }
 }
 
 static gboolean
-is_forgotten (gpointer id, gpointer crosser, gpointer self)
+is_gone (gpointer id, gpointer label, gpointer latest)
 {
-  return ((ToolWatch *) self)->end - ((Crosser *) crosser)->seen > MEMORY;
+  return GPOINTER_TO_INT (latest) - GPOINTER_TO_INT (id) > MOST_CROSSERS;
 }
 
 void
@@ -167,20 +160,19 @@ tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date)
 void
 tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing)
 {
-  Crosser crosser = { .label = g_intern_string (
-                          gst_structure_get_string (crossing, "label")),
-    .seen = self->end };
+  const gchar *label =
+      g_intern_string (gst_structure_get_string (crossing, "label"));
   gint id;
 
-  if (!self->input->report || !crosser.label ||
+  if (!self->input->report || !label ||
       !gst_structure_get_int (crossing, "id", &id))
     return;
   if (!self->crossers)
-    self->crossers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  g_hash_table_foreach_remove (self->crossers, is_forgotten, self);
+    self->crossers = g_hash_table_new (NULL, NULL);
+  g_hash_table_foreach_remove (self->crossers, is_gone, GINT_TO_POINTER (id));
   if (!g_hash_table_contains (self->crossers, GINT_TO_POINTER (id)))
-    g_hash_table_insert (self->crossers, GINT_TO_POINTER (id),
-        g_memdup2 (&crosser, sizeof crosser));
+    g_hash_table_insert (
+        self->crossers, GINT_TO_POINTER (id), (gpointer) label);
 }
 
 void

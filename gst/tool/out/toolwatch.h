@@ -23,7 +23,8 @@ typedef struct {
   /* The pieces that have been reached, and the input's `report_moves`. */
   guint pieces;
   gint report_moves;
-  /* By their ids, the objects that have crossed a line. */
+  /* By their ids, the interned labels of the objects that have crossed a line.
+   */
   GHashTable *crossers;
 } ToolWatch;
 

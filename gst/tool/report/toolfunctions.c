@@ -49,12 +49,10 @@ TOOL_SQL_FUNCTION (date_in_name)
   g_autofree gchar *uri =
       gst_filename_to_uri (tool_sql_get_text (values[0]), NULL);
   g_autoptr (GstStructure) about = NULL;
-  guint64 date = 0;
 
   g_object_set (source, "uri", uri, NULL);
   g_signal_emit_by_name (source, "describe", &about);
-  gst_structure_get_uint64 (about, "unix-time", &date);
-  sqlite3_result_int64 (call, date / GST_USECOND);
+  sqlite3_result_int64 (call, tool_get_date (about, "unix-time"));
 }
 
 void

@@ -62,7 +62,7 @@ tool_report_add (const ToolInput *input, const GstStructure *record)
 void
 tool_report_add_piece (const ToolInput *input, const ToolPiece *piece)
 {
-  if (!input->report || g_atomic_int_get (&input->is_camera))
+  if (!input->report || tool_is_camera (input))
     return;
 
   g_autofree gchar *marks = tool_marks_to_text (&piece->marks);
