@@ -101,6 +101,13 @@ gst_cl_caps_are_alike (const GstCaps *a, const GstCaps *b)
   return gst_structure_has_name (s, gst_structure_get_name (t));
 }
 
+/* GST_READ_UINT32_BE() would load a word that is not aligned. */
+static gsize
+read_length (const guint8 *bytes)
+{
+  return (gsize) bytes[0] << 24 | GST_READ_UINT24_BE (bytes + 1);
+}
+
 GstClEntry
 gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet)
 {
@@ -115,7 +122,7 @@ gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet)
     return entry;
   /* Each NAL unit follows a length of four bytes, or a start code. */
   for (gsize at = 0; at + 7 <= map.size;
-       at += has_lengths ? 4 + (gsize) GST_READ_UINT32_BE (map.data + at) : 1) {
+       at += has_lengths ? 4 + read_length (map.data + at) : 1) {
     const guint8 *unit = map.data + at + 4;
     guint type = is_hevc ? *unit >> 1 : *unit & 31;
 

@@ -7,9 +7,24 @@ import re
 import pytest
 from detectors import build
 from program import EVENTS, HEIGHT, RATE, SECONDS, WIDTH, assert_events, frames, only, records, run
-from reports import table
+from reports import preloaded, table
 
 LINE = "gate: 0.5,0,0.5,1"
+# One look, at a thing that is surely a person, is not enough. It crosses before the second.
+LATE_LABEL = ["--set", "threshold=0.95", "--set", "anchor=centre", "--lines", "0.1,0,0.1,1"]
+
+# A disk that takes two seconds over a snapshot. Each thread that waits for it is noted.
+SLOW_SNAPSHOTS = """
+#include <pthread.h>
+int fsync (int fd) {
+  char name[16];
+  if (strstr (path_of (fd), "/snapshots/")) {
+    pthread_getname_np (pthread_self (), name, sizeof name);
+    dprintf (2, "synced by %s\\n", name);
+    sleep (2);
+  }
+  return REAL (fsync) (fd); }
+"""
 
 
 @pytest.fixture(scope="module")
@@ -59,12 +74,18 @@ def test_labels_stay_text(yard, tmp_path):
 
 
 def test_a_crossing_has_its_objects_last_label(yard, model, tmp_path):
-    # One look, at a thing that is surely a person, is not enough. It crosses before the second.
-    options = ["--set", "threshold=0.95", "--set", "anchor=centre", "--lines", "0.1,0,0.1,1"]
-    found = records("--model", model, "--report", tmp_path, *options, yard)
+    found = records("--model", model, "--report", tmp_path, *LATE_LABEL, yard)
     assert only("crossing", found)[0]["label"] == "unknown"
     assert table(tmp_path, "crossings")[0]["label"] == "person"
     assert {row["category"] for row in table(tmp_path, "counts")} <= {"person", "vehicle"}
+
+
+def test_a_slow_snapshot_holds_up_no_frame_and_loses_no_label(yard, model, tmp_path):
+    options = [*LATE_LABEL, "--model", model, "--report", tmp_path / "report", "--to", "6"]
+    told = run(*options, yard, env=preloaded(tmp_path, SLOW_SNAPSHOTS)).stderr
+    threads = re.findall("^synced by (.*)", told, re.M)
+    assert threads and all(name.startswith("pool") for name in threads)
+    assert table(tmp_path / "report", "crossings")[0]["label"] == "person"
 
 
 def test_nothing_runs_while_nothing_moves(still, yard, model):

@@ -6,6 +6,9 @@
 
 #include "gstclparametersets.h"
 
+/* The inline readers load words that are not aligned, which C leaves
+ * undefined. */
+#define GST_BYTE_READER_DISABLE_INLINES
 #include <gst/base/gstbytereader.h>
 
 /* Bytes before the size of a unit's length, in ISO 14496-15's records. */
@@ -47,11 +50,10 @@ copy_units (GstByteReader *in, guint count, guint length_size, GByteArray *out)
 
   while (count-- > 0 && gst_byte_reader_get_uint16_be (in, &size) &&
       gst_byte_reader_get_data (in, size, &unit)) {
-    guint8 length[4];
+    guint32 length = GUINT32_TO_BE (size);
 
-    GST_WRITE_UINT32_BE (length, size);
     g_byte_array_append (
-        out, length + sizeof length - length_size, length_size);
+        out, (guint8 *) &length + sizeof length - length_size, length_size);
     g_byte_array_append (out, unit, size);
   }
 }

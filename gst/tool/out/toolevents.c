@@ -5,7 +5,6 @@
 #include "tooldate.h"
 #include "toolconsole.h"
 #include "toolerror.h"
-
 #include "toolrecords.h"
 #include "toolreport.h"
 
@@ -424,6 +423,13 @@ tool_events_see (ToolEvents *self, const ToolFrame *frame)
   self->date = frame->date;
   tool_watch_see (
       &self->watch, frame, tool_events_get_date (self, frame->time));
+  for (guint i = 0; i < frame->objects->len; i++) {
+    GstStructure *label = tool_watch_relabel (
+        &self->watch, &g_array_index (frame->objects, ToolObject, i));
+
+    if (label)
+      tool_events_add (self, label);
+  }
   take_messages (self, frame);
   report_complete (self, FALSE);
   if (!self->input->settings->snapshots)

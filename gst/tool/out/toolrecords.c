@@ -184,7 +184,10 @@ void
 tool_records_add (const ToolInput *input, GstStructure *record)
 {
   tool_report_add (input, record);
-  pass_on (input, record);
+  if (gst_structure_has_name (record, "label"))
+    gst_structure_free (record);
+  else
+    pass_on (input, record);
 }
 
 void

@@ -20,7 +20,8 @@ GstStructure *tool_record_new_warning (
     const ToolInput *input, const gchar *reason);
 
 /* Takes @record. A warning or a state is said on standard error too. A file
- * waits here for a slow reader or command, and a camera never does. */
+ * waits here for a slow reader or command, and a camera never does. A `label`
+ * goes to the report alone. */
 void tool_records_add (const ToolInput *input, GstStructure *record);
 
 void tool_records_warn (const ToolInput *input, const gchar *format, ...)

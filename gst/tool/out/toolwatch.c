@@ -4,7 +4,6 @@
 
 #include "gst/analytics/gstclshapes.h"
 #include "tooldate.h"
-
 #include "toolrecords.h"
 #include "toolreport.h"
 
@@ -98,22 +97,19 @@ tell_stretch (ToolWatch *self)
   self->told = g_get_monotonic_time ();
 }
 
-static void
-follow_labels (ToolWatch *self, const ToolFrame *frame)
+GstStructure *
+tool_watch_relabel (ToolWatch *self, const ToolObject *object)
 {
-  for (guint i = 0; i < frame->objects->len; i++) {
-    const ToolObject *o = &g_array_index (frame->objects, ToolObject, i);
-    gpointer id = GINT_TO_POINTER (o->id),
-             told = g_hash_table_lookup (self->crossers, id);
+  gpointer id = GINT_TO_POINTER (object->id);
+  const gchar *told =
+      self->crossers ? g_hash_table_lookup (self->crossers, id) : NULL;
 
-    if (!told || told == o->label)
-      continue;
-    tell (self,
-        gst_structure_new ("label", "id", G_TYPE_INT, o->id, "label",
-            G_TYPE_STRING, o->label, "category", G_TYPE_STRING, o->category,
-            NULL));
-    g_hash_table_insert (self->crossers, id, (gpointer) o->label);
-  }
+  if (!told || told == object->label)
+    return NULL;
+  g_hash_table_insert (self->crossers, id, (gpointer) object->label);
+  return gst_structure_new ("label", "id", G_TYPE_INT, object->id, "label",
+      G_TYPE_STRING, object->label, "category", G_TYPE_STRING, object->category,
+      NULL);
 }
 
 static gboolean
@@ -153,8 +149,6 @@ tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date)
   self->end = time + frame->duration;
   if (breaks || g_get_monotonic_time () - self->told > HEARTBEAT)
     tell_stretch (self);
-  if (self->crossers)
-    follow_labels (self, frame);
 }
 
 void

@@ -34,5 +34,9 @@ void tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date);
 /* Takes note of a `crossing` record. */
 void tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing);
 
+/* A `label` record if @object's label has changed since it crossed a line, or
+ * NULL. The report must get that record after the `crossing`. */
+GstStructure *tool_watch_relabel (ToolWatch *self, const ToolObject *object);
+
 /* No frame follows for now. */
 void tool_watch_pause (ToolWatch *self);
