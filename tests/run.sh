@@ -69,8 +69,7 @@ install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui f
 install_onnx_runtime
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
-# Only the gst-check programs run in this build.
-compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled -Dtool=disabled -Donnx=disabled \
+compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \
   -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
 
 if [[ $full ]]; then
@@ -78,14 +77,15 @@ if [[ $full ]]; then
   from_conda "$root/build-conda/gecko" geckodriver
   PATH=$PATH:$root/build-conda/gecko/bin
   suite "$build" --setup full --no-suite short
-  suite "$root/build-sanitized" --no-suite python --no-suite forms --no-suite short
+  suite "$root/build-sanitized" --no-suite forms --no-suite short
+  suite "$root/build-sanitized" --setup full program_soak
   on_driver intel intel-opencl-rt
   on_driver pocl "pocl-cpu>=7"
   on_newest_sqlite
   on_gstreamer_1_28
 else
   suite "$build" --no-suite discrete --no-suite short --no-suite long
-  suite "$root/build-sanitized" --suite discrete --suite host --no-suite long
+  suite "$root/build-sanitized" --suite discrete --suite host --suite samples --no-suite long
 fi
 
 echo "$passed passed, $failed failed"

@@ -7,12 +7,12 @@ family's order of colours and range of values.
 
 import numpy as np
 import pytest
-from running import Gst
+from running import BUILD
 
 onnx = pytest.importorskip("onnx", reason="Python's onnx is missing")
 from onnx import TensorProto, helper, numpy_helper
 
-if not Gst.ElementFactory.find("clclassify"):
+if not (BUILD / "gst" / "onnx" / "libgstclvisiononnx.so").exists():
     pytest.skip("clclassify is not built, as there is no ONNX Runtime", allow_module_level=True)
 
 # The side that clclassify gives a model which takes any.

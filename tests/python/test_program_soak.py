@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from camera import Camera, Scene, garble
-from program import EVENTS, RATE, SECONDS, Running, coded, count_sightings, names, only, run
+from program import EVENTS, RATE, SECONDS, Running, coded, count_sightings, only, run
+from reports import media, table
 
 pytestmark = pytest.mark.full
 
@@ -73,8 +74,8 @@ def test_twelve_cameras(yard, tmp_path):
         cameras = [
             stack.enter_context(faulty_camera(draw, pictures, scene)) for _ in range(CAMERAS)
         ]
-        outputs = ["--clips", tmp_path, "--snapshots", tmp_path]
-        program = stack.enter_context(Running(*outputs, *(camera.uri for camera in cameras)))
+        uris = [camera.uri for camera in cameras]
+        program = stack.enter_context(Running("--report", tmp_path, *uris))
         program.expect("begin")
         usage = []
         while scene.now() < LENGTH + 2:
@@ -108,7 +109,10 @@ def test_twelve_cameras(yard, tmp_path):
                 assert seen == 3 * RATE, clips
                 whole += 1
     assert whole > CAMERAS * len(passes) / 2
-    assert not any(name.startswith(".") for name in names(tmp_path))
+    ends = only("end", program.seen)
+    assert len(table(tmp_path, "events")) == len(ends)
+    made = {os.path.relpath(end[kind], tmp_path) for end in ends for kind in ("clip", "snapshot")}
+    assert set(media(tmp_path)) == made
 
     # Clips come and go, so the least of two laps is set against that of two earlier ones.
     laps = np.array_split(np.array(usage), LENGTH // CALM)
