@@ -15,7 +15,11 @@ from running import ROOT, Gst, gi, need, output_of, play
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "NEWS.md", *sorted((ROOT / "docs").glob("*.md"))]
 CAMERA = "rtsp://camera.example/stream"
-ELEMENTS = [f.get_name() for f in Gst.Registry.get().get_feature_list_by_plugin("clvision")]
+ELEMENTS = [
+    feature.get_name()
+    for plugin in ("clvision", "clvisionmedia")
+    for feature in Gst.Registry.get().get_feature_list_by_plugin(plugin)
+]
 
 
 def blocks(language, start="", manual_marks=()):
@@ -115,7 +119,11 @@ def test_python(script):
 
 def describe(element, spec):
     """Returns a property's default and its values, as the manual writes them."""
+    if spec.name == "password":
+        return "write-only", "text"
     value = element.get_property(spec.name)
+    if spec.value_type.name == "GstFraction":
+        return f"{value.num:g}/{value.denom:g}", "fraction"
     if hasattr(spec, "enum_class"):
         values = spec.enum_class.__enum_values__.values()
         nicks = [v.value_nick for v in values]
@@ -133,7 +141,7 @@ def describe(element, spec):
         return "unset", "text"
     if isinstance(value, str):
         return f"`{value}`", "text"
-    return f"`<{value[0]:g}>`", "array"
+    return f"`<{value[0]:g}>`" if len(value) else "empty", "array"
 
 
 def table(section):
@@ -156,7 +164,18 @@ def test_property_table(name):
 
 
 def test_links():
-    assert len(ELEMENTS) == 12
+    assert len(ELEMENTS) == 14
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_programs_private_functions():
+    def calls(text):
+        return set(re.findall(r"\b_?gst_cl_[a-z_]+", text))
+
+    used = calls("".join(path.read_text() for path in (ROOT / "gst" / "tool").rglob("*.[ch]")))
+    public = calls((ROOT / "docs" / "embedding.md").read_text())
+    page = (ROOT / "docs" / "architecture.md").read_text()
+    listed = calls(re.search("^## The program\n.*?^## ", page, re.S | re.M)[0])
+    assert used - public == listed and len(listed) <= 12

@@ -68,7 +68,10 @@ def test_install(origin, repository, street, tmp_path):
     }
     about = output_of("gst-inspect-1.0", "clvision", env=env)
     assert str(prefix) in about
-    assert "12 elements" in about
+    assert "11 elements" in about
+    assert "3 elements" in output_of("gst-inspect-1.0", "clvisionmedia", env=env)
+    needs = output_of("readelf", "-d", lib / "gstreamer-1.0" / "libgstclvisionmedia.so")
+    assert "libgstreamer" in needs and "OpenCL" not in needs and "libgstcl-" not in needs
     line = "gst-launch-1.0 -m videotestsrc pattern=ball num-buffers=30 ! clmotion ! fakesink"
     assert "motion_begin" in output_of(*line.split(), env=env)
 
