@@ -3,12 +3,10 @@
 #include "toolreader.h"
 
 #include "gst/base/gstclprotocol.h"
-
 #include "toolconsole.h"
 #include "tooldate.h"
 #include "toolerror.h"
 #include "toolevents.h"
-
 #include "tooloutcome.h"
 #include "toolprogress.h"
 #include "toolrecords.h"

@@ -5,7 +5,6 @@
 #include "gst/analytics/gstcllabel.h"
 #include "gst/analytics/gstclshapes.h"
 #include "toolerror.h"
-
 #include "toolvalues.h"
 
 #include <string.h>

@@ -5,7 +5,6 @@
 #include "gst/base/gstcldrawing.h"
 #include "toolconsole.h"
 #include "toolerror.h"
-
 #include "tooldate.h"
 
 #include <math.h>
