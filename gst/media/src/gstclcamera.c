@@ -69,21 +69,28 @@ gst_cl_camera_place (GstClReader *self, const GstClPacket *first)
 
   /* An http stream may have been sought before it was known to be a camera. */
   gst_cl_output_forget_seek (self->output);
+  GstClockTimeDiff position = gst_cl_output_get_position (self->output);
 
   /* Each picture gets the running time at which it was taken, unless that would
    * turn time back. */
   camera->to_running = get_running_time (self) - gst_cl_now ();
   camera->last_arrival = first->arrival;
-  self->shift = MAX (get_lag (self) + camera->to_running,
-      gst_cl_output_get_position (self->output) - first->time);
+  self->shift =
+      MAX (get_lag (self) + camera->to_running, position - first->time);
   GST_OBJECT_LOCK (self->output->element);
   camera->began = first->time + self->shift;
   GST_OBJECT_UNLOCK (self->output->element);
+
+  /* After a pause, a key frame has had to be waited for. */
+  if (!camera->loss && position > 0 && camera->began - position >= LEAST_LOSS)
+    gst_cl_output_notify (self->output,
+        gst_cl_notice_new_lost (&self->output->segment, position, camera->began,
+            "the video is missing after a pause"));
+  skip_to (self, camera->began);
   if (!camera->loss)
     return;
 
   g_clear_error (&camera->loss);
-  skip_to (self, camera->began);
   gst_cl_output_notify (self->output,
       gst_structure_new (GST_CL_ONLINE, "running-time", G_TYPE_UINT64,
           (guint64) camera->began, NULL));
@@ -111,9 +118,8 @@ static void
 go_offline (GstClReader *self, const GError *error)
 {
   const GError *last = self->camera.loss;
-  GstClockTimeDiff since = self->is_placed ?
-      gst_cl_output_get_position (self->output) :
-      get_running_time (self);
+  GstClockTimeDiff position = gst_cl_output_get_position (self->output);
+  GstClockTimeDiff since = position > 0 ? position : get_running_time (self);
 
   if (!last)
     gst_cl_output_notify (self->output,

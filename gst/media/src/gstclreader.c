@@ -73,6 +73,18 @@ place (GstClReader *self)
   g_queue_clear_full (&self->held, gst_cl_packet_free);
 }
 
+/* Running time stands still in PAUSED, so a camera starts afresh after it. */
+static void
+notice_pause (GstClReader *self)
+{
+  if (!is_camera (self) ||
+      !g_atomic_int_compare_and_exchange (&self->was_paused, TRUE, FALSE))
+    return;
+  self->is_placed = FALSE;
+  self->camera.needs_key = TRUE;
+  g_queue_clear_full (&self->held, gst_cl_packet_free);
+}
+
 /* On the source's threads, one at a time. */
 static void
 take_packet (const GstClPacket *packet, gpointer data)
@@ -80,13 +92,7 @@ take_packet (const GstClPacket *packet, gpointer data)
   GstClReader *self = data;
   gboolean is_video = packet->medium == GST_CL_VIDEO;
 
-  /* Running time stands still in PAUSED, so a camera starts afresh after it. */
-  if (is_camera (self) && self->is_placed &&
-      !g_atomic_int_get (&self->is_playing) && self->camera.has_played) {
-    self->is_placed = FALSE;
-    self->camera.needs_key = TRUE;
-  }
-  self->camera.has_played |= g_atomic_int_get (&self->is_playing);
+  notice_pause (self);
   if (self->camera.needs_key &&
       !(is_video && packet->is_key && g_atomic_int_get (&self->is_playing)))
     return;
@@ -157,6 +163,7 @@ read_source (GstClReader *self)
       !(is_over = !gst_cl_source_poll (self->source)))
     gst_cl_alarm_sleep (&self->output->alarm, TICK);
   gst_cl_feed_close (gst_cl_source_get_feed (self->source));
+  notice_pause (self);
   if (is_over && gst_cl_source_get_error (self->source))
     error = hide_passwords (gst_cl_source_get_error (self->source));
 

@@ -62,7 +62,7 @@ typedef struct {
   /* When this connection was opened, and the running time of its first picture.
    */
   GstClockTimeDiff opened, began;
-  gboolean has_played, needs_key;
+  gboolean needs_key;
 } GstClCamera;
 
 typedef struct {
@@ -74,6 +74,8 @@ typedef struct {
   /* Atomic: the element is PLAYING, the application has sent EOS, and no more
    * is wanted of this source. */
   gint is_playing, is_ending, is_source_done;
+  /* Atomic: the element has left PLAYING, and that is yet to be dealt with. */
+  gint was_paused;
   /* Under the element's object lock: why downstream asks for a new connection,
    * or NULL, and at which running time. */
   gchar *complaint;

@@ -378,6 +378,8 @@ gst_cl_src_change_state (GstElement *element, GstStateChange transition)
     start (self);
   if (self->reader) {
     g_atomic_int_set (&self->reader->is_playing, next == GST_STATE_PLAYING);
+    if (transition == GST_STATE_CHANGE_PLAYING_TO_PAUSED)
+      g_atomic_int_set (&self->reader->was_paused, TRUE);
     gst_cl_alarm_ring (&self->output.alarm);
   }
   return next == GST_STATE_PAUSED &&
