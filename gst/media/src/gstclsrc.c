@@ -365,15 +365,18 @@ gst_cl_src_change_state (GstElement *element, GstStateChange transition)
         self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
     return GST_STATE_CHANGE_FAILURE;
   }
+  /* The pads are shut before their tasks are joined: a probe may block one. */
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+    gst_cl_output_flush (&self->output);
+
+  GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
     stop (self);
     gst_segment_init (&self->segment, GST_FORMAT_TIME);
     self->seqnum = GST_SEQNUM_INVALID;
     self->output.duration = self->output.group = self->is_camera = 0;
   }
-
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED)
     start (self);
   if (self->reader) {
