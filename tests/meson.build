@@ -12,8 +12,8 @@ test_env = {
 # must be scanned in the test's own process, and others leak when they load.
 stock_dir = meson.current_build_dir() / 'stock'
 run_command('mkdir', '-p', stock_dir, check: true)
-foreach name : ['coreelements', 'coretracers', 'jpeg', 'png', 'videoconvertscale',
-  'videofilter', 'videotestsrc']
+foreach name : ['app', 'coreelements', 'coretracers', 'isomp4', 'jpeg', 'matroska', 'playback',
+  'png', 'typefindfunctions', 'videoconvertscale', 'videofilter', 'videotestsrc']
   run_command('ln', '-sf', gst_dep.get_variable('pluginsdir') / 'libgst@0@.so'.format(name),
     stock_dir, check: true)
 endforeach

@@ -29,10 +29,13 @@ host_tests = [
   'address',
   'count',
   'counting',
+  'decode',
   'events',
+  'record',
   'retimer',
   'settings',
   'shapes',
+  'src',
   'tamper',
   'timeline',
   'tracker',
@@ -47,6 +50,7 @@ rig_lib = static_library('rig',
   'support/stream.c',
   'support/suite.c',
   'support/tensorrig.c',
+  'support/trace.c',
   link_with: reference_lib,
   dependencies: check_deps,
 )
@@ -69,11 +73,13 @@ slow_pad = shared_module('slowpad', 'support/slowpad.c',
 
 subdir('faulty')
 
-# The private code that a program tests directly.
+# The private code that a program tests directly, and its mocks.
 under_test = {
   'address': files('../../gst/media/src/gstcladdress.c'),
+  'decode': files('support/mockdecoder.c'),
   'retimer': files('../../gst/media/src/gstclretimer.c', '../../gst/media/gstclmedia.c'),
   'settings': files('../../gst/base/gstclsettings.c'),
+  'src': files('support/mockcamera.c'),
 }
 
 programs = {}
