@@ -284,8 +284,12 @@ is_hole (const GstClRetimer *self, const Case *c, Time time)
   Time least = MAX (
       LEAST_HOLE, self->reordering ? reach (c) : LEAST_HOLE_STEPS * c->step);
 
-  /* The first few packets have not shown their pace. */
-  return self->count > 3 &&
+  /* The first few packets have not shown their pace, but may state it. */
+  gboolean has_pace = self->count > 3 ||
+      (self->count > 0 && is_live (c) && c->packet->buffer &&
+          GST_BUFFER_DURATION_IS_VALID (c->packet->buffer));
+
+  return has_pace &&
       time - self->highest >
       MAX (least, find_least (c, self->highest, time) < time ? reach (c) : 0);
 }
