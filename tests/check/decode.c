@@ -464,6 +464,34 @@ GST_START_TEST (test_nothing_decodes)
 }
 GST_END_TEST;
 
+/* As our elements do, to learn whether to offer a GPU's memory. */
+static GstPadProbeReturn
+ask_back (GstPad *pad, GstPadProbeInfo *info, gpointer first_answer)
+{
+  GstQuery *query = GST_PAD_PROBE_INFO_QUERY (info);
+
+  if (query->type == GST_QUERY_CAPS && !*(GstCaps **) first_answer)
+    *(GstCaps **) first_answer = gst_pad_peer_query_caps (pad, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
+/* decoder.c has the same with a real decoder, in a GPU's memory. */
+GST_START_TEST (test_the_open_decoder_answers_for_caps)
+{
+  g_autoptr (GstCaps) own = gst_caps_from_string (MOCK_FRAME_CAPS);
+  g_autoptr (GstCaps) open = NULL;
+  g_autoptr (Decoding) d = decoding_new ("cldecode", FALSE);
+  g_autoptr (GstCaps) closed =
+      gst_pad_peer_query_caps (d->harness->sinkpad, NULL);
+
+  fail_unless (gst_caps_is_any (closed));
+  gst_pad_add_probe (d->harness->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+      ask_back, &open, NULL);
+  feed (d, GOP);
+  fail_unless (!gst_caps_is_any (open) && gst_caps_can_intersect (own, open));
+}
+GST_END_TEST;
+
 static Suite *
 decode_suite (void)
 {
@@ -489,6 +517,7 @@ decode_suite (void)
   tcase_add_loop_test (tcase, test_unknown_codec, 0, 2);
   tcase_add_test (tcase, test_no_decoder_starts);
   tcase_add_test (tcase, test_nothing_decodes);
+  tcase_add_test (tcase, test_the_open_decoder_answers_for_caps);
   return suite;
 }
 

@@ -119,6 +119,24 @@ GST_START_TEST (test_decodebin)
 }
 GST_END_TEST;
 
+static const gchar *const through_cldecode[] = {
+  "cldecode ! ",
+  "cldecode ! queue ! videoconvert ! ",
+  "cldecode skim=true ! queue ! ",
+};
+
+GST_START_TEST (test_cldecode)
+{
+  g_autofree gchar *front = g_strconcat (
+      "filesrc name=file ! h264parse ! ", through_cldecode[__i__], NULL);
+  g_autoptr (Pipeline) pipeline = open_clip (front, "clmotion name=a");
+
+  pipeline_play (pipeline);
+  fail_unless (takes_cuda (pipeline));
+  fail_unless_equals_int (pipeline->digests->len, 180);
+}
+GST_END_TEST;
+
 static GstPadProbeReturn
 forget_digests (GstPad *pad, GstPadProbeInfo *info, gpointer pipeline)
 {
@@ -241,6 +259,8 @@ decoder_suite (void)
   tcase_add_loop_test (
       tcase, test_same_as_by_the_host, 0, G_N_ELEMENTS (lines));
   tcase_add_loop_test (tcase, test_decodebin, 0, 2);
+  tcase_add_loop_test (
+      tcase, test_cldecode, 0, G_N_ELEMENTS (through_cldecode));
   tcase_add_test (tcase, test_events_through_a_seek);
   tcase_add_test (tcase, test_streams_come_and_go);
   return suite;

@@ -11,7 +11,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 from camera import Camera, strip_rate
-from program import PATIENCE, RATE, SECONDS, coded, count_sightings, ffmpeg, names, probe
+from program import HEIGHT, PATIENCE, RATE, SECONDS, WIDTH, coded, count_sightings, ffmpeg, names, probe
 from reports import await_true
 from running import Gst
 
@@ -120,6 +120,14 @@ def test_framerate(yard, tmp_path):
     for setting, rate in ("", 25), ("framerate=25/2", 12.5):
         with launched(f"clsrc uri={path} {setting} ! cldecode ! {SINK}") as pipeline:
             assert_every_frame(map(stream_time, samples(pipeline)), rate=rate)
+
+
+def test_frames_are_converted_for_what_lies_behind_a_queue_and_so_are_skimmed_ones(yard):
+    line = f"clsrc uri={yard.as_uri()} ! cldecode skim=true ! queue ! clmotion ! video/x-raw,format=RGB"
+    with launched(f"{line} ! {SINK}") as pipeline:
+        sizes = [sample.get_buffer().get_size() for sample in samples(pipeline)]
+    assert 0 < len(sizes) < SECONDS * RATE
+    assert set(sizes) == {WIDTH * HEIGHT * 3}
 
 
 def test_the_audio_pad(yard, tmp_path):

@@ -143,6 +143,19 @@ answer (GstPad *pad, GstObject *parent, GstQuery *query)
   return gst_pad_query_default (pad, parent, query);
 }
 
+/* Our elements take frames in a GPU's memory only from a decoder that says that
+ * it has such frames, and on which GPU. */
+static gboolean
+answer_downstream (GstPad *pad, GstObject *parent, GstQuery *query)
+{
+  gboolean is_for_decoder =
+      query->type == GST_QUERY_CAPS || query->type == GST_QUERY_CONTEXT;
+
+  return (is_for_decoder &&
+             gst_cl_decoder_query (&GST_CL_DECODE (parent)->decoder, query)) ||
+      gst_pad_query_default (pad, parent, query);
+}
+
 /* A decoder's failure is not the element's: another one is opened. */
 static void
 gst_cl_decode_handle_message (GstBin *bin, GstMessage *message)
@@ -178,7 +191,7 @@ gst_cl_decode_class_init (GstClDecodeClass *klass)
   static GstStaticPadTemplate sink = GST_STATIC_PAD_TEMPLATE (
       "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
   static GstStaticPadTemplate src = GST_STATIC_PAD_TEMPLATE (
-      "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS ("video/x-raw(ANY)"));
+      "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
   GstElementClass *element_class = GST_ELEMENT_CLASS (klass);
 
   gst_element_class_set_static_metadata (element_class, "Video decoder bin",
@@ -222,5 +235,6 @@ gst_cl_decode_init (GstClDecode *self)
     .sink = sink,
     .outlet.max_rate = &self->max_rate,
     .outlet.pad = add_pad (GST_ELEMENT (self), "src") };
+  gst_pad_set_query_function (self->decoder.outlet.pad, answer_downstream);
   gst_cl_decoder_reset (&self->decoder);
 }

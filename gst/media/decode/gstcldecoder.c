@@ -151,11 +151,32 @@ add_pad (GstClDecoder *self, GstPadDirection direction)
 }
 
 static void
+set_out (GstClDecoder *self, GstPad *out)
+{
+  GST_OBJECT_LOCK (self->bin);
+  self->out = out;
+  GST_OBJECT_UNLOCK (self->bin);
+}
+
+gboolean
+gst_cl_decoder_query (GstClDecoder *self, GstQuery *query)
+{
+  GST_OBJECT_LOCK (self->bin);
+  g_autoptr (GstPad) peer = self->out ? gst_pad_get_peer (self->out) : NULL;
+  g_autoptr (GstElement) child = peer ? gst_object_ref (self->child) : NULL;
+  GST_OBJECT_UNLOCK (self->bin);
+
+  return peer && gst_pad_query (peer, query);
+}
+
+static void
 discard_child (GstClDecoder *self)
 {
+  g_autoptr (GstPad) out = self->out;
+
+  set_out (self, NULL);
   g_clear_pointer (&self->child, gst_cl_bin_remove);
   gst_clear_object (&self->in);
-  gst_clear_object (&self->out);
   gst_clear_caps (&self->choice.caps);
 }
 
@@ -214,7 +235,7 @@ open_next (GstClDecoder *self)
     if (self->child) {
       gst_element_set_locked_state (self->child, TRUE);
       self->in = add_pad (self, GST_PAD_SRC);
-      self->out = add_pad (self, GST_PAD_SINK);
+      set_out (self, add_pad (self, GST_PAD_SINK));
     }
     if (self->child &&
         gst_element_set_state (self->child, GST_STATE_PLAYING) !=
@@ -238,6 +259,9 @@ feed (GstClDecoder *self, GstBuffer *packet, GstCaps *caps)
   if (!current)
     gst_pad_push_event (
         self->in, gst_event_new_segment (&self->outlet.segment));
+
+  if (gst_pad_check_reconfigure (self->outlet.pad))
+    gst_pad_push_event (self->out, gst_event_new_reconfigure ());
 
   GstFlowReturn flow = gst_pad_push (self->in, gst_buffer_ref (packet));
   self->is_past_stop |= flow == GST_FLOW_EOS;

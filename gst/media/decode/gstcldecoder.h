@@ -2,7 +2,7 @@
 
 /* Decodes a stream with one decoder after another: a new one after damage or a
  * change of codec, and the next best if one does not work. It is for the
- * streaming thread, but for gst_cl_decoder_take_message(). */
+ * streaming thread, except where a function says otherwise. */
 
 #pragma once
 
@@ -17,7 +17,8 @@ typedef struct {
   GstCaps *caps;
   GstVideoOrientationMethod turn;
 
-  /* The decoder that is open, or NULL, and the pads before and behind it. */
+  /* The decoder that is open, or NULL, and the pads before and behind it. The
+   * pad @out is written under the bin's object lock. */
   GstElement *child;
   GstClChoice choice;
   GstPad *in, *out;
@@ -54,6 +55,10 @@ void gst_cl_decoder_drain (GstClDecoder *self);
 
 /* Takes an error or a warning of the decoder's, from any thread. */
 void gst_cl_decoder_take_message (GstClDecoder *self, GstMessage *message);
+
+/* Asks the open decoder's source pad, from any thread. FALSE if none is open.
+ */
+gboolean gst_cl_decoder_query (GstClDecoder *self, GstQuery *query);
 
 /* After a flush: forgets all but the caps. */
 void gst_cl_decoder_reset (GstClDecoder *self);

@@ -112,8 +112,12 @@ gst_cl_outlet_set_caps (GstClFrameOutlet *self, GstCaps *caps)
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (self->pad);
   LOCK (self);
 
-  return (current && gst_caps_is_strictly_equal (current, caps)) ||
-      gst_pad_set_caps (self->pad, caps);
+  if (current && gst_caps_is_strictly_equal (current, caps))
+    return TRUE;
+
+  /* A queue takes a caps event at once, whatever fails further on. */
+  g_autoptr (GstCaps) taken = gst_pad_peer_query_caps (self->pad, caps);
+  return !gst_caps_is_empty (taken) && gst_pad_set_caps (self->pad, caps);
 }
 
 /* Returns whether the frame is within the segment, and `max-rate` has room. */

@@ -143,7 +143,6 @@ pass_key_frame (GstClSkimmer *self, const Group *group, GstClockTimeDiff end)
   GST_LOG_OBJECT (self->decoder->bin, "skimming %" GST_PTR_FORMAT, frame);
   gst_buffer_add_custom_meta (frame, GST_CL_STAND_IN_META);
   frame->duration = end - group->time;
-  gst_cl_outlet_set_caps (outlet, gst_sample_get_caps (group->quiet_frame));
   gst_cl_outlet_expect (outlet, frame);
   return gst_cl_outlet_push (outlet, frame, TRUE);
 }
@@ -166,7 +165,9 @@ pass_on (GstClSkimmer *self, gboolean is_over)
     /* What is in view from the start shows only as it moves. */
     gboolean is_quiet = next && group->quiet_frame && next->quiet_frame &&
         !group->has_loss && !next->has_loss && !self->has_given_up &&
-        self->has_begun && is_downstream_at_rest (self);
+        self->has_begun && is_downstream_at_rest (self) &&
+        gst_cl_outlet_set_caps (
+            &self->decoder->outlet, gst_sample_get_caps (group->quiet_frame));
     if (is_quiet)
       flow = pass_key_frame (self, group, next->time);
     while (group->items.head) {
@@ -240,9 +241,9 @@ take_key_frame (GstPad *pad, GstObject *parent, GstBuffer *taken)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
   g_autoptr (GstBuffer) frame = taken;
+  GstClSkimmer *self = gst_pad_get_element_private (pad);
 
-  g_async_queue_push (gst_pad_get_element_private (pad),
-      gst_sample_new (frame, caps, NULL, NULL));
+  g_async_queue_push (self->results, gst_sample_new (frame, caps, NULL, NULL));
   return GST_FLOW_OK;
 }
 
@@ -260,10 +261,15 @@ take_scouts_event (GstPad *pad, GstObject *parent, GstEvent *event)
   return TRUE;
 }
 
-/* Told that any layout will do, a decoder may be spared a copy. */
+/* The scout's frames go downstream, so they need caps that downstream takes.
+ * Told that any layout will do, a decoder may be spared a copy. */
 static gboolean
 answer_scout (GstPad *pad, GstObject *parent, GstQuery *query)
 {
+  GstClSkimmer *self = gst_pad_get_element_private (pad);
+
+  if (GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
+    return gst_pad_peer_query (self->decoder->outlet.pad, query);
   if (GST_QUERY_TYPE (query) != GST_QUERY_ALLOCATION)
     return gst_pad_query_default (pad, parent, query);
   gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
@@ -326,34 +332,37 @@ gst_cl_skimmer_new (GstClDecoder *decoder)
 {
   g_autoptr (GstQuery) query = gst_query_new_custom (
       GST_QUERY_CUSTOM, gst_structure_new_empty (GST_CL_MOTION_QUERY));
-  GstClSkimmer self = { .decoder = decoder };
+  GstElement *scout;
 
   if (!gst_pad_peer_query (decoder->outlet.pad, query) ||
-      !(self.scout = gst_cl_bin_add (decoder->bin, SCOUT, NULL)))
+      !(scout = gst_cl_bin_add (decoder->bin, SCOUT, NULL)))
     return NULL;
-  gst_structure_get (gst_query_get_structure (query), "element",
-      GST_TYPE_ELEMENT, &self.motion, NULL);
-  set_up_scout (self.scout, self.motion);
-  self.results =
-      g_async_queue_new_full ((GDestroyNotify) gst_mini_object_unref);
-  g_object_set_data (G_OBJECT (self.scout), RESULTS, self.results);
 
-  self.in = gst_object_ref_sink (gst_pad_new (NULL, GST_PAD_SRC));
-  self.out = gst_object_ref_sink (gst_pad_new (NULL, GST_PAD_SINK));
-  gst_pad_set_element_private (self.out, self.results);
-  gst_pad_set_chain_function (self.out, take_key_frame);
-  gst_pad_set_event_function (self.out, take_scouts_event);
-  gst_pad_set_query_function (self.out, answer_scout);
-  gst_pad_set_active (self.in, TRUE);
-  gst_pad_set_active (self.out, TRUE);
+  GstClSkimmer *self = g_new (GstClSkimmer, 1);
+  *self = (GstClSkimmer){ .decoder = decoder, .scout = scout };
+  gst_structure_get (gst_query_get_structure (query), "element",
+      GST_TYPE_ELEMENT, &self->motion, NULL);
+  set_up_scout (scout, self->motion);
+  self->results =
+      g_async_queue_new_full ((GDestroyNotify) gst_mini_object_unref);
+  g_object_set_data (G_OBJECT (scout), RESULTS, self->results);
+
+  self->in = gst_object_ref_sink (gst_pad_new (NULL, GST_PAD_SRC));
+  self->out = gst_object_ref_sink (gst_pad_new (NULL, GST_PAD_SINK));
+  gst_pad_set_element_private (self->out, self);
+  gst_pad_set_chain_function (self->out, take_key_frame);
+  gst_pad_set_event_function (self->out, take_scouts_event);
+  gst_pad_set_query_function (self->out, answer_scout);
+  gst_pad_set_active (self->in, TRUE);
+  gst_pad_set_active (self->out, TRUE);
   gst_pad_link_full (
-      self.in, self.scout->sinkpads->data, GST_PAD_LINK_CHECK_NOTHING);
+      self->in, scout->sinkpads->data, GST_PAD_LINK_CHECK_NOTHING);
   gst_pad_link_full (
-      self.scout->srcpads->data, self.out, GST_PAD_LINK_CHECK_NOTHING);
-  gst_element_set_locked_state (self.scout, TRUE);
-  gst_element_set_state (self.scout, GST_STATE_PLAYING);
-  gst_pad_sticky_events_foreach (decoder->sink, copy_event, self.in);
-  return g_memdup2 (&self, sizeof self);
+      scout->srcpads->data, self->out, GST_PAD_LINK_CHECK_NOTHING);
+  gst_element_set_locked_state (scout, TRUE);
+  gst_element_set_state (scout, GST_STATE_PLAYING);
+  gst_pad_sticky_events_foreach (decoder->sink, copy_event, self->in);
+  return self;
 }
 
 void
