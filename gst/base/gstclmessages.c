@@ -123,12 +123,12 @@ gst_cl_message_new_motion (const GstClEventNotice *notice, gboolean with_labels)
     take_field (s, "labels", array_of_labels (notice->labels, FALSE));
     take_field (s, "categories", array_of_labels (notice->labels, TRUE));
   }
-  gst_cl_message_add_unix_time (s, &notice->when);
   if (with_labels && notice->kind == GST_CL_EVENT_FINISH) {
     g_autofree gchar *words = gst_cl_labels_describe (notice->labels);
 
     gst_structure_set (s, "description", G_TYPE_STRING, words, NULL);
   }
+  gst_cl_message_add_unix_time (s, &notice->when);
   /* Programs written for motioncells tell the kind by the last field. */
   gst_structure_set (
       s, kinds[notice->kind], G_TYPE_UINT64, notice->when.pts, NULL);

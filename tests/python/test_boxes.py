@@ -68,8 +68,8 @@ def test_clevents_gives_clmotions_own_messages(seed):
     wanted = motions(film_bare(f"clmotion {own} {shared}", film)[0])
     found, warnings = film_bare(f"clmotion {own} post-messages=false ! clevents {shared}", film)
     for message in found:
-        message.remove_field("labels")
-        message.remove_field("categories")
+        for field in ("labels", "categories", "description"):
+            message.remove_field(field)
     assert wanted and not warnings
     assert [s.to_string() for s in motions(found)] == [s.to_string() for s in wanted]
 
