@@ -28,8 +28,9 @@ static const struct {
       "rtsp://me:***@camera.example/a" },
   { "rtsp://me:pw@[2001:db8::1]:554/a", "rtsp://me:pw@[2001:db8::1]:554/a",
       "rtsp://me:***@[2001:db8::1]:554/a" },
+  /* This may be a user name and a password whose colon has slipped. */
   { "rtsp://me@camera.example/a", "rtsp://me@camera.example/a",
-      "rtsp://me@camera.example/a" },
+      "rtsp://***@camera.example/a" },
   { "rtsp://camera.example/a?to=x@y.example",
       "rtsp://camera.example/a?to=x@y.example",
       "rtsp://camera.example/a?to=x@y.example" },
