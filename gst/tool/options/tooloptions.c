@@ -43,7 +43,7 @@ split (ToolOptions *self, gchar **argv, Words *words, GError **error)
         .arg = G_OPTION_ARG_FILENAME_ARRAY,
         .arg_data = &words->inputs,
         .arg_description = "INPUT..." },
-    { NULL },
+    { .long_name = NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   GOptionGroup *group = g_option_group_new ("", "", "", words, NULL);
@@ -52,7 +52,7 @@ split (ToolOptions *self, gchar **argv, Words *words, GError **error)
   g_autoptr (GError) cause = NULL;
 
   for (const GOptionEntry *e = tool_settings_entries; e->long_name; e++) {
-    GOptionEntry entry[] = { *e, { NULL } };
+    GOptionEntry entry[] = { *e, { .long_name = NULL } };
 
     /* As a file name, a value keeps its bytes whatever the locale. */
     entry->flags =

@@ -59,7 +59,7 @@ const GOptionEntry tool_settings_entries[] = {
   ENTRY ("trust", "SHA256", "Accept the TLS certificate with this fingerprint"),
   ENTRY ("device", "DEVICE", "gpu, cpu, an index, or part of a name"),
   ENTRY ("set", "NAME=VALUE", "Set any other property of the elements"),
-  { NULL },
+  { .long_name = NULL },
 };
 
 ToolSettings *
