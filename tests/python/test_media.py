@@ -11,7 +11,18 @@ from datetime import datetime
 import numpy as np
 import pytest
 from camera import Camera, strip_rate
-from program import HEIGHT, PATIENCE, RATE, SECONDS, WIDTH, coded, count_sightings, ffmpeg, names, probe
+from program import (
+    HEIGHT,
+    PATIENCE,
+    RATE,
+    SECONDS,
+    WIDTH,
+    coded,
+    count_sightings,
+    ffmpeg,
+    names,
+    probe,
+)
 from reports import await_true
 from running import Gst
 
@@ -123,8 +134,8 @@ def test_framerate(yard, tmp_path):
 
 
 def test_frames_are_converted_for_what_lies_behind_a_queue_and_so_are_skimmed_ones(yard):
-    line = f"clsrc uri={yard.as_uri()} ! cldecode skim=true ! queue ! clmotion ! video/x-raw,format=RGB"
-    with launched(f"{line} ! {SINK}") as pipeline:
+    line = f"clsrc uri={yard.as_uri()} ! cldecode skim=true ! queue ! clmotion"
+    with launched(f"{line} ! video/x-raw,format=RGB ! {SINK}") as pipeline:
         sizes = [sample.get_buffer().get_size() for sample in samples(pipeline)]
     assert 0 < len(sizes) < SECONDS * RATE
     assert set(sizes) == {WIDTH * HEIGHT * 3}
