@@ -31,8 +31,9 @@ GST_DEBUG_CATEGORY_EXTERN (gst_cl_record_debug);
 /* A custom upstream event, by which cldecode has clsrc connect again. It has a
  * `running-time` and a `reason`. */
 #define GST_CL_RECONNECT "GstClReconnect"
-/* Starts the comment in a clip, which goes on with its start in ISO 8601. */
-#define GST_CL_CLIP_COMMENT "Starts at "
+/* Starts the comment in a clip, which goes on with its start in ISO 8601. It
+ * has no space, since matroskamux would then quote and escape the comment. */
+#define GST_CL_CLIP_COMMENT "clip-start:"
 
 typedef enum {
   GST_CL_VIDEO,

@@ -87,8 +87,9 @@ def clock(found, kind):
     return [(time - START).total_seconds() for time in times]
 
 
-@full
-@pytest.mark.parametrize(("sound", "ending"), [("aac", ".mp4"), ("pcm_alaw", ".mkv")])
+@pytest.mark.parametrize(
+    ("sound", "ending"), [pytest.param("aac", ".mp4", marks=full), ("pcm_alaw", ".mkv")]
+)
 def test_our_own_clips(sound, ending, yard, tmp_path):
     dated, undated = tmp_path / "yard_20260301_191445.mov", tmp_path / "plain.mov"
     ffmpeg(f"-i {{}} -c:v copy -c:a {sound} {{}}", yard, dated)
