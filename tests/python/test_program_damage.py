@@ -5,6 +5,8 @@ import json
 import os
 import re
 import struct
+import subprocess
+from collections import Counter
 
 import pytest
 from camera import START_CODE
@@ -22,15 +24,12 @@ from program import (
     probe,
     records,
     run,
+    with_libav,
 )
-from running import BUILD, need
+from running import need
 
 HEVC = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint={RATE}:bframes=0:aud=1"
 PASS = 3 * RATE
-with_libav = pytest.mark.skipif(
-    b"libavformat" not in (BUILD / "gst/media/libgstclvisionmedia.so").read_bytes(),
-    reason="clsrc was built without libavformat",
-)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +60,6 @@ def test_a_flipped_bit_in_a_timestamp(bit, yard, tmp_path):
     read_whole(tmp_path / "in.ts")
 
 
-@with_libav
 @pytest.mark.parametrize(
     ("second", "hole"),
     [
@@ -122,6 +120,35 @@ def test_new_parameter_sets_in_hevc(yard, tmp_path):
 def test_timestamps_that_wrap(yard, tmp_path):
     (tmp_path / "in.ts").write_bytes(transport(yard, "-c copy -output_ts_offset 95439"))
     read_whole(tmp_path / "in.ts")
+
+
+def renumber(stream):
+    """Gives each PID unbroken continuity counters. At a break, tsdemux 1.28 drops a picture."""
+    data, counts = bytearray(stream), Counter()
+    for at in range(0, len(data), 188):
+        pid, has_payload = (data[at + 1] & 31, data[at + 2]), data[at + 3] >> 4 & 1
+        counts[pid] += has_payload
+        data[at + 3] = data[at + 3] & 0xF0 | counts[pid] % 16
+    return data
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "hole"),
+    [(10, 117, 100), (10, 20, 3), (10, 0, 0), (95439, 95466, 20)],
+    ids=["hole", "short hole", "step back", "wrap and hole"],
+)
+def test_a_transport_stream_through_a_pipe(first, second, hole, yard, tmp_path):
+    """GStreamer's tsdemux reads a pipe or a URL, in the place of libavformat."""
+    halves = [f"-t 7 -output_ts_offset {first}", f"-ss 7 -output_ts_offset {second}"]
+    stream = b"".join(ffmpeg(f"-i {{}} {half} {H264} -f mpegts -", yard) for half in halves)
+    (tmp_path / "in.ts").write_bytes(renumber(stream))
+    with subprocess.Popen(["cat", tmp_path / "in.ts"], stdout=subprocess.PIPE) as writer:
+        found = records("--clips", tmp_path, "/dev/stdin", stdin=writer.stdout)
+    assert_events(found, [EVENTS[0], [time + hole for time in EVENTS[1]]])
+    assert count_sightings(only("end", found)[1]["clip"], 2) == PASS
+    losses = [warning["end"] - warning["start"] for warning in only("warning", found)]
+    assert losses == pytest.approx([hole] if hole else [], abs=0.3)
+    assert found[-1]["status"] == ("partial" if hole else "complete")
 
 
 def test_a_file_that_is_cut_short_says_so(yard, tmp_path):

@@ -6,7 +6,7 @@
 
 /* What a file's container says of it. */
 typedef struct {
-  /* The first two are libavformat's, and tags are not to change them. */
+  /* libavformat has given the dates and the origin, so events do not. */
   gboolean has_metadata;
   /* The container's date, and that in a clip's comment, or 0. */
   gint64 date, clip_date;

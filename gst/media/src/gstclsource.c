@@ -3,6 +3,7 @@
 #include "gstclsource.h"
 
 #include "gstclrtsp.h"
+#include "gstcltsdemux.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -158,6 +159,8 @@ set_up_element (
     g_object_set (element, "single-stream", TRUE, NULL);
     g_atomic_int_set (self->request->is_camera, !self->is_file);
   }
+  if (is_a (element, "GstTSDemux") && !is_camera (self))
+    gst_cl_tsdemux_keep_holes (element);
   if (factory &&
       gst_element_factory_list_is_type (
           factory, GST_ELEMENT_FACTORY_TYPE_DEMUXER))
@@ -169,6 +172,7 @@ sort_message (GstBus *bus, GstMessage *message, gpointer data)
 {
   GstClSource *self = data;
 
+  gst_cl_tsdemux_take_message (message);
   if (message->type == GST_MESSAGE_ERROR) {
     g_async_queue_push (self->errors, gst_message_ref (message));
     gst_cl_alarm_ring (&self->request->output->alarm);

@@ -203,6 +203,8 @@ see_event (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
   Branch *branch = data;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&branch->tracks->lock);
+  GstClFacts *facts = &branch->tracks->state.facts;
+  const GstSegment *segment;
   GstTagList *tags;
 
   if (GST_EVENT_TYPE (info->data) == GST_EVENT_EOS) {
@@ -211,7 +213,12 @@ see_event (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_TAG &&
       !branch->has_packets) {
     gst_event_parse_tag (info->data, &tags);
-    read_tags (&branch->tracks->state.facts, tags, branch->medium);
+    read_tags (facts, tags, branch->medium);
+  } else if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEGMENT &&
+      !facts->has_metadata && branch->medium == GST_CL_VIDEO &&
+      !branch->has_packets) {
+    gst_event_parse_segment (info->data, &segment);
+    facts->origin = GST_CLOCK_DIFF (segment->time, segment->start);
   }
   return GST_PAD_PROBE_OK;
 }
