@@ -23,10 +23,6 @@ if not PROGRAM.exists():
 FFMPEG, FFPROBE = (shutil.which(name, path=os.defpath) for name in ("ffmpeg", "ffprobe"))
 if not FFMPEG:
     pytest.skip("FFmpeg is missing", allow_module_level=True)
-with_libav = pytest.mark.skipif(
-    b"libavformat.so" not in (BUILD / "gst/media/libgstclvisionmedia.so").read_bytes(),
-    reason="clsrc was built without libavformat",
-)
 
 # Seconds, enough for a first compile on a loaded machine.
 PATIENCE = 180

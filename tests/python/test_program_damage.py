@@ -24,12 +24,15 @@ from program import (
     probe,
     records,
     run,
-    with_libav,
 )
-from running import need
+from running import BUILD, need
 
 HEVC = f"-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint={RATE}:bframes=0:aud=1"
 PASS = 3 * RATE
+with_libav = pytest.mark.skipif(
+    b"libavformat.so" not in (BUILD / "gst/media/libgstclvisionmedia.so").read_bytes(),
+    reason="clsrc was built without libavformat",
+)
 
 
 @pytest.fixture(scope="module")

@@ -391,9 +391,12 @@ find_orientation (const AVStream *stream)
     { NULL, "rotate-90", "rotate-180", "rotate-270" },
     { "flip-rotate-180", "flip-rotate-270", "flip-rotate-0", "flip-rotate-90" },
   };
-  gdouble degrees = matrix ? -av_display_rotation_get (matrix) : 0;
 
-  if (!matrix || isnan (degrees))
+  if (!matrix)
+    return NULL;
+
+  gdouble degrees = -av_display_rotation_get (matrix);
+  if (isnan (degrees))
     return NULL;
   return g_intern_static_string (tags[(gint64) matrix[0] * matrix[4] <
       (gint64) matrix[1] * matrix[3]][lround (degrees / 90) & 3]);
