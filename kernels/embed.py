@@ -67,7 +67,7 @@ def main() -> None:
         name = f"const GstClSource gst_cl_source_{'_'.join(path.with_suffix('').parts)}"
         text = ",".join(map(str, allow_rehearsal(allow_batches(expand(kernel, seen))).encode()))
         read |= seen
-        fields = f'"{path}", (const gchar[]) {{ {text}, 0 }}, TRUE'
+        fields = f'.name = "{path}", .text = (const gchar[]) {{ {text}, 0 }}, .can_rehearse = TRUE'
         definitions.append(f"{name} = {{ {fields} }};")
         declarations.append(f"extern {name};")
     source.write_text("\n".join(definitions) + "\n")

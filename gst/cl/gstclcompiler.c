@@ -7,7 +7,8 @@
 #include "gstclerror.h"
 
 typedef struct {
-  const GstClSource *source;
+  /* A copy, with strings of its own. */
+  GstClSource source;
   gchar *options;
   /* Held while it compiles. */
   GMutex lock;
@@ -52,6 +53,8 @@ program_free (gpointer data)
 
   GST_CL_RELEASE (clReleaseProgram, &program->built);
   g_mutex_clear (&program->lock);
+  g_free ((gchar *) program->source.name);
+  g_free ((gchar *) program->source.text);
   g_free (program->options);
   g_free (program);
 }
@@ -121,7 +124,7 @@ compile (GstClBuild *build, GError **error)
   g_mutex_lock (&program->lock);
   if (!program->built)
     program->built = gst_cl_program_build (
-        context, program->source, program->options, error);
+        context, &program->source, program->options, error);
   cl_program built = program->built;
   g_mutex_unlock (&program->lock);
   if (!built)
@@ -135,7 +138,7 @@ compile (GstClBuild *build, GError **error)
                     context->device->id, CL_KERNEL_WORK_GROUP_SIZE,
                     sizeof (gsize), &build->largest_group, NULL) &&
       (!gst_cl_device_compiles_at_launch (context->device) ||
-          !program->source->can_rehearse || rehearse (build, kernel, error));
+          !program->source.can_rehearse || rehearse (build, kernel, error));
   GST_CL_RELEASE (clReleaseKernel, &kernel);
   return ok;
 }
@@ -209,7 +212,9 @@ find_program (
 
   if (!program) {
     program = g_new0 (Program, 1);
-    program->source = source;
+    program->source = *source;
+    program->source.name = g_strdup (source->name);
+    program->source.text = g_strdup (source->text);
     program->options = g_strdup (options);
     g_mutex_init (&program->lock);
     g_hash_table_insert (self->programs, g_steal_pointer (&key), program);
@@ -250,8 +255,8 @@ gst_cl_build_for_batches (GstClBuild *build)
       g_strconcat (build->program->options, " -DBATCH", NULL);
 
   /* The arguments are only for a rehearsal, which no GPU has. */
-  return gst_cl_compiler_find (build->compiler, build->program->source, options,
-      build->name, build->grid, &(GstClArg){ 0 });
+  return gst_cl_compiler_find (build->compiler, &build->program->source,
+      options, build->name, build->grid, &(GstClArg){ 0 });
 }
 
 void

@@ -85,8 +85,8 @@ save (cl_program program, const gchar *path)
     GST_INFO ("cannot keep a compiled program: %s", error->message);
 }
 
-static void
-log_compiler_output (GstClContext *context, cl_program program)
+static gchar *
+get_compiler_output (GstClContext *context, cl_program program)
 {
   gsize size = 0;
 
@@ -95,7 +95,7 @@ log_compiler_output (GstClContext *context, cl_program program)
   g_autofree gchar *text = g_malloc0 (size + 1);
   clGetProgramBuildInfo (
       program, context->device->id, CL_PROGRAM_BUILD_LOG, size, text, NULL);
-  GST_ERROR_OBJECT (context, "compiler output:\n%s", text);
+  return g_utf8_make_valid (g_strstrip (text), -1);
 }
 
 static cl_program
@@ -111,14 +111,23 @@ compile (GstClContext *context, const GstClSource *source, const gchar *options,
   if (!gst_cl_check (status, "clCreateProgramWithSource", error))
     return NULL;
 
-  if (!GST_CL_CALL (error, clBuildProgram, program, 1, &context->device->id,
-          options, NULL, NULL)) {
+  status =
+      clBuildProgram (program, 1, &context->device->id, options, NULL, NULL);
+  if (status == CL_SUCCESS)
+    return program;
+
+  g_autofree gchar *output = get_compiler_output (context, program);
+  GST_ERROR_OBJECT (context, "compiler output:\n%s", output);
+  if (source->is_users && status == CL_BUILD_PROGRAM_FAILURE) {
+    g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
+        "The kernel does not compile:\n%s", output);
+  } else {
+    gst_cl_check (status, "clBuildProgram", error);
     g_prefix_error (
         error, "Cannot compile %s (GST_DEBUG=cl:1 shows why): ", source->name);
-    log_compiler_output (context, program);
-    GST_CL_RELEASE (clReleaseProgram, &program);
   }
-  return program;
+  GST_CL_RELEASE (clReleaseProgram, &program);
+  return NULL;
 }
 
 cl_program

@@ -4,13 +4,16 @@
 
 #include "gstclcontext.h"
 
-/* OpenCL C text that is compiled into the plugin. */
+/* OpenCL C text. A context knows it by its @name, so another text needs
+ * another name. */
 typedef struct {
   const gchar *name;
   const gchar *text;
   /* With REHEARSED, its kernels return at once from a launch in three
    * dimensions. */
   gboolean can_rehearse;
+  /* A user wrote it, so an error has the compiler's own words. */
+  gboolean is_users;
 } GstClSource;
 
 /* Makes a program, which the caller owns, with CPU and REHEARSED defined as 0
