@@ -237,7 +237,7 @@ static gboolean
 is_proven (const GstClEvents *self, const GstClEventParams *params,
     const GstClEventNotice *holders)
 {
-  if (params->min_frames_is_set)
+  if (params->min_frames > 0)
     return self->streak >= params->min_frames;
   /* What has an id has been judged already. */
   return holders->ids->len > 0 || self->streak_seconds >= REGION_PROOF;

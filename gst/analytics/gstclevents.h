@@ -17,7 +17,6 @@
 /* clmotion's properties of the same names. */
 typedef struct {
   guint min_frames;
-  gboolean min_frames_is_set;
   gdouble gap, still_time;
   gboolean post_all_motion;
 } GstClEventParams;

@@ -37,14 +37,17 @@ send_events (GstClEventSource *self)
 static gboolean
 step (GstClEventSource *self, const GstClView *view)
 {
-  GST_OBJECT_LOCK (self->element);
-  GstClEventParams params = self->params;
-  gboolean gate = self->gate;
-  GST_OBJECT_UNLOCK (self->element);
+  /* Gaps can come before the first frame. */
+  if (!self->judge.has_good) {
+    GST_OBJECT_LOCK (self->element);
+    self->current = self->settings;
+    GST_OBJECT_UNLOCK (self->element);
+  }
 
-  gboolean open = gst_cl_events_step (self->events, &params, &self->time, view);
+  gboolean open = gst_cl_events_step (
+      self->events, &self->current.params, &self->time, view);
   send_events (self);
-  return open || !gate;
+  return open || !self->current.gate;
 }
 
 /* Whether the closed gate owes downstream its gap event of the second. */
@@ -58,17 +61,26 @@ gap_is_due (GstClEventSource *self)
 }
 
 gboolean
-gst_cl_event_source_begin (GstClEventSource *self, GstBuffer *buffer,
-    const GstVideoInfo *info, gboolean *was_reset, GError **error)
+gst_cl_event_source_read_settings (GstClEventSource *self)
 {
-  *was_reset = gst_cl_events_resume (self->events);
-  gst_cl_timeline_frame (&self->time, &self->element->segment, info, buffer);
+  gst_cl_shape_setting_check (
+      &self->watch, "watch", GST_CL_SHAPES_ZONES, &self->judge);
+  if (!gst_cl_judge_approves (&self->judge))
+    return FALSE;
 
-  GST_OBJECT_LOCK (self->element);
-  gboolean ok = gst_cl_shape_setting_update (
-      &self->watch, "watch", GST_CL_SHAPES_ZONES, error);
-  GST_OBJECT_UNLOCK (self->element);
-  return ok;
+  self->current = self->settings;
+  gst_cl_shape_setting_accept (&self->watch);
+  g_strfreev (self->filter);
+  self->filter = self->only ? gst_cl_filter_parse (self->only) : NULL;
+  return TRUE;
+}
+
+gboolean
+gst_cl_event_source_begin (
+    GstClEventSource *self, GstBuffer *buffer, const GstVideoInfo *info)
+{
+  gst_cl_timeline_frame (&self->time, &self->element->segment, info, buffer);
+  return gst_cl_events_resume (self->events);
 }
 
 GstFlowReturn
@@ -77,18 +89,12 @@ gst_cl_event_source_end (
 {
   GstPad *srcpad = self->element->srcpad;
   const GstClMoment *now = &self->time.now;
-
-  GST_OBJECT_LOCK (self->element);
-  g_auto (GStrv) only = self->only ? gst_cl_filter_parse (self->only) : NULL;
-  GST_OBJECT_UNLOCK (self->element);
-
-  self->is_filtered = only != NULL;
   GstClView view = {
     .objects = objects,
     .watch = self->watch.shapes,
     .width = info->width,
     .height = info->height,
-    .only = only,
+    .only = self->filter,
   };
   if (step (self, &view)) {
     self->next_gap = 0;
@@ -147,6 +153,8 @@ gst_cl_event_source_stop (GstClEventSource *self)
   self->time = (GstClTimeline){ 0 };
   self->next_gap = 0;
   gst_cl_shape_setting_clear (&self->watch);
+  gst_cl_judge_clear (&self->judge);
+  g_clear_pointer (&self->filter, g_strfreev);
 }
 
 void
@@ -169,7 +177,6 @@ static GstClField
 within (gsize offset, GstClField field)
 {
   field.offset += offset;
-  field.is_set_offset += field.is_set_offset ? offset : 0;
   return field;
 }
 
@@ -183,28 +190,25 @@ gst_cl_event_source_install (gpointer klass, gsize offset)
           "The only zones where an object's foot makes an event, from 0 to 1: "
           "NAME: x1,y1,x2,y2 or a polygon's corners, separated by ;",
           NULL, GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass,
-      within (offset,
-          GST_CL_WATCHED_FIELD (
-              GstClEventSource, params.min_frames, params.min_frames_is_set)),
+  gst_cl_settings_install (klass, FIELD (settings.params.min_frames),
       g_param_spec_uint ("min-frames", "Minimum frames",
-          "Frames in a row with an object that begin an event (until it is "
-          "set, time decides)",
-          1, G_MAXINT, 3, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, FIELD (params.gap),
+          "Frames in a row with an object that begin an event (0: time "
+          "decides)",
+          0, G_MAXINT, 0, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (settings.params.gap),
       g_param_spec_double ("gap", "Gap",
           "Seconds without an object that finish an event", 0, G_MAXINT, 2,
           GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, FIELD (params.still_time),
+  gst_cl_settings_install (klass, FIELD (settings.params.still_time),
       g_param_spec_double ("still-time", "Still time",
           "Seconds after which an object that stays in one place no longer "
           "holds an event open (0: never)",
           0, G_MAXINT, 10, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, FIELD (params.post_all_motion),
+  gst_cl_settings_install (klass, FIELD (settings.params.post_all_motion),
       g_param_spec_boolean ("post-all-motion", "Post all motion",
           "Post a message for each later frame of an event that has an object",
           FALSE, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass, FIELD (gate),
+  gst_cl_settings_install (klass, FIELD (settings.gate),
       g_param_spec_boolean ("gate", "Gate", "Pass frames only during events",
           FALSE, GST_CL_PARAM_NUMBER));
 }

@@ -10,11 +10,16 @@
 #include "gst/analytics/gstclevents.h"
 #include "gstclshapesetting.h"
 
+typedef struct {
+  GstClEventParams params;
+  gboolean gate;
+} GstClEventSettings;
+
 /* A member of the element. */
 typedef struct {
   /* Properties, under the element's object lock. */
-  GstClEventParams params;
-  gboolean gate, post_messages;
+  GstClEventSettings settings;
+  gboolean post_messages;
   gchar *only;
   /* Whether messages have `labels` and `categories`. It does not change. */
   gboolean with_labels;
@@ -23,8 +28,11 @@ typedef struct {
 
   /* The streaming thread's. The element moves it on to each frame. */
   GstClTimeline time;
-  /* The last frame had a filter on labels. */
-  gboolean is_filtered;
+  /* The element notes its own faults here too. */
+  GstClJudge judge;
+  /* The last good settings, and the words of their `only` or NULL. */
+  GstClEventSettings current;
+  GStrv filter;
 
   /*< private >*/
   GstBaseTransform *element;
@@ -42,10 +50,15 @@ void gst_cl_event_source_install (gpointer klass, gsize offset);
 void gst_cl_event_source_init (GstClEventSource *source, gpointer element);
 void gst_cl_event_source_clear (GstClEventSource *source);
 
-/* Starts on a frame. Sets @was_reset if gst_cl_event_source_reset() has been
- * called since the last. Fails if `watch` is malformed. */
-gboolean gst_cl_event_source_begin (GstClEventSource *source, GstBuffer *buffer,
-    const GstVideoInfo *info, gboolean *was_reset, GError **error);
+/* Checks the properties, and puts them in force if the judge has found no fault
+ * in them or in the element's own. Returns whether it did. Call it for each
+ * frame under the object lock, and then gst_cl_judge_report(). */
+gboolean gst_cl_event_source_read_settings (GstClEventSource *source);
+
+/* Starts on a frame. Returns whether gst_cl_event_source_reset() has been
+ * called since the last. */
+gboolean gst_cl_event_source_begin (
+    GstClEventSource *source, GstBuffer *buffer, const GstVideoInfo *info);
 
 /* Counts that frame's array of GstClObject, which is NULL if it was skipped.
  * Returns GST_FLOW_OK if the gate lets it through. */

@@ -2,6 +2,8 @@
 
 #include "gstclsettings.h"
 
+#include <string.h>
+
 /* The GstClField of a GParamSpec. */
 #define FIELD_KEY g_quark_from_static_string ("gst-cl-field")
 
@@ -98,22 +100,29 @@ gst_cl_settings_clear (gpointer element)
   reset_fields (element, TRUE);
 }
 
+static gboolean
+has_value (
+    GObject *object, guint offset, const GValue *value, GParamSpec *pspec)
+{
+  g_auto (GValue) present = G_VALUE_INIT;
+
+  gst_cl_settings_get (
+      object, offset, g_value_init (&present, pspec->value_type), pspec);
+  return gst_value_compare (&present, value) == GST_VALUE_EQUAL;
+}
+
 void
 gst_cl_settings_set (
     GObject *object, guint offset, const GValue *value, GParamSpec *pspec)
 {
-  const GstClField *field = g_param_spec_get_qdata (pspec, FIELD_KEY);
-
   GST_OBJECT_LOCK (object);
   gboolean allowed = MAX (GST_STATE (object), GST_STATE_NEXT (object)) <=
       mutable_until (pspec);
   if (allowed)
     store (G_STRUCT_MEMBER_P (object, offset), value);
-  if (allowed && field->is_set_offset)
-    G_STRUCT_MEMBER (gboolean, object, field->is_set_offset) = TRUE;
   GST_OBJECT_UNLOCK (object);
 
-  if (!allowed) {
+  if (!allowed && !has_value (object, offset, value, pspec)) {
     GST_ELEMENT_WARNING (object, RESOURCE, SETTINGS,
         ("%s was not changed: it can only be set up to the %s state",
             pspec->name,
@@ -144,6 +153,67 @@ gst_cl_settings_get (
   else
     g_value_copy (field, value);
   GST_OBJECT_UNLOCK (object);
+}
+
+void
+gst_cl_judge_fault (GstClJudge *self, const gchar *format, ...)
+{
+  va_list args;
+
+  if (!self->faults)
+    self->faults = g_ptr_array_new_with_free_func (g_free);
+  va_start (args, format);
+  g_ptr_array_add (self->faults, g_strdup_vprintf (format, args));
+  va_end (args);
+}
+
+gboolean
+gst_cl_judge_approves (const GstClJudge *self)
+{
+  return self->faults == NULL;
+}
+
+static gboolean
+is_same_fault (gconstpointer one, gconstpointer other)
+{
+  return strncmp (one, other, strcspn (one, "=") + 1) == 0;
+}
+
+gboolean
+gst_cl_judge_report (GstClJudge *self, gpointer element, GError **error)
+{
+  g_autoptr (GPtrArray) faults = g_steal_pointer (&self->faults);
+  g_autoptr (GPtrArray) told = g_steal_pointer (&self->told);
+
+  if (!faults) {
+    self->has_good = TRUE;
+    return TRUE;
+  }
+  if (!self->has_good) {
+    gst_cl_settings_error (error, "%s", (const gchar *) faults->pdata[0]);
+    return FALSE;
+  }
+
+  self->told = g_ptr_array_ref (faults);
+  for (guint i = 0; i < faults->len; i++) {
+    const gchar *fault = faults->pdata[i];
+
+    if (!told ||
+        !g_ptr_array_find_with_equal_func (told, fault, is_same_fault, NULL))
+      GST_ELEMENT_WARNING (element, RESOURCE, SETTINGS,
+          ("%s. Until that is put right, no change of a property takes effect.",
+              fault),
+          (NULL));
+  }
+  return TRUE;
+}
+
+void
+gst_cl_judge_clear (GstClJudge *self)
+{
+  self->has_good = FALSE;
+  g_clear_pointer (&self->faults, g_ptr_array_unref);
+  g_clear_pointer (&self->told, g_ptr_array_unref);
 }
 
 GType

@@ -23,8 +23,6 @@ typedef struct {
   /* The field's type, as far as C tells: a gboolean is G_TYPE_INT, an enum
    * G_TYPE_UINT, and a GValue, which holds a GstValueArray, G_TYPE_BOXED. */
   GType type;
-  /* Of a gboolean that turns TRUE once the application sets it, or 0. */
-  gsize is_set_offset;
 } GstClField;
 
 /* clang-format off */
@@ -35,10 +33,6 @@ typedef struct {
 #define GST_CL_FIELD(Type, field) \
   ((GstClField) { .offset = offsetof (Type, field), \
       .type = GST_CL_FIELD_TYPE (Type, field) })
-#define GST_CL_WATCHED_FIELD(Type, field, is_set) \
-  ((GstClField) { .offset = offsetof (Type, field), \
-      .type = GST_CL_FIELD_TYPE (Type, field), \
-      .is_set_offset = offsetof (Type, is_set) })
 /* clang-format on */
 
 /* Installs @pspec, and sets @klass's accessors. It aborts if @field cannot hold
@@ -71,6 +65,42 @@ void gst_cl_settings_get (
 
 /* Registers an enum for a property. @values must be static. */
 GType gst_cl_settings_enum (const gchar *name, const GEnumValue *values);
+
+/* Keeps a stream going on its last good settings while the properties are
+ * wrong. It starts as { 0 }, and is the streaming thread's. For each frame:
+ *
+ *   GST_OBJECT_LOCK (self);
+ *   if (self->settings.low > self->settings.high)
+ *     gst_cl_judge_fault (&self->judge, "low=%u is above high=%u", ...);
+ *   if (gst_cl_judge_approves (&self->judge))
+ *     self->current = self->settings;
+ *   GST_OBJECT_UNLOCK (self);
+ *   if (gst_cl_judge_report (&self->judge, self, error))
+ *     ... use self->current ...
+ */
+typedef struct {
+  /* A frame has had good settings. */
+  gboolean has_good;
+  /* What is wrong for this frame, and what was for the last. NULL: nothing. */
+  GPtrArray *faults, *told;
+} GstClJudge;
+
+/* Notes one wrong setting. Texts that are alike up to their first = are the
+ * same fault, so a number that follows a control source gets one warning. */
+void gst_cl_judge_fault (GstClJudge *judge, const gchar *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
+/* Whether no fault has been noted for this frame. */
+gboolean gst_cl_judge_approves (const GstClJudge *judge);
+
+/* Posts a warning for each new fault, so do not hold the object lock. FALSE,
+ * with @error, if there is a fault and no frame has had good settings. */
+gboolean gst_cl_judge_report (
+    GstClJudge *judge, gpointer element, GError **error);
+
+/* Forgets that there were good settings. Call it from stop(), and for caps that
+ * they may not suit. */
+void gst_cl_judge_clear (GstClJudge *judge);
 
 /* Sets the error for a bad setting. */
 #define gst_cl_settings_error(error, ...) \

@@ -4,16 +4,43 @@
 
 #include "gst/ops/gstclzones.h"
 
-gboolean
-gst_cl_shape_setting_update (GstClShapeSetting *self, const gchar *property,
-    GstClShapeKind kind, GError **error)
+static void
+forget_check (GstClShapeSetting *self)
 {
-  if (!self->shapes || g_strcmp0 (self->text, self->parsed) != 0) {
-    gst_cl_shape_setting_clear (self);
+  g_clear_pointer (&self->parsed, g_free);
+  g_clear_pointer (&self->checked, g_ptr_array_unref);
+  g_clear_error (&self->error);
+}
+
+static void
+forget_shapes (GstClShapeSetting *self)
+{
+  g_clear_pointer (&self->shapes, g_ptr_array_unref);
+  g_clear_pointer (&self->corners, g_array_unref);
+}
+
+void
+gst_cl_shape_setting_check (GstClShapeSetting *self, const gchar *property,
+    GstClShapeKind kind, GstClJudge *judge)
+{
+  if ((!self->checked && !self->error) ||
+      g_strcmp0 (self->text, self->parsed) != 0) {
+    forget_check (self);
     self->parsed = g_strdup (self->text);
-    self->shapes = gst_cl_shapes_parse (property, kind, self->text, error);
+    self->checked =
+        gst_cl_shapes_parse (property, kind, self->text, &self->error);
   }
-  return self->shapes != NULL;
+  if (self->error)
+    gst_cl_judge_fault (judge, "%s", self->error->message);
+}
+
+void
+gst_cl_shape_setting_accept (GstClShapeSetting *self)
+{
+  if (self->shapes != self->checked) {
+    forget_shapes (self);
+    self->shapes = g_ptr_array_ref (self->checked);
+  }
 }
 
 GArray *
@@ -43,7 +70,6 @@ gst_cl_shape_setting_corners (GstClShapeSetting *self)
 void
 gst_cl_shape_setting_clear (GstClShapeSetting *self)
 {
-  g_clear_pointer (&self->shapes, g_ptr_array_unref);
-  g_clear_pointer (&self->parsed, g_free);
-  g_clear_pointer (&self->corners, g_array_unref);
+  forget_check (self);
+  forget_shapes (self);
 }

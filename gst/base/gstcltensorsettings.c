@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#include "gstclsettings.h"
-
 /* With no type for the items, ints from a launch line or Python pass too. */
 static GParamSpec *
 channels_spec (const gchar *name, const gchar *nick, const gchar *blurb)
@@ -163,9 +161,9 @@ read_numbers (
   return TRUE;
 }
 
-static gboolean
+static void
 refuse_numbers (const gchar *name, const GValue *array, guint channels,
-    const gchar *condition, GError **error)
+    const gchar *condition, GstClJudge *judge)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
@@ -180,21 +178,19 @@ refuse_numbers (const gchar *name, const GValue *array, guint channels,
   }
 
   if (channels == 3)
-    gst_cl_settings_error (error,
-        "%s=<%s> is not one or three finite numbers%s", name, text->str,
-        condition);
+    gst_cl_judge_fault (judge, "%s=<%s> is not one or three finite numbers%s",
+        name, text->str, condition);
   else
-    gst_cl_settings_error (error,
+    gst_cl_judge_fault (judge,
         "%s=<%s> is not one finite number%s, or one for each of the tensor's "
         "channels, "
         "of which its dimensions and layout give it %u",
         name, text->str, condition, channels);
-  return FALSE;
 }
 
-gboolean
+void
 gst_cl_tensor_settings_read_channels (const GstClTensorSettings *settings,
-    guint channels, GArray *mean, GArray *std, GError **error)
+    guint channels, GArray *mean, GArray *std, GstClJudge *judge)
 {
   const GstClEncoding *encoding = &settings->params.encoding;
   guint count = gst_value_array_get_size (&settings->mean) == channels ||
@@ -204,27 +200,27 @@ gst_cl_tensor_settings_read_channels (const GstClTensorSettings *settings,
 
   if (!read_numbers (
           &settings->mean, channels, FALSE, g_array_set_size (mean, count)))
-    return refuse_numbers ("mean", &settings->mean, channels, "", error);
+    refuse_numbers ("mean", &settings->mean, channels, "", judge);
   if (!read_numbers (
-          &settings->std, channels, TRUE, g_array_set_size (std, count)))
-    return refuse_numbers (
-        "std", &settings->std, channels, " other than 0", error);
+          &settings->std, channels, TRUE, g_array_set_size (std, count))) {
+    refuse_numbers ("std", &settings->std, channels, " other than 0", judge);
+    return;
+  }
 
   for (guint c = 0; c < count; c++) {
     if (!can_divide_by (gst_cl_encoding_divisor (
             encoding, g_array_index (std, gdouble, c)))) {
-      gst_cl_settings_error (error,
+      gst_cl_judge_fault (judge,
           "quant-scale=%s times std is 0, or too small or too large to divide "
           "by",
           GST_CL_NUMBER (encoding->quant_scale));
-      return FALSE;
+      return;
     }
   }
-  return TRUE;
 }
 
-gboolean
-gst_cl_tensor_settings_check_for_tensors (gpointer element, GError **error)
+void
+gst_cl_tensor_settings_check_for_tensors (gpointer element, GstClJudge *judge)
 {
   static const gchar *const for_pictures[] = { "source", "batch", "margin",
     "min-size", "color", "width", "height", "fit", "pad-value", "crop-ratio",
@@ -244,9 +240,8 @@ gst_cl_tensor_settings_check_for_tensors (gpointer element, GError **error)
   }
 
   if (names->len > 0)
-    gst_cl_settings_error (error,
+    gst_cl_judge_fault (judge,
         "The input is a tensor, so these settings for pictures must keep their "
         "defaults: %s",
         names->str);
-  return names->len == 0;
 }

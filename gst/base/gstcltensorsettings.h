@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gst/ops/gstcltensor.h"
+#include "gstclsettings.h"
 
 /* clyuvnorm's properties, and the checks on them. */
 
@@ -29,13 +30,12 @@ typedef struct {
 void gst_cl_tensor_settings_install (gpointer klass, gsize offset);
 
 /* Replaces the doubles in @mean and @std by equally many of each: one, or one
- * for each of @channels. Hold the object lock. FALSE, with @error, if a kernel
+ * for each of @channels. Hold the object lock. It tells @judge if a kernel
  * could not use them. */
-gboolean gst_cl_tensor_settings_read_channels (
-    const GstClTensorSettings *settings, guint channels, GArray *mean,
-    GArray *std, GError **error);
+void gst_cl_tensor_settings_read_channels (const GstClTensorSettings *settings,
+    guint channels, GArray *mean, GArray *std, GstClJudge *judge);
 
-/* FALSE, with @error, if one of @element's properties that are only for
- * pictures is not at its default. Do not hold the object lock. */
-gboolean gst_cl_tensor_settings_check_for_tensors (
-    gpointer element, GError **error);
+/* Tells @judge if one of @element's properties that are only for pictures is
+ * not at its default. Do not hold the object lock. */
+void gst_cl_tensor_settings_check_for_tensors (
+    gpointer element, GstClJudge *judge);

@@ -30,19 +30,25 @@
 /* Other properties have their field's offset as their id. */
 #define PROP_COUNTS 1
 
+typedef struct {
+  GstClCountParams params;
+  gboolean display;
+} Settings;
+
 G_DECLARE_FINAL_TYPE (GstClCount, gst_cl_count, GST, CL_COUNT, GstBaseTransform)
 
 struct _GstClCount {
   GstBaseTransform parent;
 
   /* Under the object lock. */
-  GstClCountParams params;
-  gboolean display;
+  Settings settings;
   gchar *only;
   GstClShapeSetting lines, zones;
   GstClCounter *counter;
 
   /* The streaming thread's. */
+  Settings current;
+  GstClJudge judge;
   GstVideoInfo info;
   GstClTimeline time;
   GstClIdCheck ids;
@@ -54,21 +60,41 @@ G_DEFINE_TYPE (GstClCount, gst_cl_count, GST_TYPE_BASE_TRANSFORM);
 GST_ELEMENT_REGISTER_DEFINE (
     clcount, "clcount", GST_RANK_NONE, gst_cl_count_get_type ());
 
-/* Under the object lock. */
+/* Under the object lock. Returns whether the shapes are right, and in force. */
 static gboolean
-read_shapes (GstClCount *self, GError **error)
+read_shapes (GstClCount *self, GstClJudge *judge)
 {
-  if (!gst_cl_shape_setting_update (
-          &self->lines, "lines", GST_CL_SHAPES_LINES, error) ||
-      !gst_cl_shape_setting_update (
-          &self->zones, "zones", GST_CL_SHAPES_ZONES, error))
+  gst_cl_shape_setting_check (
+      &self->lines, "lines", GST_CL_SHAPES_LINES, judge);
+  gst_cl_shape_setting_check (
+      &self->zones, "zones", GST_CL_SHAPES_ZONES, judge);
+  if (!gst_cl_judge_approves (judge))
     return FALSE;
 
+  gst_cl_shape_setting_accept (&self->lines);
+  gst_cl_shape_setting_accept (&self->zones);
   gst_cl_counter_set_shapes (
       self->counter, self->lines.shapes, self->zones.shapes);
-  gst_cl_counter_set_filter (
-      self->counter, self->only ? gst_cl_filter_parse (self->only) : NULL);
   return TRUE;
+}
+
+/* Posts an error if there are no good settings. */
+static void
+read_settings (GstClCount *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  if (read_shapes (self, &self->judge)) {
+    self->current = self->settings;
+    gst_cl_counter_set_filter (
+        self->counter, self->only ? gst_cl_filter_parse (self->only) : NULL);
+  }
+  GST_OBJECT_UNLOCK (self);
+
+  if (!gst_cl_judge_report (&self->judge, self, &error))
+    GST_ELEMENT_ERROR (
+        self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
 }
 
 /* Without the lock, since a bus's sync handler may read the counts. */
@@ -88,18 +114,15 @@ post_notices (GstClCount *self)
 static gboolean
 count (GstClCount *self, const GArray *objects)
 {
-  g_autoptr (GError) error = NULL;
+  if (!self->judge.has_good)
+    return FALSE;
 
   GST_OBJECT_LOCK (self);
-  if (read_shapes (self, &error))
-    gst_cl_counter_step (self->counter, &self->params, &self->time, objects);
+  gst_cl_counter_step (
+      self->counter, &self->current.params, &self->time, objects);
   GST_OBJECT_UNLOCK (self);
-
   post_notices (self);
-  if (error)
-    GST_ELEMENT_ERROR (
-        self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
-  return error == NULL;
+  return TRUE;
 }
 
 static void
@@ -116,9 +139,8 @@ draw (GstClCount *self, GstBuffer *buffer)
   }
 
   GST_OBJECT_LOCK (self);
-  if (read_shapes (self, NULL))
-    gst_cl_draw_counts (
-        &frame, self->lines.shapes, self->zones.shapes, self->counter);
+  gst_cl_draw_counts (
+      &frame, self->lines.shapes, self->zones.shapes, self->counter);
   GST_OBJECT_UNLOCK (self);
   gst_video_frame_unmap (&frame);
 }
@@ -127,14 +149,14 @@ static void
 gst_cl_count_before_transform (GstBaseTransform *trans, GstBuffer *buffer)
 {
   GstClCount *self = GST_CL_COUNT (trans);
-  gboolean display;
 
   gst_cl_timeline_frame (&self->time, &trans->segment, &self->info, buffer);
   if (GST_CLOCK_TIME_IS_VALID (self->time.now.stream_time))
     gst_object_sync_values (GST_OBJECT (self), self->time.now.stream_time);
 
-  GST_CL_SNAPSHOT (self, display, display);
-  gst_base_transform_set_passthrough (trans, !display || self->cannot_draw);
+  read_settings (self);
+  gst_base_transform_set_passthrough (
+      trans, !self->current.display || self->cannot_draw);
 }
 
 static GstFlowReturn
@@ -192,6 +214,7 @@ gst_cl_count_sink_event (GstBaseTransform *trans, GstEvent *event)
     end_stream (self);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
     gst_cl_timeline_gap (&self->time, &trans->segment, event);
+    read_settings (self);
     count (self, NULL);
   }
   return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
@@ -219,6 +242,7 @@ static gboolean
 gst_cl_count_stop (GstBaseTransform *trans)
 {
   end_stream (GST_CL_COUNT (trans));
+  gst_cl_judge_clear (&GST_CL_COUNT (trans)->judge);
   return TRUE;
 }
 
@@ -233,10 +257,13 @@ gst_cl_count_get_property (
     return;
   }
 
+  /* New names are there at once, but faults are for the next frame to tell. */
+  GstClJudge silent = { 0 };
   GST_OBJECT_LOCK (self);
-  read_shapes (self, NULL);
+  read_shapes (self, &silent);
   g_value_take_boxed (value, gst_cl_counter_get_counts (self->counter));
   GST_OBJECT_UNLOCK (self);
+  gst_cl_judge_clear (&silent);
 }
 
 static void
@@ -273,11 +300,11 @@ install_properties (GstClCountClass *klass)
           "Zones to count into, from 0 to 1: NAME: x1,y1,x2,y2 or a polygon's "
           "corners, separated by ;",
           NULL, GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, FIELD (params.anchor),
+  gst_cl_settings_install (klass, FIELD (settings.params.anchor),
       g_param_spec_enum ("anchor", "Anchor", "The point of a box that counts",
           gst_cl_settings_enum ("GstClCountAnchor", anchors),
           GST_CL_ANCHOR_FOOT, GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, FIELD (params.dwell_time),
+  gst_cl_settings_install (klass, FIELD (settings.params.dwell_time),
       g_param_spec_double ("dwell-time", "Dwell time",
           "Seconds in a zone after which dwell is posted (0: never)", 0,
           G_MAXINT, 0, GST_CL_PARAM_NUMBER));
@@ -286,7 +313,7 @@ install_properties (GstClCountClass *klass)
           "Count only objects with one of these labels or categories, between "
           "commas",
           NULL, GST_CL_PARAM_LIVE));
-  gst_cl_settings_install (klass, FIELD (display),
+  gst_cl_settings_install (klass, FIELD (settings.display),
       g_param_spec_boolean ("display", "Display",
           "Draw the lines, zones and counts", FALSE, GST_CL_PARAM_NUMBER));
 

@@ -64,19 +64,22 @@ transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
   const GstClMoment *now = &self->events.time.now;
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) objects = NULL;
-  gboolean was_reset;
 
-  if (!gst_cl_event_source_begin (
-          &self->events, buffer, &self->info, &was_reset, &error)) {
+  GST_OBJECT_LOCK (self);
+  gst_cl_event_source_read_settings (&self->events);
+  GST_OBJECT_UNLOCK (self);
+  if (!gst_cl_judge_report (&self->events.judge, self, &error)) {
     GST_ELEMENT_ERROR (
         self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
     return GST_FLOW_ERROR;
   }
+
+  gst_cl_event_source_begin (&self->events, buffer, &self->info);
   if (!gst_cl_buffer_is_skipped (buffer)) {
     objects = gst_cl_boxes_read (buffer, &self->info, &trans->segment, now);
     gst_cl_stillness_step (&self->stillness, objects, now);
   }
-  if (objects && self->events.is_filtered)
+  if (objects && self->events.filter)
     gst_cl_boxes_check_ids (&self->ids, self, objects);
   return gst_cl_event_source_end (&self->events, objects, &self->info);
 }

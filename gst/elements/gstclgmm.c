@@ -29,7 +29,6 @@ typedef enum {
 typedef struct {
   Method method;
   GstClGmmParams params;
-  gboolean learning_rate_is_set;
 } Settings;
 
 G_DECLARE_FINAL_TYPE (GstClGmm, gst_cl_gmm, GST, CL_GMM, GstClTransform)
@@ -41,6 +40,9 @@ struct _GstClGmm {
   /* Atomic. */
   gint reset;
 
+  /* The rest is the streaming thread's. */
+  Settings current;
+  GstClJudge judge;
   /* Only the method in use holds memory. */
   GstClMixture mixture;
   GstClRobust robust;
@@ -59,22 +61,31 @@ gst_cl_gmm_get_formats (GstClTransform *trans)
       "{ RGBA, BGRA }";
 }
 
+static gboolean
+read_settings (GstClGmm *self, GError **error)
+{
+  const GstClGmmParams *params = &self->settings.params;
+
+  GST_OBJECT_LOCK (self);
+  if (params->variance_min > params->variance_max)
+    gst_cl_judge_fault (&self->judge,
+        "variance-min=%s is above variance-max=%s",
+        GST_CL_NUMBER (params->variance_min),
+        GST_CL_NUMBER (params->variance_max));
+  if (gst_cl_judge_approves (&self->judge))
+    self->current = self->settings;
+  GST_OBJECT_UNLOCK (self);
+  return gst_cl_judge_report (&self->judge, self, error);
+}
+
 static void
 gst_cl_gmm_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClGmm *self = GST_CL_GMM (trans);
-  Settings settings;
-  const GstClGmmParams *params = &settings.params;
 
-  GST_CL_SNAPSHOT (self, settings, settings);
-  if (params->variance_min > params->variance_max) {
-    gst_cl_settings_error (_gst_cl_job_error (job),
-        "variance-min=%s is above variance-max=%s",
-        GST_CL_NUMBER (params->variance_min),
-        GST_CL_NUMBER (params->variance_max));
+  if (!read_settings (self, _gst_cl_job_error (job)))
     return;
-  }
 
   if (g_atomic_int_compare_and_exchange (&self->reset, TRUE, FALSE)) {
     gst_cl_mixture_reset (&self->mixture);
@@ -83,15 +94,15 @@ gst_cl_gmm_record (
 
   gst_cl_timeline_frame (&self->time, &GST_BASE_TRANSFORM (self)->segment,
       &trans->input.video, frame->input);
-  settings.params.step =
-      settings.learning_rate_is_set ? 1 : self->time.step * GST_CL_USUAL_RATE;
+  GstClGmmParams params = self->current.params;
+  gst_cl_gmm_params_set_pace (&params, params.learning_rate, self->time.step);
 
-  if (settings.method == METHOD_ROBUST) {
+  if (self->current.method == METHOD_ROBUST) {
     gst_cl_mixture_clear (&self->mixture);
-    gst_cl_robust_run (job, &self->robust, frame->in, frame->out, params);
+    gst_cl_robust_run (job, &self->robust, frame->in, frame->out, &params);
   } else {
     gst_cl_robust_clear (&self->robust);
-    gst_cl_mog2_run (job, &self->mixture, frame->in, frame->out, params);
+    gst_cl_mog2_run (job, &self->mixture, frame->in, frame->out, &params);
   }
 }
 
@@ -100,6 +111,7 @@ gst_cl_gmm_stop (GstBaseTransform *trans)
 {
   gst_cl_mixture_clear (&GST_CL_GMM (trans)->mixture);
   gst_cl_robust_clear (&GST_CL_GMM (trans)->robust);
+  gst_cl_judge_clear (&GST_CL_GMM (trans)->judge);
   GST_CL_GMM (trans)->time = (GstClTimeline){ 0 };
   return TRUE;
 }
@@ -143,13 +155,11 @@ install_properties (GstClGmmClass *klass)
   gst_cl_settings_install (klass, PARAM (mixtures),
       g_param_spec_uint ("mixtures", "Mixtures", "The most modes per pixel", 1,
           GST_CL_MOST_MODES, defaults->mixtures, GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass,
-      GST_CL_WATCHED_FIELD (GstClGmm, settings.params.learning_rate,
-          settings.learning_rate_is_set),
+  gst_cl_settings_install (klass, PARAM (learning_rate),
       g_param_spec_double ("learning-rate", "Learning rate",
-          "The weight of each new frame (0 freezes the model). Until it is "
-          "set, the robust method takes it for each 30th of a second.",
-          0, 1, defaults->learning_rate, GST_CL_PARAM_NUMBER));
+          "The weight of each new frame (0 freezes the model; -1: 0.001, which "
+          "the robust method takes for each 30th of a second)",
+          -1, 1, -1, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, PARAM (warm_up),
       g_param_spec_boolean ("warm-up", "Warm up",
           "Learn the first frames faster", defaults->warm_up,

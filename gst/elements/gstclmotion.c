@@ -24,6 +24,7 @@
 #include "gst/base/gstclprotocol.h"
 #include "gst/base/gstclregionmeta.h"
 #include "gst/base/gstcltransform.h"
+#include "gst/cl/gstclerror.h"
 #include "gst/ops/gstcldetector.h"
 #include "gstclelements.h"
 
@@ -41,7 +42,6 @@ typedef enum {
 
 typedef struct {
   GstClDetectorParams detector;
-  gboolean learning_rate_is_set;
   Report report;
   gdouble max_area_ratio;
   gboolean adaptive_rate, display, explain;
@@ -60,8 +60,12 @@ struct _GstClMotion {
   /* All but its text is the streaming thread's. */
   GstClShapeSetting ignore;
 
-  /* The streaming thread's. The settings are those of the frame in hand. */
+  /* The last good settings. The streaming thread writes them under the object
+   * lock. */
   Settings current;
+  gboolean has_current;
+
+  /* The streaming thread's. */
   GstClDetector detector;
   GstClTracker tracker;
   GstClTamper tamper;
@@ -82,21 +86,39 @@ GST_ELEMENT_REGISTER_DEFINE (
 static gboolean
 read_settings (GstClMotion *self, GError **error)
 {
-  const Settings *settings = &self->current;
+  const Settings *settings = &self->settings;
+  GstClJudge *judge = &self->events.judge;
 
   GST_OBJECT_LOCK (self);
-  self->current = self->settings;
-  gboolean ok = gst_cl_shape_setting_update (
-      &self->ignore, "ignore", GST_CL_SHAPES_COVERS, error);
-  GST_OBJECT_UNLOCK (self);
-
-  if (ok && settings->detector.min_area_ratio > settings->max_area_ratio) {
-    gst_cl_settings_error (error,
-        "min-area-ratio=%g is above max-area-ratio=%g",
-        settings->detector.min_area_ratio, settings->max_area_ratio);
-    return FALSE;
+  gst_cl_shape_setting_check (
+      &self->ignore, "ignore", GST_CL_SHAPES_COVERS, judge);
+  if (settings->detector.min_area_ratio > settings->max_area_ratio)
+    gst_cl_judge_fault (judge, "min-area-ratio=%s is above max-area-ratio=%s",
+        GST_CL_NUMBER (settings->detector.min_area_ratio),
+        GST_CL_NUMBER (settings->max_area_ratio));
+  if (gst_cl_event_source_read_settings (&self->events)) {
+    self->current = *settings;
+    self->has_current = TRUE;
+    gst_cl_shape_setting_accept (&self->ignore);
   }
-  return ok;
+  GST_OBJECT_UNLOCK (self);
+  return gst_cl_judge_report (judge, self, error);
+}
+
+/* The settings are read this early because the mask's size depends on them. */
+static GstFlowReturn
+gst_cl_motion_submit_input_buffer (
+    GstBaseTransform *trans, gboolean is_discont, GstBuffer *input)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (read_settings (GST_CL_MOTION (trans), &error))
+    return GST_BASE_TRANSFORM_CLASS (parent_class)
+        ->submit_input_buffer (trans, is_discont, input);
+
+  gst_buffer_unref (input);
+  _gst_cl_post_error (GST_ELEMENT (trans), error);
+  return GST_FLOW_ERROR;
 }
 
 static void
@@ -128,13 +150,8 @@ static gboolean
 gst_cl_motion_prepare (GstClTransform *trans, GstClJob *job, GstBuffer *input)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
-  gboolean was_reset;
 
-  if (!read_settings (self, _gst_cl_job_error (job)) ||
-      !gst_cl_event_source_begin (&self->events, input, &trans->input.video,
-          &was_reset, _gst_cl_job_error (job)))
-    return FALSE;
-  if (was_reset)
+  if (gst_cl_event_source_begin (&self->events, input, &trans->input.video))
     forget_scene (self);
 
   self->step = (self->skips ? self->step : 0) + self->events.time.step;
@@ -148,14 +165,13 @@ gst_cl_motion_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
-  GstClDetectorParams *params = &self->current.detector;
+  GstClDetectorParams params = self->current.detector;
 
   if (!self->skips) {
-    params->step =
-        self->current.learning_rate_is_set ? 1 : self->step * GST_CL_USUAL_RATE;
+    params.seconds = self->step;
     gst_cl_detector_take_feedback (&self->detector, self->tracker.feedback);
     gst_cl_detector_run (job, &self->detector, frame->in,
-        gst_cl_shape_setting_corners (&self->ignore), params);
+        gst_cl_shape_setting_corners (&self->ignore), &params);
   }
   if (frame->side)
     gst_cl_detector_show (job, &self->detector, frame->side);
@@ -319,10 +335,14 @@ gst_cl_motion_query (
 static void
 gst_cl_motion_size_side (GstBaseTransform *trans, gint *width, gint *height)
 {
-  guint analysis_width;
+  GstClMotion *self = GST_CL_MOTION (trans);
 
-  GST_CL_SNAPSHOT (
-      GST_CL_MOTION (trans), settings.detector.analysis_width, analysis_width);
+  GST_OBJECT_LOCK (self);
+  const Settings *settings =
+      self->has_current ? &self->current : &self->settings;
+  guint analysis_width = settings->detector.analysis_width;
+  GST_OBJECT_UNLOCK (self);
+
   gint factor = gst_cl_detector_factor (*width, analysis_width);
   *width = (*width + factor - 1) / factor;
   *height = (*height + factor - 1) / factor;
@@ -340,6 +360,9 @@ gst_cl_motion_stop (GstBaseTransform *trans)
   self->tracker.last_id = 0;
   gst_cl_detector_clear (&self->detector);
   gst_cl_shape_setting_clear (&self->ignore);
+  GST_OBJECT_LOCK (self);
+  self->has_current = FALSE;
+  GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 
@@ -358,8 +381,6 @@ gst_cl_motion_finalize (GObject *object)
 }
 
 #define SETTING(field) GST_CL_FIELD (GstClMotion, settings.field)
-#define WATCHED_SETTING(field, is_set) \
-  GST_CL_WATCHED_FIELD (GstClMotion, settings.field, settings.is_set)
 
 static void
 install_properties (GstClMotionClass *klass)
@@ -379,12 +400,11 @@ install_properties (GstClMotionClass *klass)
       g_param_spec_double ("sensitivity", "Sensitivity",
           "Higher values find fainter objects", 0, 1, 0.5,
           GST_CL_PARAM_NUMBER));
-  gst_cl_settings_install (klass,
-      WATCHED_SETTING (detector.learning_rate, learning_rate_is_set),
+  gst_cl_settings_install (klass, SETTING (detector.learning_rate),
       g_param_spec_double ("learning-rate", "Learning rate",
-          "The weight of each new frame, or until it is set of each 30th of a "
-          "second (0 freezes the background)",
-          0, 1, gst_cl_gmm_defaults.learning_rate, GST_CL_PARAM_NUMBER));
+          "The weight of each new frame (0 freezes the background; -1: 0.001 "
+          "for each 30th of a second)",
+          -1, 1, -1, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, SETTING (detector.min_area_ratio),
       g_param_spec_double ("min-area-ratio", "Minimum area ratio",
           "The smallest region, as a share of the frame", 0, 1, 0.0005,
@@ -450,6 +470,8 @@ gst_cl_motion_class_init (GstClMotionClass *klass)
 
   G_OBJECT_CLASS (klass)->finalize = gst_cl_motion_finalize;
   GST_BASE_TRANSFORM_CLASS (klass)->sink_event = gst_cl_motion_sink_event;
+  GST_BASE_TRANSFORM_CLASS (klass)->submit_input_buffer =
+      gst_cl_motion_submit_input_buffer;
   GST_BASE_TRANSFORM_CLASS (klass)->query = gst_cl_motion_query;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_motion_stop;
   cl_class->input_use = GST_CL_IMAGE_READ_COLOUR;

@@ -23,7 +23,12 @@ G_DECLARE_FINAL_TYPE (
 struct _GstClThreshold {
   GstClTransform parent;
 
+  /* Under the object lock. */
   GstClThresholdParams params;
+
+  /* The streaming thread's. */
+  GstClThresholdParams current;
+  GstClJudge judge;
 };
 
 G_DEFINE_TYPE (GstClThreshold, gst_cl_threshold, GST_TYPE_CL_TRANSFORM);
@@ -34,16 +39,27 @@ static void
 gst_cl_threshold_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
-  GstClThresholdParams params;
+  GstClThreshold *self = GST_CL_THRESHOLD (trans);
+  const GstClThresholdParams *params = &self->params;
 
-  GST_CL_SNAPSHOT (GST_CL_THRESHOLD (trans), params, params);
-  if (params.type == GST_CL_THRESHOLD_RANGE &&
-      params.threshold > params.upper) {
-    gst_cl_settings_error (_gst_cl_job_error (job),
-        "threshold=%u is above upper=%u", params.threshold, params.upper);
-    return;
-  }
-  gst_cl_threshold_run (job, frame->in, frame->out, &params);
+  GST_OBJECT_LOCK (self);
+  if (params->type == GST_CL_THRESHOLD_RANGE &&
+      params->threshold > params->upper)
+    gst_cl_judge_fault (&self->judge, "threshold=%u is above upper=%u",
+        params->threshold, params->upper);
+  if (gst_cl_judge_approves (&self->judge))
+    self->current = *params;
+  GST_OBJECT_UNLOCK (self);
+
+  if (gst_cl_judge_report (&self->judge, self, _gst_cl_job_error (job)))
+    gst_cl_threshold_run (job, frame->in, frame->out, &self->current);
+}
+
+static gboolean
+gst_cl_threshold_stop (GstBaseTransform *trans)
+{
+  gst_cl_judge_clear (&GST_CL_THRESHOLD (trans)->judge);
+  return TRUE;
 }
 
 #define PARAM(field) GST_CL_FIELD (GstClThreshold, params.field)
@@ -82,6 +98,7 @@ gst_cl_threshold_class_init (GstClThresholdClass *klass)
       g_param_spec_uint ("false-value", "False value", "The output elsewhere",
           0, 255, 0, GST_CL_PARAM_NUMBER));
 
+  GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_cl_threshold_stop;
   GST_CL_TRANSFORM_CLASS (klass)->input_use = GST_CL_IMAGE_READ_LUMA;
   GST_CL_TRANSFORM_CLASS (klass)->record = gst_cl_threshold_record;
 }

@@ -37,6 +37,8 @@ struct _GstClYuvNorm {
   GstClTensorInfo in_info, out_info;
   GstClTensor tensor;
   GstClTable terms;
+  GstClJudge judge;
+  gboolean was_video;
 
   /* For the present input: its settings, with their doubles for each channel, a
    * GstClPlacement for each picture, and each picture's region if it has one.
@@ -148,6 +150,34 @@ place_pictures (GstClYuvNorm *self, GstBuffer *frame, const GstVideoInfo *info)
         size, pixel, s->fit, s->crop_ratio);
 }
 
+static gboolean
+read_settings (GstClYuvNorm *self, GError **error)
+{
+  g_autoptr (GArray) mean = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  g_autoptr (GArray) std = g_array_new (FALSE, FALSE, sizeof (gdouble));
+  const guint channels = self->out_info.channels;
+
+  /* The last good settings may not suit another kind of input. */
+  if (self->was_video != self->parent.input.is_video ||
+      (self->mean->len > 1 && self->mean->len != channels))
+    gst_cl_judge_clear (&self->judge);
+  self->was_video = self->parent.input.is_video;
+  if (!self->parent.input.is_video)
+    gst_cl_tensor_settings_check_for_tensors (self, &self->judge);
+
+  GST_OBJECT_LOCK (self);
+  gst_cl_tensor_settings_read_channels (
+      &self->settings, channels, mean, std, &self->judge);
+  if (gst_cl_judge_approves (&self->judge)) {
+    self->now = self->settings;
+    g_array_append_vals (
+        g_array_set_size (self->mean, 0), mean->data, mean->len);
+    g_array_append_vals (g_array_set_size (self->std, 0), std->data, std->len);
+  }
+  GST_OBJECT_UNLOCK (self);
+  return gst_cl_judge_report (&self->judge, self, error);
+}
+
 /* Settles what becomes of @input, however many tensors that takes. */
 static gboolean
 plan (GstClYuvNorm *self, GstBuffer *input, GError **error)
@@ -158,12 +188,7 @@ plan (GstClYuvNorm *self, GstBuffer *input, GError **error)
   g_array_set_size (self->placements, 0);
   g_clear_pointer (&self->regions, g_array_unref);
 
-  GST_OBJECT_LOCK (self);
-  self->now = self->settings;
-  gboolean usable = gst_cl_tensor_settings_read_channels (
-      &self->settings, self->out_info.channels, self->mean, self->std, error);
-  GST_OBJECT_UNLOCK (self);
-  if (!usable)
+  if (!read_settings (self, error))
     return FALSE;
 
   if (format->is_video) {
@@ -178,7 +203,7 @@ plan (GstClYuvNorm *self, GstBuffer *input, GError **error)
         gst_buffer_get_size (input), format->size);
     return FALSE;
   }
-  return gst_cl_tensor_settings_check_for_tensors (self, error);
+  return TRUE;
 }
 
 /* Takes @frame, and sends a gap event in its place. */
@@ -294,6 +319,7 @@ gst_cl_yuv_norm_stop (GstBaseTransform *trans)
   gst_clear_buffer (&trans->queued_buf);
   gst_cl_tensor_clear (&self->tensor);
   gst_cl_table_clear (&self->terms);
+  gst_cl_judge_clear (&self->judge);
   return TRUE;
 }
 

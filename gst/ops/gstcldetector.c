@@ -30,8 +30,7 @@ gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
   GstClGmmParams gmm = gst_cl_gmm_defaults;
   GstClSubject subject;
 
-  gmm.learning_rate = params->learning_rate;
-  gmm.step = params->step;
+  gst_cl_gmm_params_set_pace (&gmm, params->learning_rate, params->seconds);
   gmm.background_threshold *=
       pow (SENSITIVITY_RANGE, 0.5 - params->sensitivity);
   gmm.shadow_threshold = SHADOW_THRESHOLD;

@@ -15,8 +15,8 @@ typedef struct {
   gdouble sensitivity;
   gdouble learning_rate;
   gdouble min_area_ratio;
-  /* As in GstClGmmParams. */
-  gdouble step;
+  /* Since the last frame that was analysed. */
+  gdouble seconds;
 } GstClDetectorParams;
 
 /* It starts as { 0 }. */

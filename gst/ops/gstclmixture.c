@@ -4,6 +4,9 @@
 
 #include "gstcllaunch.h"
 
+/* The frames a second at which learning by time is the same as by frames. */
+#define USUAL_RATE 30
+
 const GstClGmmParams gst_cl_gmm_defaults = {
   .mixtures = 4,
   .learning_rate = 0.001,
@@ -21,6 +24,17 @@ const GstClGmmParams gst_cl_gmm_defaults = {
   .output = GST_CL_GMM_OUTPUT_MASK,
   .step = 1,
 };
+
+void
+gst_cl_gmm_params_set_pace (
+    GstClGmmParams *params, gdouble learning_rate, gdouble seconds)
+{
+  gboolean by_time = learning_rate < 0;
+
+  params->learning_rate =
+      by_time ? gst_cl_gmm_defaults.learning_rate : learning_rate;
+  params->step = by_time ? seconds * USUAL_RATE : 1;
+}
 
 static void
 reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,

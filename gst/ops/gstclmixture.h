@@ -5,9 +5,6 @@
 #include "gstclimage.h"
 #include "kernels/mixture-shared.h"
 
-/* The frames a second at which learning by time is the same as by frames. */
-#define GST_CL_USUAL_RATE 30
-
 /* clgmm's properties of the same names. */
 typedef struct {
   guint mixtures;
@@ -25,6 +22,11 @@ typedef struct {
 } GstClGmmParams;
 
 extern const GstClGmmParams gst_cl_gmm_defaults;
+
+/* Sets the rate and the step for a frame that comes @seconds after the last.
+ * @learning_rate is the property's, so one below 0 goes by time. */
+void gst_cl_gmm_params_set_pace (
+    GstClGmmParams *params, gdouble learning_rate, gdouble seconds);
 
 /* The Gaussian mixtures of a picture's pixels. It starts as { 0 }. */
 typedef struct {

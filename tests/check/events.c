@@ -82,7 +82,7 @@ watcher_new (gdouble rate, const gchar *watch)
   *w = (Watcher){
     .stream = stream_at (rate),
     .events = gst_cl_events_new (notify, w),
-    .params = { .min_frames = 3, .gap = 2, .still_time = 10 },
+    .params = { .gap = 2, .still_time = 10 },
     .watch = gst_cl_shapes_parse ("watch", GST_CL_SHAPES_ZONES, watch, NULL),
     .log = g_string_new (NULL),
     .ids = g_hash_table_new (NULL, NULL),
@@ -194,7 +194,7 @@ GST_START_TEST (test_regions_go_by_time)
     GstClObject region = object_at (0, 50);
     guint frames = 0;
 
-    w->params.min_frames_is_set = __i__;
+    w->params.min_frames = __i__ ? 3 : 0;
     play (w, 3, NULL, 0);
     for (; !w->open; frames++)
       play (w, 1 / rows[i].rate, &region, 1);
@@ -208,7 +208,7 @@ GST_START_TEST (test_set_min_frames_counts_objects)
   g_autoptr (Watcher) w = watcher_new (10, NULL);
   GstClObject object = object_at (1, 50);
 
-  w->params.min_frames_is_set = TRUE;
+  w->params.min_frames = 3;
   play (w, 0.2, &object, 1);
   play (w, 0.1, NULL, 0);
   play (w, 0.2, &object, 1);
@@ -346,8 +346,12 @@ GST_START_TEST (test_any_stream)
     guint count = 0;
     gint ids = 0;
 
-    w->params = (GstClEventParams){ 1 + seed % 4, seed % 3 == 0, seed % 5 * 0.5,
-      seed % 7 * 0.3, seed % 4 < 2 };
+    w->params = (GstClEventParams){
+      .min_frames = seed % 3 == 0 ? 1 + seed % 4 : 0,
+      .gap = seed % 5 * 0.5,
+      .still_time = seed % 7 * 0.3,
+      .post_all_motion = seed % 4 < 2,
+    };
     w->finish_from_handler = seed % 11 == 0;
     for (guint i = 0; i < 1000; i++) {
       StreamItem item = stream_stumble (&w->stream, random);

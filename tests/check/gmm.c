@@ -82,6 +82,8 @@ twin_run (Twin *twin, guint frames)
       "complexity-reduction", &s.complexity_reduction, "detect-shadows",
       &s.detect_shadows, "shadow-threshold", &s.shadow_threshold,
       "shadow-value", &values[REF_SHADOW], "output", &output, NULL);
+  if (s.learning_rate < 0)
+    s.learning_rate = 0.001;
 
   for (guint i = 0; i < frames; i++) {
     rig_paint (rig, paint_scene, GUINT_TO_POINTER (twin->frame++));

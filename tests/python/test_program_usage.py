@@ -46,7 +46,7 @@ from running import ROOT
         ("--sensitivity nan", "from 0 to 1"),
         ("--set gap", "NAME=VALUE"),
         ("--set gpa=1", "gap, "),
-        ("--set min-frames=-1", "1 or more"),
+        ("--set min-frames=-1", "0 or more"),
         ("--set anchor=head", "foot or centre"),
         ("--watch 0,0,640,480", "from 0 to 1"),
         ("--lines 0,0,1", "lines"),
