@@ -10,6 +10,8 @@
 #include "gstclerror.h"
 #include "kernels/batch-shared.h"
 
+#define GST_CAT_DEFAULT gst_cl_debug_category ()
+
 static gboolean
 set_args (GstClJob *job, const GstClLaunch *launch, GError **error)
 {
@@ -28,30 +30,40 @@ typedef struct {
   cl_mem buffers[GST_CL_BATCH_SIZE][GST_CL_BATCH_BUFFERS];
 } BatchArgs;
 
-/* @offset in @mem, as the table has it. What it is a part of joins @buffers. */
-static cl_ulong
-refer_to (cl_mem mem, gsize offset, cl_mem *buffers)
+/* Gives @offset in @mem as the table has it. What @mem is a part of joins
+ * @buffers, unless they are full. */
+static gboolean
+refer_to (cl_mem mem, gsize offset, cl_mem *buffers, cl_ulong *pointer,
+    GError **error)
 {
   cl_mem whole = NULL;
-  guint index = 0;
 
-  clGetMemObjectInfo (
-      mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof whole, &whole, NULL);
-  if (whole)
-    clGetMemObjectInfo (mem, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
-  else
+  /* A buffer that a kernel does not use may be NULL. */
+  if ((mem &&
+          !GST_CL_CALL (error, clGetMemObjectInfo, mem,
+              CL_MEM_ASSOCIATED_MEMOBJECT, sizeof whole, &whole, NULL)) ||
+      (whole &&
+          !GST_CL_CALL (error, clGetMemObjectInfo, mem, CL_MEM_OFFSET,
+              sizeof offset, &offset, NULL)))
+    return FALSE;
+  if (!whole)
     whole = mem;
-  while (buffers[index] && buffers[index] != whole) {
-    index++;
-    g_assert (index < GST_CL_BATCH_BUFFERS);
+
+  for (guint i = 0; i < GST_CL_BATCH_BUFFERS; i++) {
+    if (!buffers[i] || buffers[i] == whole) {
+      buffers[i] = whole;
+      *pointer = offset * GST_CL_BATCH_BUFFERS + i;
+      return TRUE;
+    }
   }
-  buffers[index] = whole;
-  return offset * GST_CL_BATCH_BUFFERS + index;
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT,
+      "A kernel has more than %d buffers", GST_CL_BATCH_BUFFERS);
+  return FALSE;
 }
 
-static void
+static gboolean
 add_to_table (GByteArray *table, const GstClJob *job, const GstClLaunch *launch,
-    cl_mem results, cl_mem *buffers)
+    cl_mem results, cl_mem *buffers, GError **error)
 {
   for (guint a = launch->first_arg; a < launch->end_arg; a++) {
     gconstpointer value = job->bytes->data + ARG (job, a)->offset;
@@ -59,41 +71,54 @@ add_to_table (GByteArray *table, const GstClJob *job, const GstClLaunch *launch,
 
     if (ARG (job, a)->is_buffer) {
       cl_mem mem = *(const cl_mem *) value;
+      gboolean is_result = mem == job->result_mem;
 
-      pointer = mem == job->result_mem ?
-          refer_to (results, job->result_offset, buffers) :
-          refer_to (mem, 0, buffers);
+      if (!refer_to (is_result ? results : mem,
+              is_result ? job->result_offset : 0, buffers, &pointer, error))
+        return FALSE;
       value = &pointer;
     }
     g_byte_array_append (table, value, GST_CL_BATCH_ROOM (ARG (job, a)->size));
   }
+  return TRUE;
+}
+
+static gboolean
+reserve_table (GstClJob *job, gsize size, GError **error)
+{
+  cl_int status;
+
+  if (job->table && job->table_size >= size)
+    return TRUE;
+  GST_CL_RELEASE (clReleaseMemObject, &job->table);
+  job->table_size = size;
+  job->table = clCreateBuffer (job->context->handle,
+      CL_MEM_READ_WRITE | gst_cl_device_get_buffer_flags (job->context->device),
+      size, NULL, &status);
+  return gst_cl_check (status, "clCreateBuffer", error);
 }
 
 /* Fills in each launch's @args. The first job leaves the table's bytes alone
  * until its frame has ended. */
 static gboolean
-send_table (GstClJob **jobs, guint count, BatchArgs *args, GError **error)
+send_table (GstClJob **jobs, guint count, cl_mem results, BatchArgs *args,
+    GError **error)
 {
   GstClJob *first = jobs[0];
   GByteArray *table = g_byte_array_set_size (first->table_bytes, 0);
-  cl_mem results = gst_cl_storage_get_device_side (first->results, NULL);
 
   for (guint i = 0; i < first->launches->len; i++) {
     args[i].offset = table->len;
-    for (guint j = 0; j < count; j++)
-      add_to_table (
-          table, jobs[j], LAUNCH (jobs[j], i), results, args[i].buffers[j]);
+    for (guint j = 0; j < count; j++) {
+      if (!add_to_table (table, jobs[j], LAUNCH (jobs[j], i), results,
+              args[i].buffers[j], error))
+        return FALSE;
+    }
   }
-
-  gsize most = table->len / count * GST_CL_BATCH_SIZE;
-  if (first->table.size < most)
-    _gst_cl_job_reserve (first, &first->table, most, "A batch's table");
-  if (first->error) {
-    g_propagate_error (error, g_steal_pointer (&first->error));
-    return FALSE;
-  }
-  return GST_CL_CALL (error, clEnqueueWriteBuffer, first->context->compute,
-      first->table.mem, CL_FALSE, 0, table->len, table->data, 0, NULL, NULL);
+  return reserve_table (
+             first, (gsize) table->len / count * GST_CL_BATCH_SIZE, error) &&
+      GST_CL_CALL (error, clEnqueueWriteBuffer, first->context->compute,
+          first->table, CL_FALSE, 0, table->len, table->data, 0, NULL, NULL);
 }
 
 static gboolean
@@ -111,84 +136,89 @@ set_batch_args (
   return ok;
 }
 
-/* The queue is in order, so only the first launch waits, and only the last has
- * an event. */
+/* How far the launches of a frame, or of a batch, have come. */
+typedef struct {
+  /* The launches that the driver has taken. They must not run twice, since they
+   * change the stream's state. */
+  guint sent;
+  /* Where a batch's launches write their results. */
+  cl_mem results;
+} Progress;
+
+/* Sends the launches that are left, for a batch if there are @args. The queue
+ * is in order, so only the first command waits, and only the last has an event.
+ */
 static GstClFence *
-launch_all (GstClJob **jobs, guint count, GPtrArray *fences, GError **error)
+launch_rest (GstClJob *job, guint count, const BatchArgs *args,
+    GPtrArray *fences, Progress *progress, GError **error)
 {
-  GstClJob *first = jobs[0];
-  gboolean is_batch = first->result_source != NULL;
-  cl_command_queue queue = first->context->compute;
-  g_autofree BatchArgs *args =
-      is_batch ? g_new0 (BatchArgs, first->launches->len) : NULL;
+  cl_command_queue queue = job->context->compute;
   cl_event event = NULL;
-  cl_int status = CL_SUCCESS;
   cl_uint waits;
   g_autofree cl_event *events =
       gst_cl_fences_get_events (fences, queue, &waits);
 
-  if (is_batch && !send_table (jobs, count, args, error))
+  /* A batch has begun this frame, and perhaps its result. */
+  if (progress->sent > 0 &&
+      !GST_CL_CALL (error, clEnqueueCopyBuffer, queue, progress->results,
+          job->result_mem, job->result_offset, 0,
+          _gst_cl_storage_get_size (job->result), waits, events, NULL))
     return NULL;
-  for (guint i = 0; i < first->launches->len && status == CL_SUCCESS; i++) {
-    const GstClLaunch *launch = LAUNCH (first, i);
+
+  for (; progress->sent < job->launches->len; progress->sent++) {
+    guint i = progress->sent;
+    const GstClLaunch *launch = LAUNCH (job, i);
     const GstClKernel *kernel = launch->kernel;
     GstClGrid grid = gst_cl_build_fit (
-        is_batch ? kernel->batch_build : kernel->build, launch->grid);
+        args ? kernel->batch_build : kernel->build, launch->grid);
+    const gsize size[] = { grid.size[0], grid.size[1], count };
+    const gsize group[] = { grid.group[0], grid.group[1], 1 };
+    gboolean has_args = args ?
+        set_batch_args (kernel->batch_handle, job->table, &args[i], error) :
+        set_args (job, launch, error);
 
-    if (is_batch ? !set_batch_args (kernel->batch_handle, first->table.mem,
-                       &args[i], error) :
-                   !set_args (first, launch, error))
+    if (!has_args ||
+        !GST_CL_CALL (error, clEnqueueNDRangeKernel, queue,
+            args ? kernel->batch_handle : kernel->handle, args ? 3 : 2, NULL,
+            size, group, i == 0 ? waits : 0, i == 0 ? events : NULL,
+            i + 1 == job->launches->len ? &event : NULL))
       return NULL;
-    status = clEnqueueNDRangeKernel (queue,
-        is_batch ? kernel->batch_handle : kernel->handle, is_batch ? 3 : 2,
-        NULL, (gsize[]){ grid.size[0], grid.size[1], count },
-        (gsize[]){ grid.group[0], grid.group[1], 1 }, i == 0 ? waits : 0,
-        i == 0 ? events : NULL, i + 1 == first->launches->len ? &event : NULL);
   }
   return gst_cl_fence_new (
-      first->context, queue, "clEnqueueNDRangeKernel", status, event, error);
+      job->context, queue, "clEnqueueNDRangeKernel", CL_SUCCESS, event, error);
 }
 
-/* A download of its own would cost each frame a fifth of its time on the GPU.
- */
-static void
-bind_results (GstClJob **jobs, guint count)
+/* Gives each result a place in one buffer. A download of its own would cost
+ * each frame a fifth of its time on the GPU. */
+static cl_mem
+place_results (GstClJob **jobs, guint count, GError **error)
 {
   GstClJob *first = jobs[0];
-
-  if (count == 1) {
-    first->result_source = NULL;
-    if (first->result)
-      _gst_cl_job_bind_storage (first, first->result, GST_MAP_WRITE);
-    return;
-  }
-
   gsize room = GST_ROUND_UP_128 (_gst_cl_storage_get_size (first->result));
   gsize size = room * GST_CL_BATCH_SIZE;
+
   if (first->results && _gst_cl_storage_get_size (first->results) != size)
     g_clear_pointer (&first->results, _gst_cl_storage_free);
   if (!first->results)
     first->results = _gst_cl_storage_new (first->context, size);
-  _gst_cl_job_bind_storage (first, first->results, GST_MAP_WRITE);
-  for (guint i = 0; i < count; i++) {
-    jobs[i]->result_source = first->results;
+  for (guint i = 0; i < count; i++)
     jobs[i]->result_offset = i * room;
-  }
+  return gst_cl_storage_get_device_side (first->results, error);
 }
 
 static gboolean
-begin_accesses (GstClJob *job, GPtrArray *fences)
+begin_accesses (GstClJob *job, GPtrArray *fences, GError **error)
 {
   for (guint i = 0; i < job->accesses->len; i++) {
     const GstClAccess *access = ACCESS (job, i);
 
-    if (!gst_cl_storage_begin (
-            access->storage, access->flags, fences, &job->error))
+    if (!gst_cl_storage_begin (access->storage, access->flags, fences, error))
       return FALSE;
   }
   return TRUE;
 }
 
+/* This can block, so the submit lock must not be held. */
 static void
 end_accesses (GstClJob *job)
 {
@@ -196,54 +226,95 @@ end_accesses (GstClJob *job)
     const GstClAccess *access = ACCESS (job, i);
 
     gst_cl_storage_end (
-        access->storage, access->flags, job->fence, _gst_cl_job_error (job));
+        access->storage, access->flags, job->fence, ERROR_OF (job));
   }
+}
+
+static void
+enqueue_alone (GstClJob *job, Progress progress)
+{
+  g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
+  GstClAccess result = { .storage = job->result, .flags = GST_MAP_WRITE };
+
+  if (job->result)
+    g_array_append_val (job->accesses, result);
+  g_mutex_lock (job->submit_lock);
+  if (begin_accesses (job, fences, &job->error))
+    job->fence = launch_rest (job, 1, NULL, fences, &progress, &job->error);
+  g_mutex_unlock (job->submit_lock);
+
+  /* Without a fence, nothing covers the commands that did go in. */
+  if (job->fence)
+    end_accesses (job);
+  else
+    clFinish (job->context->compute);
+}
+
+static gboolean
+enqueue_batch (GstClJob **jobs, guint count, Progress *progress, GError **error)
+{
+  GstClJob *first = jobs[0];
+  g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
+  g_autofree BatchArgs *args = g_new0 (BatchArgs, first->launches->len);
+  g_autoptr (GstClFence) fence = NULL;
+
+  progress->results = place_results (jobs, count, error);
+  g_mutex_lock (first->submit_lock);
+  gboolean ok = progress->results &&
+      gst_cl_storage_begin (first->results, GST_MAP_WRITE, fences, error);
+  for (guint i = 0; ok && i < count; i++)
+    ok = begin_accesses (jobs[i], fences, error);
+  if (ok && send_table (jobs, count, progress->results, args, error))
+    fence = launch_rest (first, count, args, fences, progress, error);
+  g_mutex_unlock (first->submit_lock);
+  if (!fence)
+    return FALSE;
+
+  /* If the early download fails, the map of the results tries again. */
+  gst_cl_storage_end (first->results, GST_MAP_WRITE, fence, NULL);
+  for (guint i = 0; i < count; i++) {
+    jobs[i]->fence = gst_cl_fence_ref (fence);
+    jobs[i]->result_source = first->results;
+    end_accesses (jobs[i]);
+  }
+  return TRUE;
 }
 
 void
 gst_cl_jobs_enqueue (GstClJob **jobs, guint count)
 {
-  g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
   g_autoptr (GError) error = NULL;
-  GstClJob *ready[GST_CL_BATCH_SIZE];
-  guint ready_count = 0;
+  Progress progress = { 0 };
 
-  bind_results (jobs, count);
-  /* A job whose own memory fails drops out, and the others go on. Without the
-   * first, they have no kernels for a batch. */
-  g_mutex_lock (jobs[0]->submit_lock);
-  for (guint i = 0; i < count && !jobs[0]->error; i++) {
-    if (begin_accesses (jobs[i], fences))
-      ready[ready_count++] = jobs[i];
+  if (count == 1) {
+    enqueue_alone (jobs[0], progress);
+    return;
   }
-  g_autoptr (GstClFence) fence =
-      ready_count > 0 ? launch_all (ready, ready_count, fences, &error) : NULL;
-  g_mutex_unlock (jobs[0]->submit_lock);
+  if (enqueue_batch (jobs, count, &progress, &error))
+    return;
 
-  /* No fence covers the commands that did go in. */
-  if (!fence)
-    clFinish (jobs[0]->context->compute);
-  for (guint i = 1; ready_count == 0 && i < count; i++)
-    gst_cl_jobs_enqueue (&jobs[i], 1);
-  /* This can block, so the submit lock has been let go. */
-  for (guint i = 0; i < ready_count; i++) {
-    if (fence) {
-      ready[i]->fence = gst_cl_fence_ref (fence);
-      end_accesses (ready[i]);
-    } else {
-      ready[i]->error = g_error_copy (error);
-    }
+  /* If the queue itself fails, there is no telling what has run. */
+  gboolean goes_on = clFinish (jobs[0]->context->compute) == CL_SUCCESS &&
+      progress.sent < jobs[0]->launches->len;
+  if (goes_on)
+    GST_WARNING ("streams will be launched one by one: %s", error->message);
+  jobs[0]->cannot_batch = TRUE;
+  for (guint i = 0; i < count; i++) {
+    if (goes_on)
+      enqueue_alone (jobs[i], progress);
+    else
+      jobs[i]->error = g_error_copy (error);
   }
 }
 
 void
 gst_cl_job_await (GstClJob *job)
 {
-  if (!job->fence || !gst_cl_fence_wait (job->fence, _gst_cl_job_error (job)) ||
+  if (!job->fence || !gst_cl_fence_wait (job->fence, ERROR_OF (job)) ||
       !job->result_source)
     return;
 
-  GError **error = _gst_cl_job_error (job);
+  GError **error = ERROR_OF (job);
   const guint8 *from =
       _gst_cl_storage_map (job->result_source, GST_MAP_READ, error);
   if (!from)

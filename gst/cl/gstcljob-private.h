@@ -44,11 +44,13 @@ struct _GstClJob {
   GstClImporter *importer;
 
   /* For the batches that this job is the first of: the builds that it has
-   * ordered, whether one of them has failed, the table on both sides, and where
-   * the members' results are written, for one download to bring them all. */
+   * ordered, whether one of them or a batch has failed, the table on both
+   * sides, and where the members' results are written, for one download to
+   * bring them all. */
   GPtrArray *batch_builds;
   gboolean cannot_batch;
-  GstClScratch table;
+  cl_mem table;
+  gsize table_size;
   GByteArray *table_bytes;
   GstClStorage *results;
   /* Where it is told to lead, or that its frame is done. */
@@ -71,9 +73,12 @@ struct _GstClJob {
 #define LAUNCH(job, i) (&g_array_index ((job)->launches, GstClLaunch, i))
 #define ARG(job, i) (&g_array_index ((job)->args, GstClRecordedArg, i))
 #define ACCESS(job, i) (&g_array_index ((job)->accesses, GstClAccess, i))
+/* The first error sticks. */
+#define ERROR_OF(job) ((job)->error ? NULL : &(job)->error)
 
 /* Enqueues the frames of @count jobs, and sets each one's fence or error. More
- * than one must be alike, and the first must have its kernels for batches. */
+ * than one must be alike, and the first must have its kernels for batches. If
+ * the driver refuses a batch, each job sends the rest of its launches alone. */
 void gst_cl_jobs_enqueue (GstClJob **jobs, guint count);
 
 /* Waits for an enqueued frame, and takes its result out of its batch's. */

@@ -57,7 +57,7 @@ _gst_cl_job_free (GstClJob *job)
   g_byte_array_unref (job->bytes);
   gst_cl_compiler_withdraw (job->context->compiler, job->batch_builds);
   g_ptr_array_unref (job->batch_builds);
-  _gst_cl_scratch_clear (&job->table);
+  GST_CL_RELEASE (clReleaseMemObject, &job->table);
   g_byte_array_unref (job->table_bytes);
   g_clear_pointer (&job->results, _gst_cl_storage_free);
   g_async_queue_unref (job->mailbox);
@@ -93,7 +93,7 @@ _gst_cl_job_get_device (GstClJob *job)
 GError **
 _gst_cl_job_error (GstClJob *job)
 {
-  return job->error ? NULL : &job->error;
+  return ERROR_OF (job);
 }
 
 gboolean
@@ -199,6 +199,7 @@ void
 _gst_cl_scratch_clear (GstClScratch *scratch)
 {
   GST_CL_RELEASE (clReleaseMemObject, &scratch->mem);
+  GST_CL_RELEASE (clReleaseMemObject, &scratch->whole);
   scratch->size = 0;
 }
 
@@ -267,11 +268,15 @@ _gst_cl_job_reserve_parts (
     region.size = part->size;
     part->scratch->mem = clCreateSubBuffer (
         whole.mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
-    if (gst_cl_check (status, "clCreateSubBuffer", &job->error))
+    /* A batch passes kernels the whole. A part keeps only its bytes alive, and
+     * not its handle. */
+    if (gst_cl_check (status, "clCreateSubBuffer", &job->error) &&
+        GST_CL_CALL (&job->error, clRetainMemObject, whole.mem)) {
+      part->scratch->whole = whole.mem;
       part->scratch->size = part->size;
+    }
     region.origin += GST_ROUND_UP_N (part->size, PART_ALIGNMENT);
   }
-  /* Its parts keep it. */
   _gst_cl_scratch_clear (&whole);
 }
 

@@ -48,7 +48,7 @@ gboolean _gst_cl_job_submit (GstClJob *job, GError **error);
 
 /* For a frame whose results the caller is about to wait for. On a GPU, its
  * launches may then be joined with other streams', and the submit waits too.
- * None of them may name more than GST_CL_BATCH_BUFFERS whole buffers. */
+ * One that names more than GST_CL_BATCH_BUFFERS whole buffers prevents that. */
 GST_CL_PRIVATE_API
 void _gst_cl_job_allow_batch (GstClJob *job);
 
@@ -82,6 +82,8 @@ cl_mem _gst_cl_job_bind_result (GstClJob *job, GstClStorage *storage);
 typedef struct {
   cl_mem mem;
   gsize size;
+  /* A reference to the buffer that @mem is a part of, or NULL. */
+  cl_mem whole;
 } GstClScratch;
 
 /* Reallocates @scratch, with undefined contents, unless it has @size already.

@@ -9,6 +9,9 @@
 #define THREADS 20
 #define ROUNDS 2
 #define FRAMES 40
+#define MOST_CROWDS 200
+/* No frame of clmotion's has more. */
+#define MOST_LAUNCHES 12
 
 #define SOURCE \
   "videotestsrc pattern=ball background-color=0xff506070 num-buffers=%d " \
@@ -39,6 +42,8 @@ typedef struct {
 static Result alone[G_N_ELEMENTS (kinds)];
 /* Atomic: the launches that served more than one stream. */
 static gint batches;
+/* Atomic: the batches that failed, and went on in single launches. */
+static gint fallbacks;
 
 static void
 count_batch (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
@@ -47,7 +52,10 @@ count_batch (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
 {
   const gchar *text = gst_debug_message_get (message);
 
-  fail_if (strstr (text, "one by one") != NULL, "%s", text);
+  if (strstr (text, "one by one")) {
+    fail_unless (shim_fired (), "%s", text);
+    shim_arm (SHIM_BATCH, g_atomic_int_add (&fallbacks, 1) + 2);
+  }
   if (g_str_has_prefix (text, "launching a batch") &&
       !g_str_has_suffix (text, " 1"))
     g_atomic_int_inc (&batches);
@@ -116,10 +124,21 @@ play_at_random (gpointer seed)
   return NULL;
 }
 
-GST_START_TEST (test_the_same_alone_and_in_company)
+static void
+play_in_a_crowd (void)
 {
+  static guint seed;
   GThread *threads[THREADS];
 
+  for (guint i = 0; i < THREADS; i++)
+    threads[i] =
+        g_thread_new ("stream", play_at_random, GUINT_TO_POINTER (seed++));
+  for (guint i = 0; i < THREADS; i++)
+    g_thread_join (threads[i]);
+}
+
+GST_START_TEST (test_the_same_alone_and_in_company)
+{
   gst_debug_remove_log_function (gst_debug_log_default);
   gst_debug_add_log_function (count_batch, NULL, NULL);
   gst_debug_set_threshold_for_name ("cl", GST_LEVEL_TRACE);
@@ -131,12 +150,16 @@ GST_START_TEST (test_the_same_alone_and_in_company)
 
   /* The first crowds may be over before their kernels are compiled. */
   for (guint crowd = 0; batches < FRAMES; crowd++) {
-    fail_unless (crowd < 200, "no batches were launched");
-    for (guint i = 0; i < THREADS; i++)
-      threads[i] = g_thread_new (
-          "stream", play_at_random, GUINT_TO_POINTER (crowd * THREADS + i));
-    for (guint i = 0; i < THREADS; i++)
-      g_thread_join (threads[i]);
+    fail_unless (crowd < MOST_CROWDS, "no batches were launched");
+    play_in_a_crowd ();
+  }
+
+  /* The driver refuses one batch's first launch, then another's second, and so
+   * on through a whole frame. */
+  shim_arm (SHIM_BATCH, 1);
+  for (guint crowd = 0; fallbacks < MOST_LAUNCHES; crowd++) {
+    fail_unless (crowd < MOST_CROWDS, "too few batches were refused");
+    play_in_a_crowd ();
   }
   for (guint i = 0; i < G_N_ELEMENTS (kinds); i++)
     free_result (&alone[i]);

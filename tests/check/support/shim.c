@@ -10,6 +10,9 @@
 
 #define FAULT CL_OUT_OF_RESOURCES
 #define DEVICE_UUID 0x106a
+/* A prime, and large enough that two buffers seldom share a place. */
+#define RELEASED_PLACES 65521
+#define PLACE_OF(object) released[(guintptr) (object) % RELEASED_PLACES]
 #define REAL(name) ((__typeof__ (&name)) dlsym (RTLD_NEXT, #name))
 
 /* OpenCL 3.0's, which the headers hide. */
@@ -28,14 +31,22 @@ const gchar *const shim_functions[] = { "clGetPlatformIDs", "clGetDeviceIDs",
   "clEnqueueMarkerWithWaitList", "clEnqueueBarrierWithWaitList", "clFlush",
   "clWaitForEvents", "clGetEventInfo", "clReleaseContext",
   "clReleaseCommandQueue", "clReleaseProgram", "clReleaseKernel",
-  "clReleaseMemObject", "clReleaseEvent", SHIM_COMMAND, SHIM_WRAP, NULL };
+  "clReleaseMemObject", "clReleaseEvent", "clCreateSubBuffer",
+  "clRetainMemObject", "clEnqueueCopyBuffer", SHIM_COMMAND, SHIM_WRAP,
+  SHIM_BATCH, NULL };
 
 G_LOCK_DEFINE_STATIC (state);
 static guint calls[G_N_ELEMENTS (shim_functions)];
 static const gchar *armed;
 static guint armed_at;
 static gboolean fired;
+/* The references to each object that is held, and their sum. */
+static GHashTable *held;
 static gint objects;
+/* A kernel's argument has no type, so it is compared with the buffers that were
+ * released. Each address has one place here, which keeps the heap from growing.
+ */
+static gconstpointer released[RELEASED_PLACES];
 static gsize bytes;
 static gboolean imports;
 static GSList *write_mapped;
@@ -188,31 +199,115 @@ read_environment (void)
     shim_pretend (CL_DEVICE_TYPE_GPU);
 }
 
-/* These return a status. @gained is how many objects success adds. */
-#define WRAP(name, parameters, arguments, gained) \
+/* Under the lock. */
+static guint
+references (gconstpointer object)
+{
+  if (!held)
+    held = g_hash_table_new (NULL, NULL);
+  return GPOINTER_TO_UINT (g_hash_table_lookup (held, object));
+}
+
+static void
+gain (gpointer object)
+{
+  if (!object)
+    return;
+  G_LOCK (state);
+  guint count = references (object) + 1;
+  g_hash_table_insert (held, object, GUINT_TO_POINTER (count));
+  if (PLACE_OF (object) == object)
+    PLACE_OF (object) = NULL;
+  g_atomic_int_inc (&objects);
+  G_UNLOCK (state);
+}
+
+static void
+use (const gchar *function, gconstpointer object)
+{
+  G_LOCK (state);
+  if (object && references (object) == 0)
+    g_error ("%s was given an object that has been released", function);
+  G_UNLOCK (state);
+}
+
+/* Call it before the driver can reuse the address. TRUE for the last reference.
+ */
+static gboolean
+lose (const gchar *function, gpointer object)
+{
+  use (function, object);
+  G_LOCK (state);
+  guint count = references (object) - 1;
+  if (count > 0)
+    g_hash_table_insert (held, object, GUINT_TO_POINTER (count));
+  else
+    g_hash_table_remove (held, object);
+  g_atomic_int_add (&objects, -1);
+  G_UNLOCK (state);
+  return count == 0;
+}
+
+static void
+use_events (const gchar *function, cl_uint n, const cl_event *list)
+{
+  for (guint i = 0; i < n; i++)
+    use (function, list[i]);
+}
+
+#define USE(...) \
+  do { \
+    gconstpointer used[] = { __VA_ARGS__ }; \
+    for (guint u = 0; u < G_N_ELEMENTS (used); u++) \
+      use (__func__, used[u]); \
+  } while (0)
+
+/* These return a status. They use the objects that come last. */
+#define WRAP(name, parameters, arguments, ...) \
   cl_int name parameters \
   { \
-    cl_int status = fails (#name) ? FAULT : REAL (name) arguments; \
-    g_atomic_int_add (&objects, status == CL_SUCCESS && (gained)); \
+    USE (__VA_ARGS__); \
+    return fails (#name) ? FAULT : REAL (name) arguments; \
+  }
+
+/* These also use the queue q, and end in EVENTS. */
+#define WRAP_ENQUEUE(name, parameters, arguments, refused, ...) \
+  cl_int name parameters \
+  { \
+    USE (q, __VA_ARGS__); \
+    use_events (#name, n, list); \
+    cl_int status = \
+        fails (#name) || (refused) ? FAULT : REAL (name) arguments; \
+    gain (status == CL_SUCCESS && event ? *event : NULL); \
     return status; \
   }
 
 /* These return an object, and set *status. */
-#define WRAP_CREATE(type, name, parameters, arguments) \
+#define WRAP_CREATE(type, name, parameters, arguments, ...) \
   type name parameters \
   { \
+    USE (__VA_ARGS__); \
     *status = FAULT; \
     type object = fails (#name) ? NULL : REAL (name) arguments; \
-    g_atomic_int_add (&objects, object != NULL); \
+    gain (object); \
     return object; \
+  }
+
+#define WRAP_RETAIN(name, type) \
+  cl_int name (type object) \
+  { \
+    USE (object); \
+    cl_int status = fails (#name) ? FAULT : REAL (name) (object); \
+    gain (status == CL_SUCCESS ? object : NULL); \
+    return status; \
   }
 
 /* A failing release still releases, so that leaks stay visible. */
 #define WRAP_RELEASE(name, type) \
   cl_int name (type object) \
   { \
+    lose (#name, object); \
     cl_int status = REAL (name) (object); \
-    g_atomic_int_add (&objects, -1); \
     return fails (#name) ? FAULT : status; \
   }
 
@@ -221,55 +316,86 @@ read_environment (void)
 
 /* clang-format off */
 WRAP (clGetPlatformIDs, (cl_uint n, cl_platform_id *ids, cl_uint *got),
-    (n, ids, got), FALSE)
+    (n, ids, got), NULL)
 WRAP (clGetDeviceIDs, (cl_platform_id p, cl_device_type type, cl_uint n,
-    cl_device_id *ids, cl_uint *got), (p, type, n, ids, got), FALSE)
-WRAP (clRetainContext, (cl_context context), (context), TRUE)
+    cl_device_id *ids, cl_uint *got), (p, type, n, ids, got), NULL)
 WRAP (clBuildProgram, (cl_program p, cl_uint n, const cl_device_id *ids,
     const char *options, void (*done) (cl_program, void *), void *data),
-    (p, n, ids, options, done, data), FALSE)
+    (p, n, ids, options, done, data), p)
 WRAP (clGetKernelWorkGroupInfo, (cl_kernel k, cl_device_id id,
-    cl_kernel_work_group_info key, QUERY), (k, id, key, size, value, got), FALSE)
-WRAP (clEnqueueNDRangeKernel, (cl_command_queue q, cl_kernel k, cl_uint dims,
-    const size_t *from, const size_t *all, const size_t *group, EVENTS),
-    (q, k, dims, from, all, group, n, list, event), event)
-WRAP (clEnqueueReadBuffer, (cl_command_queue q, cl_mem m, cl_bool block,
+    cl_kernel_work_group_info key, QUERY), (k, id, key, size, value, got), k)
+WRAP (clFlush, (cl_command_queue q), (q), q)
+
+WRAP_ENQUEUE (clEnqueueNDRangeKernel, (cl_command_queue q, cl_kernel k,
+    cl_uint dims, const size_t *from, const size_t *all, const size_t *group,
+    EVENTS), (q, k, dims, from, all, group, n, list, event),
+    dims == 3 && all[2] > 1 && fails (SHIM_BATCH), k)
+WRAP_ENQUEUE (clEnqueueReadBuffer, (cl_command_queue q, cl_mem m, cl_bool block,
     size_t from, size_t size, void *data, EVENTS),
-    (q, m, block, from, size, data, n, list, event), event)
-WRAP (clEnqueueWriteBuffer, (cl_command_queue q, cl_mem m, cl_bool block,
-    size_t from, size_t size, const void *data, EVENTS),
-    (q, m, block, from, size, data, n, list, event), event)
-WRAP (clEnqueueFillBuffer, (cl_command_queue q, cl_mem m, const void *pattern,
-    size_t length, size_t from, size_t size, EVENTS),
-    (q, m, pattern, length, from, size, n, list, event), event)
-WRAP (clEnqueueMarkerWithWaitList, (cl_command_queue q, EVENTS),
-    (q, n, list, event), event)
-WRAP (clEnqueueBarrierWithWaitList, (cl_command_queue q, EVENTS),
-    (q, n, list, event), event)
-WRAP (clFlush, (cl_command_queue q), (q), FALSE)
+    (q, m, block, from, size, data, n, list, event), FALSE, m)
+WRAP_ENQUEUE (clEnqueueWriteBuffer, (cl_command_queue q, cl_mem m,
+    cl_bool block, size_t from, size_t size, const void *data, EVENTS),
+    (q, m, block, from, size, data, n, list, event), FALSE, m)
+WRAP_ENQUEUE (clEnqueueCopyBuffer, (cl_command_queue q, cl_mem in, cl_mem out,
+    size_t from, size_t to, size_t size, EVENTS),
+    (q, in, out, from, to, size, n, list, event), FALSE, in, out)
+WRAP_ENQUEUE (clEnqueueFillBuffer, (cl_command_queue q, cl_mem m,
+    const void *pattern, size_t length, size_t from, size_t size, EVENTS),
+    (q, m, pattern, length, from, size, n, list, event), FALSE, m)
+WRAP_ENQUEUE (clEnqueueMarkerWithWaitList, (cl_command_queue q, EVENTS),
+    (q, n, list, event), FALSE, NULL)
+WRAP_ENQUEUE (clEnqueueBarrierWithWaitList, (cl_command_queue q, EVENTS),
+    (q, n, list, event), FALSE, NULL)
 
 WRAP_CREATE (cl_context, clCreateContext, (const cl_context_properties *p,
     cl_uint n, const cl_device_id *ids,
     void (*notify) (const char *, const void *, size_t, void *), void *data,
-    cl_int *status), (p, n, ids, notify, data, status))
+    cl_int *status), (p, n, ids, notify, data, status), NULL)
 WRAP_CREATE (cl_command_queue, clCreateCommandQueue, (cl_context context,
     cl_device_id id, cl_command_queue_properties p, cl_int *status),
-    (context, id, p, status))
+    (context, id, p, status), context)
 WRAP_CREATE (cl_program, clCreateProgramWithSource, (cl_context context,
     cl_uint n, const char **text, const size_t *lengths, cl_int *status),
-    (context, n, text, lengths, status))
+    (context, n, text, lengths, status), context)
 WRAP_CREATE (cl_program, clCreateProgramWithBinary, (cl_context context,
     cl_uint n, const cl_device_id *ids, const size_t *lengths,
     const unsigned char **binaries, cl_int *each, cl_int *status),
-    (context, n, ids, lengths, binaries, each, status))
+    (context, n, ids, lengths, binaries, each, status), context)
 WRAP_CREATE (cl_kernel, clCreateKernel, (cl_program p, const char *name,
-    cl_int *status), (p, name, status))
+    cl_int *status), (p, name, status), p)
+
+WRAP_RETAIN (clRetainContext, cl_context)
+WRAP_RETAIN (clRetainMemObject, cl_mem)
 
 WRAP_RELEASE (clReleaseContext, cl_context)
 WRAP_RELEASE (clReleaseCommandQueue, cl_command_queue)
 WRAP_RELEASE (clReleaseProgram, cl_program)
 WRAP_RELEASE (clReleaseKernel, cl_kernel)
 /* clang-format on */
+
+cl_event
+clCreateUserEvent (cl_context context, cl_int *status)
+{
+  USE (context);
+  cl_event event = REAL (clCreateUserEvent) (context, status);
+
+  gain (event);
+  return event;
+}
+
+cl_int
+clFinish (cl_command_queue q)
+{
+  USE (q);
+  return REAL (clFinish) (q);
+}
+
+cl_int
+clGetMemObjectInfo (cl_mem buffer, cl_mem_info key, QUERY)
+{
+  USE (buffer);
+  return REAL (clGetMemObjectInfo) (buffer, key, size, value, got);
+}
 
 cl_int
 clGetDeviceInfo (cl_device_id id, cl_device_info key, QUERY)
@@ -293,6 +419,7 @@ clGetDeviceInfo (cl_device_id id, cl_device_info key, QUERY)
 cl_int
 clGetEventInfo (cl_event event, cl_event_info key, QUERY)
 {
+  USE (event);
   cl_int status = fails (__func__) ?
       FAULT :
       REAL (clGetEventInfo) (event, key, size, value, got);
@@ -308,6 +435,7 @@ clGetEventInfo (cl_event event, cl_event_info key, QUERY)
 cl_int
 clWaitForEvents (cl_uint n, const cl_event *list)
 {
+  use_events (__func__, n, list);
   for (guint i = 0; i < n; i++)
     note (&only_polled, list[i], FALSE);
   return fails (__func__) ? FAULT : REAL (clWaitForEvents) (n, list);
@@ -321,8 +449,8 @@ clReleaseEvent (cl_event event)
     g_error ("a poll was taken for a wait");
   G_UNLOCK (state);
 
+  lose (__func__, event);
   cl_int status = REAL (clReleaseEvent) (event);
-  g_atomic_int_add (&objects, -1);
   return fails (__func__) ? FAULT : status;
 }
 
@@ -343,9 +471,10 @@ add_wrap (cl_mem buffer, const guint8 *start, gsize size)
     const guint8 *other;
     gsize length;
 
-    clGetMemObjectInfo (
-        link->data, CL_MEM_HOST_PTR, sizeof other, &other, NULL);
-    clGetMemObjectInfo (link->data, CL_MEM_SIZE, sizeof length, &length, NULL);
+    REAL (clGetMemObjectInfo)
+    (link->data, CL_MEM_HOST_PTR, sizeof other, &other, NULL);
+    REAL (clGetMemObjectInfo)
+    (link->data, CL_MEM_SIZE, sizeof length, &length, NULL);
     if (other < start + size && start < other + length)
       g_error ("two buffers overlap in the host's memory");
   }
@@ -357,6 +486,7 @@ cl_mem
 clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
     cl_int *status)
 {
+  USE (context);
   *status = FAULT;
   cl_mem buffer = fails (flags & CL_MEM_USE_HOST_PTR ? SHIM_WRAP : __func__) ?
       NULL :
@@ -364,10 +494,9 @@ clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *host,
 
   if (buffer && (flags & CL_MEM_USE_HOST_PTR))
     add_wrap (buffer, host, size);
-  if (buffer) {
-    g_atomic_int_inc (&objects);
+  gain (buffer);
+  if (buffer)
     g_atomic_pointer_add (&bytes, size);
-  }
   return buffer;
 }
 
@@ -375,12 +504,13 @@ cl_mem
 clCreateSubBuffer (cl_mem whole, cl_mem_flags flags, cl_buffer_create_type type,
     const void *region, cl_int *status)
 {
-  cl_mem part = REAL (clCreateSubBuffer) (whole, flags, type, region, status);
+  USE (whole);
+  *status = FAULT;
+  cl_mem part = fails (__func__) ?
+      NULL :
+      REAL (clCreateSubBuffer) (whole, flags, type, region, status);
 
-  if (part) {
-    g_atomic_int_inc (&objects);
-    g_atomic_pointer_add (&bytes, ((const cl_buffer_region *) region)->size);
-  }
+  gain (part);
   return part;
 }
 
@@ -412,6 +542,7 @@ cl_mem
 clCreateBufferWithProperties (cl_context context, const cl_ulong *properties,
     cl_mem_flags flags, size_t size, void *host, cl_int *status)
 {
+  USE (context);
   *status = FAULT;
   if (fails (__func__))
     return NULL;
@@ -419,23 +550,30 @@ clCreateBufferWithProperties (cl_context context, const cl_ulong *properties,
   cl_mem buffer = imports ? import_file (context, properties[1], size, status) :
                             REAL (clCreateBufferWithProperties) (
                                 context, properties, flags, size, host, status);
-  if (buffer) {
-    g_atomic_int_inc (&objects);
+  gain (buffer);
+  if (buffer)
     g_atomic_pointer_add (&bytes, size);
-  }
   return buffer;
 }
 
 cl_int
 clReleaseMemObject (cl_mem buffer)
 {
+  cl_mem whole = NULL;
   size_t size = 0;
 
   clGetMemObjectInfo (buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
-  g_atomic_pointer_add (&bytes, -size);
-  g_atomic_int_add (&objects, -1);
-  note (&write_mapped, buffer, FALSE);
-  note (&wraps, buffer, FALSE);
+  clGetMemObjectInfo (
+      buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof whole, &whole, NULL);
+  if (lose (__func__, buffer)) {
+    /* A part's bytes are counted with its whole. */
+    g_atomic_pointer_add (&bytes, whole ? 0 : -size);
+    note (&write_mapped, buffer, FALSE);
+    note (&wraps, buffer, FALSE);
+    G_LOCK (state);
+    PLACE_OF (buffer) = buffer;
+    G_UNLOCK (state);
+  }
 
   cl_int status = REAL (clReleaseMemObject) (buffer);
   return fails (__func__) ? FAULT : status;
@@ -445,13 +583,15 @@ void *
 clEnqueueMapBuffer (cl_command_queue q, cl_mem buffer, cl_bool block,
     cl_map_flags flags, size_t from, size_t size, EVENTS, cl_int *status)
 {
+  USE (q, buffer);
+  use_events (__func__, n, list);
   *status = FAULT;
   void *data = fails (__func__) ?
       NULL :
       REAL (clEnqueueMapBuffer) (
           q, buffer, block, flags, from, size, n, list, event, status);
 
-  g_atomic_int_add (&objects, data && event);
+  gain (data && event ? *event : NULL);
   if (data && (flags & CL_MAP_WRITE))
     note (&write_mapped, buffer, TRUE);
   return data;
@@ -460,20 +600,29 @@ clEnqueueMapBuffer (cl_command_queue q, cl_mem buffer, cl_bool block,
 cl_int
 clEnqueueUnmapMemObject (cl_command_queue q, cl_mem buffer, void *data, EVENTS)
 {
+  USE (q, buffer);
+  use_events (__func__, n, list);
   if (fails (__func__))
     return FAULT;
 
   note (&write_mapped, buffer, FALSE);
-  g_atomic_int_add (&objects, event != NULL);
-  return REAL (clEnqueueUnmapMemObject) (q, buffer, data, n, list, event);
+  cl_int status =
+      REAL (clEnqueueUnmapMemObject) (q, buffer, data, n, list, event);
+  gain (status == CL_SUCCESS && event ? *event : NULL);
+  return status;
 }
 
 cl_int
 clSetKernelArg (cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
+  cl_mem buffer =
+      value && size == sizeof (cl_mem) ? *(const cl_mem *) value : NULL;
+
+  USE (kernel);
   G_LOCK (state);
-  if (size == sizeof (cl_mem) &&
-      g_slist_find (write_mapped, *(const cl_mem *) value))
+  if (buffer && PLACE_OF (buffer) == buffer)
+    g_error ("argument %u of a kernel has been released", index);
+  if (g_slist_find (write_mapped, buffer))
     g_error ("argument %u of a kernel is mapped for writing", index);
   G_UNLOCK (state);
   return fails (__func__) ? FAULT :

@@ -2,8 +2,9 @@
 
 /* A library that is loaded ahead of the OpenCL loader. It counts calls and
  * objects, makes calls fail, and aborts on what the specification forbids and
- * PoCL would let pass: a kernel on a buffer that the host has mapped for
- * writing, buffers over the same bytes of the host, and a poll with no wait. */
+ * PoCL would let pass: the use of an object that has been released, a kernel on
+ * a buffer that the host has mapped for writing, buffers over the same bytes of
+ * the host, and a poll with no wait. */
 
 #pragma once
 
@@ -15,6 +16,8 @@ extern const gchar *const shim_functions[];
 #define SHIM_COMMAND "a command"
 /* So is this, for clCreateBuffer() over the host's own bytes. */
 #define SHIM_WRAP "a wrap"
+/* And this, for clEnqueueNDRangeKernel() on the frames of several streams. */
+#define SHIM_BATCH "a batch"
 
 /* Clears the counts of calls. The @nth call of @function, from 1, will fail
  * with CL_OUT_OF_RESOURCES, unless @function is NULL. */
