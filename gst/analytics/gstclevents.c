@@ -28,7 +28,7 @@ typedef struct {
   GstClockTime seen;
 } Unnamed;
 
-struct _GstClEvents {
+struct _GstClEventFinder {
   GstClEventFunc notify;
   gpointer data;
 
@@ -173,7 +173,7 @@ merge (GstClEventNotice *whole, const GstClEventNotice *part)
 
 /* Whether @object has had its chance to hold an event since its onset. */
 static gboolean
-is_known (const GstClEvents *self, const GstClObject *object)
+is_known (const GstClEventFinder *self, const GstClObject *object)
 {
   guint place;
 
@@ -192,8 +192,8 @@ is_known (const GstClEvents *self, const GstClObject *object)
 /* The first frame of the movement with which @object begins to hold, and its
  * box there. */
 static const GstClMoment *
-date (const GstClEvents *self, const Frame *frame, const GstClObject *object,
-    const GstClBox **box)
+date (const GstClEventFinder *self, const Frame *frame,
+    const GstClObject *object, const GstClBox **box)
 {
   *box = &object->box;
   if (!gst_cl_object_has_id (object) ||
@@ -210,7 +210,7 @@ date (const GstClEvents *self, const Frame *frame, const GstClObject *object,
 
 static void
 prepare_begin (
-    GstClEvents *self, const GstClEventParams *params, const Frame *frame)
+    GstClEventFinder *self, const GstClEventParams *params, const Frame *frame)
 {
   const GArray *objects = frame->view.objects;
   GstClockTime earliest = GST_CLOCK_TIME_NONE;
@@ -234,7 +234,7 @@ prepare_begin (
 }
 
 static gboolean
-is_proven (const GstClEvents *self, const GstClEventParams *params,
+is_proven (const GstClEventFinder *self, const GstClEventParams *params,
     const GstClEventNotice *holders)
 {
   if (params->min_frames > 0)
@@ -244,7 +244,7 @@ is_proven (const GstClEvents *self, const GstClEventParams *params,
 }
 
 static void
-end_event (GstClEvents *self)
+end_event (GstClEventFinder *self)
 {
   self->streak = 0;
   if (self->open) {
@@ -254,7 +254,7 @@ end_event (GstClEvents *self)
 }
 
 static gboolean
-gap_has_passed (const GstClEvents *self, const GstClEventParams *params,
+gap_has_passed (const GstClEventFinder *self, const GstClEventParams *params,
     const Frame *frame, gboolean held)
 {
   GstClockTime quiet = frame->when.elapsed - self->finish.when.elapsed;
@@ -267,7 +267,7 @@ gap_has_passed (const GstClEvents *self, const GstClEventParams *params,
 }
 
 static void
-extend_streak (GstClEvents *self, const GstClEventParams *params,
+extend_streak (GstClEventFinder *self, const GstClEventParams *params,
     const Frame *frame, const GstClEventNotice *holders)
 {
   gboolean was_open = self->open;
@@ -301,7 +301,8 @@ extend_streak (GstClEvents *self, const GstClEventParams *params,
 }
 
 static void
-count (GstClEvents *self, const GstClEventParams *params, const Frame *frame)
+count (
+    GstClEventFinder *self, const GstClEventParams *params, const Frame *frame)
 {
   g_auto (GstClEventNotice) holders = { 0 };
   GArray *objects = frame->view.objects;
@@ -340,7 +341,7 @@ count (GstClEvents *self, const GstClEventParams *params, const Frame *frame)
 
 /* Reports an object that has gone without a label, late. */
 static void
-admit (GstClEvents *self, Unnamed *object)
+admit (GstClEventFinder *self, Unnamed *object)
 {
   GstClEventNotice *begin = &object->begin;
   gboolean was_open = self->open, has_past = self->finish.event > 0;
@@ -372,7 +373,7 @@ admit (GstClEvents *self, Unnamed *object)
 
 /* Admits those that were last seen before @time. */
 static void
-admit_gone (GstClEvents *self, GstClockTime time)
+admit_gone (GstClEventFinder *self, GstClockTime time)
 {
   for (guint i = 0; i < self->unnamed->len; i++) {
     Unnamed object = g_array_index (self->unnamed, Unnamed, i);
@@ -387,7 +388,7 @@ admit_gone (GstClEvents *self, GstClockTime time)
 }
 
 static void
-note_unnamed (GstClEvents *self, const GstClEventParams *params,
+note_unnamed (GstClEventFinder *self, const GstClEventParams *params,
     const Frame *frame, const GstClObject *object, gboolean waits)
 {
   gboolean would_hold = waits && holds (params, &frame->view, object);
@@ -423,7 +424,7 @@ note_unnamed (GstClEvents *self, const GstClEventParams *params,
  * not there, so an event that waited for a label dates from its onset. */
 static GArray *
 filter_objects (
-    GstClEvents *self, const GstClEventParams *params, const Frame *frame)
+    GstClEventFinder *self, const GstClEventParams *params, const Frame *frame)
 {
   const GstClView *view = &frame->view;
   GArray *taken = g_array_new (FALSE, FALSE, sizeof (GstClObject));
@@ -443,7 +444,7 @@ filter_objects (
 
 /* Acts on what @time has learnt about the previous frame. */
 static void
-settle_doubt (GstClEvents *self, const GstClEventParams *params,
+settle_doubt (GstClEventFinder *self, const GstClEventParams *params,
     const GstClTimeline *time)
 {
   g_auto (Frame) frame = self->waiting;
@@ -462,7 +463,7 @@ settle_doubt (GstClEvents *self, const GstClEventParams *params,
 }
 
 gboolean
-gst_cl_events_step (GstClEvents *self, const GstClEventParams *params,
+gst_cl_events_step (GstClEventFinder *self, const GstClEventParams *params,
     const GstClTimeline *time, const GstClView *view)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
@@ -498,7 +499,7 @@ gst_cl_events_step (GstClEvents *self, const GstClEventParams *params,
 }
 
 void
-gst_cl_events_finish (GstClEvents *self)
+gst_cl_events_finish (GstClEventFinder *self)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
 
@@ -509,7 +510,7 @@ gst_cl_events_finish (GstClEvents *self)
 }
 
 void
-gst_cl_events_suspend (GstClEvents *self)
+gst_cl_events_suspend (GstClEventFinder *self)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
 
@@ -518,7 +519,7 @@ gst_cl_events_suspend (GstClEvents *self)
 }
 
 gboolean
-gst_cl_events_resume (GstClEvents *self)
+gst_cl_events_resume (GstClEventFinder *self)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
   gboolean was_suspended = self->suspended;
@@ -528,7 +529,7 @@ gst_cl_events_resume (GstClEvents *self)
 }
 
 void
-gst_cl_events_restart (GstClEvents *self)
+gst_cl_events_restart (GstClEventFinder *self)
 {
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
 
@@ -537,10 +538,10 @@ gst_cl_events_restart (GstClEvents *self)
   self->finish.event = 0;
 }
 
-GstClEvents *
+GstClEventFinder *
 gst_cl_events_new (GstClEventFunc notify, gpointer data)
 {
-  GstClEvents *self = g_new0 (GstClEvents, 1);
+  GstClEventFinder *self = g_new0 (GstClEventFinder, 1);
 
   self->notify = notify;
   self->data = data;
@@ -550,7 +551,7 @@ gst_cl_events_new (GstClEventFunc notify, gpointer data)
 }
 
 void
-gst_cl_events_free (GstClEvents *self)
+gst_cl_events_free (GstClEventFinder *self)
 {
   clear_notice (&self->begin);
   clear_notice (&self->finish);

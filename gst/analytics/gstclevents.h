@@ -58,26 +58,26 @@ typedef struct {
  * gst_cl_events_finish(). */
 typedef void (*GstClEventFunc) (const GstClEventNotice *notice, gpointer data);
 
-typedef struct _GstClEvents GstClEvents;
+typedef struct _GstClEventFinder GstClEventFinder;
 
-GstClEvents *gst_cl_events_new (GstClEventFunc notify, gpointer data);
-void gst_cl_events_free (GstClEvents *events);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClEvents, gst_cl_events_free)
+GstClEventFinder *gst_cl_events_new (GstClEventFunc notify, gpointer data);
+void gst_cl_events_free (GstClEventFinder *events);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClEventFinder, gst_cl_events_free)
 
 /* Counts the frame that @time has just moved on to, or with no @view the gap.
  * Returns whether an event is open. */
-gboolean gst_cl_events_step (GstClEvents *events,
+gboolean gst_cl_events_step (GstClEventFinder *events,
     const GstClEventParams *params, const GstClTimeline *time,
     const GstClView *view);
 
 /* Finishes the open event, if any. Any thread may call it. */
-void gst_cl_events_finish (GstClEvents *events);
+void gst_cl_events_finish (GstClEventFinder *events);
 
 /* The same, and frames count as empty until gst_cl_events_resume(), which
  * returns whether they did. */
-void gst_cl_events_suspend (GstClEvents *events);
-gboolean gst_cl_events_resume (GstClEvents *events);
+void gst_cl_events_suspend (GstClEventFinder *events);
+gboolean gst_cl_events_resume (GstClEventFinder *events);
 
 /* Finishes the open event, and then starts afresh, for a new timeline and new
  * ids. */
-void gst_cl_events_restart (GstClEvents *events);
+void gst_cl_events_restart (GstClEventFinder *events);

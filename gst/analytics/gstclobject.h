@@ -17,9 +17,11 @@ typedef struct {
 typedef struct {
   /* As messages give them. Only @running_time is always valid. */
   GstClockTime pts, duration, running_time, stream_time;
-  /* The time that decisions go by. It never runs backwards, and a stray
-   * timestamp does not move it. */
+  /* The time that decisions go by, which is the footage's. It never runs
+   * backwards, and a stray timestamp does not move it. */
   GstClockTime elapsed;
+  /* The footage's seconds in a second of running time. Above 0. */
+  gdouble speed;
   /* The clock time of @running_time, in nanoseconds since 1970. */
   GstClockTime unix_time;
   gboolean has_unix_time;

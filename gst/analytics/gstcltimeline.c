@@ -24,6 +24,14 @@
 /* Nanoseconds from NTP's epoch, which is 1900, to that of Unix. */
 #define NTP_TO_UNIX (G_GUINT64_CONSTANT (2208988800) * GST_SECOND)
 
+/* @time times @factor, which is above 0. */
+static GstClockTime
+scale (GstClockTime time, gdouble factor)
+{
+  return factor == 1 ? time :
+                       (GstClockTime) MIN (time * factor + 0.5, LONGEST_SPAN);
+}
+
 static GstClMoment
 locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
 {
@@ -32,6 +40,7 @@ locate (const GstSegment *segment, GstClockTime pts, GstClockTime duration)
     .duration = duration,
     .running_time = GST_CLOCK_TIME_NONE,
     .stream_time = GST_CLOCK_TIME_NONE,
+    .speed = ABS (segment->rate * segment->applied_rate),
   };
 
   if (segment->format == GST_FORMAT_TIME) {
@@ -103,6 +112,22 @@ running_length (const GstSegment *segment, GstClockTime duration)
                                                                        0;
 }
 
+/* The stamp of @moment, which follows the present. At a new rate of play,
+ * stamps go on from where the segment starts. */
+static GstClockTime
+take_stamp (
+    GstClTimeline *self, const GstSegment *segment, const GstClMoment *moment)
+{
+  if (self->anchored)
+    self->shift += scale (segment->base, self->now.speed) -
+        scale (segment->base, moment->speed);
+  else
+    self->shift = 0;
+  return GST_CLOCK_TIME_IS_VALID (moment->running_time) ?
+      scale (moment->running_time, moment->speed) + self->shift :
+      GST_CLOCK_TIME_NONE;
+}
+
 /* Rounded up, so that whole seconds of frames are not a little short. */
 static GstClockTime
 nominal_step (const GstVideoInfo *info)
@@ -134,7 +159,8 @@ settle_doubt (GstClTimeline *self, GstClockTime next)
   if (!self->in_doubt)
     return;
 
-  gboolean goes_on = GST_CLOCK_TIME_IS_VALID (next) && next >= self->stamp &&
+  gboolean goes_on = GST_CLOCK_TIME_IS_VALID (next) &&
+      GST_CLOCK_DIFF (self->stamp, next) >= 0 &&
       (self->forwards || lead (self, next) < 0);
   if (!goes_on) {
     self->jump = GST_CL_JUMP_STRAY;
@@ -164,14 +190,17 @@ gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
 {
   GstClMoment now =
       locate (segment, GST_BUFFER_PTS (buffer), GST_BUFFER_DURATION (buffer));
-  GstClockTime stamp = now.running_time, nominal = nominal_step (info);
+  GstClockTime stamp = take_stamp (self, segment, &now);
+  GstClockTime nominal =
+      scale (nominal_step (info), ABS (segment->applied_rate));
   GstClockTime usual = self->pace ? self->pace : nominal, step = nominal;
   gboolean stamped = GST_CLOCK_TIME_IS_VALID (stamp), measured = FALSE;
 
   move_on (self, stamp);
   /* A jump that has just been confirmed may be the stream's new pace. */
   GstClockTime slowest = MAX (MAX (usual, nominal),
-      MAX (self->late, running_length (segment, now.duration)));
+      MAX (self->late,
+          scale (running_length (segment, now.duration), now.speed)));
   gdouble longest = MAX (JITTER, LONGEST_STEP * slowest);
 
   /* A repeated timestamp tells no more than a missing one. */
@@ -190,7 +219,7 @@ gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
   }
 
   now.elapsed = self->begun ? self->now.elapsed + step : 0;
-  now.running_time = stamped ? stamp : self->expected;
+  now.running_time = stamped ? now.running_time : self->expected;
   read_clock (&now, buffer);
   /* A gap event's time is a hole, as far as it goes beyond a usual step. */
   if (self->now.elapsed > self->frame)
@@ -200,7 +229,7 @@ gst_cl_timeline_frame (GstClTimeline *self, const GstSegment *segment,
   self->step = (gdouble) step / GST_SECOND;
   self->begun = TRUE;
   self->frame = now.elapsed;
-  self->expected = now.running_time + nominal;
+  self->expected = now.running_time + scale (nominal, 1 / now.speed);
   if (measured)
     self->pace = step;
   if (stamped)
@@ -225,13 +254,14 @@ gst_cl_timeline_gap (
     end.running_time = self->expected + length;
   else if (segment->rate > 0)
     end.running_time += length;
-  move_on (self, stamped ? end.running_time : GST_CLOCK_TIME_NONE);
+  GstClockTime stamp = take_stamp (self, segment, &end);
+  move_on (self, stamped ? stamp : GST_CLOCK_TIME_NONE);
 
   /* Upstream says that this time has passed, so it needs no confirming. */
-  GstClockTimeDiff ahead = lead (self, end.running_time);
+  GstClockTimeDiff ahead = lead (self, stamp);
   gboolean follows = stamped && self->anchored && ahead >= -JITTER;
-  end.elapsed =
-      self->now.elapsed + (follows ? (guint64) MAX (ahead, 0) : length);
+  end.elapsed = self->now.elapsed +
+      (follows ? (guint64) MAX (ahead, 0) : scale (length, end.speed));
   infer_clock (&end, &self->now, segment);
 
   self->now = end;
@@ -239,7 +269,7 @@ gst_cl_timeline_gap (
   self->expected = end.running_time;
   self->stamp = GST_CLOCK_TIME_NONE;
   if (stamped && !follows)
-    anchor (self, end.running_time);
+    anchor (self, stamp);
 }
 
 void
@@ -254,7 +284,8 @@ GstClMoment
 gst_cl_moment_before (const GstClMoment *now, const GstSegment *segment,
     GstClockTime running_time)
 {
-  GstClockTime ago = now->running_time - running_time;
+  GstClockTime ago = scale (now->running_time - running_time,
+      ABS (segment->rate * segment->applied_rate));
 
   if (ago > GST_CL_LONGEST_PAST)
     return *now;

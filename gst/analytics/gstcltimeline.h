@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Turns the timestamps that streams really have into a time to decide by.
+ * That is the footage's, so the rate of play does not change it.
  *
  * A timestamp that jumps, either way, is in doubt, and its frame counts as one
  * usual step. The next frame tells whether it was a stray or the stream goes on
@@ -37,9 +38,10 @@ typedef struct {
 
   /*< private >*/
   gboolean begun, anchored, forwards;
-  /* Takes a running time to `elapsed`, modulo 2^64. */
-  guint64 offset;
-  /* Running times: the last that was stamped, and that of a frame with none. */
+  /* A stamp is a running time at the footage's pace: times @now.speed, plus
+   * @shift. @offset takes it to `elapsed`. Both are modulo 2^64. */
+  guint64 shift, offset;
+  /* The last stamp, and the running time of a frame with none. */
   GstClockTime stamp, expected;
   /* The last frame's `elapsed`, and the last step that timestamps showed. */
   GstClockTime frame, pace;

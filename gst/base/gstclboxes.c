@@ -53,6 +53,10 @@ read_track (const Frame *frame, const GstStructure *track, GstClObject *object)
   GstClWaypoint waypoint;
 
   gst_structure_get_boolean (track, "moving", &object->moving);
+  gst_structure_get_double (track, "age", &object->age);
+  gst_structure_get_double (track, "vx", &object->vx);
+  gst_structure_get_double (track, "vy", &object->vy);
+  gst_structure_get_double (track, "score", &object->score);
   object->has_track =
       gst_structure_get_double (track, "still", &object->still_for) &&
       read_waypoint (
@@ -286,6 +290,153 @@ gst_cl_boxes_check_ids (
          "such as clmotion with report=objects.",
             GST_OBJECT_NAME (element)),
         (NULL));
+}
+
+/* The source pad that feeds @pad's element, or NULL unless there is just one.
+ */
+static GstPad *
+find_feeder (GstPad *pad)
+{
+  g_autoptr (GstIterator) links = gst_pad_iterate_internal_links (pad);
+  g_auto (GValue) first = G_VALUE_INIT, second = G_VALUE_INIT;
+
+  return links && gst_iterator_next (links, &first) == GST_ITERATOR_OK &&
+          gst_iterator_next (links, &second) == GST_ITERATOR_DONE ?
+      gst_pad_get_peer (g_value_get_object (&first)) :
+      NULL;
+}
+
+static gboolean
+is_of_class (GstElement *element, const gchar *word)
+{
+  const gchar *klass =
+      gst_element_get_metadata (element, GST_ELEMENT_METADATA_KLASS);
+
+  return klass && strstr (klass, word);
+}
+
+/* Whether @element could be someone's detector. No class of element means that,
+ * so it is any but a converter, unless it is from a package that has none. */
+static gboolean
+may_detect (GstElement *element)
+{
+  static const gchar *const harmless[] = { "gstreamer", "gst-plugins-base",
+    "gst-plugins-good", NULL };
+  GstElementFactory *factory = gst_element_get_factory (element);
+  g_autoptr (GstPlugin) plugin = factory ?
+      gst_plugin_feature_get_plugin (GST_PLUGIN_FEATURE (factory)) :
+      NULL;
+
+  if (GST_IS_BIN (element) || is_of_class (element, "Converter"))
+    return FALSE;
+  return !plugin ||
+      !(g_str_has_prefix (gst_plugin_get_name (plugin), "clvision") ||
+          g_strv_contains (harmless, gst_plugin_get_source (plugin)));
+}
+
+static gboolean
+is_a (GstElement *element, const gchar *name)
+{
+  GstElementFactory *factory = gst_element_get_factory (element);
+
+  return factory && g_str_equal (GST_OBJECT_NAME (factory), name);
+}
+
+/* The labels that boxes can have at @element, or NULL if there is no telling.
+ * It goes by the elements upstream, since a query would pass through others'
+ * detectors unnoticed. */
+static GStrv
+find_labels (GstElement *element)
+{
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (element, "sink");
+  g_autoptr (GstPad) pad = gst_pad_get_peer (sink);
+  gboolean has_ours = FALSE;
+  GStrv labels;
+
+  while (pad) {
+    g_autoptr (GstPad) present = g_steal_pointer (&pad);
+    /* The inner side of a bin's pad has none. */
+    g_autoptr (GstElement) parent = gst_pad_get_parent_element (present);
+
+    if (parent && is_a (parent, "clclassify")) {
+      g_object_get (parent, "known-labels", &labels, NULL);
+      return labels;
+    }
+    if (parent &&
+        (is_of_class (parent, "Decoder") || is_of_class (parent, "Source")))
+      break;
+    if (parent && may_detect (parent))
+      return NULL;
+    has_ours |=
+        parent && (is_a (parent, "clmotion") || is_a (parent, "clblobs"));
+    pad = find_feeder (present);
+  }
+  return has_ours ? g_new0 (gchar *, 1) : NULL;
+}
+
+static gboolean
+can_match (const gchar *word, GStrv labels)
+{
+  gchar *filter[] = { (gchar *) word, NULL };
+  gboolean matches = gst_cl_filter_takes (filter, &(GstClLabel){ 0 }, TRUE);
+
+  for (guint i = 0; labels[i] && !matches; i++) {
+    GstClLabel label = label_from_name (labels[i]);
+
+    matches = gst_cl_filter_takes (filter, &label, TRUE);
+  }
+  return matches;
+}
+
+/* Whether one of @objects has a label that is not among @labels, as when the
+ * application attaches its own. */
+static gboolean
+has_other_label (const GArray *objects, GStrv labels)
+{
+  for (guint i = 0; objects && i < objects->len; i++) {
+    const gchar *name = g_array_index (objects, GstClObject, i).label.name;
+
+    if (name && !g_strv_contains ((const gchar *const *) labels, name))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+void
+gst_cl_boxes_check_only (
+    GstClOnlyCheck *self, gpointer element, GStrv only, const GArray *objects)
+{
+  if (only && self->checked &&
+      g_strv_equal (
+          (const gchar *const *) only, (const gchar *const *) self->checked))
+    return;
+
+  g_auto (GStrv) before = g_steal_pointer (&self->checked);
+  g_auto (GStrv) labels = only ? find_labels (element) : NULL;
+
+  self->checked = g_strdupv (only);
+  if (!labels || has_other_label (objects, labels))
+    return;
+
+  g_autofree gchar *list = g_strjoinv (", ", labels);
+  for (guint i = 0; only[i]; i++) {
+    if (can_match (only[i], labels) ||
+        (before && g_strv_contains ((const gchar *const *) before, only[i])))
+      continue;
+    GST_ELEMENT_WARNING (element, RESOURCE, SETTINGS,
+        ("only: \"%s\" matches no object. %s%s", only[i],
+            *labels ?
+                "It takes unknown, and these labels and their categories: " :
+                "With no clclassify upstream, all are unknown.",
+            list),
+        (NULL));
+  }
+}
+
+void
+gst_cl_only_check_clear (GstClOnlyCheck *self)
+{
+  g_clear_pointer (&self->checked, g_strfreev);
 }
 
 void

@@ -25,6 +25,19 @@ typedef struct {
 void gst_cl_boxes_check_ids (
     GstClIdCheck *check, gpointer element, const GArray *objects);
 
+/* The words of `only` that an element last had. It starts as { 0 }. */
+typedef struct {
+  GStrv checked;
+} GstClOnlyCheck;
+
+/* Posts a warning for each new word of @only that no box can match, as far as
+ * the elements upstream of @element's pad `sink` tell. Call it for each frame,
+ * with what gst_cl_filter_parse() gave and the frame's @objects. Either may be
+ * NULL. Do not hold the object lock. */
+void gst_cl_boxes_check_only (
+    GstClOnlyCheck *check, gpointer element, GStrv only, const GArray *objects);
+void gst_cl_only_check_clear (GstClOnlyCheck *check);
+
 /* For an element that touches no pixel: pads for any video in any memory, and
  * @info from their @caps. With a format that this GStreamer does not know, it
  * has only the size and the rate. */

@@ -114,7 +114,7 @@ gst_cl_event_source_sink_event (
     GstClEventSource *self, GstEvent *event, gpointer parent_class)
 {
   GstEventType type = GST_EVENT_TYPE (event);
-  gboolean ends = type == GST_EVENT_EOS || gst_cl_event_is_offline (event);
+  gboolean ends = gst_cl_event_is_end (event);
 
   if (ends || type == GST_EVENT_FLUSH_STOP) {
     gst_cl_events_finish (self->events);

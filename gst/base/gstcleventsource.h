@@ -36,7 +36,7 @@ typedef struct {
 
   /*< private >*/
   GstBaseTransform *element;
-  GstClEvents *events;
+  GstClEventFinder *events;
   /* Of GstEvent. Any thread can finish an event, but only the streaming thread
    * may say so downstream. */
   GAsyncQueue *outbox;

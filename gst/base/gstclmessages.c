@@ -164,3 +164,11 @@ gst_cl_event_is_offline (GstEvent *event)
   return GST_EVENT_TYPE (event) == GST_EVENT_CUSTOM_DOWNSTREAM &&
       gst_event_has_name (event, GST_CL_OFFLINE);
 }
+
+gboolean
+gst_cl_event_is_end (GstEvent *event)
+{
+  return GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
+      GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT_DONE ||
+      gst_cl_event_is_offline (event);
+}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The element messages that tell what gst/analytics finds, and the event that
- * tells of a lost camera. */
+/* The element messages that tell what gst/analytics finds, and the events
+ * that end what it has begun. */
 
 #pragma once
 
@@ -27,6 +27,9 @@ GstStructure *gst_cl_message_new_motion (
 void gst_cl_message_post_count (
     const GstClCountNotice *notice, gpointer element);
 
-/* Whether @event says that the camera has been lost. An element then finishes
- * what it has begun, as at the end of a stream, and passes the event on. */
+/* Whether @event says that the camera has been lost. */
 gboolean gst_cl_event_is_offline (GstEvent *event);
+
+/* Whether @event is that, or the end of the stream or of a segment seek. An
+ * element then finishes what it has begun, and passes the event on. */
+gboolean gst_cl_event_is_end (GstEvent *event);

@@ -10,6 +10,9 @@
 #endif
 
 #define MOTION g_quark_from_static_string ("motion")
+/* The GstCustomMeta that tells applications what a region's parameters do.
+ * videoconvert strips those, but copies a meta that has no tags. */
+#define OBJECTS_META "GstClObjectsMeta"
 
 void
 gst_cl_metas_register (void)
@@ -19,6 +22,7 @@ gst_cl_metas_register (void)
   if (gst_meta_get_info (GST_CL_SKIPPED_META))
     return;
   gst_meta_register_custom (GST_CL_SKIPPED_META, no_tags, NULL, NULL, NULL);
+  gst_meta_register_custom (OBJECTS_META, no_tags, NULL, NULL, NULL);
   gst_meta_register_custom (GST_CL_STAND_IN_META, no_tags, NULL, NULL, NULL);
 }
 
@@ -65,10 +69,13 @@ next_id (GstBuffer *buffer)
   return id;
 }
 
+/* An object's score, or the share of its box that a plain region fills. */
 static gdouble
-filled_share (const GstClObject *object)
+confidence (const GstClObject *object)
 {
-  return object->area / ((gdouble) object->box.width * object->box.height);
+  return object->id != 0 ?
+      object->score :
+      object->area / ((gdouble) object->box.width * object->box.height);
 }
 
 /* The members of an array must all have one type. */
@@ -89,14 +96,19 @@ write_waypoint (const GstClWaypoint *w)
   return point;
 }
 
-static void
-write_past (GstStructure *track, const GstClObject *object)
+static GstStructure *
+write_track (const GstClObject *object)
 {
+  GstStructure *track =
+      gst_structure_new ("track", "age", G_TYPE_DOUBLE, object->age, "vx",
+          G_TYPE_DOUBLE, object->vx, "vy", G_TYPE_DOUBLE, object->vy, "moving",
+          G_TYPE_BOOLEAN, object->moving, "score", G_TYPE_DOUBLE, object->score,
+          "still", G_TYPE_DOUBLE, object->still_for, NULL);
   GValue onset = write_waypoint (&object->onset), points = G_VALUE_INIT;
 
   gst_structure_take_value (track, "onset", &onset);
   if (!object->path)
-    return;
+    return track;
 
   gst_value_array_init (&points, object->path->len);
   for (guint i = 0; i < object->path->len; i++) {
@@ -106,6 +118,61 @@ write_past (GstStructure *track, const GstClObject *object)
     gst_value_array_append_and_take_value (&points, &point);
   }
   gst_structure_take_value (track, "path", &points);
+  return track;
+}
+
+static void
+write_label (GstStructure *structure, const GstClLabel *label)
+{
+  gst_structure_set (structure, "label", G_TYPE_STRING,
+      gst_cl_label_name (label), "category", G_TYPE_STRING,
+      gst_cl_category_name (label->category), "confidence", G_TYPE_DOUBLE,
+      label->confidence, "settled", G_TYPE_BOOLEAN, !label->pending, NULL);
+}
+
+static GValue
+write_object (const GstClObject *object)
+{
+  GstStructure *fields = gst_structure_new ("object", "id", G_TYPE_INT,
+      object->id, "region", G_TYPE_INT, object->region, NULL);
+  g_autoptr (GstStructure) track =
+      object->has_track ? write_track (object) : NULL;
+  GValue value = G_VALUE_INIT;
+
+  write_label (fields, &object->label);
+  if (track)
+    gst_structure_set (fields, "track", GST_TYPE_STRUCTURE, track, NULL);
+  g_value_take_boxed (g_value_init (&value, GST_TYPE_STRUCTURE), fields);
+  return value;
+}
+
+/* Attaches what outlasts the regions' parameters: @objects themselves for our
+ * elements, and those with an id for applications. */
+static void
+keep_objects (GstBuffer *buffer, const GstVideoInfo *info, GArray *objects,
+    const GstClMoment *now)
+{
+  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, OBJECTS_META);
+  GstStructure *fields = gst_custom_meta_get_structure (
+      meta ? meta : gst_buffer_add_custom_meta (buffer, OBJECTS_META));
+  GValue array = G_VALUE_INIT;
+
+  gst_cl_array_meta_add (buffer, GST_CL_ARRAY_OBJECTS, objects, info)->elapsed =
+      now->elapsed;
+
+  gst_value_array_init (&array, objects->len);
+  for (guint i = 0; i < objects->len; i++) {
+    const GstClObject *object = &g_array_index (objects, GstClObject, i);
+
+    if (object->has_id) {
+      GValue value = write_object (object);
+
+      gst_value_array_append_and_take_value (&array, &value);
+    }
+  }
+  gst_structure_set (fields, "width", G_TYPE_INT, info->width, "height",
+      G_TYPE_INT, info->height, NULL);
+  gst_structure_take_value (fields, "objects", &array);
 }
 
 static void
@@ -125,20 +192,13 @@ attach_region (GstBuffer *buffer, const GstVideoInfo *info,
           "x_max", G_TYPE_DOUBLE, (b->x + b->width) / width, "y_min",
           G_TYPE_DOUBLE, b->y / height, "y_max", G_TYPE_DOUBLE,
           (b->y + b->height) / height, "confidence", G_TYPE_DOUBLE,
-          filled_share (object), "area", G_TYPE_UINT, object->area, NULL));
+          confidence (object), "area", G_TYPE_UINT, object->area, NULL));
   if (object->id == 0)
     return;
 
   gst_video_region_of_interest_meta_add_param (meta,
       gst_structure_new ("object_id", "id", G_TYPE_INT, object->id, NULL));
-
-  GstStructure *track =
-      gst_structure_new ("track", "age", G_TYPE_DOUBLE, object->age, "vx",
-          G_TYPE_DOUBLE, object->vx, "vy", G_TYPE_DOUBLE, object->vy, "moving",
-          G_TYPE_BOOLEAN, object->moving, "score", G_TYPE_DOUBLE, object->score,
-          "still", G_TYPE_DOUBLE, object->still_for, NULL);
-  write_past (track, object);
-  gst_video_region_of_interest_meta_add_param (meta, track);
+  gst_video_region_of_interest_meta_add_param (meta, write_track (object));
 }
 
 #ifdef HAVE_ANALYTICS
@@ -160,7 +220,7 @@ attach_analytics (
     const GstClObject *o = &g_array_index (objects, GstClObject, i);
 
     gst_analytics_relation_meta_add_od_mtd (meta, MOTION, o->box.x, o->box.y,
-        o->box.width, o->box.height, filled_share (o), &boxes[i]);
+        o->box.width, o->box.height, confidence (o), &boxes[i]);
   }
 
   for (guint i = 0; i < objects->len; i++) {
@@ -170,7 +230,8 @@ attach_analytics (
     if (o->id == 0)
       continue;
 
-    GstClockTime age = MIN (o->age * GST_SECOND + 0.5, now->running_time);
+    GstClockTime age =
+        MIN (o->age / now->speed * GST_SECOND + 0.5, now->running_time);
     if (gst_analytics_relation_meta_add_tracking_mtd (
             meta, o->id, now->running_time - age, &track)) {
       gst_analytics_tracking_mtd_update_last_seen (&track, now->running_time);
@@ -196,8 +257,7 @@ gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,
     attach_region (buffer, info, object, object->region);
   }
   if (now && g_array_index (objects, GstClObject, 0).has_id)
-    gst_cl_array_meta_add (buffer, GST_CL_ARRAY_OBJECTS, objects, info)
-        ->elapsed = now->elapsed;
+    keep_objects (buffer, info, objects, now);
 #ifdef HAVE_ANALYTICS
   attach_analytics (buffer, objects, now);
 #endif
@@ -238,10 +298,7 @@ label_region (GstVideoRegionOfInterestMeta *region, const GstClLabel *label)
     param = gst_structure_new_empty ("classification");
     gst_video_region_of_interest_meta_add_param (region, param);
   }
-  gst_structure_set (param, "label", G_TYPE_STRING, gst_cl_label_name (label),
-      "category", G_TYPE_STRING, gst_cl_category_name (label->category),
-      "confidence", G_TYPE_DOUBLE, label->confidence, "settled", G_TYPE_BOOLEAN,
-      !label->pending, NULL);
+  write_label (param, label);
   if (label->name)
     region->roi_type = g_quark_from_static_string (label->name);
 }
@@ -274,6 +331,5 @@ gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
 #endif
   }
   if (objects->len > 0)
-    gst_cl_array_meta_add (buffer, GST_CL_ARRAY_OBJECTS, objects, info)
-        ->elapsed = now->elapsed;
+    keep_objects (buffer, info, objects, now);
 }

@@ -52,6 +52,9 @@ struct _GstClCount {
   GstVideoInfo info;
   GstClTimeline time;
   GstClIdCheck ids;
+  GstClOnlyCheck words;
+  /* The words of the last good `only`, or NULL. */
+  GStrv filter;
   gboolean cannot_draw;
 };
 
@@ -87,8 +90,9 @@ read_settings (GstClCount *self)
   GST_OBJECT_LOCK (self);
   if (read_shapes (self, &self->judge)) {
     self->current = self->settings;
-    gst_cl_counter_set_filter (
-        self->counter, self->only ? gst_cl_filter_parse (self->only) : NULL);
+    g_strfreev (self->filter);
+    self->filter = self->only ? gst_cl_filter_parse (self->only) : NULL;
+    gst_cl_counter_set_filter (self->counter, g_strdupv (self->filter));
   }
   GST_OBJECT_UNLOCK (self);
 
@@ -167,6 +171,7 @@ gst_cl_count_transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
       gst_cl_boxes_read (buffer, &self->info, &trans->segment, &self->time.now);
 
   gst_cl_boxes_check_ids (&self->ids, self, objects);
+  gst_cl_boxes_check_only (&self->words, self, self->filter, objects);
   if (!count (self, objects))
     return GST_FLOW_ERROR;
   if (!gst_base_transform_is_passthrough (trans))
@@ -205,8 +210,7 @@ static gboolean
 gst_cl_count_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstClCount *self = GST_CL_COUNT (trans);
-  gboolean ends = GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
-      gst_cl_event_is_offline (event);
+  gboolean ends = gst_cl_event_is_end (event);
 
   if (ends)
     gst_cl_boxes_check_ids (&self->ids, self, NULL);
@@ -241,8 +245,12 @@ gst_cl_count_start (GstBaseTransform *trans)
 static gboolean
 gst_cl_count_stop (GstBaseTransform *trans)
 {
-  end_stream (GST_CL_COUNT (trans));
-  gst_cl_judge_clear (&GST_CL_COUNT (trans)->judge);
+  GstClCount *self = GST_CL_COUNT (trans);
+
+  end_stream (self);
+  gst_cl_judge_clear (&self->judge);
+  gst_cl_only_check_clear (&self->words);
+  g_clear_pointer (&self->filter, g_strfreev);
   return TRUE;
 }
 

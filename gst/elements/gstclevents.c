@@ -25,10 +25,10 @@
 #include "gst/base/gstclsettings.h"
 #include "gstclelements.h"
 
-G_DECLARE_FINAL_TYPE (GstClEventsElement, gst_cl_events_element, GST,
+G_DECLARE_FINAL_TYPE (GstClEvents, gst_cl_events_element, GST,
     CL_EVENTS_ELEMENT, GstBaseTransform)
 
-struct _GstClEventsElement {
+struct _GstClEvents {
   GstBaseTransform parent;
 
   GstClEventSource events;
@@ -36,12 +36,12 @@ struct _GstClEventsElement {
   /* The streaming thread's. */
   GstVideoInfo info;
   GstClIdCheck ids;
+  GstClOnlyCheck only;
   GstClStillness stillness;
 };
 
 #define parent_class gst_cl_events_element_parent_class
-G_DEFINE_TYPE (
-    GstClEventsElement, gst_cl_events_element, GST_TYPE_BASE_TRANSFORM);
+G_DEFINE_TYPE (GstClEvents, gst_cl_events_element, GST_TYPE_BASE_TRANSFORM);
 GST_ELEMENT_REGISTER_DEFINE (
     clevents, "clevents", GST_RANK_NONE, gst_cl_events_element_get_type ());
 
@@ -60,7 +60,7 @@ before_transform (GstBaseTransform *trans, GstBuffer *buffer)
 static GstFlowReturn
 transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
 {
-  GstClEventsElement *self = GST_CL_EVENTS_ELEMENT (trans);
+  GstClEvents *self = GST_CL_EVENTS_ELEMENT (trans);
   const GstClMoment *now = &self->events.time.now;
   g_autoptr (GError) error = NULL;
   g_autoptr (GArray) objects = NULL;
@@ -79,6 +79,7 @@ transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
     objects = gst_cl_boxes_read (buffer, &self->info, &trans->segment, now);
     gst_cl_stillness_step (&self->stillness, objects, now);
   }
+  gst_cl_boxes_check_only (&self->only, self, self->events.filter, objects);
   if (objects && self->events.filter)
     gst_cl_boxes_check_ids (&self->ids, self, objects);
   return gst_cl_event_source_end (&self->events, objects, &self->info);
@@ -93,15 +94,14 @@ set_caps (GstBaseTransform *trans, GstCaps *incaps, GstCaps *outcaps)
 static gboolean
 sink_event (GstBaseTransform *trans, GstEvent *event)
 {
-  GstClEventsElement *self = GST_CL_EVENTS_ELEMENT (trans);
+  GstClEvents *self = GST_CL_EVENTS_ELEMENT (trans);
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_CUSTOM_DOWNSTREAM &&
       gst_event_has_name (event, "motion")) {
     gst_event_unref (event);
     return TRUE;
   }
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
-      gst_cl_event_is_offline (event))
+  if (gst_cl_event_is_end (event))
     gst_cl_boxes_check_ids (&self->ids, self, NULL);
   if (gst_cl_event_is_offline (event))
     gst_cl_stillness_clear (&self->stillness);
@@ -111,16 +111,17 @@ sink_event (GstBaseTransform *trans, GstEvent *event)
 static gboolean
 stop (GstBaseTransform *trans)
 {
-  GstClEventsElement *self = GST_CL_EVENTS_ELEMENT (trans);
+  GstClEvents *self = GST_CL_EVENTS_ELEMENT (trans);
 
   gst_cl_event_source_stop (&self->events);
   gst_cl_stillness_clear (&self->stillness);
   self->ids = (GstClIdCheck){ 0 };
+  gst_cl_only_check_clear (&self->only);
   return TRUE;
 }
 
 static void
-reset (GstClEventsElement *self)
+reset (GstClEvents *self)
 {
   gst_cl_event_source_reset (&self->events);
 }
@@ -135,7 +136,7 @@ finalize (GObject *object)
 }
 
 static void
-gst_cl_events_element_class_init (GstClEventsElementClass *klass)
+gst_cl_events_element_class_init (GstClEventsClass *klass)
 {
   GstBaseTransformClass *trans_class = GST_BASE_TRANSFORM_CLASS (klass);
 
@@ -144,16 +145,15 @@ gst_cl_events_element_class_init (GstClEventsElementClass *klass)
       "Posts when tracked objects begin and finish moving", GST_CL_AUTHOR);
   gst_cl_boxes_add_pads (klass);
   gst_cl_metas_register ();
-  gst_cl_event_source_install (klass, offsetof (GstClEventsElement, events));
-  gst_cl_settings_install (klass,
-      GST_CL_FIELD (GstClEventsElement, events.only),
+  gst_cl_event_source_install (klass, offsetof (GstClEvents, events));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClEvents, events.only),
       g_param_spec_string ("only", "Only",
           "Only objects with one of these labels or categories, between "
           "commas, make events",
           NULL, GST_CL_PARAM_LIVE));
 
   /**
-   * GstClEventsElement::reset:
+   * GstClEvents::reset:
    *
    * Finishes the open event.
    */
@@ -170,7 +170,7 @@ gst_cl_events_element_class_init (GstClEventsElementClass *klass)
 }
 
 static void
-gst_cl_events_element_init (GstClEventsElement *self)
+gst_cl_events_element_init (GstClEvents *self)
 {
   gst_cl_settings_init (self);
   gst_cl_event_source_init (&self->events, self);

@@ -306,7 +306,7 @@ gst_cl_motion_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstClMotion *self = GST_CL_MOTION (trans);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS ||
+  if (gst_cl_event_is_end (event) ||
       GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
     forget_objects (self);
   /* Whatever changes while the camera is away is neither motion nor tampering.

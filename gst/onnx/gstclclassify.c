@@ -299,13 +299,13 @@ static gboolean
 gst_cl_classify_sink_event (GstBaseTransform *trans, GstEvent *event)
 {
   GstClClassify *self = GST_CL_CLASSIFY (trans);
-  gboolean is_offline = gst_cl_event_is_offline (event);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_EOS || is_offline)
+  if (gst_cl_event_is_end (event))
     gst_cl_boxes_check_ids (&self->ids, self, NULL);
   if (GST_EVENT_TYPE (event) == GST_EVENT_GAP) {
     gst_cl_timeline_gap (&self->time, &trans->segment, event);
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP || is_offline) {
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP ||
+      gst_cl_event_is_offline (event)) {
     /* Another tracker may use its ids again. */
     gst_cl_timeline_restart (&self->time);
     gst_cl_looks_free (self->history);
@@ -469,6 +469,7 @@ gst_cl_classify_class_init (GstClClassifyClass *klass)
   gst_cl_transform_class_add_pads (
       klass, GST_CL_VIDEO_CAPS (GST_CL_PICTURE_FORMATS), NULL);
   install_properties (klass);
+  gst_cl_metas_register ();
 
   trans_class->start = gst_cl_classify_start;
   trans_class->stop = gst_cl_classify_stop;

@@ -223,6 +223,9 @@ GST_START_TEST (test_what_ends_a_visit)
         gate->harness, gst_event_new_gap (GST_SECOND, 2 * GST_SECOND));
   } else if (__i__ == 3) {
     gst_harness_push_event (gate->harness, offline_event_new ());
+  } else if (__i__ == 4) {
+    gst_harness_push_event (
+        gate->harness, gst_event_new_segment_done (GST_FORMAT_TIME, 0));
   } else {
     gst_element_set_state (gate->element, GST_STATE_READY);
   }
@@ -353,7 +356,7 @@ count_suite (void)
   TCase *tcase = suite_without_context (&suite, "clcount");
 
   tcase_add_loop_test (tcase, test_any_caps, 0, 3);
-  tcase_add_loop_test (tcase, test_what_ends_a_visit, 0, 5);
+  tcase_add_loop_test (tcase, test_what_ends_a_visit, 0, 6);
   tcase_add_test (tcase, test_handler_calls_back);
   tcase_add_loop_test (tcase, test_malformed, 0, 2);
   tcase_add_test (tcase, test_display);

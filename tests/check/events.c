@@ -8,7 +8,7 @@
 
 typedef struct {
   Stream stream;
-  GstClEvents *events;
+  GstClEventFinder *events;
   GstClEventParams params;
   GPtrArray *watch;
   GstClockTime start;

@@ -484,14 +484,45 @@ object_id (const Rig *rig)
   return id;
 }
 
+static gdouble
+first_box_number (const Rig *rig, const gchar *param, const gchar *field)
+{
+  gdouble number;
+
+  fail_unless (gst_structure_get_double (
+      gst_video_region_of_interest_meta_get_param (
+          gst_buffer_get_video_region_of_interest_meta_id (rig->output, 0),
+          param),
+      field, &number));
+  return number;
+}
+
+/* Starts the stream as a seek with the rate @speed does, and lets it settle. */
+static void
+start_at_speed (Rig *rig, gdouble speed)
+{
+  GstSegment segment;
+
+  rig_set_input (rig, "I420,framerate=25/1", 160, 120);
+  gst_segment_init (&segment, GST_FORMAT_TIME);
+  segment.rate = speed;
+  gst_harness_push_event (rig->harness, gst_event_new_segment (&segment));
+  play (rig, SETTLE);
+  drain (rig);
+}
+
 GST_START_TEST (test_object_metas)
 {
-  g_autoptr (Rig) rig = rig_for_objects ("");
+  g_autoptr (Rig) rig = rig_new ("clmotion");
+  const guint speed = __i__ ? 4 : 1;
   gdouble age, vx, vy;
   gboolean moving;
 
+  start_at_speed (rig, speed);
   cross (rig, 26);
   fail_unless_equals_int (object_id (rig), 1);
+  gdouble score = first_box_number (rig, "track", "score");
+  fail_unless (first_box_number (rig, "detection", "confidence") == score);
   fail_unless (gst_structure_get (
       gst_video_region_of_interest_meta_get_param (
           gst_buffer_get_video_region_of_interest_meta_id (rig->output, 0),
@@ -509,17 +540,23 @@ GST_START_TEST (test_object_metas)
   GstAnalyticsTrackingMtd track;
   GstClockTime first_seen, last_seen;
   gboolean lost;
+  gfloat confidence;
   guint64 id;
 
   fail_unless (
       gst_analytics_relation_meta_get_od_mtd (analytics, 0, &detection));
+  fail_unless (
+      gst_analytics_od_mtd_get_confidence_lvl (&detection, &confidence) &&
+      confidence == (gfloat) score);
   fail_unless (gst_analytics_relation_meta_get_direct_related (analytics, 0,
       GST_ANALYTICS_REL_TYPE_RELATE_TO,
       gst_analytics_tracking_mtd_get_mtd_type (), NULL, &track));
   fail_unless (gst_analytics_tracking_mtd_get_info (
       &track, &id, &first_seen, &last_seen, &lost));
   fail_unless (id == 1 && first_seen < last_seen && !lost);
-  fail_unless_equals_uint64 (last_seen, FRAME_TIME (START + 25));
+  fail_unless_equals_uint64 (last_seen, FRAME_TIME (START + 25) / speed);
+  fail_unless (
+      ABS ((last_seen - first_seen) * speed - age * GST_SECOND) < GST_MSECOND);
 #endif
 
   gst_util_set_object_arg (G_OBJECT (rig->element), "report", "regions");
@@ -657,6 +694,69 @@ GST_START_TEST (test_offline_and_unix_time)
   clocked = FALSE;
   fail_unless_equals_string (events, "offline motion motion offline ");
   fail_unless_equals_string (kinds, "motion_begin motion_finished ");
+}
+GST_END_TEST;
+
+/* The finish goes out ahead of it, and the next segment has its own event. */
+GST_START_TEST (test_segment_done_finishes_an_event)
+{
+  g_autoptr (Rig) rig = rig_new ("%s", chains[__i__]);
+
+  start_at_speed (rig, 1);
+  for (guint i = 0; i < 2; i++) {
+    cross (rig, 20);
+    fail_unless (gst_harness_push_event (
+        rig->harness, gst_event_new_segment_done (GST_FORMAT_TIME, 0)));
+
+    g_autofree gchar *events = pull_custom_events (rig);
+    const gchar *fields =
+        i ? "m, event=(uint)2, ids=<2>" : "m, event=(uint)1, ids=<1>";
+    fail_unless_equals_string (events, "motion motion ");
+    expect_fields (rig, "motion_begin", fields);
+    expect_fields (rig, "motion_finished", fields);
+  }
+}
+GST_END_TEST;
+
+/* The messages of three crossings that are more than `gap` apart, with their
+ * running times multiplied by @speed. */
+static gchar *
+describe_crossings (const gchar *chain, gdouble speed)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("%s ! clcount zones=0,0,1,1 dwell-time=0.4", chain);
+  GString *log = g_string_new (NULL);
+
+  start_at_speed (rig, speed);
+  for (guint i = 0; i < 3; i++) {
+    cross (rig, 20);
+    play (rig, SETTLE SETTLE SETTLE);
+    drain (rig);
+  }
+  for (GstMessage *message;
+       (message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_ELEMENT));
+       gst_message_unref (message)) {
+    g_autoptr (GstStructure) s =
+        gst_structure_copy (gst_message_get_structure (message));
+    guint64 time;
+
+    fail_unless (gst_structure_get_uint64 (s, "running-time", &time));
+    gst_structure_set (
+        s, "running-time", G_TYPE_UINT64, (guint64) (time * speed), NULL);
+    g_autofree gchar *text = gst_structure_to_string (s);
+    g_string_append_printf (log, "%s\n", text);
+  }
+  return g_string_free (log, FALSE);
+}
+
+GST_START_TEST (test_the_rate_of_play_changes_no_message)
+{
+  g_autofree gchar *usual = describe_crossings (chains[__i__], 1);
+  g_autofree gchar *other =
+      describe_crossings (chains[__i__], __i__ ? 0.25 : 4);
+
+  fail_unless (strstr (usual, "event=(uint)3") && strstr (usual, "dwell"));
+  fail_unless (g_str_equal (other, usual), "%.1500s", other);
 }
 GST_END_TEST;
 
@@ -805,12 +905,16 @@ motion_suite (void)
   tcase_add_test (tcase, test_learning_rate_goes_by_time_until_set);
   tcase_add_test (tcase, test_message_fields);
   tcase_add_test (tcase, test_malformed_watch);
-  tcase_add_test (tcase, test_object_metas);
+  tcase_add_loop_test (tcase, test_object_metas, 0, 2);
   tcase_add_loop_test (
       tcase, test_one_sighting_after_a_stand_in_is_not_enough, 0, 2);
   tcase_add_loop_test (tcase, test_numbers_are_not_used_twice, 0, 5);
   tcase_add_loop_test (
       tcase, test_offline_and_unix_time, 0, G_N_ELEMENTS (chains));
+  tcase_add_loop_test (
+      tcase, test_segment_done_finishes_an_event, 0, G_N_ELEMENTS (chains));
+  tcase_add_loop_test (tcase, test_the_rate_of_play_changes_no_message, 0,
+      G_N_ELEMENTS (chains));
   tcase_add_loop_test (tcase, test_offline_forgets_the_view, 0, 2);
   tcase_add_loop_test (tcase, test_offline_forgets_the_background, 0, 2);
   tcase_add_test (tcase, test_queries);

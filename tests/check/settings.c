@@ -121,6 +121,72 @@ GST_START_TEST (test_a_refused_value_leaves_the_default)
 }
 GST_END_TEST;
 
+/* The elements of all our plugins that have been built. */
+static GList *
+list_our_factories (void)
+{
+  static const gchar *const plugins[] = { "clvision", "clvisionmedia",
+    "clvisiononnx" };
+  GList *factories = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (plugins); i++)
+    factories = g_list_concat (factories,
+        gst_registry_get_feature_list_by_plugin (
+            gst_registry_get (), plugins[i]));
+  fail_unless (factories != NULL);
+  return factories;
+}
+
+GST_START_TEST (test_default_names)
+{
+  GList *factories = list_our_factories ();
+
+  for (GList *link = factories; link; link = link->next) {
+    g_autoptr (GstElement) element =
+        gst_element_factory_create (link->data, NULL);
+    g_autofree gchar *stem = g_strdup (GST_OBJECT_NAME (element));
+
+    fail_unless_equals_string (
+        g_strchomp (g_strdelimit (stem, "0123456789", ' ')),
+        GST_OBJECT_NAME (link->data));
+  }
+  gst_plugin_feature_list_free (factories);
+}
+GST_END_TEST;
+
+/* changes.c shows that frames stay the same too. */
+GST_START_TEST (test_writing_back_is_no_late_change)
+{
+  GList *factories = list_our_factories ();
+
+  for (GList *link = factories; link; link = link->next) {
+    g_autoptr (GstElement) element =
+        gst_element_factory_create (link->data, NULL);
+    g_autoptr (GstBus) bus = gst_bus_new ();
+    guint count;
+    g_autofree GParamSpec **specs =
+        g_object_class_list_properties (G_OBJECT_GET_CLASS (element), &count);
+
+    gst_element_set_bus (element, bus);
+    /* To get there in earnest, it would need a device, a model or a file. */
+    GST_STATE (element) = GST_STATE_PLAYING;
+    for (guint i = 0; i < count; i++) {
+      g_auto (GValue) value = G_VALUE_INIT;
+
+      if (specs[i]->owner_type == GST_TYPE_OBJECT ||
+          (specs[i]->flags & G_PARAM_READWRITE) != G_PARAM_READWRITE)
+        continue;
+      g_object_get_property (G_OBJECT (element), specs[i]->name, &value);
+      g_object_set_property (G_OBJECT (element), specs[i]->name, &value);
+      fail_if (gst_bus_have_pending (bus), "%s:%s", GST_OBJECT_NAME (element),
+          specs[i]->name);
+    }
+    GST_STATE (element) = GST_STATE_NULL;
+  }
+  gst_plugin_feature_list_free (factories);
+}
+GST_END_TEST;
+
 typedef struct {
   GstElement parent;
   gint whole;
@@ -167,6 +233,8 @@ settings_suite (void)
   suite_add_tcase (suite, tcase);
   tcase_set_timeout (tcase, 600);
   tcase_add_test (tcase, test_a_refused_value_leaves_the_default);
+  tcase_add_test (tcase, test_default_names);
+  tcase_add_test (tcase, test_writing_back_is_no_late_change);
   tcase_add_loop_exit_test (
       tcase, test_a_field_of_the_wrong_type, CAUGHT, 0, 6);
   return suite;

@@ -153,12 +153,42 @@ GST_START_TEST (test_rates_of_play)
   s.segment.stop = 2 * s.pts;
   s.period *= __i__ ? -1 : 1;
   run (&s, 11);
-  expect_seconds (s.time.now.elapsed, 0.5);
+  expect_seconds (s.time.now.elapsed, 1);
 
   /* The four seconds that come next. */
   s.pts -= __i__ ? 3900 * GST_MSECOND : 100 * GST_MSECOND;
   stream_gap (&s, 4 * GST_SECOND);
-  expect_seconds (s.time.now.elapsed, 2.5);
+  expect_seconds (s.time.now.elapsed, 5);
+}
+GST_END_TEST;
+
+/* Each segment goes on where the last one ended, with no flush. Upstream has
+ * applied the rates of the odd ones to the timestamps. */
+GST_START_TEST (test_the_rate_of_play_changes)
+{
+  static const gdouble speeds[] = { 4, 4, 0.25, 0.5, 64, 1 };
+  const GstClockTime step = GST_SECOND / 10;
+  Stream s = settled (10);
+  guint frame = 10;
+
+  for (guint i = 0; i < G_N_ELEMENTS (speeds); i++) {
+    s.segment.base =
+        gst_segment_to_running_time (&s.segment, GST_FORMAT_TIME, s.pts);
+    s.segment.start = s.pts;
+    s.segment.rate = i % 2 ? 1 : speeds[i];
+    s.segment.applied_rate = i % 2 ? speeds[i] : 1;
+    s.period = step / s.segment.applied_rate;
+    for (guint j = 0; j < 10; j++, frame++) {
+      stream_frame (&s);
+      fail_if (s.time.in_doubt);
+      expect_seconds (s.time.now.elapsed, frame * 0.1);
+    }
+
+    GstClMoment past = gst_cl_moment_before (&s.time.now, &s.segment,
+        s.time.now.running_time - (GstClockTime) (5 * step / speeds[i]));
+    expect_seconds (s.time.now.elapsed - past.elapsed, 0.5);
+    fail_unless_equals_uint64 (past.pts, s.pts - 6 * s.period);
+  }
 }
 GST_END_TEST;
 
@@ -299,6 +329,7 @@ timeline_suite (void)
   tcase_add_loop_test (tcase, test_poor_timestamps, 0, 5);
   tcase_add_test (tcase, test_variable_rate);
   tcase_add_loop_test (tcase, test_rates_of_play, 0, 2);
+  tcase_add_test (tcase, test_the_rate_of_play_changes);
   tcase_add_test (tcase, test_gaps_and_flushes);
   tcase_add_test (tcase, test_which_clock_counts);
   tcase_add_loop_test (tcase, test_clock_of_the_past_and_of_gaps, 0, 3);

@@ -146,7 +146,7 @@ replay (const guint8 *data, gsize size, const GstClWeights *weights,
     weights ? weights : &gst_cl_weights };
   const GstClEventParams event_params = { .gap = 2, .still_time = 10 };
   g_auto (GstClTracker) tracker = { 0 };
-  g_autoptr (GstClEvents) events =
+  g_autoptr (GstClEventFinder) events =
       gst_cl_events_new (note_event, result->events);
   g_autoptr (GstClCounter) counter = gst_cl_counter_new ();
   g_autoptr (GPtrArray) shapes =

@@ -3,11 +3,15 @@
 
 import os
 import random
+import re
 
 import numpy as np
 import pytest
-from boxed import RATE, Box, Stream
-from running import Gst, gi, launch, need, pixels
+from boxed import RATE, Box, GstVideo, Stream
+from running import ROOT, Gst, gi, launch, need, pixels
+
+gi.require_version("GstBase", "1.0")
+from gi.repository import GstBase
 
 SEEDS = range(12)
 LABELS = ["person", "cat", "car", "unknown"]
@@ -140,6 +144,111 @@ def test_ids_outlast_a_conversion(between):
     assert [s.get_name() for s in wanted] == ["motion", "crossing", "motion"]
     assert [s["running-time"] for s in found] == [s["running-time"] for s in wanted]
     assert not warnings
+
+
+def manuals_reader():
+    """The function that the manual shows for reading GstClObjectsMeta."""
+    manual, names = (ROOT / "docs" / "elements.md").read_text(), {"GstVideo": GstVideo}
+    exec(re.search("```python\n(def objects_of.*?)```", manual, re.S)[1], names)
+    return names["objects_of"]
+
+
+@pytest.mark.parametrize(
+    ("tail", "scale", "label"),
+    [
+        ("videoconvert ! video/x-raw,format=BGR", 1, "unknown"),
+        ("videoscale ! video/x-raw,width=640,height=360", 2, "unknown"),
+        (
+            "videoconvert ! video/x-raw,format=BGR ! {} ! videoconvert ! video/x-raw,format=I420",
+            1,
+            "person",
+        ),
+    ],
+)
+def test_python_reads_objects_behind_a_conversion(tail, scale, label, tmp_path):
+    if "{}" in tail:
+        tail = tail.format(classifier_line(tmp_path))
+
+    def last_frame(elements):
+        with Stream(elements, attach=lambda buffer, boxes: None) as stream:
+            return [stream.send(*boxes) for boxes in walk(0, None, frames=15, rest=0)][-1]
+
+    before, after = last_frame("clmotion"), last_frame(f"clmotion ! {tail}")
+    plain = GstVideo.buffer_get_video_region_of_interest_meta_id(before.get_buffer(), 0)
+    buffer = after.get_buffer()
+    [(region, found)] = manuals_reader()(buffer)
+    assert (found["id"], found["label"], found["category"]) == (1, label, label)
+    assert found["track"].to_string() == plain.get_param("track").to_string()
+    assert found["track"]["vx"] == pytest.approx(11 * RATE, rel=0.15)
+    assert [getattr(region, side) for side in "xywh"] == [
+        scale * getattr(plain, side) for side in "xywh"
+    ]
+
+
+def classifier_line(folder):
+    """With COCO's names. It takes what is red for a person."""
+    need("clclassify")
+    from detectors import build
+
+    return f"clclassify model={build(folder / 'm.onnx')}"
+
+
+def refused_words(warnings):
+    return [re.match('only: "(.*?)"', warning)[1] for warning in warnings]
+
+
+@pytest.mark.parametrize("element", ["clevents", "clcount"])
+@pytest.mark.parametrize(
+    ("head", "wanted"),
+    [
+        ("clmotion", ["people", "person", "vehicle", "other"]),
+        (
+            "videoconvert ! clmotion ! tee ! queue ! videoscale",
+            ["people", "person", "vehicle", "other"],
+        ),
+        ("( clmotion ! {} ) ! queue ! cloverlay", ["people", "other"]),
+        ("{}", ["people", "other"]),
+        ("identity", []),
+    ],
+)
+def test_a_word_that_matches_nothing_gets_one_warning(head, wanted, element, tmp_path):
+    if "{}" in head:
+        head = head.format(classifier_line(tmp_path))
+    _, warnings = film_bare(
+        f'{head} ! {element} only="People,person,unknown,vehicle,other"', [[]] * 3
+    )
+    assert refused_words(warnings) == wanted
+
+
+def test_a_word_that_is_set_while_playing_gets_its_warning():
+    with Stream("clmotion ! clevents name=e") as stream:
+        for only in ("unknown", "cat", "cat", "cat,dog", None, "cat"):
+            stream.pipeline.get_by_name("e").props.only = only
+            stream.send()
+        assert refused_words(stream.end()[1]) == ["cat", "dog", "cat"]
+
+
+class Detector(GstBase.BaseTransform):
+    """Someone else's element, which has not found anything yet."""
+
+    __gstmetadata__ = ("Detector", "Video", "Finds nothing", "Nobody")
+    __gsttemplates__ = tuple(
+        Gst.PadTemplate.new(name, direction, Gst.PadPresence.ALWAYS, Gst.Caps.new_any())
+        for name, direction in (("sink", Gst.PadDirection.SINK), ("src", Gst.PadDirection.SRC))
+    )
+
+    def do_transform_ip(self, buffer):
+        return Gst.FlowReturn.OK
+
+
+@pytest.mark.parametrize("head", ["clmotion ! detector", "detector ! clmotion"])
+def test_any_word_will_do_behind_anothers_detector(head):
+    Gst.Element.register(None, "detector", Gst.Rank.NONE, Detector)
+    assert film_bare(f"{head} ! clevents only=forklift", [[]] * 3) == ([], [])
+
+
+def test_any_word_will_do_with_the_applications_own_labels():
+    assert not show("clmotion ! clevents only=forklift", [[Box(1, 9, 9, label="crane")]])[1]
 
 
 def test_boxes_with_no_id_get_one_warning():
