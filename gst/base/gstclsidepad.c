@@ -2,8 +2,8 @@
 
 #include "gstclsidepad.h"
 
-#include "gstclcaps.h"
-#include "gstclpools.h"
+#include "gst/cl/gstclcaps.h"
+#include "gst/cl/gstclpools.h"
 
 G_DECLARE_FINAL_TYPE (GstClSidePad, gst_cl_side_pad, GST, CL_SIDE_PAD, GstPad)
 
@@ -32,7 +32,7 @@ drop_pool (GstClSidePad *self)
 static gboolean
 negotiate (GstClSidePad *self, GstBaseTransform *trans, GstCaps *input)
 {
-  g_autoptr (GstCaps) caps = gst_cl_caps_with_format (input, "GRAY8");
+  g_autoptr (GstCaps) caps = _gst_cl_caps_with_format (input, "GRAY8");
   g_autoptr (GstCaps) current = gst_pad_get_current_caps (GST_PAD (self));
   gint width, height;
 
@@ -126,7 +126,7 @@ gst_cl_side_pad_acquire (GstPad *pad, GstBaseTransform *trans,
     return GST_FLOW_FLUSHING;
 
   if (!self->pool) {
-    self->pool = gst_cl_pool_new (allocator, caps, self->info.size, FALSE);
+    self->pool = _gst_cl_pool_new (allocator, caps, self->info.size, FALSE);
     gst_buffer_pool_set_active (self->pool, TRUE);
   }
   *info = self->info;

@@ -2,8 +2,7 @@
 
 #pragma once
 
-#include <gst/base/gstbasetransform.h>
-
+#include "gst/cl/gstclfilter-private.h"
 #include "gst/ops/gstclimage.h"
 #include "gstclcaps.h"
 #include "gstclsettings.h"
@@ -17,16 +16,6 @@
 #define GST_CL_TRANSFORM_GET_CLASS(object) \
   G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CL_TRANSFORM, GstClTransformClass)
 
-/* What the buffers on one pad hold. */
-typedef struct {
-  /* In bytes. For other caps than video, GstBaseTransform's get_unit_size()
-   * gives it. */
-  gsize size;
-  gboolean is_video;
-  /* Only if @is_video. */
-  GstVideoInfo video;
-} GstClFormat;
-
 /* One frame, as record() sees it. It is valid until record() returns. */
 typedef struct {
   /* With their metas. In place, they are one buffer. */
@@ -37,23 +26,17 @@ typedef struct {
   const GstClImage *in, *out, *side;
 } GstClFrame;
 
-/* The base of every element that uses a device. It owns the context,
- * allocation, access to the buffers, errors and controlled properties. */
+/* The base of every element of ours that uses a device. To GstClFilter it adds
+ * ops, work in place, extra pads and settings. */
 typedef struct {
-  GstBaseTransform parent;
+  GstClFilter parent;
 
-  /* Under the object lock. The name is the context's. */
-  gchar *device, *device_name;
-
-  /* From READY on. Set under the object lock, which only streaming threads can
-   * do without. */
+  /* GstClFilter's, from READY on. Set under the object lock, which only
+   * streaming threads can do without. */
   GstClContext *context;
   GstAllocator *allocator;
 
-  /* Atomic: a map failed here or upstream, so frames may be unfilled. */
-  gint failed;
-
-  /* The streaming thread's. */
+  /* The streaming thread's. The job and the first two are GstClFilter's. */
   GstClJob *job;
   GstClFormat input, output, side;
   /* Frames come in CUDA memory and work in place, but leave as plain video. */
@@ -65,7 +48,7 @@ typedef struct {
 } GstClTransform;
 
 typedef struct {
-  GstBaseTransformClass parent_class;
+  GstClFilterClass parent_class;
 
   /* How the input is bound. */
   GstClImageUse input_use;
@@ -110,10 +93,7 @@ void gst_cl_transform_class_add_side_pad (gpointer klass, const gchar *name);
  * if there is one of its name already. The base class releases it. */
 GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
 
-/* For query(): whether @query is the custom one of this @name, on its way
- * downstream. */
-gboolean gst_cl_transform_is_asked (
-    GstPadDirection direction, GstQuery *query, const gchar *name);
+#define gst_cl_transform_is_asked _gst_cl_filter_is_asked
 
 /* Answers an allocation @query on a sink pad. FALSE in the NULL state, in which
  * upstream may still be streaming after an error. */

@@ -1,23 +1,19 @@
 pango_dep = dependency('pangocairo', required: get_option('pango'))
-base_deps = [cl_dep, gst_video_dep, gst_base_dep, gst_analytics_dep, math_dep]
+base_deps = [cl_dep, gst_analytics_dep, math_dep]
 
 # It is shared because both plugins derive from its types. It has no public interface.
 base_lib = shared_library('gstclbase-' + api_version,
   'gstclarraymeta.c',
   'gstclboxes.c',
   'gstclcanvas.c',
-  'gstclcaps.c',
-  'gstclcudacaps.c',
   'gstcldrawing.c',
   'gstcleventsource.c',
   'gstclhostview.c',
   'gstclmessages.c',
-  'gstclpools.c',
   'gstclreferencepad.c',
   'gstclregionmeta.c',
   'gstclsettings.c',
   'gstclshapesetting.c',
-  'gstclsharing.c',
   'gstclsidepad.c',
   'gstcltensorcaps.c',
   'gstcltensormeta.c',

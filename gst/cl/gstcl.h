@@ -3,4 +3,5 @@
 #pragma once
 
 #include <gst/cl/gstclcontext.h>
+#include <gst/cl/gstclfilter.h>
 #include <gst/cl/gstclmemory.h>

@@ -230,6 +230,16 @@ end_accesses (GstClJob *job)
   }
 }
 
+/* Without a fence, nothing covers the commands that did go in. */
+static void
+end_alone (GstClJob *job)
+{
+  if (job->fence)
+    end_accesses (job);
+  else
+    clFinish (job->context->compute);
+}
+
 static void
 enqueue_alone (GstClJob *job, Progress progress)
 {
@@ -242,12 +252,42 @@ enqueue_alone (GstClJob *job, Progress progress)
   if (begin_accesses (job, fences, &job->error))
     job->fence = launch_rest (job, 1, NULL, fences, &progress, &job->error);
   g_mutex_unlock (job->submit_lock);
+  end_alone (job);
+}
 
-  /* Without a fence, nothing covers the commands that did go in. */
-  if (job->fence)
-    end_accesses (job);
-  else
-    clFinish (job->context->compute);
+cl_command_queue
+gst_cl_job_open_queue (GstClJob *job)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (job->submit_lock);
+  g_autoptr (GPtrArray) fences = gst_cl_fences_new ();
+  cl_command_queue queue = job->context->compute;
+  cl_uint waits;
+
+  if (job->error || !begin_accesses (job, fences, &job->error))
+    return NULL;
+
+  g_autofree cl_event *events =
+      gst_cl_fences_get_events (fences, queue, &waits);
+  if (waits > 0)
+    GST_CL_CALL (
+        &job->error, clEnqueueBarrierWithWaitList, queue, waits, events, NULL);
+  return job->error ? NULL : queue;
+}
+
+void
+gst_cl_job_close_queue (GstClJob *job)
+{
+  cl_command_queue queue = job->context->compute;
+  cl_event event = NULL;
+
+  if (!job->error) {
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (job->submit_lock);
+    cl_int status = clEnqueueMarkerWithWaitList (queue, 0, NULL, &event);
+
+    job->fence = gst_cl_fence_new (job->context, queue,
+        "clEnqueueMarkerWithWaitList", status, event, &job->error);
+  }
+  end_alone (job);
 }
 
 static gboolean

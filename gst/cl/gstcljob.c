@@ -383,6 +383,24 @@ make_kernels (GstClJob *job)
     post_progress (job, GST_PROGRESS_TYPE_ERROR, "could not compile");
 }
 
+cl_kernel
+gst_cl_job_get_kernel (GstClJob *job, const GstClSource *source,
+    const gchar *name, const gchar *options, GError **error)
+{
+  /* The launch is recorded only to be compiled. */
+  _gst_cl_job_launch (
+      job, source, name, (GstClGrid){ 0 }, &(GstClArg){ 0 }, "%s", options);
+  if (job->error) {
+    g_propagate_error (error, g_error_copy (job->error));
+    return NULL;
+  }
+
+  make_kernels (job);
+  cl_kernel kernel = LAUNCH (job, job->launches->len - 1)->kernel->handle;
+  g_array_set_size (job->launches, job->launches->len - 1);
+  return take_error (job, error) ? kernel : NULL;
+}
+
 void
 _gst_cl_job_allow_batch (GstClJob *job)
 {

@@ -130,3 +130,15 @@ GST_CL_PRIVATE_API
 void _gst_cl_job_launch (GstClJob *job, const GstClSource *source,
     const gchar *name, GstClGrid grid, const GstClArg *args,
     const gchar *options, ...) G_GNUC_PRINTF (6, 7);
+
+/* For a frame whose commands the caller enqueues, in place of launches. Bind
+ * its buffers first. What goes into the queue waits for them, and is the
+ * frame's work once that is closed. NULL if the frame has failed, and else it
+ * must be closed before the submit, also if the frame fails meanwhile. */
+cl_command_queue gst_cl_job_open_queue (GstClJob *job);
+void gst_cl_job_close_queue (GstClJob *job);
+
+/* A kernel for such a frame, which the job owns. It waits for the compiler as a
+ * submit does. An error is the caller's, and does not fail the frame. */
+cl_kernel gst_cl_job_get_kernel (GstClJob *job, const GstClSource *source,
+    const gchar *name, const gchar *options, GError **error);

@@ -1,11 +1,13 @@
-cl_deps = [gst_dep, opencl_dep]
+cl_deps = [gst_dep, gst_base_dep, gst_video_dep, opencl_dep]
 
-cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclmemory.c')
+cl_sources = files('gstclallocator.c', 'gstclcontext.c', 'gstclfilter.c', 'gstclmemory.c')
 cl_private_sources = files(
   'gstclbatch.c',
+  'gstclcaps.c',
   'gstclcompiler.c',
   'gstclcopy.c',
   'gstclcuda.c',
+  'gstclcudacaps.c',
   'gstcldevice.c',
   'gstcldriver.c',
   'gstclenqueue.c',
@@ -14,12 +16,16 @@ cl_private_sources = files(
   'gstclfence.c',
   'gstclimport.c',
   'gstcljob.c',
+  'gstclnegotiation.c',
+  'gstclplanes.c',
   'gstclpoll.c',
+  'gstclpools.c',
   'gstclprogram.c',
+  'gstclsharing.c',
   'gstclstorage.c',
   'gstclwrap.c',
 )
-cl_headers = files('gstcl.h', 'gstcl-prelude.h', 'gstclcontext.h', 'gstclmemory.h')
+cl_headers = files('gstcl.h', 'gstcl-prelude.h', 'gstclcontext.h', 'gstclfilter.h', 'gstclmemory.h')
 
 cl_lib = shared_library('gstcl-' + api_version, cl_sources + cl_private_sources,
   c_args: '-DBUILDING_GST_CL',
@@ -34,7 +40,7 @@ install_headers(cl_headers, subdir: 'gstreamer-1.0/gst/cl')
 import('pkgconfig').generate(cl_lib,
   name: 'GStreamer OpenCL',
   filebase: 'gstreamer-cl-' + api_version,
-  description: 'OpenCL contexts and memory, shared with the clvision elements',
+  description: 'OpenCL contexts, memory and a base class for filters, shared with the clvision elements',
   subdirs: 'gstreamer-1.0',
   libraries: cl_deps,
 )
@@ -48,7 +54,7 @@ if gir_scanner.found() and gir_dep.found()
     nsversion: api_version,
     identifier_prefix: 'GstCl',
     symbol_prefix: 'gst_cl',
-    includes: 'Gst-1.0',
+    includes: ['Gst-1.0', 'GstBase-1.0', 'GstVideo-1.0'],
     header: 'gst/cl/gstcl.h',
     export_packages: 'gstreamer-cl-' + api_version,
     # The scanner cannot parse the intrinsics that cl_platform.h would include.

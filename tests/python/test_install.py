@@ -19,6 +19,15 @@ def exports(library):
     return {name for name in names if not name.startswith("_gst_cl_")}
 
 
+def frames(elements, env, folder):
+    line = (
+        "gst-launch-1.0 videotestsrc num-buffers=3 ! video/x-raw,format=GRAY8,width=48,height=32"
+        f" ! {elements} ! filesink location=frames"
+    )
+    output_of(*line.split(), env=env, cwd=folder)
+    return (folder / "frames").read_bytes()
+
+
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     """The URL of a repository that holds the working tree, committed or not."""
@@ -58,7 +67,8 @@ def test_install(origin, repository, street, tmp_path):
         [source] = (work / "unpacked").iterdir()
     output_of("meson", "setup", work / "build", source, *options)
     output_of("meson", "install", "-C", work / "build")
-    shutil.copy(source / "docs" / "examples" / "own-context.c", tmp_path)
+    for example in ("own-context.c", "own-element.c"):
+        shutil.copy(source / "docs" / "examples" / example, tmp_path)
     shutil.rmtree(work)
 
     env = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
@@ -85,6 +95,17 @@ def test_install(origin, repository, street, tmp_path):
     output_of("cc", "-Wall", "-Werror", "own-context.c", *flags, *paths, cwd=tmp_path)
     assert output_of(tmp_path / "a.out", env=env).count("pixels move") == 30
 
+    (tmp_path / "own").mkdir()
+    plugin = ["-shared", "-fPIC", "-Wl,--no-undefined", "-o", "own/libgstown.so"]
+    output_of("cc", "-Wall", "-Werror", *plugin, "own-element.c", *flags, *paths, cwd=tmp_path)
+    own = env | {"GST_PLUGIN_PATH": f"{env['GST_PLUGIN_PATH']}:{tmp_path / 'own'}"}
+    negative = frames("clthreshold true-value=0 false-value=255", own, tmp_path)
+    assert set(negative) == {0, 255}
+    assert frames("clthreshold ! owninvert ! clthreshold", own, tmp_path) == negative
+    assert frames("identity drop-allocation=true ! owninvert", own, tmp_path) == bytes(
+        255 - value for value in frames("identity", own, tmp_path)
+    )
+
     manual = (ROOT / "docs" / "embedding.md").read_text()
     assert exports(lib / "libgstcl-1.0.so") == set(re.findall(r"^\| `(gst_\w+)", manual, re.M))
     assert exports(lib / "gstreamer-1.0" / "libgstclvision.so") == {
@@ -97,6 +118,8 @@ def test_install(origin, repository, street, tmp_path):
         script = (
             "import gi; gi.require_version('GstCl', '1.0'); from gi.repository import Gst, GstCl;"
             "Gst.init(None);"
+            "element = Gst.ElementFactory.make('clthreshold');"
+            "assert isinstance(element, GstCl.Filter) and element.get_cl_context() is None;"
             "print(GstCl.Context.new(None).to_gst_context(True).get_context_type())"
         )
         assert output_of(sys.executable, "-c", script, env=env) == "gst.cl.context\n"

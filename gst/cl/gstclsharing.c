@@ -2,7 +2,7 @@
 
 #include "gstclsharing.h"
 
-#include "gst/cl/gstclcontext-private.h"
+#include "gstclcontext-private.h"
 
 static GstClContext *
 take_if_suitable (GstContext *shared, const GstClDevice *wanted)

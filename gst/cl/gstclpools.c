@@ -4,7 +4,7 @@
 
 #include <gst/video/video.h>
 
-#include "gst/cl/gstclmemory-private.h"
+#include "gstclmemory-private.h"
 #include "gstclcaps.h"
 
 /* One being filled and three in flight. With fewer, a pool hands out the buffer
@@ -20,10 +20,10 @@ get_min_buffers (guint size)
 }
 
 GstBufferPool *
-gst_cl_pool_new (
+_gst_cl_pool_new (
     GstAllocator *allocator, GstCaps *caps, guint size, gboolean video_meta)
 {
-  GstBufferPool *pool = gst_cl_caps_are_video (caps) ?
+  GstBufferPool *pool = _gst_cl_caps_are_video (caps) ?
       gst_video_buffer_pool_new () :
       gst_buffer_pool_new ();
   GstStructure *config = gst_buffer_pool_get_config (pool);
@@ -31,7 +31,7 @@ gst_cl_pool_new (
   gst_buffer_pool_config_set_params (
       config, caps, size, get_min_buffers (size), 0);
   gst_buffer_pool_config_set_allocator (config, allocator, NULL);
-  if (video_meta && gst_cl_caps_are_video (caps))
+  if (video_meta && _gst_cl_caps_are_video (caps))
     gst_buffer_pool_config_add_option (
         config, GST_BUFFER_POOL_OPTION_VIDEO_META);
   gst_buffer_pool_set_config (pool, config);
@@ -128,7 +128,7 @@ gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query, guint size)
 
   gst_query_parse_allocation (query, &caps, &need_pool);
   g_autoptr (GstBufferPool) pool =
-      need_pool ? gst_cl_pool_new (allocator, caps, size, FALSE) : NULL;
+      need_pool ? _gst_cl_pool_new (allocator, caps, size, FALSE) : NULL;
   put_first (query, allocator, pool, size, min_buffers);
 }
 
@@ -143,7 +143,7 @@ gst_cl_pool_decide (GstAllocator *allocator, GstQuery *query, guint size)
     return;
 
   gst_query_parse_allocation (query, &caps, NULL);
-  g_autoptr (GstBufferPool) pool = gst_cl_pool_new (allocator, caps, size,
+  g_autoptr (GstBufferPool) pool = _gst_cl_pool_new (allocator, caps, size,
       gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
   put_first (query, allocator, pool, size, min_buffers);
 }

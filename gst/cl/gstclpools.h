@@ -2,12 +2,13 @@
 
 #pragma once
 
-#include <gst/gst.h>
+#include "gstcl-private.h"
 
 /* Allocation queries, answered with memory from a GstClAllocator. */
 
 /* An inactive pool with no maximum, for video or for other buffers of @size. */
-GstBufferPool *gst_cl_pool_new (
+GST_CL_PRIVATE_API
+GstBufferPool *_gst_cl_pool_new (
     GstAllocator *allocator, GstCaps *caps, guint size, gboolean video_meta);
 
 /* Offers upstream a pool of buffers of @size, and @allocator, unless @query

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "gst/cl/gstclcontext.h"
+#include "gstclcontext.h"
 
 /* Finds @element's context as GStreamer's GL and CUDA elements do: the one set
  * on it, its neighbours', the application's, and only then a new one. With a

@@ -2,7 +2,7 @@
 
 #include "gstclcudacaps.h"
 
-#include "gst/cl/gstclexternal.h"
+#include "gstclexternal.h"
 
 #define CUDA_FEATURE "memory:CUDAMemory"
 #define CUDA_CONTEXT_TYPE "gst.cuda.context"
@@ -17,7 +17,7 @@ is_cuda (const GstCaps *caps, guint index)
 }
 
 gboolean
-gst_cl_caps_have_cuda (const GstCaps *caps)
+_gst_cl_caps_have_cuda (const GstCaps *caps)
 {
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     if (is_cuda (caps, i))
@@ -44,21 +44,21 @@ move (const GstCaps *caps, const gchar *from, const gchar *to)
 }
 
 GstCaps *
-gst_cl_caps_add_cuda (const GstCaps *caps)
+_gst_cl_caps_add_cuda (const GstCaps *caps)
 {
   return gst_caps_merge (gst_caps_copy (caps),
       move (caps, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY, CUDA_FEATURE));
 }
 
 GstCaps *
-gst_cl_caps_add_plain (const GstCaps *caps)
+_gst_cl_caps_add_plain (const GstCaps *caps)
 {
   return gst_caps_merge (gst_caps_copy (caps),
       move (caps, CUDA_FEATURE, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY));
 }
 
 GstCaps *
-gst_cl_caps_select (const GstCaps *caps, gboolean cuda)
+_gst_cl_caps_select (const GstCaps *caps, gboolean cuda)
 {
   GstCaps *selected = gst_caps_new_empty ();
 
@@ -109,7 +109,7 @@ gst_cl_cuda_should_offer (
   if (gst_caps_is_any (upstream))
     return is_readable (sinkpad, context);
 
-  g_autoptr (GstCaps) cuda = gst_cl_caps_select (upstream, TRUE);
+  g_autoptr (GstCaps) cuda = _gst_cl_caps_select (upstream, TRUE);
   g_autoptr (GstCaps) plain =
       move (upstream, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY, CUDA_FEATURE);
   if (gst_caps_is_empty (cuda))

@@ -3,14 +3,14 @@
 #include "gstclcaps.h"
 
 gboolean
-gst_cl_caps_are_video (const GstCaps *caps)
+_gst_cl_caps_are_video (const GstCaps *caps)
 {
   return gst_structure_has_name (
       gst_caps_get_structure (caps, 0), "video/x-raw");
 }
 
 GstCaps *
-gst_cl_caps_with_format (GstCaps *caps, const gchar *format)
+_gst_cl_caps_with_format (GstCaps *caps, const gchar *format)
 {
   g_autofree gchar *text = g_strdup_printf (
       "video/x-raw%s%s", format ? ", format=" : "", format ? format : "");
@@ -29,7 +29,7 @@ gst_cl_caps_with_format (GstCaps *caps, const gchar *format)
 }
 
 GstCaps *
-gst_cl_caps_choose (GstCaps *ours, GstCaps *accepted)
+_gst_cl_caps_choose (GstCaps *ours, GstCaps *accepted)
 {
   g_autoptr (GstCaps) choices = gst_caps_normalize (gst_caps_ref (ours));
 
