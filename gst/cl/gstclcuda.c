@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "gstclcudadriver.h"
+#include "gstcldriver.h"
 #include "gstclerror.h"
 #include "gstclpoll.h"
 
@@ -185,7 +186,8 @@ stop_spinning (void)
 {
   guint flags;
 
-  if (cuda.cuCtxSetFlags && cuda.cuCtxGetFlags (&flags) == CUDA_SUCCESS &&
+  if (gst_cl_driver_may (GST_CL_TOUCH_CUDA) && cuda.cuCtxSetFlags &&
+      cuda.cuCtxGetFlags (&flags) == CUDA_SUCCESS &&
       (flags & CU_CTX_SCHED_MASK) == CU_CTX_SCHED_AUTO)
     cuda.cuCtxSetFlags (flags | CU_CTX_SCHED_BLOCKING_SYNC);
 }

@@ -94,6 +94,8 @@ read_abilities (GstClDevice *device, GError **error)
     device->problem = g_strdup ("its driver has no compiler");
   else if (!available)
     device->problem = g_strdup ("its driver says that it is not available");
+  else if (device->is_pocl)
+    device->problem = g_strdup (gst_cl_driver_prepare ());
   return TRUE;
 }
 
@@ -183,7 +185,7 @@ list_devices (GError **broken, GError **error)
   G_LOCK_DEFINE_STATIC (listing);
   g_autoptr (GPtrArray) devices =
       g_ptr_array_new_with_free_func ((GDestroyNotify) _gst_cl_device_free);
-  const gchar *read_only = gst_cl_driver_prepare ();
+  const gchar *cache_problem = gst_cl_driver_prepare ();
 
   /* Drivers start up inside the first listing, and some report no device to a
    * second thread that arrives meanwhile. */
@@ -198,12 +200,10 @@ list_devices (GError **broken, GError **error)
 
   if (*broken) {
     g_propagate_error (error, g_steal_pointer (broken));
-  } else if (read_only) {
+  } else if (cache_problem) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
-        "The cache folder %s cannot be written, and PoCL offers no OpenCL "
-        "device without one. Set POCL_CACHE_DIR to a writable folder, or "
-        "install your GPU's OpenCL driver.",
-        read_only);
+        "No OpenCL device found. %s, or install your GPU's OpenCL driver.",
+        cache_problem);
   } else {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_FOUND,
         "No OpenCL device found. Install your GPU's OpenCL driver, or PoCL to "
