@@ -1,3 +1,6 @@
+# Copyright (C) 2026 The gst-clvision contributors
+# SPDX-License-Identifier: LGPL-2.1-or-later
+
 project('gst-clvision', 'c',
   version: '0.3.0',
   license: 'LGPL-2.1-or-later',
@@ -29,6 +32,11 @@ if gst_analytics_dep.found()
 endif
 root_inc = include_directories('.')
 
+package = configuration_data()
+package.set_quoted('GST_CL_PACKAGE_NAME', get_option('package-name'))
+package.set_quoted('GST_CL_PACKAGE_ORIGIN', get_option('package-origin'))
+configure_file(output: 'gstclpackage.h', configuration: package)
+
 subdir('kernels')
 subdir('gst/cl')
 subdir('gst/ops')
@@ -39,8 +47,25 @@ subdir('gst/media')
 subdir('gst/onnx')
 subdir('gst/tool')
 
+# Only now is it known what is taken from the private library. It is linked again to export just
+# that, so no list is kept by hand.
+base_exports = custom_target('base-exports',
+  input: [base_lib, plugin, onnx_plugin, tool],
+  output: 'gstclbase.map',
+  command: [find_program('gst/base/exports.py'), find_program('nm'), '@INPUT@'],
+  capture: true,
+)
+shared_library(base_name,
+  kwargs: base_linking,
+  link_args: ['-Wl,-Bsymbolic', '-Wl,--version-script=' + base_exports.full_path()],
+  link_depends: base_exports,
+  install: true,
+  install_dir: get_option('libdir') / base_folder,
+  install_rpath: '$ORIGIN/..',
+)
+
 gst_check_dep = dependency('gstreamer-check-1.0', version: gst_req,
-  required: get_option('tests'))
+  required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if gst_check_dep.found()
   subdir('docs/examples')
   subdir('tests')

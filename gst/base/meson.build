@@ -1,8 +1,7 @@
 pango_dep = dependency('pangocairo', required: get_option('pango'))
 base_deps = [cl_dep, gst_analytics_dep, math_dep]
 
-# It is shared because both plugins derive from its types. It has no public interface.
-base_lib = shared_library('gstclbase-' + api_version,
+base_objects = static_library('gstclbaseobjects',
   'gstclarraymeta.c',
   'gstclboxes.c',
   'gstclcanvas.c',
@@ -22,14 +21,22 @@ base_lib = shared_library('gstclbase-' + api_version,
   'gstclfont.c',
   pango_dep.found() ? 'gstclfontpango.c' : [],
   c_args: pango_dep.found() ? '-DHAVE_PANGO' : [],
-  link_whole: [analytics_lib, ops_lib],
-  link_args: '-Wl,-Bsymbolic',
   include_directories: root_inc,
   dependencies: [base_deps, pango_dep],
-  version: meson.project_version(),
-  install: true,
-  install_rpath: '$ORIGIN',
 )
 
+# It is shared because both plugins derive from its types. It has no public interface, so its name
+# has the whole version, and it is installed in a folder of its own.
+base_name = 'gstclbase-' + meson.project_version()
+base_folder = 'gst-clvision'
+base_linking = {
+  'link_whole': [base_objects, analytics_lib, ops_lib],
+  'dependencies': [base_deps, pango_dep],
+}
+
+# This one exports everything, and is not installed. The top meson.build links the one that is.
+base_lib = shared_library(base_name, kwargs: base_linking, link_args: '-Wl,-Bsymbolic')
+
+# For a plugin, with the way from where that is installed.
 base_dep = declare_dependency(link_with: base_lib, include_directories: root_inc,
-  dependencies: base_deps)
+  link_args: '-Wl,-rpath,$ORIGIN/..' / base_folder, dependencies: base_deps)

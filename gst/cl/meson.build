@@ -66,3 +66,4 @@ endif
 
 cl_dep = declare_dependency(link_with: cl_lib, include_directories: root_inc,
   dependencies: cl_deps)
+meson.override_dependency('gstreamer-cl-' + api_version, cl_dep)

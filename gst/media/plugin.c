@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 #include "gstclmedia.h"
+#include "gstclpackage.h"
 
 static gboolean
 plugin_init (GstPlugin *plugin)
@@ -17,4 +18,4 @@ plugin_init (GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, clvisionmedia,
     "Reads cameras and recordings, decodes them, and writes clips", plugin_init,
-    VERSION, "LGPL", PACKAGE, "Unknown package origin")
+    VERSION, "LGPL", GST_CL_PACKAGE_NAME, GST_CL_PACKAGE_ORIGIN)

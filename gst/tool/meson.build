@@ -63,8 +63,10 @@ tool = executable('gst-clvision-' + api_version,
     '-DPLUGINS_FROM_BINDIR="@0@/gstreamer-1.0"'.format(libdir_from_bindir),
   ],
   # docs/architecture.md lists the few private functions that it calls.
-  dependencies: [base_dep, media_shared_dep, tool_deps, dependency('threads')],
+  link_with: base_lib,
+  dependencies: [base_deps, media_shared_dep, tool_deps, dependency('threads')],
   install: true,
-  install_rpath: '$ORIGIN' / libdir_from_bindir,
+  install_rpath: ':'.join('$ORIGIN' / libdir_from_bindir,
+    '$ORIGIN' / libdir_from_bindir / base_folder),
 )
 install_man('gst-clvision-1.0.1')

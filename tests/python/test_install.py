@@ -1,22 +1,70 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Installs from a release archive and from a clone, and uses what is left."""
+"""Installs from a release archive, from a clone and as a subproject, and uses what is left."""
 
+import json
 import os
 import re
 import shutil
 import sys
 
 import pytest
-from running import ROOT, output_of
+from running import BUILD, ROOT, output_of
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+
+PACKAGE = {"package-name": 'A packager\'s "vision"', "package-origin": "https://example.invalid/a"}
+PARENT = """
+project('parent', 'c')
+add_test_setup('own', is_default: true)
+cl_dep = dependency('gstreamer-cl-1.0', fallback: 'gst-clvision')
+shared_module('gstown', 'own-element.c', dependencies: cl_dep,
+  install: true, install_dir: 'lib/gstreamer-1.0', install_rpath: '$ORIGIN/..')
+"""
+
+
+def symbols(binary, which):
+    lines = output_of("nm", "-D", f"--{which}-only", binary).splitlines()
+    linkers = {"_init", "_fini", "_end", "_edata", "__bss_start"}
+    return {line.split()[-1] for line in lines} - linkers
 
 
 def exports(library):
     """Those with an underscore are for the plugin alone."""
-    lines = output_of("nm", "-D", "--defined-only", library).splitlines()
-    names = {name for _, kind, name in map(str.split, lines) if kind == "T"} - {"_init", "_fini"}
-    return {name for name in names if not name.startswith("_gst_cl_")}
+    return {name for name in symbols(library, "defined") if not name.startswith("_gst_cl_")}
+
+
+def environment(lib, folder):
+    return {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
+        "GST_PLUGIN_PATH": str(lib / "gstreamer-1.0"),
+        "GST_REGISTRY": str(folder / "registry"),
+        "PKG_CONFIG_PATH": f"{lib / 'pkgconfig'}:{os.environ.get('PKG_CONFIG_PATH', '')}",
+    }
+
+
+def onnx_options():
+    """Finds ONNX Runtime where the build that is being tested did."""
+    options = json.loads((BUILD / "meson-info" / "intro-buildoptions.json").read_text())
+    return [f"-D{o['name']}={o['value']}" for o in options if o["name"] in ("onnx", "onnx_prefix")]
+
+
+def check_the_private_library(prefix):
+    [private] = prefix.rglob("libgstclbase*")
+    assert private.parent == prefix / "lib" / "gst-clvision" and not private.is_symlink()
+
+    users = [*prefix.glob("lib/gstreamer-1.0/*"), *prefix.glob("bin/*")]
+    imports = set().union(*(symbols(user, "undefined") for user in users))
+    ours = {name for name in imports if "gst_cl_" in name}
+    public = symbols(prefix / "lib" / "libgstcl-1.0.so", "defined")
+    assert symbols(private, "defined") == ours - public
+    assert "gst_cl_transform_get_type" in ours
+
+
+def check_the_packages(lib, env):
+    for plugin in (lib / "gstreamer-1.0").glob("libgstclvision*"):
+        about = output_of("gst-inspect-1.0", plugin.stem.removeprefix("libgst"), env=env)
+        assert str(plugin) in about
+        if plugin.stem == "libgstclvisionmedia":
+            assert all(f" {value}\n" in about for value in PACKAGE.values())
 
 
 def frames(elements, env, folder):
@@ -57,6 +105,7 @@ def test_install(origin, repository, street, tmp_path):
     work, prefix = tmp_path / "work", tmp_path / "prefix"
     source, lib = work / "source", prefix / "lib"
     options = [f"--prefix={prefix}", "--libdir=lib", "-Dtests=disabled", "-Dbuildtype=plain"]
+    options += [f"-D{name}={value}" for name, value in PACKAGE.items()] + onnx_options()
 
     output_of("git", "clone", repository, source)
     if origin == "archive":
@@ -71,11 +120,9 @@ def test_install(origin, repository, street, tmp_path):
         shutil.copy(source / "docs" / "examples" / example, tmp_path)
     shutil.rmtree(work)
 
-    env = {name: value for name, value in os.environ.items() if name != "LD_LIBRARY_PATH"} | {
-        "GST_PLUGIN_PATH": str(lib / "gstreamer-1.0"),
-        "GST_REGISTRY": str(tmp_path / "registry"),
-        "PKG_CONFIG_PATH": f"{lib / 'pkgconfig'}:{os.environ.get('PKG_CONFIG_PATH', '')}",
-    }
+    env = environment(lib, tmp_path)
+    check_the_private_library(prefix)
+    check_the_packages(lib, env)
     about = output_of("gst-inspect-1.0", "clvision", env=env)
     assert str(prefix) in about
     assert "11 elements" in about
@@ -123,3 +170,30 @@ def test_install(origin, repository, street, tmp_path):
             "print(GstCl.Context.new(None).to_gst_context(True).get_context_type())"
         )
         assert output_of(sys.executable, "-c", script, env=env) == "gst.cl.context\n"
+
+    # Under a prefix that has been moved, each still finds its libraries.
+    moved = prefix.rename(tmp_path / "moved")
+    env = environment(moved / "lib", moved)
+    check_the_packages(moved / "lib", env)
+    del env["GST_PLUGIN_PATH"]
+    assert output_of(moved / "bin" / "gst-clvision-1.0", street, env=env).count(": event ") == 2
+
+
+@pytest.mark.parametrize("builds", [False, pytest.param(True, marks=pytest.mark.full)])
+def test_subproject(builds, repository, tmp_path):
+    parent, build, prefix = tmp_path / "parent", tmp_path / "build", tmp_path / "prefix"
+    options = [f"--prefix={prefix}", "--libdir=lib", "--force-fallback-for=gst-clvision"]
+
+    output_of("git", "clone", repository, parent / "subprojects" / "gst-clvision")
+    shutil.copy(ROOT / "docs" / "examples" / "own-element.c", parent)
+    (parent / "meson.build").write_text(PARENT)
+    output_of("meson", "setup", build, parent, "-Dbuildtype=plain", *options)
+    assert json.loads(output_of("meson", "introspect", "--tests", build)) == []
+    if not builds:
+        return
+
+    output_of("meson", "install", "-C", build)
+    shutil.rmtree(build)
+    check_the_private_library(prefix)
+    pixels = frames("clthreshold ! owninvert", environment(prefix / "lib", tmp_path), tmp_path)
+    assert set(pixels) == {0, 255}
