@@ -182,7 +182,51 @@ GST_START_TEST (test_a_failing_subclass)
 }
 GST_END_TEST;
 
-/* The barrier is left out, since a frame has one only if its upload is slow. */
+/* Another queue is still to write the input. The second time, the barrier that
+ * waits for that is refused. */
+GST_START_TEST (test_waiting_for_the_input)
+{
+  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
+  g_autoptr (Rig) rig = rig_new ("owninvert");
+  cl_context handle = gst_cl_context_get_handle (context);
+  cl_int status;
+  cl_command_queue queue = clCreateCommandQueue (
+      handle, gst_cl_context_get_device (context), 0, &status);
+  cl_event gate = clCreateUserEvent (handle, &status);
+  guint8 value = 55;
+  gsize offset;
+
+  /* The first frame waits for the compiler. */
+  rig->unguarded = TRUE;
+  rig_set_input (rig, "GRAY8", 48, 32);
+  rig_paint (rig, paint_noise, NULL);
+
+  GstBuffer *input =
+      frame_new (&rig->in_info, PACKING_DEFAULT, rig->allocator, NULL, NULL);
+  GstMemory *memory = gst_buffer_peek_memory (input, 0);
+  cl_mem mem =
+      gst_cl_memory_begin_access (memory, queue, GST_MAP_WRITE, &offset, NULL);
+  clEnqueueFillBuffer (
+      queue, mem, &value, 1, offset, memory->size, 1, &gate, NULL);
+  fail_unless (gst_cl_memory_end_access (memory, queue, GST_MAP_WRITE, NULL));
+
+  GThread *opener = g_thread_new (NULL, release_later, gate);
+  if (__i__) {
+    shim_arm ("clEnqueueBarrierWithWaitList", 1);
+    rig_expect_error (rig, input, "clEnqueueBarrierWithWaitList failed*");
+  } else {
+    g_autoptr (GstBuffer) output =
+        gst_harness_push_and_pull (rig->harness, input);
+
+    gst_buffer_extract (output, 0, &value, 1);
+    fail_unless_equals_int (value, 200);
+  }
+  g_thread_join (opener);
+  clReleaseEvent (gate);
+  clReleaseCommandQueue (queue);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_failing_calls)
 {
   const gchar *const calls[] = { "clCreateBuffer", "clSetKernelArg",
@@ -275,6 +319,7 @@ filter_suite (void)
   tcase_add_loop_test (tcase, test_no_more_transfers, 0, 2);
   tcase_add_loop_test (
       tcase, test_a_failing_subclass, 0, G_N_ELEMENTS (failures));
+  tcase_add_loop_test (tcase, test_waiting_for_the_input, 0, 2);
   tcase_add_test (tcase, test_failing_calls);
   tcase_add_loop_test (tcase, test_formats, 0, 2);
   tcase_add_loop_test (tcase, test_allocation_in_passthrough, 0, 2);
