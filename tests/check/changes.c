@@ -25,7 +25,7 @@ start (const gchar *description)
 {
   Rig *rig = rig_new ("%s", description);
 
-  /* Learning by time and by frames differ most at a low rate. */
+  /* Going by time and by frames differ most at a low rate. */
   rig_set_input (rig, "GRAY8,framerate=2/1", 96, 64);
   return rig;
 }
@@ -277,7 +277,6 @@ GST_START_TEST (test_writing_back_changes_nothing)
             name);
   }
   gst_plugin_feature_list_free (factories);
-  check_writing_back ("clgmm method=robust output=background warm-up=false");
   check_writing_back ("clmotion report=regions");
 }
 GST_END_TEST;

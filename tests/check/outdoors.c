@@ -208,7 +208,11 @@ time_to_fade (guint rate, gboolean set)
   g_autofree gchar *format = g_strdup_printf ("RGB,framerate=%u/1", rate);
   const Scene scenes[] = { { .boxes = { { 0 } } },
     { .boxes = { { 8, 8, 16, 16 } } } };
+  gdouble learning_rate;
 
+  /* Writing back its value does not count as setting it. */
+  g_object_get (rig->element, "learning-rate", &learning_rate, NULL);
+  g_object_set (rig->element, "learning-rate", learning_rate, NULL);
   rig_set_input (rig, format, 32, 32);
   for (guint frame = 0; frame < 200 * rate; frame++) {
     GstBuffer *buffer = frame_new (&rig->in_info, PACKING_DEFAULT, NULL,

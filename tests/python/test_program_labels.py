@@ -51,8 +51,10 @@ def test_text(yard, model):
 
 
 def test_only(yard, model):
-    found = records("--model", model, "--only", " Vehicle,cat", "--lines", LINE, yard)
+    found = records("--model", model, "--only", " Vehicle,cat,other", "--lines", LINE, yard)
     assert_events(found, EVENTS[1:])
+    [warning] = only("warning", found)
+    assert '"other" matches no object' in warning["reason"]
     assert [record["label"] for record in only("crossing", found)] == ["car"]
 
 
