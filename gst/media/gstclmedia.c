@@ -43,6 +43,49 @@ gst_cl_running_time (GstPad *pad, GstClockTime timestamp)
   return sign ? sign * (GstClockTimeDiff) time : GST_CLOCK_STIME_NONE;
 }
 
+/* A double would round a camera's time after a hundred days. A @factor of 0 is
+ * that of a pad with no segment yet. */
+static GstClockTimeDiff
+scale (GstClockTimeDiff time, gdouble factor)
+{
+  return factor == 1 || factor == 0 ?
+      time :
+      (GstClockTimeDiff) ((gdouble) time * factor);
+}
+
+void
+gst_cl_pace_follow (GstClPace *pace, const GstSegment *segment)
+{
+  GstClLeg leg = { .speed = ABS (segment->rate * segment->applied_rate) };
+
+  pace->rate = ABS (segment->rate);
+  pace->is_reverse = segment->rate < 0;
+  if (pace->now.speed == 0) {
+    pace->before = pace->now = leg;
+  } else if (leg.speed != pace->now.speed) {
+    leg.start = segment->base;
+    leg.footage = gst_cl_pace_get_footage_time (pace, leg.start);
+    pace->before = pace->now;
+    pace->now = leg;
+  }
+}
+
+GstClockTimeDiff
+gst_cl_pace_get_footage_time (
+    const GstClPace *pace, GstClockTimeDiff running_time)
+{
+  const GstClLeg *leg =
+      running_time < pace->now.start ? &pace->before : &pace->now;
+
+  return leg->footage + scale (running_time - leg->start, leg->speed);
+}
+
+GstClockTimeDiff
+gst_cl_pace_get_playing_time (const GstClPace *pace, GstClockTime duration)
+{
+  return scale (duration, pace->rate > 0 ? 1 / pace->rate : 1);
+}
+
 GstClockTime
 gst_cl_frame_duration (const GstBuffer *buffer)
 {
@@ -177,11 +220,10 @@ gst_cl_notice_new_lost (const GstSegment *segment, GstClockTime start,
   if (end <= start ||
       !gst_segment_clip (segment, GST_FORMAT_TIME, start, end, &start, &end))
     return NULL;
-  start = gst_segment_to_running_time (segment, GST_FORMAT_TIME, start);
-  end = gst_segment_to_running_time (segment, GST_FORMAT_TIME, end);
-  return gst_structure_new (GST_CL_LOST, "running-time", G_TYPE_UINT64, start,
-      "duration", G_TYPE_UINT64, end - start, "reason", G_TYPE_STRING, reason,
-      NULL);
+  return gst_structure_new (GST_CL_LOST, "running-time", G_TYPE_UINT64,
+      gst_segment_to_running_time (segment, GST_FORMAT_TIME, start), "duration",
+      G_TYPE_UINT64, (guint64) scale (end - start, ABS (segment->applied_rate)),
+      "reason", G_TYPE_STRING, reason, NULL);
 }
 
 gboolean

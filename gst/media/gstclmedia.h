@@ -65,6 +65,29 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClPacket, gst_cl_packet_free)
  * the segment, or GST_CLOCK_STIME_NONE. */
 GstClockTimeDiff gst_cl_running_time (GstPad *pad, GstClockTime timestamp);
 
+/* A stretch of one speed, and its start in running time and in the footage. */
+typedef struct {
+  gdouble speed;
+  GstClockTimeDiff start, footage;
+} GstClLeg;
+
+/* Turns one pad's running times into the footage's, which run @speed times as
+ * fast, and do not jump when that changes. Make it { 0 } at each flush. */
+typedef struct {
+  /* An event may be dated before the latest change. */
+  GstClLeg now, before;
+  /* The segment's, without what upstream has applied. */
+  gdouble rate;
+  gboolean is_reverse;
+} GstClPace;
+
+void gst_cl_pace_follow (GstClPace *pace, const GstSegment *segment);
+GstClockTimeDiff gst_cl_pace_get_footage_time (
+    const GstClPace *pace, GstClockTimeDiff running_time);
+/* The running time that a buffer of this @duration takes. */
+GstClockTimeDiff gst_cl_pace_get_playing_time (
+    const GstClPace *pace, GstClockTime duration);
+
 /* The buffer's duration, or else that of a frame at ASSUMED_RATE. */
 GstClockTime gst_cl_frame_duration (const GstBuffer *buffer);
 
@@ -97,7 +120,8 @@ GstEvent *gst_cl_notice_post (GstElement *element, GstStructure *notice);
 GstStructure *gst_cl_notice_new_warning (const gchar *format, ...)
     G_GNUC_PRINTF (1, 2);
 
-/* `lost`, for what @segment has of the stretch from @start to @end, or NULL. */
+/* `lost`, for what @segment has of the stretch from @start to @end, or NULL.
+ * Its `duration` is the footage's. */
 GstStructure *gst_cl_notice_new_lost (const GstSegment *segment,
     GstClockTime start, GstClockTime end, const gchar *reason);
 

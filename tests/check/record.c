@@ -14,6 +14,10 @@
 /* The default margins, in packets. */
 #define BEFORE 30
 #define AFTER 20
+/* What the manual says that a backlog holds. */
+#define BACKLOG_BYTES (256 << 20)
+/* Long enough for the writing thread to do what it must not. */
+#define SETTLING_US (50 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
   const gchar *caps, *extension, *demuxer;
@@ -52,6 +56,8 @@ typedef struct {
   gboolean is_silent[PADS];
   /* The next packet, and the last event. */
   guint next, event;
+  /* Of the present segment. */
+  GstSegment segment;
 } Recording;
 
 static Recording *
@@ -64,6 +70,7 @@ recording_new (const Codec *codec, const gchar *element)
     .folder = g_dir_make_tmp ("clrecord-XXXXXX", NULL),
     .record = gst_object_ref_sink (gst_parse_launch (element, NULL)),
     .trace = trace_new (NULL, bus) };
+  gst_segment_init (&r->segment, GST_FORMAT_TIME);
   g_object_set (r->record, "folder", r->folder, NULL);
   gst_element_set_bus (r->record, bus);
   return r;
@@ -85,6 +92,7 @@ recording_free (Recording *r)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Recording, recording_free)
 
+/* A pad that is silent by now is not linked. */
 static void
 start (Recording *r, gboolean has_fallback)
 {
@@ -101,7 +109,7 @@ start (Recording *r, gboolean has_fallback)
   for (guint i = 0; i < PADS; i++) {
     g_autoptr (GstPad) sink = gst_element_get_static_pad (r->record, names[i]);
 
-    if (!sink)
+    if (!sink || r->is_silent[i])
       continue;
     r->pads[i] = gst_object_ref_sink (gst_pad_new (NULL, GST_PAD_SRC));
     gst_pad_set_active (r->pads[i], TRUE);
@@ -145,7 +153,8 @@ push_event (Recording *r, Pad pad, GstEvent *event)
 static void
 tell (Recording *r, const gchar *field, guint packet)
 {
-  guint64 time = packet * PERIOD;
+  guint64 time = gst_segment_to_running_time (
+      &r->segment, GST_FORMAT_TIME, packet * PERIOD);
 
   push_event (r, TRIGGER,
       gst_event_new_custom (GST_EVENT_CUSTOM_DOWNSTREAM,
@@ -175,9 +184,10 @@ static void
 finish (Recording *r, guint clips, guint errors)
 {
   for (guint i = 0; i < PADS; i++) {
+    if (!r->pads[i])
+      continue;
     expect_count (r->trace, "eos", 0);
-    if (r->pads[i])
-      push_event (r, i, gst_event_new_eos ());
+    push_event (r, i, gst_event_new_eos ());
   }
   trace_await (r->trace, "eos", 0);
   expect_count (r->trace, "clip", clips);
@@ -503,6 +513,356 @@ GST_START_TEST (test_no_event)
 }
 GST_END_TEST;
 
+static void
+push_to_all (Recording *r, GstEvent *event)
+{
+  for (guint i = 0; i < PADS; i++) {
+    if (r->pads[i])
+      push_event (r, i, gst_event_ref (event));
+  }
+  gst_event_unref (event);
+}
+
+/* Plays on from the next packet at @rate. In reverse, that is the last. */
+static void
+seek (Recording *r, gdouble rate, GstSeekFlags flags)
+{
+  if (flags & GST_SEEK_FLAG_FLUSH) {
+    push_to_all (r, gst_event_new_flush_start ());
+    push_to_all (r, gst_event_new_flush_stop (TRUE));
+  }
+  r->segment.position = r->next * PERIOD;
+  fail_unless (gst_segment_do_seek (&r->segment, rate, GST_FORMAT_TIME, flags,
+      GST_SEEK_TYPE_SET, rate > 0 ? r->next * PERIOD : 0, GST_SEEK_TYPE_SET,
+      rate > 0 ? GST_CLOCK_TIME_NONE : (GstClockTime) (r->next * PERIOD),
+      NULL));
+  push_to_all (r, gst_event_new_segment (&r->segment));
+}
+
+/* The application's event dates from the newest packet. */
+static void
+signal_at (Recording *r, const gchar *signal, guint packet)
+{
+  feed (r, packet + 1);
+  g_signal_emit_by_name (r->record, signal);
+}
+
+static void
+expect_own_clip (Recording *r, guint index, guint last)
+{
+  expect_clip (r, index,
+      (Clip){ .name = "event-00h00m10s",
+          .part = 1,
+          .first = 100 - BEFORE,
+          .last = last,
+          .lead = BEFORE + 5 });
+}
+
+/* With a trigger that keeps up, one that is unlinked, and one that is stuck. */
+GST_START_TEST (test_start_and_stop)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  r->is_silent[TRIGGER] = __i__ == 1;
+  start (r, FALSE);
+  r->is_silent[TRIGGER] = __i__ > 0;
+  signal_at (r, "stop", 50);
+  signal_at (r, "start", 105);
+  signal_at (r, "start", 130);
+  signal_at (r, "stop", 1200);
+  signal_at (r, "stop", 1210);
+  feed (r, 1250);
+  expect_own_clip (r, 0, 1200 + AFTER);
+  finish (r, 1, 0);
+}
+GST_END_TEST;
+
+/* Neither kind of event ends the other. */
+GST_START_TEST (test_start_beside_the_trigger)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  signal_at (r, "start", 105);
+  begin (r, 120);
+  end (r, 150);
+  expect_clip (r, 0,
+      (Clip){ .name = "event-00h00m12s",
+          .event = 1,
+          .part = 1,
+          .first = 120 - BEFORE,
+          .last = 150 + AFTER,
+          .lead = BEFORE });
+  begin (r, 200);
+  signal_at (r, "stop", 220);
+  feed (r, 260);
+  expect_own_clip (r, 1, 220 + AFTER);
+  end (r, 300);
+  expect_clip (r, 2,
+      (Clip){ .name = "event-00h00m20s",
+          .event = 2,
+          .part = 1,
+          .first = 200 - BEFORE,
+          .last = 300 + AFTER,
+          .lead = BEFORE });
+  finish (r, 3, 0);
+}
+GST_END_TEST;
+
+/* With no `stop`, it goes on behind a seek, and ends with the video. */
+GST_START_TEST (test_start_before_any_packet)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  r->is_silent[TRIGGER] = TRUE;
+  g_signal_emit_by_name (r->record, "start");
+  r->next = 20;
+  start (r, FALSE);
+  feed (r, 50);
+  r->next = 500;
+  seek (r, 1, GST_SEEK_FLAG_FLUSH);
+  feed (r, 540);
+  finish (r, 2, 0);
+  expect_clip (r, 0,
+      (Clip){ .name = "event-00h00m02s", .part = 1, .first = 20, .last = 49 });
+  expect_clip (r, 1,
+      (Clip){
+          .name = "event-00h00m00s", .part = 1, .first = 500, .last = 539 });
+  g_signal_emit_by_name (r->record, "start");
+  trace_expect_words (r->trace, "warning", 0, "has ended");
+}
+GST_END_TEST;
+
+/* A camera's outage does not end it, and the trigger's gaps cost it nothing. */
+GST_START_TEST (test_start_outlasts_an_outage)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  signal_at (r, "start", 105);
+  feed (r, 150);
+  push_event (r, VIDEO, offline_event_new ());
+  r->is_silent[VIDEO] = TRUE;
+  feed (r, 2000);
+  expect_count (r->trace, "clip", 0);
+  g_signal_emit_by_name (r->record, "stop");
+  expect_own_clip (r, 0, 149);
+}
+GST_END_TEST;
+
+static void
+expect_empty_folder (Recording *r)
+{
+  g_usleep (SETTLING_US);
+  g_autoptr (GDir) dir = g_dir_open (r->folder, 0, NULL);
+  fail_unless (g_dir_read_name (dir) == NULL);
+}
+
+/* What comes in PAUSED is written once it plays, however long ago that was. */
+GST_START_TEST (test_paused)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  gst_element_set_state (r->record, GST_STATE_PAUSED);
+  begin (r, 105);
+  end (r, 150);
+  feed (r, 2000);
+  expect_empty_folder (r);
+  if (__i__ == 0) {
+    gst_element_set_state (r->record, GST_STATE_PLAYING);
+    expect_usual_clip (r, VIDEO, 150 + AFTER);
+    finish (r, 1, 0);
+    return;
+  }
+  if (__i__ == 1)
+    seek (r, 1, GST_SEEK_FLAG_FLUSH);
+  else
+    gst_element_set_state (r->record, GST_STATE_READY);
+  trace_expect_words (r->trace, "warning", 0, "never played");
+  expect_count (r->trace, "clip", 0);
+}
+GST_END_TEST;
+
+/* A push that has to wait, on a thread of its own. */
+typedef struct {
+  GstPad *pad;
+  GstBuffer *buffer;
+  GThread *thread;
+  gint has_returned;
+} Push;
+
+static gpointer
+run_push (gpointer data)
+{
+  Push *push = data;
+  GstFlowReturn flow = gst_pad_push (push->pad, push->buffer);
+
+  g_atomic_int_set (&push->has_returned, TRUE);
+  return GINT_TO_POINTER (flow);
+}
+
+static void
+expect_to_wait (Push *push)
+{
+  push->thread = g_thread_new ("push", run_push, push);
+  g_usleep (SETTLING_US);
+  fail_if (g_atomic_int_get (&push->has_returned));
+}
+
+static void
+expect_flow (Push *push, GstFlowReturn flow)
+{
+  for (guint i = 0; !g_atomic_int_get (&push->has_returned); i++) {
+    fail_unless (i < PATIENCE * 1000, "it still waits");
+    g_usleep (G_TIME_SPAN_MILLISECOND);
+  }
+  fail_unless_equals_int (GPOINTER_TO_INT (g_thread_join (push->thread)), flow);
+}
+
+/* Key frames that are ten seconds apart fill the backlog, with no trigger. */
+GST_START_TEST (test_a_full_backlog_waits_in_paused)
+{
+  const guint fitting = 16;
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+  g_autoptr (GstBuffer) large =
+      gst_buffer_new_allocate (NULL, BACKLOG_BYTES / fitting, NULL);
+  Push push = { 0 };
+
+  r->is_silent[TRIGGER] = TRUE;
+  start (r, FALSE);
+  gst_element_set_state (r->record, GST_STATE_PAUSED);
+  for (guint i = 0; i <= fitting; i++) {
+    push = (Push){ .pad = r->pads[VIDEO], .buffer = gst_buffer_copy (large) };
+    push.buffer->pts = SECONDS (10 * i);
+    if (i < fitting)
+      fail_unless_equals_int (
+          gst_pad_push (push.pad, push.buffer), GST_FLOW_OK);
+  }
+  expect_to_wait (&push);
+  if (__i__ == 2)
+    push_event (r, VIDEO, gst_event_new_flush_start ());
+  else
+    gst_element_set_state (
+        r->record, __i__ ? GST_STATE_READY : GST_STATE_PLAYING);
+  expect_flow (&push, __i__ ? GST_FLOW_FLUSHING : GST_FLOW_OK);
+  expect_count (r->trace, "warning", 0);
+}
+GST_END_TEST;
+
+/* The trace's lock holds up the writing thread, as a disk that hangs would. */
+GST_START_TEST (test_a_flush_ends_the_wait_for_the_disk)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  begin (r, 105);
+  feed (r, 180);
+  g_mutex_lock (&r->trace->lock);
+  tell (r, "motion_finished", 150);
+  Push push = { .pad = r->pads[TRIGGER], .buffer = gst_buffer_new () };
+  push.buffer->pts = SECONDS (60);
+  expect_to_wait (&push);
+  push_event (r, TRIGGER, gst_event_new_flush_start ());
+  expect_flow (&push, GST_FLOW_FLUSHING);
+  g_mutex_unlock (&r->trace->lock);
+  expect_usual_clip (r, VIDEO, 150 + AFTER);
+}
+GST_END_TEST;
+
+/* The clip has the footage's own speed and margins. Only its name, which has
+ * the running time, changes with the rate. */
+GST_START_TEST (test_rates)
+{
+  static const struct {
+    gdouble first, then;
+    const gchar *name;
+  } rows[] = {
+    { .first = 4, .then = 4, .name = "event-00h00m02s" },
+    { .first = 0.5, .then = 0.5, .name = "event-00h00m21s" },
+    { .first = 1, .then = 4, .name = "event-00h00m10s" },
+    { .first = 4, .then = 0.5, .name = "event-00h00m02s" },
+  };
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  seek (r, rows[__i__].first, GST_SEEK_FLAG_FLUSH);
+  begin (r, 105);
+  feed (r, 130);
+  seek (r, rows[__i__].then, GST_SEEK_FLAG_NONE);
+  end (r, 150);
+  expect_clip (r, 0,
+      (Clip){ .name = rows[__i__].name,
+          .event = 1,
+          .part = 1,
+          .first = 100 - BEFORE,
+          .last = 150 + AFTER,
+          .lead = BEFORE + 5 });
+  finish (r, 1, 0);
+}
+GST_END_TEST;
+
+GST_START_TEST (test_reverse)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  r->next = 200;
+  seek (r, -1, GST_SEEK_FLAG_FLUSH);
+  trace_expect_words (r->trace, "warning", 0, "reverse");
+  g_signal_emit_by_name (r->record, "start");
+  tell (r, "motion_begin", 190);
+  for (guint gop = 20; gop-- > 0;) {
+    r->next = gop * GOP;
+    feed (r, r->next + GOP);
+  }
+  g_signal_emit_by_name (r->record, "stop");
+
+  r->next = 0;
+  seek (r, 1, GST_SEEK_FLAG_FLUSH);
+  expect_count (r->trace, "clip", 0);
+  begin (r, 105);
+  end (r, 150);
+  expect_usual_clip (r, VIDEO, 150 + AFTER);
+  expect_count (r->trace, "warning", 1);
+}
+GST_END_TEST;
+
+/* It completes either kind of event, and the stream goes on. */
+GST_START_TEST (test_segment_done)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  if (__i__)
+    signal_at (r, "start", 105);
+  else
+    begin (r, 105);
+  feed (r, 150);
+  push_to_all (r, gst_event_new_segment_done (GST_FORMAT_TIME, 150 * PERIOD));
+  if (__i__)
+    expect_own_clip (r, 0, 149);
+  else
+    expect_usual_clip (r, VIDEO, 149);
+  g_signal_emit_by_name (r->record, "stop");
+
+  /* The next clip waits for its margin again. */
+  seek (r, 1, GST_SEEK_FLAG_NONE);
+  begin (r, 200);
+  tell (r, "motion_finished", 209);
+  g_usleep (SETTLING_US);
+  feed (r, 250);
+  expect_clip (r, 1,
+      (Clip){ .name = "event-00h00m20s",
+          .event = r->event,
+          .part = 1,
+          .first = 200 - BEFORE,
+          .last = 209 + AFTER,
+          .lead = BEFORE });
+  finish (r, 2, 0);
+}
+GST_END_TEST;
+
 static Suite *
 record_suite (void)
 {
@@ -520,6 +880,16 @@ record_suite (void)
   tcase_add_loop_test (tcase, test_end_during_an_event, 0, 2);
   tcase_add_test (tcase, test_eos_waits_for_the_video);
   tcase_add_test (tcase, test_no_event);
+  tcase_add_loop_test (tcase, test_start_and_stop, 0, 3);
+  tcase_add_test (tcase, test_start_beside_the_trigger);
+  tcase_add_test (tcase, test_start_before_any_packet);
+  tcase_add_test (tcase, test_start_outlasts_an_outage);
+  tcase_add_loop_test (tcase, test_paused, 0, 3);
+  tcase_add_loop_test (tcase, test_a_full_backlog_waits_in_paused, 0, 3);
+  tcase_add_test (tcase, test_a_flush_ends_the_wait_for_the_disk);
+  tcase_add_loop_test (tcase, test_rates, 0, 4);
+  tcase_add_test (tcase, test_reverse);
+  tcase_add_loop_test (tcase, test_segment_done, 0, 2);
   return suite;
 }
 

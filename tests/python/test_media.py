@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from camera import Camera, strip_rate
 from program import (
+    H264,
     HEIGHT,
     PATIENCE,
     RATE,
@@ -93,6 +94,57 @@ def test_a_file_has_a_duration_can_be_sought_and_ends(ending, yard, tmp_path):
             flags = Gst.SeekFlags.FLUSH | Gst.SeekFlags.ACCURATE
             assert pipeline.seek_simple(Gst.Format.TIME, flags, start * Gst.SECOND)
             assert_every_frame(map(stream_time, samples(pipeline)), start)
+
+
+def seek_to_the_start(pipeline, rate):
+    kind = Gst.SeekType
+    assert pipeline.seek(rate, Gst.Format.TIME, Gst.SeekFlags.FLUSH, kind.SET, 0, kind.NONE, 0)
+
+
+def test_a_loss_lasts_as_long_at_any_rate(yard, tmp_path):
+    hole = "-vf \"select='not(between(t,5.99,9.99))'\" -fps_mode vfr"
+    ffmpeg(f"-i {{}} -an {hole} {H264} {{}}", yard, path := tmp_path / "hole.mkv")
+    with launched(f"clsrc uri={path} ! cldecode ! {SINK}") as pipeline:
+        pipeline.set_state(Gst.State.PAUSED)
+        pipeline.get_state(PATIENCE * Gst.SECOND)
+        seek_to_the_start(pipeline, 4)
+        found = []
+        pipeline.get_bus().enable_sync_message_emission()
+        pipeline.get_bus().connect(
+            "sync-message::element", lambda _, m: found.append(m.get_structure().copy())
+        )
+        list(samples(pipeline))
+    lost = [s for s in found if s.has_name("lost")][-1]
+    assert lost.get_value("running-time") / Gst.SECOND == pytest.approx(6 / 4, abs=0.1)
+    assert lost.get_value("duration") / Gst.SECOND == pytest.approx(4, abs=0.2)
+
+
+def test_a_clip_at_four_times_the_speed(yard, tmp_path):
+    """It is the clip that plain playing gives. What came before the seek, in PAUSED, gives none."""
+    clips = {}
+    for rate in 1, 4:
+        with launched(LINE.format(uri=yard, folder=tmp_path / str(rate))) as pipeline:
+            pipeline.set_state(Gst.State.PAUSED)
+            seek_to_the_start(pipeline, rate)
+            pipeline.set_state(Gst.State.PLAYING)
+            ends = Gst.MessageType.EOS | Gst.MessageType.ERROR
+            end = pipeline.get_bus().timed_pop_filtered(PATIENCE * Gst.SECOND, ends)
+            assert end and end.type == Gst.MessageType.EOS
+        videos = [probe(path)[0] for path in sorted((tmp_path / str(rate)).iterdir())]
+        clips[rate] = [[float(packet["pts_time"]) for packet in v["packets"]] for v in videos]
+    assert len(clips[1]) == 2
+    for plain, fast in zip(clips[1], clips[4], strict=True):
+        assert fast == pytest.approx(plain, abs=0.002)
+
+
+def test_a_framerate_can_be_written_back(yard):
+    with launched(f"clsrc name=source uri={yard} framerate=25/2 ! {SINK}") as pipeline:
+        pipeline.set_state(Gst.State.PAUSED)
+        source, bus = pipeline.get_by_name("source"), pipeline.get_bus()
+        Gst.util_set_object_arg(source, "framerate", "25/2")
+        assert not bus.pop_filtered(Gst.MessageType.WARNING)
+        Gst.util_set_object_arg(source, "framerate", "25/1")
+        assert bus.pop_filtered(Gst.MessageType.WARNING)
 
 
 def test_pieces(yard, tmp_path):

@@ -50,7 +50,7 @@ tell_losses (GstClFrameOutlet *self)
       gst_pad_push_event (self->pad,
           gst_event_new_gap (gst_segment_position_from_running_time (
                                  &self->segment, GST_FORMAT_TIME, start),
-              duration * self->segment.rate));
+              duration / ABS (self->segment.applied_rate)));
   }
 }
 

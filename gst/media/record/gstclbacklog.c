@@ -87,6 +87,15 @@ gst_cl_backlog_add (GstClBacklog *self, GstClMedium which, GstBuffer *buffer,
 }
 
 gboolean
+gst_cl_backlog_has_room (
+    GstClBacklog *self, GstClMedium track, GstBuffer *buffer)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->tracks[track].bytes + gst_buffer_get_size (buffer) <= MAX_BYTES;
+}
+
+gboolean
 gst_cl_backlog_is_crowded (GstClBacklog *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);

@@ -4,8 +4,8 @@
 
 #include "gstclwriter.h"
 
-/* An input's last seconds, as the packets that it came in. Times are running
- * times. Any thread may call these. */
+/* An input's last seconds, as the packets that it came in. Times are the
+ * footage's. Any thread may call these. */
 typedef struct _GstClBacklog GstClBacklog;
 
 GstClBacklog *gst_cl_backlog_new (void);
@@ -17,6 +17,9 @@ void gst_cl_backlog_free (GstClBacklog *self);
 /* Keeps a copy of @buffer. Returns FALSE if older packets had to go for it. */
 gboolean gst_cl_backlog_add (GstClBacklog *self, GstClMedium track,
     GstBuffer *buffer, GstCaps *caps, GstClockTimeDiff time);
+
+gboolean gst_cl_backlog_has_room (
+    GstClBacklog *self, GstClMedium track, GstBuffer *buffer);
 
 /* Whether the video takes more than half of its room. */
 gboolean gst_cl_backlog_is_crowded (GstClBacklog *self);

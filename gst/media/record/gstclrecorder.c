@@ -36,11 +36,14 @@
 #define EVER (G_MAXINT64 / 2)
 
 typedef struct {
+  GstClCause cause;
   guint number;
   gchar *stem;
   GstClockTimeDiff began, after, max_duration;
   /* Under the lock. It is EVER while the event is open. */
   GstClockTimeDiff end;
+  /* Under the lock: it began in a pause that has not ended. */
+  gboolean is_unplayed;
   /* The rest is the thread's, and is about the part that is being written. */
   guint part;
   GstClockTimeDiff start, before;
@@ -74,7 +77,11 @@ struct _GstClRecorder {
   State state;
   /* Those with no outcome yet, oldest first. Only the thread removes any. */
   GQueue events;
-  gboolean has_work, is_quitting, has_ended;
+  gboolean has_work, is_quitting, has_ended, is_paused;
+  /* From the start of a pause, until what came in it has been dealt with. */
+  gboolean is_holding;
+  /* How often a pause has begun or ended. */
+  guint turns;
   /* The position that the thread has last dealt with. */
   GstClockTimeDiff done;
 };
@@ -94,6 +101,17 @@ find_horizon (const State *state, GstClStream which)
   if (s->is_open[GST_CL_AUDIO] && audio > video - MAX_AUDIO_DELAY)
     return MIN (video - STRAGGLE, audio);
   return video - STRAGGLE;
+}
+
+/* How far the events of @cause have come. The application's are dated by the
+ * packets, whatever the trigger does. */
+static GstClockTimeDiff
+find_position (const State *state, GstClCause cause)
+{
+  return cause == GST_CL_BY_TRIGGER ?
+      state->position :
+      MAX (state->streams[GST_CL_MAIN].latest[GST_CL_VIDEO],
+          state->streams[GST_CL_FALLBACK].latest[GST_CL_VIDEO]);
 }
 
 static gboolean
@@ -285,14 +303,19 @@ write_event (
 }
 
 static void
-trim (GstClRecorder *self, const State *state, gboolean has_events)
+trim (GstClRecorder *self, const State *state)
 {
+  GstClockTimeDiff position = state->position;
+
+  for (GList *link = self->events.head; link; link = link->next)
+    position =
+        MIN (position, find_position (state, ((Event *) link->data)->cause));
   for (guint i = 0; i < GST_CL_STREAMS; i++) {
-    GstClockTimeDiff now = MIN (state->position, find_horizon (state, i));
+    GstClockTimeDiff now = MIN (position, find_horizon (state, i));
 
     gst_cl_backlog_trim (self->backlogs[i],
         now - state->before -
-            (has_events ? MAX_FINISH_DELAY : MAX_BEGIN_DELAY));
+            (self->events.head ? MAX_FINISH_DELAY : MAX_BEGIN_DELAY));
   }
 }
 
@@ -305,19 +328,40 @@ is_over (const GstClRecorder *self)
       find_horizon (&self->state, GST_CL_FALLBACK) == EVER;
 }
 
+/* Returns whether the event has had its last outcome. */
+static gboolean
+work_on (GstClRecorder *self, State state, Event *event)
+{
+  GstClOutcome unplayed = {
+    .event = event->number, .part = 1, .is_last = TRUE, .is_unplayed = TRUE
+  };
+  GstClockTimeDiff end = event->end;
+  gboolean is_unplayed = event->is_unplayed, concluded = TRUE;
+
+  /* The pause may have begun while an earlier event was being written. */
+  if (self->is_paused && !state.is_draining)
+    return FALSE;
+  state.position = find_position (&state, event->cause);
+  g_mutex_unlock (&self->lock);
+  if (is_unplayed)
+    self->func (&unplayed, self->data);
+  else
+    concluded = write_event (self, &state, event, end);
+  g_mutex_lock (&self->lock);
+  return concluded;
+}
+
 /* Under the lock, which it lets go of while it writes. */
 static void
 work (GstClRecorder *self)
 {
   State state = self->state;
+  guint turns = self->turns;
 
   for (GList *link = self->events.head, *next; link; link = next) {
     Event *event = link->data;
-    GstClockTimeDiff end = event->end;
+    gboolean concluded = work_on (self, state, event);
 
-    g_mutex_unlock (&self->lock);
-    gboolean concluded = write_event (self, &state, event, end);
-    g_mutex_lock (&self->lock);
     next = link->next;
     if (concluded) {
       g_queue_delete_link (&self->events, link);
@@ -325,8 +369,12 @@ work (GstClRecorder *self)
       g_free (event);
     }
   }
-  trim (self, &state, self->events.head != NULL);
+  /* An event that a pause has held up still needs its packets. */
+  if (self->is_paused || self->turns != turns)
+    return;
+  trim (self, &state);
   self->done = state.position;
+  self->is_holding = FALSE;
 }
 
 static gpointer
@@ -382,7 +430,9 @@ gst_cl_recorder_new (GstClOutcomeFunc func, gpointer data)
   *self = (GstClRecorder){ .func = func,
     .data = data,
     .backlogs = { gst_cl_backlog_new (), gst_cl_backlog_new () },
-    .state.is_analysing = TRUE };
+    .state.is_analysing = TRUE,
+    .is_paused = TRUE,
+    .is_holding = TRUE };
   g_mutex_init (&self->lock);
   g_cond_init (&self->cond);
   forget (self);
@@ -408,6 +458,27 @@ gst_cl_recorder_free (GstClRecorder *self)
 }
 
 void
+gst_cl_recorder_set_paused (GstClRecorder *self, gboolean is_paused)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->is_paused = is_paused;
+  self->is_holding = TRUE;
+  self->turns++;
+  for (GList *link = self->events.head; link && !is_paused; link = link->next)
+    ((Event *) link->data)->is_unplayed = FALSE;
+  wake (self);
+}
+
+void
+gst_cl_recorder_interrupt (GstClRecorder *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  g_cond_broadcast (&self->cond);
+}
+
+void
 gst_cl_recorder_set_open (GstClRecorder *self, GstClStream stream,
     GstClMedium medium, gboolean is_open)
 {
@@ -425,6 +496,17 @@ gst_cl_recorder_orient (
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->state.streams[stream].orientation = orientation;
+}
+
+void
+gst_cl_recorder_await_room (GstClRecorder *self, GstPad *pad,
+    GstClStream stream, GstClMedium medium, GstBuffer *buffer)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  while (self->is_holding && !GST_PAD_IS_FLUSHING (pad) &&
+      !gst_cl_backlog_has_room (self->backlogs[stream], medium, buffer))
+    g_cond_wait (&self->cond, &self->lock);
 }
 
 gboolean
@@ -455,52 +537,61 @@ gst_cl_recorder_set_lengths (GstClRecorder *self, GstClockTimeDiff before,
 }
 
 void
-gst_cl_recorder_advance (GstClRecorder *self, GstClockTimeDiff time)
+gst_cl_recorder_advance (
+    GstClRecorder *self, GstPad *pad, GstClockTimeDiff time)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->state.position = time;
   if (ABS (time - self->done) >= STRIDE)
     wake (self);
-  while (self->state.position - self->done > MAX_LEAD)
+  while (self->state.position - self->done > MAX_LEAD && !self->is_paused &&
+      !GST_PAD_IS_FLUSHING (pad))
     g_cond_wait (&self->cond, &self->lock);
 }
 
 static void
-finish (GstClRecorder *self, GstClockTimeDiff time)
+finish (GstClRecorder *self, GstClCause cause, GstClockTimeDiff time)
 {
-  Event *last = g_queue_peek_tail (&self->events);
+  if (!GST_CLOCK_STIME_IS_VALID (time))
+    time = find_position (&self->state, cause);
+  for (GList *link = self->events.head; link; link = link->next) {
+    Event *event = link->data;
 
-  if (last && last->end == EVER)
-    last->end = MAX (time, last->began);
+    if (event->cause == cause && event->end == EVER)
+      event->end = MAX (time, event->began);
+  }
   wake (self);
 }
 
 void
-gst_cl_recorder_begin (
-    GstClRecorder *self, guint event, GstClockTimeDiff time, const gchar *stem)
+gst_cl_recorder_begin (GstClRecorder *self, GstClCause cause, guint event,
+    GstClockTimeDiff time, const gchar *stem)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  Event begun = { .number = event,
+  Event begun = { .cause = cause,
+    .number = event,
     .stem = g_strdup (stem),
     .began = time,
     .after = self->state.after,
     .max_duration = self->state.max_duration,
     .end = EVER,
+    .is_unplayed = self->is_paused,
     .part = 1,
     .start = time,
     .before = self->state.before };
 
-  finish (self, time);
+  finish (self, cause, time);
   g_queue_push_tail (&self->events, g_memdup2 (&begun, sizeof begun));
 }
 
 void
-gst_cl_recorder_finish (GstClRecorder *self, GstClockTimeDiff time)
+gst_cl_recorder_finish (
+    GstClRecorder *self, GstClCause cause, GstClockTimeDiff time)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  finish (self, time);
+  finish (self, cause, time);
 }
 
 void
@@ -510,7 +601,7 @@ gst_cl_recorder_set_analysing (GstClRecorder *self, gboolean is_analysing)
 
   self->state.is_analysing = is_analysing;
   self->has_ended &= !is_analysing;
-  finish (self, self->state.position);
+  finish (self, GST_CL_BY_TRIGGER, GST_CLOCK_STIME_NONE);
   /* No event can need the packets that still come, but for its margin. */
   if (!is_analysing)
     self->state.position = EVER / 2;
@@ -525,7 +616,8 @@ gst_cl_recorder_drain (GstClRecorder *self)
 
   self->state.is_draining = TRUE;
   while (self->events.head) {
-    finish (self, self->state.position);
+    for (guint cause = 0; cause < GST_CL_CAUSES; cause++)
+      finish (self, cause, GST_CLOCK_STIME_NONE);
     g_cond_wait (&self->cond, &self->lock);
   }
   self->state.is_draining = FALSE;

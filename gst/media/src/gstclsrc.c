@@ -391,6 +391,22 @@ gst_cl_src_change_state (GstElement *element, GstStateChange transition)
       result;
 }
 
+/* Under the object lock: whether the property reads as @value. */
+static gboolean
+has_value (GstClSrc *self, guint id, const GValue *value)
+{
+  g_autofree gchar *shown = id == PROP_URI ? show (self, self->uri) : NULL;
+
+  if (id == PROP_URI)
+    return g_strcmp0 (shown, g_value_get_string (value)) == 0;
+  if (id == PROP_FRAMERATE)
+    return gst_value_get_fraction_numerator (value) == self->fps_n &&
+        gst_value_get_fraction_denominator (value) == self->fps_d;
+  return id == PROP_CAMERA &&
+      g_value_get_boolean (value) ==
+      (self->is_told_camera || g_atomic_int_get (&self->is_camera));
+}
+
 static void
 gst_cl_src_set_property (
     GObject *object, guint id, const GValue *value, GParamSpec *pspec)
@@ -403,11 +419,7 @@ gst_cl_src_set_property (
   }
 
   GST_OBJECT_LOCK (self);
-  g_autofree gchar *shown = id == PROP_URI ? show (self, self->uri) : NULL;
-  gboolean is_same = id == PROP_URI ?
-      g_strcmp0 (shown, g_value_get_string (value)) == 0 :
-      id == PROP_CAMERA && self->reader &&
-          g_value_get_boolean (value) == g_atomic_int_get (&self->is_camera);
+  gboolean is_same = has_value (self, id, value);
   gboolean is_refused = !is_same && self->reader;
   if (is_same || is_refused) {
     GST_DEBUG_OBJECT (self, "%s stays as it is", pspec->name);
