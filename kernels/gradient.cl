@@ -6,10 +6,6 @@
 #include "gradient-shared.h"
 #include "picture.h"
 
-/* Adding this rounds a float to even, into its low 16 bits, and is quicker than
- * a conversion. */
-#define ROUNDER 12582912.0f
-
 /* The exact phase, in the low 8 bits.
  *
  * The angle is a multiple of 45 degrees, plus or minus a rest of at most 22.5.

@@ -1,94 +1,93 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A square window as a pass along rows and a pass down columns, so that it
- * costs its side and not its area. Each kernel has a copy of its loops for each
- * GstClFold, so that the operation can change with no compile. */
+/* Erosion, dilation and majority in a square window. The kernel has a copy of
+ * its loops for each GstClFold, so that the operation can change with no
+ * compile. */
+
+#define LONG_N 64
+#define LINE_TYPE uchar
 
 #include "morph-shared.h"
-#include "vector.h"
-
-#define START(fold) (ucharn) ((fold) == GST_CL_FOLD_MINIMUM ? 255 : 0)
+#include "window.h"
 
 INLINE ucharn
-combine (int fold, ucharn total, ucharn value)
+pick (int fold, ucharn a, ucharn b)
 {
-  if (fold == GST_CL_FOLD_MINIMUM)
-    return LESSER (total, value);
-  if (fold == GST_CL_FOLD_MAXIMUM)
-    return GREATER (total, value);
-  return value > (uchar) 128 ? total + (uchar) 1 : total;
+  return fold == GST_CL_FOLD_MINIMUM ? LESSER (a, b) : GREATER (a, b);
 }
 
 INLINE ucharn
-fold_row (int fold, global const uchar *centre, int radius)
+count_set (ucharn value)
 {
-  ucharn total = START (fold);
-
-  for (int i = -radius; i <= radius; i++)
-    total = combine (fold, total, load_uchar (centre + i, N));
-  return total;
+  return to_uchar (value > (uchar) 128) & (uchar) 1;
 }
 
-kernel void
-along_rows (PLANE_ARG (in), PLANE_ARG (out), int width, int height, int radius,
-    int fold)
+INLINE void
+fold_columns (int fold, const Chunk *c, PLANE_ARG (in), int height, int radius)
 {
-  FOR_EACH_VECTOR (x, y, width, height) {
-    global const uchar *row = ROW (in, y);
-    ucharn total = START (fold);
+  FOR_EACH_COLUMN_VECTOR (x, c) {
+    const int count = c->length - x;
+    ucharn total = load_uchar (ROW (in, c->y) + x, count);
 
-    if (x < radius || x + N + radius > width) {
-      uchar window[N + 2 * GST_CL_MORPH_LARGEST_RADIUS];
+    if (fold == GST_CL_FOLD_COUNT)
+      total = count_set (total);
+    NO_UNROLL
+    for (int i = 1; i <= radius; i++) {
+      ucharn above = load_uchar (ROW (in, GREATER (c->y - i, 0)) + x, count),
+             below = load_uchar (
+                 ROW (in, LESSER (c->y + i, height - 1)) + x, count);
 
-      for (int i = 0; i < N + 2 * radius; i++)
-        window[i] = row[CLAMP (x + i - radius, 0, width - 1)];
-      for (int i = 0; i <= 2 * radius; i++)
-        total = combine (fold, total, WIDE (vload) (0, window + i));
-    } else if (fold == GST_CL_FOLD_MINIMUM) {
-      total = fold_row (GST_CL_FOLD_MINIMUM, row + x, radius);
-    } else if (fold == GST_CL_FOLD_MAXIMUM) {
-      total = fold_row (GST_CL_FOLD_MAXIMUM, row + x, radius);
-    } else {
-      total = fold_row (GST_CL_FOLD_COUNT, row + x, radius);
+      total = fold == GST_CL_FOLD_COUNT ?
+          total + count_set (above) + count_set (below) :
+          pick (fold, total, pick (fold, above, below));
     }
-    store_uchar (total, ROW (out, y) + x, width - x);
+    LINE_VECTOR (c, x) = total;
   }
 }
 
-INLINE ucharn
-fold_column (int fold, global const uchar *top, int stride, int y, int height,
-    int pixels, int radius)
+INLINE void
+fold_line (int fold, const Chunk *c, global uchar *row, int radius)
 {
   const ushort half_window = (2 * radius + 1) * (2 * radius + 1) / 2;
-  ucharn total = START (fold);
-  ushortn count = 0;
 
-  for (int i = -radius; i <= radius; i++) {
-    ucharn value =
-        load_uchar (top + (long) CLAMP (y + i, 0, height - 1) * stride, pixels);
+  FOR_EACH_SHARE (x, c->from, c->to, N) {
+    ucharn total = LINE_VECTOR (c, x);
+    ushortn count = to_ushort (total);
 
-    total = combine (fold, total, value);
-    count += to_ushort (value);
+    NO_UNROLL
+    for (int i = 1; i <= radius; i++) {
+      ucharn left = LINE_VECTOR (c, x - i), right = LINE_VECTOR (c, x + i);
+
+      total = pick (fold, total, pick (fold, left, right));
+      count += to_ushort (left + right);
+    }
+    store_uchar (
+        fold == GST_CL_FOLD_COUNT ? to_uchar (count > half_window) : total,
+        row + x, c->length - x);
   }
-  return fold == GST_CL_FOLD_COUNT ? to_uchar (count > half_window) : total;
 }
 
 kernel void
-down_columns (PLANE_ARG (in), PLANE_ARG (out), int width, int height,
-    int radius, int fold)
+morph (PLANE_ARG (in), PLANE_ARG (out), int width, int height, int radius,
+    int fold)
 {
-#define FOLD_COLUMN(fold) \
-  fold_column (fold, ROW (in, 0) + x, in_stride, y, height, width - x, radius)
+  local uchar line[LINE_LENGTH] __attribute__ ((aligned (64)));
+  const Chunk chunk = find_chunk (line, width, 1, radius);
 
-  FOR_EACH_VECTOR (x, y, width, height) {
-    ucharn total;
-
-    if (fold == GST_CL_FOLD_MINIMUM)
-      total = FOLD_COLUMN (GST_CL_FOLD_MINIMUM);
-    else if (fold == GST_CL_FOLD_MAXIMUM)
-      total = FOLD_COLUMN (GST_CL_FOLD_MAXIMUM);
-    else
-      total = FOLD_COLUMN (GST_CL_FOLD_COUNT);
-    store_uchar (total, ROW (out, y) + x, width - x);
-  }
+  if (fold == GST_CL_FOLD_MINIMUM)
+    fold_columns (
+        GST_CL_FOLD_MINIMUM, &chunk, in, in_offset, in_stride, height, radius);
+  else if (fold == GST_CL_FOLD_MAXIMUM)
+    fold_columns (
+        GST_CL_FOLD_MAXIMUM, &chunk, in, in_offset, in_stride, height, radius);
+  else
+    fold_columns (
+        GST_CL_FOLD_COUNT, &chunk, in, in_offset, in_stride, height, radius);
+  finish_line (&chunk);
+  if (fold == GST_CL_FOLD_MINIMUM)
+    fold_line (GST_CL_FOLD_MINIMUM, &chunk, ROW (out, chunk.y), radius);
+  else if (fold == GST_CL_FOLD_MAXIMUM)
+    fold_line (GST_CL_FOLD_MAXIMUM, &chunk, ROW (out, chunk.y), radius);
+  else
+    fold_line (GST_CL_FOLD_COUNT, &chunk, ROW (out, chunk.y), radius);
 }

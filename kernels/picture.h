@@ -5,6 +5,20 @@
 #include "picture-shared.h"
 #include "vector.h"
 
+/* With the option TEN_BITS, each sample of a grey, PLANAR_HALF or SEMI_PLANAR
+ * layout is a word that has ten bits above that many unused ones. It is read as
+ * eight. */
+#ifdef TEN_BITS
+#define NARROW(word) LESSER (((word) >> TEN_BITS) + 2 >> 2, 255)
+#define FETCH_STORED(row, at) \
+  NARROW ((row)[2 * (at)] | (row)[2 * (at) + 1] << 8)
+#define LOAD_STORED(row, at, count) \
+  to_uchar (NARROW (to_int (load_ushort ((row) + 2 * (at), count))))
+#else
+#define FETCH_STORED(row, at) (row)[at]
+#define LOAD_STORED(row, at, count) load_uchar ((row) + (at), count)
+#endif
+
 typedef struct {
   /* A GstClLayout. Pass a build option, so that the other layouts fold away. */
   int layout;
@@ -43,9 +57,9 @@ fetch_sample (const Picture *p, int component, int x, int y)
 
   switch (p->layout) {
     case GST_CL_LAYOUT_PLANAR_HALF:
-      return row[component ? x >> 1 : x];
+      return FETCH_STORED (row, component ? x >> 1 : x);
     case GST_CL_LAYOUT_SEMI_PLANAR:
-      return row[component ? (x & ~1) + position : x];
+      return FETCH_STORED (row, component ? (x & ~1) + (position > 0) : x);
     case GST_CL_LAYOUT_PACKED_YUV:
       return row[2 * (component ? x & ~1 : x) + position];
     case GST_CL_LAYOUT_RGB24:
@@ -53,9 +67,13 @@ fetch_sample (const Picture *p, int component, int x, int y)
     case GST_CL_LAYOUT_RGB32:
       return row[4 * x + position];
     default:
-      return row[x];
+      return FETCH_STORED (row, x);
   }
 }
+
+/* Which byte of an RGB32 pixel is its alpha, or is unused. */
+#define ALPHA_POSITION(p) \
+  (0 + 1 + 2 + 3 - (p)->g.position[0] - (p)->g.position[1] - (p)->g.position[2])
 
 /* The lanes in which bytes are sorted. A CPU's compiler takes eight bytes for
  * one integer, and moves them singly. */
@@ -68,8 +86,8 @@ fetch_sample (const Picture *p, int component, int x, int y)
 #endif
 typedef WIDE (SORT) sortn;
 
-/* The stored components of N pixels from @x, which is a multiple of N. Lanes
- * past the row's end are undefined. */
+/* The stored components of N pixels from @x, which is even. Lanes past
+ * the row's end are undefined. */
 INLINE void
 load_samples (const Picture *p, int x, int y, ucharn c[3])
 {
@@ -81,7 +99,7 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
   } bytes;
 
   if (p->layout == GST_CL_LAYOUT_GRAY8) {
-    c[0] = c[1] = c[2] = load_uchar (row + x, count);
+    c[0] = c[1] = c[2] = LOAD_STORED (row, x, count);
   } else if (N == 1) {
     UNROLL
     for (int i = 0; i < 3; i++)
@@ -91,16 +109,16 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
     for (int i = 0; i < 3; i++)
       c[i] = load_uchar (row_of (p, i, y) + x, count);
   } else if (p->layout == GST_CL_LAYOUT_PLANAR_HALF) {
-    c[0] = load_uchar (row + x, count);
+    c[0] = LOAD_STORED (row, x, count);
     UNROLL
     for (int i = 1; i < 3; i++) {
       bytes.vector[0] =
-          to_sort (load_uchar (row_of (p, i, y) + x / 2, even_count / 2));
+          to_sort (LOAD_STORED (row_of (p, i, y), x / 2, even_count / 2));
       c[i] = to_uchar (PICK (sortn, bytes.at, 0, 1, 1));
     }
   } else if (p->layout == GST_CL_LAYOUT_SEMI_PLANAR) {
-    c[0] = load_uchar (row + x, count);
-    bytes.vector[0] = to_sort (load_uchar (row_of (p, 1, y) + x, even_count));
+    c[0] = LOAD_STORED (row, x, count);
+    bytes.vector[0] = to_sort (LOAD_STORED (row_of (p, 1, y), x, even_count));
     ucharn even = to_uchar (PICK (sortn, bytes.at, 0, 2, 1)),
            odd = to_uchar (PICK (sortn, bytes.at, 1, 2, 1));
     c[1] = p->g.position[1] ? odd : even;
@@ -129,6 +147,16 @@ load_samples (const Picture *p, int x, int y, ucharn c[3])
   }
 }
 
+/* The fourth byte of N pixels of RGB32, and 255 for other layouts. */
+INLINE ucharn
+load_alpha (const Picture *p, int x, int y)
+{
+  if (p->layout != GST_CL_LAYOUT_RGB32)
+    return 255;
+  return to_uchar (load_uint (row_of (p, 0, y) + 4 * x, p->g.width - x) >>
+      (uint) (8 * ALPHA_POSITION (p)));
+}
+
 #define WEIGH_LUMA(p, red, green, blue) \
   (((red) * (p)->g.luma[0] + (green) * (p)->g.luma[1] + \
        (blue) * (p)->g.luma[2] + (p)->g.luma[3]) >> \
@@ -142,7 +170,7 @@ load_luma (const Picture *p, int x, int y)
   ucharn c[3];
 
   if (p->layout < GST_CL_LAYOUT_PACKED_YUV)
-    return load_uchar (row + x, p->g.width - x);
+    return LOAD_STORED (row, x, p->g.width - x);
   if (p->layout == GST_CL_LAYOUT_PACKED_YUV)
     return to_uchar (load_ushort (row + 2 * x, p->g.width - x) >>
         (ushort) (8 * p->g.position[0]));

@@ -9,8 +9,6 @@
 typedef struct {
   global uchar *values;
   int width, height;
-  /* Whether the picture's matrix applies. */
-  int convert;
   float pad[3], mean[3], scale[3], divisor[3], zero_point;
 } Tensor;
 
@@ -23,7 +21,7 @@ typedef struct {
 /* The part of the tensor that holds its picture number @index. */
 #define TENSOR(index) \
   { out + offset + 3L * GST_CL_VALUE_SIZE (TYPE) * width * height * (index), \
-    width, height, convert, THREE (pad), THREE (mean), THREE (scale), \
+    width, height, THREE (pad), THREE (mean), THREE (scale), \
     THREE (divisor), zero_point }
 /* A tensor has @batch pictures, of which the first @used are in use. Each has
  * two samplings: across, and down. A lone picture's need no upload. */
@@ -78,52 +76,41 @@ load_components (const Picture *p, int x, int y, floatn c[3])
     c[i] = to_float (samples[i]);
 }
 
-/* The channels of N of the frame's pixels from @x, a multiple of N. */
+/* What resize.h reads. */
+#define CHANNELS 3
+typedef struct {
+  Picture picture;
+  /* Whether the picture's matrix applies. */
+  int convert;
+} Source;
+#define SOURCE \
+  { \
+    PICTURE (in, LAYOUT), convert \
+  }
+
 INLINE void
-load_channels (const Picture *p, const Tensor *t, int x, int y, floatn c[3])
+load_channels (const Source *s, int x, int y, floatn c[CHANNELS])
 {
-  load_components (p, x, y, c);
-  if (t->convert)
-    apply_matrix (p, c);
+  load_components (&s->picture, x, y, c);
+  if (s->convert)
+    apply_matrix (&s->picture, c);
 }
+
+#include "resize.h"
 
 /* A whole frame, at its own size. */
 kernel void
 copy_frame (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
 {
-  const Picture in = PICTURE (in, LAYOUT);
+  const Source in = SOURCE;
   const Tensor t = TENSOR (0);
 
   FOR_EACH_VECTOR (x, y, width, height) {
     floatn c[3];
 
-    load_channels (&in, &t, x, y, c);
+    load_channels (&in, x, y, c);
     store_pixels (&t, x, y, c, true);
   }
-}
-
-/* The tensor's pixel @at lies @fraction of a pixel past the frame's pixel that
- * this returns. */
-INLINE int
-locate (const GstClSampling *s, int at, float *fraction)
-{
-  long position = s->origin + (at - s->begin) * s->step;
-
-  *fraction = (uint) position / GST_CL_WHOLE_PIXEL;
-  return position >> 32;
-}
-
-/* The same, for N pixels from @at. */
-INLINE intn
-locate_lanes (const GstClSampling *s, int at, floatn *fraction)
-{
-  float first;
-  int pixel = locate (s, at, &first);
-  floatn rest = first + to_float (LANE) * ((uint) s->step / GST_CL_WHOLE_PIXEL);
-  intn carry = N == 1 ? (intn) (0) : to_int (rest);
-
-  *fraction = rest - to_float (carry);
-  return pixel + LANE * (int) (s->step >> 32) + carry;
 }
 
 /* Whether any of @count pixels from @at is not padding. */
@@ -156,19 +143,19 @@ typedef struct {
 /* Gives @strip at the columns @left and @right. All twelve loads come before
  * the branch, so that a GPU has them in flight together. */
 INLINE void
-pick_columns (const Picture *p, const Tensor *t, Strip *strip, int left,
-    int right, float near[3], float far[3])
+pick_columns (const Source *s, Strip *strip, int left, int right, float near[3],
+    float far[3])
 {
   float c[4][3];
 
   UNROLL
   for (int k = 0; k < 4; k++)
-    load_components (
-        p, k & 1 ? right : left, k & 2 ? strip->bottom : strip->top, c[k]);
-  if (t->convert) {
+    load_components (&s->picture, k & 1 ? right : left,
+        k & 2 ? strip->bottom : strip->top, c[k]);
+  if (s->convert) {
     UNROLL
     for (int k = 0; k < 4; k++)
-      apply_matrix (p, c[k]);
+      apply_matrix (&s->picture, c[k]);
   }
 
   UNROLL
@@ -178,28 +165,14 @@ pick_columns (const Picture *p, const Tensor *t, Strip *strip, int left,
   }
 }
 #else
-/* Lane i of the result is lane @lanes[i] % N of @values. */
-INLINE floatn
-permute (floatn values, intn lanes)
-{
-#if defined(__AVX2__) && N == 8
-  /* PoCL's shuffle() goes lane by lane. */
-  return __builtin_ia32_permvarsf256 (values, lanes);
-#elif defined(__AVX512F__) && N == 16
-  return __builtin_ia32_permvarsf512 (values, lanes);
-#else
-  return shuffle (values, WIDE (as_uint) (lanes));
-#endif
-}
-
 INLINE void
-move_strip (const Picture *p, const Tensor *t, Strip *strip, int from)
+move_strip (const Source *s, Strip *strip, int from)
 {
   floatn below[3];
 
   strip->from = from;
-  load_channels (p, t, from, strip->top, strip->c);
-  load_channels (p, t, from, strip->bottom, below);
+  load_channels (s, from, strip->top, strip->c);
+  load_channels (s, from, strip->bottom, below);
   UNROLL
   for (int i = 0; i < 3; i++)
     strip->c[i] += strip->downward * (below[i] - strip->c[i]);
@@ -208,8 +181,8 @@ move_strip (const Picture *p, const Tensor *t, Strip *strip, int from)
 /* Moves @strip along, and picks out the columns that each lane needs. On a CPU,
  * that is faster than gathering them. */
 INLINE void
-pick_columns (const Picture *p, const Tensor *t, Strip *strip, intn left,
-    intn right, floatn near[3], floatn far[3])
+pick_columns (const Source *s, Strip *strip, intn left, intn right,
+    floatn near[3], floatn far[3])
 {
   union {
     intn vector;
@@ -218,7 +191,7 @@ pick_columns (const Picture *p, const Tensor *t, Strip *strip, intn left,
 
   for (int from = left.s0 & -N; from <= rights.at[N - 1]; from += N) {
     if (from != strip->from)
-      move_strip (p, t, strip, from);
+      move_strip (s, strip, from);
     UNROLL
     for (int i = 0; i < 3; i++) {
       near[i] = left >= from ? permute (strip->c[i], left) : near[i];
@@ -239,7 +212,7 @@ resize_linear (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
   if (index >= batch)
     return;
 
-  const Picture in = PICTURE (in, LAYOUT);
+  const Source in = SOURCE;
   const Tensor t = TENSOR (index);
   const GstClSampling across = ACROSS (index), down = DOWN (index);
   const intn low = across.low, high = across.high;
@@ -254,89 +227,13 @@ resize_linear (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
     intn left = locate_lanes (&across, x, &rightward);
 
     if (shows (&across, x, N) && shows (&down, y, 1))
-      pick_columns (&in, &t, &strip, CLAMP (left, low, high),
+      pick_columns (&in, &strip, CLAMP (left, low, high),
           CLAMP (left + 1, low, high), c, far);
     UNROLL
     for (int i = 0; i < 3; i++)
       c[i] += rightward * (far[i] - c[i]);
     add_padding (&t, &across, x, shows (&down, y, 1), c);
     store_pixels (&t, x, y, c, index < used);
-  }
-}
-
-/* The triangle filter along one axis. */
-typedef struct {
-  /* What its weight, which is 1 in the middle, loses for each pixel. */
-  float slope;
-  /* The frame's pixels under it, for any of the tensor's that were asked for.
-   */
-  int first, last;
-} Triangle;
-
-INLINE Triangle
-triangle_over (const GstClSampling *s, int at, int count)
-{
-  float radius = GREATER (s->step / GST_CL_WHOLE_PIXEL, 1.0f), fraction;
-  int reach = (s->step + UINT_MAX) >> 32;
-  int first = locate (s, GREATER (at, s->begin), &fraction) + 1 - reach;
-  int last = locate (s, LESSER (at + count, s->end) - 1, &fraction) + reach;
-
-  return (
-      Triangle){ 1 / radius, GREATER (first, s->low), LESSER (last, s->high) };
-}
-
-/* Adds to @sums the weighted channels, and then the weights, of every @parts-th
- * row under N of the tensor's pixels. It sums N columns downward, and then
- * shares each out among those pixels. So it gathers nothing, and needs no
- * picture in between. */
-INLINE void
-weigh (const Picture *p, const Tensor *t, const GstClSampling *across,
-    const GstClSampling *down, int x, int y, int part, int parts,
-    floatn sums[4])
-{
-  const Triangle columns = triangle_over (across, x, N),
-                 rows = triangle_over (down, y, 1);
-  floatn rightward;
-  float downward;
-  intn left = locate_lanes (across, x, &rightward);
-  floatn middle = to_float (left - columns.first) + rightward;
-  int top = locate (down, y, &downward);
-
-  for (int from = columns.first & -N; from <= columns.last; from += N) {
-    union {
-      floatn vector[3];
-      float at[3][N];
-    } column_sums;
-    floatn sum[3] = { 0, 0, 0 };
-    float total = 0;
-
-    for (int row = rows.first + part; row <= rows.last; row += parts) {
-      float distance = row - top - downward;
-      float weight = 1 - GREATER (distance, -distance) * rows.slope;
-      floatn c[3];
-
-      weight = GREATER (weight, 0.0f);
-      load_channels (p, t, from, row, c);
-      UNROLL
-      for (int i = 0; i < 3; i++)
-        sum[i] += weight * c[i];
-      total += weight;
-    }
-
-    UNROLL
-    for (int i = 0; i < 3; i++)
-      column_sums.vector[i] = sum[i];
-    for (int column = GREATER (from, columns.first);
-         column <= LESSER (from + N - 1, columns.last); column++) {
-      floatn distance = (float) (column - columns.first) - middle;
-      floatn weight = 1 - GREATER (distance, -distance) * columns.slope;
-
-      weight = GREATER (weight, (floatn) (0));
-      UNROLL
-      for (int i = 0; i < 3; i++)
-        sums[i] += weight * column_sums.at[i][N == 1 ? 0 : column - from];
-      sums[3] += weight * total;
-    }
   }
 }
 
@@ -358,13 +255,14 @@ resize_antialias (PICTURE_ARG (in), TENSOR_ARG, BATCH_ARG)
   const uint item = (uint) get_global_id (0) / parts,
              per_row = (width + N - 1) / N;
   const int x = item % per_row * N, y = item / per_row, part = place % parts;
-  const Picture in = PICTURE (in, LAYOUT);
+  const Source in = SOURCE;
   const Tensor t = TENSOR (index);
   const GstClSampling across = ACROSS (index), down = DOWN (index);
   floatn sums[4] = { 0, 0, 0, 0 }, c[3];
 
   if (shows (&across, x, N) && shows (&down, y, 1))
-    weigh (&in, &t, &across, &down, x, y, part, parts, sums);
+    weigh (&in, GST_CL_INTERPOLATION_ANTIALIAS, &across, &down, x, y, part,
+        parts, sums);
 
 #if !CPU
   UNROLL

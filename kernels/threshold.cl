@@ -16,8 +16,8 @@ threshold (PICTURE_ARG (in), PLANE_ARG (out), int low, int span, int inside,
     READ_AHEAD (row_of (&in, 0, y) + x);
 
 #if DEEP
-    charn holds = WIDE (convert_char) (
-        load_level (&in, x, y) - (ushort) low <= (ushort) span);
+    charn holds =
+        to_char (load_level (&in, x, y) - (ushort) low <= (ushort) span);
 #else
     charn holds = load_luma (&in, x, y) - (uchar) low <= (uchar) span;
 #endif

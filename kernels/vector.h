@@ -13,26 +13,59 @@
 #define UNROLL _Pragma ("unroll")
 #define NO_UNROLL _Pragma ("unroll 1")
 
+/* Clang's hints, where it compiles straight for a CPU. */
+#if CPU && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define CPU_HINTS 1
+#define LIKELY(condition) __builtin_expect (condition, 1)
+/* PoCL's prefetch() does nothing. Any address will do. */
+#define PREFETCH(p) __builtin_prefetch (p)
+#else
+#define CPU_HINTS 0
+#define LIKELY(condition) (condition)
+#define PREFETCH(p)
+#endif
+
+/* A kernel on bytes may define LONG_N as 32 or 64 before it includes this file,
+ * to fill a CPU's registers. Clang has such vectors, and OpenCL does not. A
+ * CPU's grid is the same for any N. */
+#if CPU_HINTS && defined(LONG_N)
+#undef N
+#define N LONG_N
+#endif
+
 #if N == 1
 #define WIDE(name) name
 #else
 #define WIDE(name) PASTE (name, N)
 #endif
 
-typedef WIDE (char) charn;
-typedef WIDE (uchar) ucharn;
-typedef WIDE (short) shortn;
-typedef WIDE (ushort) ushortn;
-typedef WIDE (int) intn;
-typedef WIDE (uint) uintn;
-typedef WIDE (float) floatn;
+#if N > 16
+#define DEFINE_VECTOR(T) typedef T T##n __attribute__ ((ext_vector_type (N)))
+#define CONVERT(T, value) __builtin_convertvector(value, T##n)
+#else
+#define DEFINE_VECTOR(T) typedef WIDE (T) T##n
+#define CONVERT(T, value) WIDE (convert_##T) (value)
+#endif
 
-#define to_uchar WIDE (convert_uchar)
-#define to_short WIDE (convert_short)
-#define to_ushort WIDE (convert_ushort)
-#define to_int WIDE (convert_int)
-#define to_uint WIDE (convert_uint)
-#define to_float WIDE (convert_float)
+DEFINE_VECTOR (char);
+DEFINE_VECTOR (uchar);
+DEFINE_VECTOR (short);
+DEFINE_VECTOR (ushort);
+DEFINE_VECTOR (int);
+DEFINE_VECTOR (uint);
+DEFINE_VECTOR (float);
+
+#define to_char(value) CONVERT (char, value)
+#define to_uchar(value) CONVERT (uchar, value)
+#define to_short(value) CONVERT (short, value)
+#define to_ushort(value) CONVERT (ushort, value)
+#define to_int(value) CONVERT (int, value)
+#define to_uint(value) CONVERT (uint, value)
+#define to_float(value) CONVERT (float, value)
+
+/* Adding this rounds a float to even, into its low 16 bits, and is quicker than
+ * a conversion. */
+#define ROUNDER 12582912.0f
 
 /* clang-format off */
 /* PICK (type, array, first, step, hold) is a vector whose lane i is array[first
@@ -42,10 +75,12 @@ typedef WIDE (float) floatn;
 #define PICK_4(a, f, s, h, i) PICK_2 (a, f, s, h, i), PICK_2 (a, f, s, h, i + 2)
 #define PICK_8(a, f, s, h, i) PICK_4 (a, f, s, h, i), PICK_4 (a, f, s, h, i + 4)
 #define PICK_16(a, f, s, h, i) PICK_8 (a, f, s, h, i), PICK_8 (a, f, s, h, i + 8)
+#define PICK_32(a, f, s, h, i) PICK_16 (a, f, s, h, i), PICK_16 (a, f, s, h, i + 16)
+#define PICK_64(a, f, s, h, i) PICK_32 (a, f, s, h, i), PICK_32 (a, f, s, h, i + 32)
 #define PICK(type, a, f, s, h) ((type) (PASTE (PICK_, N) (a, f, s, h, 0)))
 /* clang-format on */
 
-/* Each lane's index. */
+/* Each lane's index, for N up to 16. */
 constant int lane_numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13,
   14, 15 };
 #define LANE PICK (intn, lane_numbers, 0, 1, 0)
@@ -85,18 +120,6 @@ loops_were_cut_short (void)
  * thread's loads are all in flight together. */
 #ifndef ALIGNED
 #define ALIGNED 0
-#endif
-
-/* Clang's hints, where it compiles straight for a CPU. */
-#if CPU && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define CPU_HINTS 1
-#define LIKELY(condition) __builtin_expect (condition, 1)
-/* PoCL's prefetch() does nothing. Any address will do. */
-#define PREFETCH(p) __builtin_prefetch (p)
-#else
-#define CPU_HINTS 0
-#define LIKELY(condition) (condition)
-#define PREFETCH(p)
 #endif
 
 /* For a kernel that is bound by memory, at byte @p of a row. A CPU's own

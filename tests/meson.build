@@ -21,7 +21,7 @@ endforeach
 # The leak tracer fails a program that leaves GStreamer objects behind. It leaks
 # its own factory, so it does not run under the sanitizers.
 check_env = test_env + {
-  'GST_PLUGIN_PATH': plugin_dir + ':' + media_dir,
+  'GST_PLUGIN_PATH': ':'.join(plugin_dir, media_dir, meson.project_build_root() / 'docs/examples'),
   'GST_PLUGIN_SYSTEM_PATH_1_0': stock_dir,
   'GST_REGISTRY': meson.current_build_dir() / 'check-registry.bin',
   'GST_REGISTRY_FORK': 'no',
@@ -35,7 +35,7 @@ check_env = test_env + {
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
 
-add_test_setup('quick', is_default: true, exclude_suites: 'oclgrind',
+add_test_setup('quick', is_default: not meson.is_subproject(), exclude_suites: 'oclgrind',
   env: {'PYTEST_ADDOPTS': '-m "not full"'})
 add_test_setup('full', env: {'CLVISION_FULL': '1'})
 

@@ -124,7 +124,7 @@ static void
 release (GstClCounter *self, Visitor *visitor, gboolean has_gone)
 {
   visitor->is_taken = visitor->is_taken ||
-      gst_cl_filter_takes (self->only, &visitor->label, has_gone);
+      gst_cl_only_takes (self->only, &visitor->label, has_gone);
   if (!visitor->is_taken || !visitor->waiting)
     return;
 

@@ -431,13 +431,13 @@ filter_objects (
 
   for (guint i = 0; i < view->objects->len; i++) {
     const GstClObject *object = &g_array_index (view->objects, GstClObject, i);
-    gboolean takes = gst_cl_filter_takes (view->only, &object->label, FALSE);
+    gboolean takes = gst_cl_only_takes (view->only, &object->label, FALSE);
 
     if (takes)
       g_array_append_vals (taken, object, 1);
     if (gst_cl_object_has_id (object))
       note_unnamed (self, params, frame, object,
-          !takes && gst_cl_filter_takes (view->only, &object->label, TRUE));
+          !takes && gst_cl_only_takes (view->only, &object->label, TRUE));
   }
   return taken;
 }

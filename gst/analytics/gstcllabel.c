@@ -22,7 +22,7 @@ gst_cl_category_name (GstClCategory category)
 GstClCategory
 gst_cl_category_of (const gchar *label)
 {
-  g_autofree gchar *word = gst_cl_filter_fold (label);
+  g_autofree gchar *word = gst_cl_only_fold (label);
   GstClCategory category = 0;
 
   while (category < GST_CL_CATEGORY_OTHER &&
@@ -39,7 +39,7 @@ gst_cl_label_name (const GstClLabel *label)
 }
 
 gchar *
-gst_cl_filter_fold (const gchar *word)
+gst_cl_only_fold (const gchar *word)
 {
   g_autofree gchar *valid = g_utf8_make_valid (word, -1);
   g_autofree gchar *folded = g_utf8_casefold (g_strstrip (valid), -1);
@@ -48,14 +48,14 @@ gst_cl_filter_fold (const gchar *word)
 }
 
 GStrv
-gst_cl_filter_parse (const gchar *text)
+gst_cl_only_parse (const gchar *text)
 {
   g_auto (GStrv) words = g_strsplit (text ? text : "", ",", -1);
   guint count = 0;
 
   for (guint i = 0; words[i]; i++) {
     g_autofree gchar *word = g_steal_pointer (&words[i]);
-    g_autofree gchar *folded = gst_cl_filter_fold (word);
+    g_autofree gchar *folded = gst_cl_only_fold (word);
 
     if (*folded)
       words[count++] = g_steal_pointer (&folded);
@@ -64,14 +64,14 @@ gst_cl_filter_parse (const gchar *text)
 }
 
 gboolean
-gst_cl_filter_takes (GStrv filter, const GstClLabel *label, gboolean has_gone)
+gst_cl_only_takes (GStrv filter, const GstClLabel *label, gboolean has_gone)
 {
   if (!filter)
     return TRUE;
   if (!label->name && label->pending && !has_gone)
     return FALSE;
 
-  g_autofree gchar *name = gst_cl_filter_fold (gst_cl_label_name (label));
+  g_autofree gchar *name = gst_cl_only_fold (gst_cl_label_name (label));
   return g_strv_contains ((const gchar *const *) filter, name) ||
       g_strv_contains ((const gchar *const *) filter,
           gst_cl_category_name (label->category));

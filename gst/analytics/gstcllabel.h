@@ -36,14 +36,14 @@ const gchar *gst_cl_label_name (const GstClLabel *label);
 
 /* The words of `only`, folded to one case. NULL if it has none, which takes
  * everything. */
-GStrv gst_cl_filter_parse (const gchar *text);
+GStrv gst_cl_only_parse (const gchar *text);
 
 /* Whether @filter takes an object. One that @has_gone will get no label. */
-gboolean gst_cl_filter_takes (
+gboolean gst_cl_only_takes (
     GStrv filter, const GstClLabel *label, gboolean has_gone);
 
 /* @word as a filter has it. */
-gchar *gst_cl_filter_fold (const gchar *word);
+gchar *gst_cl_only_fold (const gchar *word);
 
 /* An array of GstClLabel in words, such as "2 people, 1 car". */
 gchar *gst_cl_labels_describe (const GArray *labels);

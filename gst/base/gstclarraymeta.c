@@ -83,3 +83,9 @@ gst_cl_array_meta_next (GstBuffer *buffer, GstClArrayKind kind, gpointer *state)
   while (meta && meta->kind != kind);
   return meta;
 }
+
+gboolean
+gst_cl_meta_is_array (const GstMeta *meta)
+{
+  return meta->info == get_info ();
+}

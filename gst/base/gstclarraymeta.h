@@ -32,3 +32,5 @@ GstClArrayMeta *gst_cl_array_meta_add (GstBuffer *buffer, GstClArrayKind kind,
 /* The next of @kind, oldest first. @state starts as NULL. */
 GstClArrayMeta *gst_cl_array_meta_next (
     GstBuffer *buffer, GstClArrayKind kind, gpointer *state);
+
+gboolean gst_cl_meta_is_array (const GstMeta *meta);

@@ -378,12 +378,12 @@ static gboolean
 can_match (const gchar *word, GStrv labels)
 {
   gchar *filter[] = { (gchar *) word, NULL };
-  gboolean matches = gst_cl_filter_takes (filter, &(GstClLabel){ 0 }, TRUE);
+  gboolean matches = gst_cl_only_takes (filter, &(GstClLabel){ 0 }, TRUE);
 
   for (guint i = 0; labels[i] && !matches; i++) {
     GstClLabel label = label_from_name (labels[i]);
 
-    matches = gst_cl_filter_takes (filter, &label, TRUE);
+    matches = gst_cl_only_takes (filter, &label, TRUE);
   }
   return matches;
 }

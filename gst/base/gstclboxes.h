@@ -32,7 +32,7 @@ typedef struct {
 
 /* Posts a warning for each new word of @only that no box can match, as far as
  * the elements upstream of @element's pad `sink` tell. Call it for each frame,
- * with what gst_cl_filter_parse() gave and the frame's @objects. Either may be
+ * with what gst_cl_only_parse() gave and the frame's @objects. Either may be
  * NULL. Do not hold the object lock. */
 void gst_cl_boxes_check_only (
     GstClOnlyCheck *check, gpointer element, GStrv only, const GArray *objects);

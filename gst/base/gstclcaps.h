@@ -11,7 +11,3 @@
   "video/x-raw, format = (string) { " formats \
   " }, width = (int) [ 1, 16384 ], " \
   "height = (int) [ 1, 16384 ], framerate = (fraction) [ 0, max ]"
-
-#define gst_cl_caps_are_video _gst_cl_caps_are_video
-#define gst_cl_caps_with_format _gst_cl_caps_with_format
-#define gst_cl_caps_choose _gst_cl_caps_choose

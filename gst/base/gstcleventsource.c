@@ -71,7 +71,7 @@ gst_cl_event_source_read_settings (GstClEventSource *self)
   self->current = self->settings;
   gst_cl_shape_setting_accept (&self->watch);
   g_strfreev (self->filter);
-  self->filter = self->only ? gst_cl_filter_parse (self->only) : NULL;
+  self->filter = self->only ? gst_cl_only_parse (self->only) : NULL;
   return TRUE;
 }
 

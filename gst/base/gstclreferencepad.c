@@ -154,6 +154,7 @@ chain (GstPad *pad, GstObject *parent, GstBuffer *buffer)
     .buffer = g_steal_pointer (&own),
     .info = self->info,
     .time = time,
+    .serial = gst_util_seqnum_next (),
   };
   self->starved = FALSE;
   g_cond_broadcast (&self->changed);
@@ -248,12 +249,7 @@ gst_cl_reference_pad_pair (GstClReferencePad *self, GstClTransform *trans,
 
   if (flushing)
     return GST_FLOW_FLUSHING;
-  if (empty) {
-    GST_ELEMENT_ERROR (
-        trans, STREAM, FAILED, ("The reference ended without a frame"), (NULL));
-    return GST_FLOW_ERROR;
-  }
-  return GST_FLOW_OK;
+  return empty ? GST_FLOW_EOS : GST_FLOW_OK;
 }
 
 void

@@ -15,12 +15,15 @@ typedef struct {
   GstVideoInfo info;
   /* The running time, or GST_CLOCK_STIME_NONE. */
   GstClockTimeDiff time;
+  /* Another for each frame. */
+  guint32 serial;
 } GstClReference;
 
 GstPad *gst_cl_reference_pad_new (GstPadTemplate *template);
 
 /* Waits for the frame that goes with @input, and gives a reference to it. There
- * is none if the pad is unlinked, or a live wait ran out before the first. */
+ * is none if the pad is unlinked, or a live wait ran out before the first.
+ * GST_FLOW_EOS if the pad has ended without one. */
 GstFlowReturn gst_cl_reference_pad_pair (GstClReferencePad *pad,
     GstClTransform *trans, GstBuffer *input, GstClReference *frame);
 

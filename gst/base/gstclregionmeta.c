@@ -96,8 +96,8 @@ write_waypoint (const GstClWaypoint *w)
   return point;
 }
 
-static GstStructure *
-write_track (const GstClObject *object)
+GstStructure *
+gst_cl_object_write_track (const GstClObject *object)
 {
   GstStructure *track =
       gst_structure_new ("track", "age", G_TYPE_DOUBLE, object->age, "vx",
@@ -136,7 +136,7 @@ write_object (const GstClObject *object)
   GstStructure *fields = gst_structure_new ("object", "id", G_TYPE_INT,
       object->id, "region", G_TYPE_INT, object->region, NULL);
   g_autoptr (GstStructure) track =
-      object->has_track ? write_track (object) : NULL;
+      object->has_track ? gst_cl_object_write_track (object) : NULL;
   GValue value = G_VALUE_INIT;
 
   write_label (fields, &object->label);
@@ -146,11 +146,9 @@ write_object (const GstClObject *object)
   return value;
 }
 
-/* Attaches what outlasts the regions' parameters: @objects themselves for our
- * elements, and those with an id for applications. */
-static void
-keep_objects (GstBuffer *buffer, const GstVideoInfo *info, GArray *objects,
-    const GstClMoment *now)
+void
+gst_cl_objects_keep (GstBuffer *buffer, const GstVideoInfo *info,
+    GArray *objects, const GstClMoment *now)
 {
   GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, OBJECTS_META);
   GstStructure *fields = gst_custom_meta_get_structure (
@@ -198,7 +196,8 @@ attach_region (GstBuffer *buffer, const GstVideoInfo *info,
 
   gst_video_region_of_interest_meta_add_param (meta,
       gst_structure_new ("object_id", "id", G_TYPE_INT, object->id, NULL));
-  gst_video_region_of_interest_meta_add_param (meta, write_track (object));
+  gst_video_region_of_interest_meta_add_param (
+      meta, gst_cl_object_write_track (object));
 }
 
 #ifdef HAVE_ANALYTICS
@@ -257,7 +256,7 @@ gst_cl_objects_attach (GstBuffer *buffer, const GstVideoInfo *info,
     attach_region (buffer, info, object, object->region);
   }
   if (now && g_array_index (objects, GstClObject, 0).has_id)
-    keep_objects (buffer, info, objects, now);
+    gst_cl_objects_keep (buffer, info, objects, now);
 #ifdef HAVE_ANALYTICS
   attach_analytics (buffer, objects, now);
 #endif
@@ -331,5 +330,5 @@ gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
 #endif
   }
   if (objects->len > 0)
-    keep_objects (buffer, info, objects, now);
+    gst_cl_objects_keep (buffer, info, objects, now);
 }

@@ -31,3 +31,11 @@ void gst_cl_regions_attach (
  * @buffer, which keeps the array. */
 void gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
     GArray *objects, const GstClMoment *now);
+
+/* Attaches what outlasts the regions' parameters: @objects themselves for our
+ * elements, and those with an id for applications. */
+void gst_cl_objects_keep (GstBuffer *buffer, const GstVideoInfo *info,
+    GArray *objects, const GstClMoment *now);
+
+/* The parameter `track` of @object's region. */
+GstStructure *gst_cl_object_write_track (const GstClObject *object);

@@ -14,6 +14,8 @@ field_type_for (GType property)
     return G_TYPE_INT;
   if (G_TYPE_IS_ENUM (property))
     return G_TYPE_UINT;
+  if (property == GST_TYPE_STRUCTURE)
+    return G_TYPE_POINTER;
   return property == GST_TYPE_ARRAY ? G_TYPE_BOXED : property;
 }
 
@@ -58,6 +60,9 @@ store (gpointer field, const GValue *value)
   } else if (G_VALUE_HOLDS_STRING (value)) {
     g_free (*(gchar **) field);
     *(gchar **) field = g_value_dup_string (value);
+  } else if (GST_VALUE_HOLDS_STRUCTURE (value)) {
+    gst_clear_structure ((GstStructure **) field);
+    *(GstStructure **) field = g_value_dup_boxed (value);
   } else {
     g_value_unset (field);
     gst_value_init_and_copy (field, value);
@@ -83,6 +88,8 @@ reset_fields (gpointer element, gboolean clear)
       store (place, g_param_spec_get_default_value (pspecs[i]));
     else if (field->type == G_TYPE_STRING)
       g_clear_pointer ((gchar **) place, g_free);
+    else if (field->type == G_TYPE_POINTER)
+      gst_clear_structure ((GstStructure **) place);
     else if (field->type == G_TYPE_BOXED)
       g_value_unset (place);
   }
@@ -150,6 +157,8 @@ gst_cl_settings_get (
     g_value_set_enum (value, *(const gint *) field);
   else if (G_VALUE_HOLDS_STRING (value))
     g_value_set_string (value, *(gchar *const *) field);
+  else if (GST_VALUE_HOLDS_STRUCTURE (value))
+    g_value_set_boxed (value, *(GstStructure *const *) field);
   else
     g_value_copy (field, value);
   GST_OBJECT_UNLOCK (object);

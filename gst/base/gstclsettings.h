@@ -21,7 +21,8 @@
 typedef struct {
   gsize offset;
   /* The field's type, as far as C tells: a gboolean is G_TYPE_INT, an enum
-   * G_TYPE_UINT, and a GValue, which holds a GstValueArray, G_TYPE_BOXED. */
+   * G_TYPE_UINT, a GValue, which holds a GstValueArray, G_TYPE_BOXED, and a
+   * GstStructure G_TYPE_POINTER. */
   GType type;
 } GstClField;
 
@@ -29,7 +30,8 @@ typedef struct {
 /* A field of another type than these does not compile. */
 #define GST_CL_FIELD_TYPE(Type, field) \
   _Generic (((Type *) NULL)->field, gint: G_TYPE_INT, guint: G_TYPE_UINT, \
-      gdouble: G_TYPE_DOUBLE, gchar *: G_TYPE_STRING, GValue: G_TYPE_BOXED)
+      gdouble: G_TYPE_DOUBLE, gchar *: G_TYPE_STRING, GValue: G_TYPE_BOXED, \
+      GstStructure *: G_TYPE_POINTER)
 #define GST_CL_FIELD(Type, field) \
   ((GstClField) { .offset = offsetof (Type, field), \
       .type = GST_CL_FIELD_TYPE (Type, field) })
@@ -44,7 +46,7 @@ void gst_cl_settings_install (
  * G_PARAM_CONSTRUCT would leave a field at 0 if its first value is refused. */
 void gst_cl_settings_init (gpointer element);
 
-/* Frees the writable strings and the arrays. */
+/* Frees the writable strings, arrays and structures. */
 void gst_cl_settings_clear (gpointer element);
 
 /* The accessors, for a class that wraps them. */

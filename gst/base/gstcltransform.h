@@ -93,8 +93,6 @@ void gst_cl_transform_class_add_side_pad (gpointer klass, const gchar *name);
  * if there is one of its name already. The base class releases it. */
 GstPad *gst_cl_transform_add_request_pad (GstClTransform *self, GstPad *pad);
 
-#define gst_cl_transform_is_asked _gst_cl_filter_is_asked
-
 /* Answers an allocation @query on a sink pad. FALSE in the NULL state, in which
  * upstream may still be streaming after an error. */
 gboolean gst_cl_transform_propose_pool (GstClTransform *self, GstQuery *query);

@@ -91,7 +91,7 @@ read_settings (GstClCount *self)
   if (read_shapes (self, &self->judge)) {
     self->current = self->settings;
     g_strfreev (self->filter);
-    self->filter = self->only ? gst_cl_filter_parse (self->only) : NULL;
+    self->filter = self->only ? gst_cl_only_parse (self->only) : NULL;
     gst_cl_counter_set_filter (self->counter, g_strdupv (self->filter));
   }
   GST_OBJECT_UNLOCK (self);

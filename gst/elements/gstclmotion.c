@@ -323,7 +323,7 @@ static gboolean
 gst_cl_motion_query (
     GstBaseTransform *trans, GstPadDirection direction, GstQuery *query)
 {
-  if (!gst_cl_transform_is_asked (direction, query, GST_CL_MOTION_QUERY))
+  if (!_gst_cl_filter_is_asked (direction, query, GST_CL_MOTION_QUERY))
     return GST_BASE_TRANSFORM_CLASS (parent_class)
         ->query (trans, direction, query);
 

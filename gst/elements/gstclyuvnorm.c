@@ -111,7 +111,7 @@ gst_cl_yuv_norm_set_caps (
   GstClTensorSettings s;
 
   GST_CL_SNAPSHOT (self, settings, s);
-  if (!gst_cl_caps_are_video (incaps))
+  if (!_gst_cl_caps_are_video (incaps))
     gst_cl_tensor_info_parse (&self->in_info,
         gst_caps_get_structure (incaps, 0), s.params.layout, &error);
   else if (s.source == GST_CL_SOURCE_REGIONS &&

@@ -28,6 +28,7 @@
 #include "gstcldecoding.h"
 #include "gstcllooks.h"
 #include "gstclnames.h"
+#include "gstclpackage.h"
 
 GST_DEBUG_CATEGORY_STATIC (classify_debug);
 #define GST_CAT_DEFAULT classify_debug
@@ -496,4 +497,4 @@ plugin_init (GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, clvisiononnx,
     "Names for tracked objects, from ONNX Runtime", plugin_init, VERSION,
-    "LGPL", PACKAGE, "Unknown package origin")
+    "LGPL", GST_CL_PACKAGE_NAME, GST_CL_PACKAGE_ORIGIN)

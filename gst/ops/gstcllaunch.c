@@ -3,6 +3,7 @@
 #include "gstcllaunch.h"
 
 #include "gst/cl/gstclcontext-private.h"
+#include "kernels/window-shared.h"
 
 gint
 gst_cl_lanes (GstClJob *job, gint on_cpu, gint on_gpu)
@@ -54,4 +55,14 @@ gst_cl_grid_of_groups (GstClJob *job, gint count, gint members)
   /* Only a group's height is halved to fit a device, so its number stays. */
   return (GstClGrid){ .size = { count, 1 },
     .group = { 1, gst_cl_lanes (job, 1, members) } };
+}
+
+GstClGrid
+gst_cl_grid_for_windows (GstClJob *job, gint length, gint height)
+{
+  gint chunk =
+      GST_CL_WINDOW_CHUNK (gst_cl_device_is_cpu (_gst_cl_job_get_device (job)));
+
+  return gst_cl_grid_of_groups (
+      job, (length + chunk - 1) / chunk * height, GST_CL_WINDOW_GROUP);
 }

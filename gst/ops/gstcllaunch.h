@@ -33,6 +33,16 @@ GstClGrid gst_cl_grid_for_vectors (
 /* The same, for the size of @image. */
 GstClGrid gst_cl_grid_over (GstClJob *job, const GstClImage *image, gint lanes);
 
+/* @grid, or unless it @runs one that only has its kernel compiled. */
+static inline GstClGrid
+gst_cl_grid_if (gboolean runs, GstClGrid grid)
+{
+  return runs ? grid : gst_cl_grid_empty (grid);
+}
+
+/* The grid for window.h, over @height rows of @length bytes. */
+GstClGrid gst_cl_grid_for_windows (GstClJob *job, gint length, gint height);
+
 /* @count work-groups: of one work-item on a CPU, and else of up to
  * @members. */
 GstClGrid gst_cl_grid_of_groups (GstClJob *job, gint count, gint members);

@@ -5,17 +5,16 @@
 #include "gstcllaunch.h"
 
 static void
-pass (GstClJob *job, const gchar *name, GstClFold fold, const GstClImage *in,
+pass (GstClJob *job, GstClFold fold, const GstClImage *in,
     const GstClImage *out, guint radius)
 {
-  gint lanes = gst_cl_lanes (job, 16, 4);
+  const GstClGeometry *g = &in->geometry;
 
-  _gst_cl_job_launch (job, &gst_cl_source_morph, name,
-      gst_cl_grid_over (job, in, lanes),
-      GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
-          GST_CL_ARG (in->geometry.width), GST_CL_ARG (in->geometry.height),
-          GST_CL_INT (radius), GST_CL_INT (fold)),
-      "-DN=%d", lanes);
+  _gst_cl_job_launch (job, &gst_cl_source_morph, "morph",
+      gst_cl_grid_for_windows (job, g->width, g->height),
+      GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out), GST_CL_ARG (g->width),
+          GST_CL_ARG (g->height), GST_CL_INT (radius), GST_CL_INT (fold)),
+      "-DN=%d", gst_cl_lanes (job, 16, 4));
 }
 
 void
@@ -32,13 +31,15 @@ gst_cl_morph_run (GstClJob *job, GstClScratch *scratch, const GstClImage *in,
     [GST_CL_MORPH_CLOSE] = { 2, { GST_CL_FOLD_MAXIMUM, GST_CL_FOLD_MINIMUM } },
     [GST_CL_MORPH_MAJORITY] = { 1, { GST_CL_FOLD_COUNT } },
   };
-  GstClImage rows = gst_cl_image_reserve (job, scratch, GST_CL_LAYOUT_GRAY8,
-      in->geometry.width, in->geometry.height);
+  const GstClFold *folds = steps[params->operation].folds;
 
-  for (guint i = 0; i < steps[params->operation].count; i++) {
-    GstClFold fold = steps[params->operation].folds[i];
-
-    pass (job, "along_rows", fold, i == 0 ? in : out, &rows, params->radius);
-    pass (job, "down_columns", fold, &rows, out, params->radius);
+  if (steps[params->operation].count == 1) {
+    pass (job, folds[0], in, out, params->radius);
+    return;
   }
+
+  GstClImage between = gst_cl_image_reserve (job, scratch, GST_CL_LAYOUT_GRAY8,
+      in->geometry.width, in->geometry.height);
+  pass (job, folds[0], in, &between, params->radius);
+  pass (job, folds[1], &between, out, params->radius);
 }

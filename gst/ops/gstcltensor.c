@@ -2,18 +2,14 @@
 
 #include "gstcltensor.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "gstcllaunch.h"
+#include "gstclresize.h"
 
 /* The most work-items that share an antialiased pixel: llvmpipe's largest
  * group. */
 #define MOST_PARTS 32
-/* The turns of all its loops after which llvmpipe silently ends a work-item's,
- * and a bound on those that each column costs beside its rows. */
-#define LLVMPIPE_TURNS 65535
-#define TURNS_PER_COLUMN 6
 
 typedef enum {
   RESIZE_LINEAR,
@@ -23,23 +19,6 @@ typedef enum {
 
 static const gchar *const kernel_names[] = { "resize_linear",
   "resize_antialias", "copy_frame" };
-
-static GstClSampling
-sample (const GstClExtent *axis, gint size)
-{
-  gdouble step = axis->length / axis->scaled;
-  gint begin = MAX (axis->offset, 0);
-
-  return (GstClSampling){
-    .origin = llround (GST_CL_WHOLE_PIXEL *
-        (axis->start + (begin - axis->offset + 0.5) * step - 0.5)),
-    .step = MAX (llround (GST_CL_WHOLE_PIXEL * step), 1),
-    .begin = begin,
-    .end = MIN (axis->offset + axis->scaled, size),
-    .low = axis->start,
-    .high = axis->start + axis->length - 1,
-  };
-}
 
 static gboolean
 is_unchanged (const GstClExtent *axis, gint size)
@@ -78,13 +57,6 @@ choose_channels (GstClImage *in, GstClTensorColor color)
   return color == GST_CL_TENSOR_YUV;
 }
 
-/* The most of the frame's pixels that count for an antialiased one. */
-static guint
-measure_filter (const GstClExtent *axis)
-{
-  return MIN (2 * ceil (axis->length / axis->scaled), axis->length);
-}
-
 /* How many of a GPU's work-items share the rows under each antialiased pixel.
  * It needs many, however small the tensor is. */
 static guint
@@ -93,8 +65,8 @@ count_parts (GstClJob *job, const GstClPlacement *placements, guint count)
   guint columns = 1, rows = 1;
 
   for (guint i = 0; i < count; i++) {
-    columns = MAX (columns, measure_filter (&placements[i].axes[0]));
-    rows = MAX (rows, measure_filter (&placements[i].axes[1]));
+    columns = MAX (columns, gst_cl_resize_taps (&placements[i].axes[0]));
+    rows = MAX (rows, gst_cl_resize_taps (&placements[i].axes[1]));
   }
 
   /* Each gets two rows or more. */
@@ -102,13 +74,7 @@ count_parts (GstClJob *job, const GstClPlacement *placements, guint count)
   while (parts < MOST_PARTS && 4 * parts <= rows)
     parts *= 2;
 
-  if (_gst_cl_job_get_device (job)->is_llvmpipe &&
-      columns * (rows / parts + TURNS_PER_COLUMN) > LLVMPIPE_TURNS)
-    g_set_error (_gst_cl_job_error (job), GST_RESOURCE_ERROR,
-        GST_RESOURCE_ERROR_SETTINGS,
-        "Mesa's llvmpipe cannot blend %ux%u pixels into one: use a larger "
-        "tensor, interpolation=linear or another device",
-        columns, rows);
+  gst_cl_resize_check_fit (job, columns, rows, parts);
   return parts;
 }
 
@@ -150,8 +116,8 @@ gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
 
   g_autofree GstClSampling *samplings = g_new0 (GstClSampling, 2 * batch);
   for (guint i = 0; i < 2 * count; i++)
-    samplings[i] =
-        sample (&placements[i / 2].axes[i % 2], i % 2 ? height : width);
+    samplings[i] = gst_cl_resize_sampling (
+        &placements[i / 2].axes[i % 2], i % 2 ? height : width);
   cl_mem table = batch == 1 ? NULL :
                               gst_cl_table_bind (job, &state->samplings,
                                   samplings, sizeof *samplings * 2 * batch);

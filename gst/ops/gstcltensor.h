@@ -14,11 +14,6 @@ typedef enum {
   GST_CL_TENSOR_BGR,
 } GstClTensorColor;
 
-typedef enum {
-  GST_CL_INTERPOLATION_LINEAR,
-  GST_CL_INTERPOLATION_ANTIALIAS,
-} GstClInterpolation;
-
 /* clyuvnorm's properties of the same names. */
 typedef struct {
   GstClTensorColor color;

@@ -9,26 +9,21 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 import recording
 import report
 import streams
+from chains import Chains
 from decoding import describe_decoding
 from footage import Clip, Footage
 from networks import network_rows
 from opencv import OpenCV, blob
-from timing import Timing, time_program
+from timing import Timing, distance, require, time_program
 
 HD, UHD, EIGHT_K = (1920, 1080), (3840, 2160), (7680, 4320)
 FRAMES = 96
-
-
-def require(holds: Any, what: str) -> None:
-    if not holds:
-        raise SystemExit(f"Wrong result: {what}")
 
 
 def agreement(ours: Timing, other: Timing) -> float:
@@ -56,7 +51,7 @@ class Bench:
         self.npp = footage.folder / "npp"
         if "NVIDIA" in self.device and shutil.which("nvcc"):
             source = Path(__file__).with_name("npp.cu")
-            libraries = ["-lnppial", "-lnppitc", "-lnppc"]
+            libraries = ["-lnppial", "-lnppitc", "-lnppif", "-lnppicc", "-lnppidei", "-lnppc"]
             subprocess.check_call(["nvcc", "-O2", "-std=c++17", "-o", self.npp, source, *libraries])
 
         copy = self.op("copy", footage.clip("BGR", *HD, FRAMES))
@@ -74,6 +69,10 @@ class Bench:
         share = f"{100 * moved / ours.median / self.bandwidth:.0f}%" if moved else ""
         against = [[peer, str(t), f"{t.median / ours.median:.2f}"] for peer, t in peers.items()]
         self.rows += [[name, str(ours), *cells, share] for cells in against or [[""] * 3]]
+
+    def chains(self) -> None:
+        for row in Chains(self.measure, self.footage, self.device, FRAMES).rows():
+            self.row(*row)
 
     def gmm(self) -> None:
         bgr, nv12 = (self.footage.clip(name, *HD, FRAMES) for name in ("BGR", "NV12"))
@@ -115,6 +114,29 @@ class Bench:
                 require(agreement(ours, timing) == 1, f"cl{name} differs from {peer}")
             title = f"cl{name} kernel, {clip.width}x{clip.height}"
             self.row(title, ours, peers, frames_moved * clip.width * clip.height)
+
+    def filters(self) -> None:
+        size = EIGHT_K if self.gpu else UHD
+        pixels = size[0] * size[1]
+
+        clip = self.footage.clip("GRAY8", *size, 48)
+        ours, peers = self.op("blur", clip), {self.peer.name: self.peer.blur(clip, 2)}
+        require(distance(ours, peers[self.peer.name]).max() <= 2, "clblur differs from OpenCV")
+        if self.npp.exists():
+            # Its fixed weights are those of a wider Gaussian.
+            peers["NPP"] = time_program(self.npp, "op", "blur", clip)
+            require(distance(ours, peers["NPP"]).mean() < 1, "clblur differs from NPP")
+        self.row("clblur radius=2 kernel, {}x{}".format(*size), ours, peers, 2 * pixels)
+
+        clip = self.footage.clip("NV12", *size, 16)
+        ours, peers = self.op("convert", clip), {self.peer.name: self.peer.rgba(clip)}
+        require(distance(ours, peers[self.peer.name]).mean() < 0.5, "clconvert differs from OpenCV")
+        if self.npp.exists():
+            # It takes NV12 for analogue YUV in the full range.
+            peers["NPP, in two calls"] = npp = time_program(self.npp, "op", "convert", clip)
+            require(distance(ours, npp).mean() < 10, "clconvert differs from NPP")
+            peers["NPP, only to RGB"] = time_program(self.npp, "op", "convert-rgb", clip)
+        self.row("clconvert kernel, NV12 to {}x{} RGBA".format(*size), ours, peers, 5.5 * pixels)
 
     def gradient(self) -> None:
         clip = self.footage.clip("GRAY8", *HD, FRAMES)
@@ -217,7 +239,7 @@ class Bench:
 
 
 def main() -> None:
-    groups = ["gmm", "pixelwise", "gradient", "tensor", "networks", "motion"]
+    groups = ["chains", "gmm", "pixelwise", "filters", "gradient", "tensor", "networks", "motion"]
     groups += ["decoding", "program", "skim", "record", "report", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")

@@ -50,6 +50,42 @@ class OpenCV:
         half = len(frames) // 2
         return self.time(lambda i: cv2.absdiff(frames[i], frames[i - half], out[i]), clip)
 
+    def blur(self, clip: Clip, radius: int) -> Timing:
+        frames, [out] = self.place(clip.frames), self.place([clip.frames[0].copy()])
+        side, border = 2 * radius + 1, cv2.BORDER_REPLICATE
+        return self.time(
+            lambda i: cv2.GaussianBlur(frames[i], (side, side), radius / 2, out, 0, border), clip
+        )
+
+    def rgba(self, clip: Clip) -> Timing:
+        frames = self.place(clip.frames)
+        out = self.place(np.ones((4, clip.height, clip.width, 4), np.uint8))
+        return self.time(
+            lambda i: cv2.cvtColor(frames[i], cv2.COLOR_YUV2RGBA_NV12, out[i % 4]), clip
+        )
+
+    def changes(self, clip: Clip, halves: bool = False, finds_regions: bool = False) -> Timing:
+        """Difference, threshold and opening, on the host. It `halves` and blurs luma first."""
+        size = (clip.width >> halves, clip.height >> halves)
+        small, change, mask, *blurred = self.place(np.ones((5, size[1], size[0]), np.uint8))
+        labels, window = np.ones(size[::-1], np.int32), np.ones((3, 3), np.uint8)
+        border = cv2.BORDER_REPLICATE
+
+        def step(i: int) -> Any:
+            now, before = clip.frames[i], clip.frames[i - 1]
+            if halves:
+                cv2.resize(now[: clip.height], size, small)
+                now, before = blurred[i % 2], blurred[1 - i % 2]
+                cv2.GaussianBlur(small, (5, 5), 1, now, 0, border)
+            cv2.absdiff(now, before, change)
+            cv2.threshold(change, 20, 255, cv2.THRESH_BINARY, change)
+            cv2.morphologyEx(change, cv2.MORPH_OPEN, window, mask, borderType=border)
+            if finds_regions:
+                cv2.connectedComponentsWithStats(mask, labels)
+            return mask
+
+        return self.time(step, clip)
+
     def gradient(self, clip: Clip) -> Timing:
         frames = self.place(clip.frames)
         gx, gy, length, angle = self.place(np.ones((4, clip.height, clip.width), np.float32))

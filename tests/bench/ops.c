@@ -4,6 +4,8 @@
 
 #include "gst/cl/gstclcontext-private.h"
 #include "gst/cl/gstclmemory.h"
+#include "gst/ops/gstclblurring.h"
+#include "gst/ops/gstclconversion.h"
 #include "gst/ops/gstcldifference.h"
 #include "gst/ops/gstclgradient.h"
 #include "gst/ops/gstclmog2.h"
@@ -23,6 +25,8 @@ typedef struct {
   GstClRobust robust;
   GstClTensor tensor;
   GstClGradient gradient;
+  GstClConversion conversion;
+  GstClTable weights;
 } Bench;
 
 static GstClImage
@@ -53,6 +57,15 @@ record (Bench *b, const gchar *name, guint frame)
         b, b->inputs, frame + b->inputs->len / 2, info, GST_CL_IMAGE_READ_LUMA);
 
     gst_cl_absdiff_run (b->job, &in, info, &other, info, &out, FALSE);
+  } else if (g_str_equal (name, "blur")) {
+    gst_cl_blur_run (
+        b->job, &b->weights, &in, &out, &(GstClBlurParams){ .radius = 2 });
+  } else if (g_str_equal (name, "convert")) {
+    gst_cl_convert_run (b->job, &b->conversion, &in, info, &out, &b->out_info,
+        &(GstClConvertParams){
+            .view = gst_cl_view (info->width, info->height, &(GstClCrop){ 0 },
+                GST_VIDEO_ORIENTATION_IDENTITY),
+        });
   } else if (g_str_equal (name, "gradient")) {
     GstClImage phase =
         bind (b, b->phases, frame, &b->phase_info, GST_CL_IMAGE_WRITE);
@@ -138,6 +151,11 @@ set_output (Bench *b, const gchar *name)
   else if (g_str_equal (name, "gradient"))
     gst_video_info_set_format (
         &b->out_info, GST_VIDEO_FORMAT_GRAY16_LE, width, height);
+  else if (g_str_equal (name, "convert"))
+    gst_video_info_set_format (
+        &b->out_info, GST_VIDEO_FORMAT_RGBA, width, height);
+  else if (g_str_equal (name, "blur"))
+    b->out_info = b->footage->info;
   else
     b->out_info = b->phase_info;
 }

@@ -57,3 +57,13 @@ def time_peer(step: Callable[[int], Any], frames: int, finish: Callable[[], Any]
         if first >= WARM_PASSES * frames:
             samples.append((time.perf_counter() - start) * 1e6 / batch)
     return Timing(samples, result.get() if hasattr(result, "get") else result)
+
+
+def require(holds: Any, what: str) -> None:
+    if not holds:
+        raise SystemExit(f"Wrong result: {what}")
+
+
+def distance(ours: Timing, other: Timing) -> Any:
+    """Between each byte of the two results."""
+    return np.abs(ours.result.astype(np.int16) - other.result.ravel())

@@ -72,6 +72,9 @@ static const gchar *const streams[][3] = {
   { "clyuvnorm color=rgb width=21 height=13", "NV12", "" },
   { "clmorph", "GRAY8", "" },
   { "clblobs", "GRAY8", "" },
+  { "clconvert", "GRAY16_LE", "" },
+  { "clblur", "NV12", "" },
+  { "clredact", "NV12", "" },
 };
 
 /* Values to try, which contradict no default. */

@@ -187,9 +187,15 @@ static const gchar *const elements[][2] = {
   { "clhoggradient", "NV12" },
   { "clyuvnorm color=rgb", "NV12" },
   { "clmorph", "GRAY8" },
+  { "clconvert left=4 right=4", "NV12" },
+  { "clconvert", "P010_10LE" },
+  { "clblur", "NV12" },
+  { "clredact zones=0,0,0.5,0.5", "NV12" },
+  { CLKERNEL, "NV12" },
   { "clblobs", "GRAY8" },
   { "clmotion", "NV12" },
   { "clmotion display=true", "NV12" },
+  { "owninvert", "NV12" },
 };
 
 GST_START_TEST (test_same_as_by_the_host)

@@ -16,6 +16,10 @@ static const gchar *const pipelines[] = {
   "clthreshold ! " SINK,
   SOURCE "clgmm ! clmorph operation=dilate ! clblobs ! clabsdiff ! "
          "clhoggradient ! clthreshold ! clyuvnorm ! " SINK,
+  "videotestsrc pattern=ball num-buffers=3 ! "
+  "video/x-raw,format=GRAY16_LE,width=48,height=32 ! clconvert ! "
+  "video/x-raw,width=24,height=16 ! clblur ! " CLKERNEL
+  " ! clredact zones=0,0,0.5,0.5 ! " SINK,
   /* Foreign memory, and regions. */
   SOURCE "identity drop-allocation=true ! clmotion analysis-width=24 "
          "ignore=0,0,0.1,0.1 display=true ! " SINK,

@@ -27,6 +27,20 @@ static const struct {
   { .element = "clmorph operation=close radius=15", .format = "GRAY8" },
   { .element = "clmorph operation=majority", .format = "GRAY8" },
   { .element = "clblobs min-area=1 max-blobs=3", .format = "GRAY8" },
+  { .element =
+          "clconvert left=1 ! video/x-raw,format=NV12,width=21,height=13" },
+  { .element = "clconvert video-direction=90r ! video/x-raw,format=YUY2" },
+  { .element = "clconvert ! video/x-raw,format=RGBA", .format = "P010_10LE" },
+  { .element = "clconvert ! video/x-raw,format=RGB", .format = "I420_10LE" },
+  { .element =
+          "clconvert interpolation=nearest ! video/x-raw,format=I420,width=67",
+      .format = "GRAY16_LE" },
+  { .element = "clblur" },
+  { .element = "clblur radius=31", .format = "BGRx" },
+  { .element = "clblur method=median", .format = "YUY2" },
+  { .element = "clredact method=blur zones=0.1,0,1,0.3,0.5,1" },
+  { .element = "clredact invert=true zones=0.1,0.1,1,0.3", .format = "NV12" },
+  { .element = CLKERNEL },
   { .element = "clgmm" },
   { .element = "clgmm mixtures=8 output=remove-foreground", .format = "NV12" },
   { .element = "clgmm method=robust", .format = "NV12" },
@@ -65,7 +79,8 @@ last_output (guint row, const gchar *format, gint width, Packing packing)
         (const guint8 *) (guint[]){ box->x, box->y, box->w, box->h },
         4 * sizeof (guint));
 
-  if (!gst_base_transform_is_in_place (GST_BASE_TRANSFORM (rig->element))) {
+  if (GST_IS_BIN (rig->element) ||
+      !gst_base_transform_is_in_place (GST_BASE_TRANSFORM (rig->element))) {
     fail_unless (gst_buffer_map (rig->output, &map, GST_MAP_READ));
     g_byte_array_append (result, map.data, map.size);
     gst_buffer_unmap (rig->output, &map);

@@ -57,6 +57,21 @@ GST_START_TEST (test_a_chain_stays_on_the_device)
 }
 GST_END_TEST;
 
+/* The manual's chain. Its last download is the list of regions. */
+GST_START_TEST (test_a_whole_chain_moves_each_frame_once)
+{
+  g_autoptr (Pipeline) pipeline = pipeline_new (SOURCE
+      "%sclconvert ! video/x-raw,format=GRAY8,width=48,height=32 ! clblur "
+      "! " CLKERNEL
+      " ! clabsdiff ! clthreshold threshold=20 ! clmorph ! clblobs ! fakesink",
+      __i__ ? "identity drop-allocation=true ! " : "");
+
+  shim_arm (NULL, 0);
+  pipeline_play (pipeline);
+  expect_transfers (FRAMES, FRAMES);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_a_stock_element_sees_the_pixels)
 {
   g_autoptr (Pipeline) before = pipeline_new (
@@ -355,6 +370,7 @@ memory_suite (void)
 
   tcase_add_loop_test (
       tcase, test_a_chain_stays_on_the_device, 0, G_N_ELEMENTS (links));
+  tcase_add_loop_test (tcase, test_a_whole_chain_moves_each_frame_once, 0, 2);
   tcase_add_test (tcase, test_a_stock_element_sees_the_pixels);
   tcase_add_test (tcase, test_branches_share_one_download);
   tcase_add_test (tcase, test_only_regions_come_back);

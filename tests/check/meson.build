@@ -6,10 +6,16 @@ check_deps = [analytics_dep, cl_dep, gst_analytics_dep, gst_check_dep, gst_video
 device_tests = [
   'absdiff',
   'blobs',
+  'blur',
+  'changes',
   'compiling',
   'context',
+  'convert',
+  'converting',
   'cuda',
+  'custom',
   'faults',
+  'filter',
   'gmm',
   'gradient',
   'memory',
@@ -17,6 +23,7 @@ device_tests = [
   'motion',
   'outdoors',
   'pairing',
+  'redact',
   'robust',
   'soak',
   'tensor',
@@ -93,7 +100,7 @@ endforeach
 
 # A linked plugin's $ORIGIN no longer leads to its libraries.
 check_env += {'LD_LIBRARY_PATH': gst_dep.get_variable('libdir')}
-needed = [plugin, media_plugin, fake_cuda]
+needed = [plugin, own_element, media_plugin, fake_cuda]
 
 foreach name : host_tests
   test(name, programs[name],
@@ -129,9 +136,14 @@ endforeach
 foreach name, cases : {
   'absdiff': 'test_wide_output_on_demand',
   'blobs': 'test_random,test_dense_noise,test_a_kernel_that_is_cut_short',
+  'blur': 'test_aligned_rows,test_long_rows,test_every_radius',
+  'convert': 'test_crops_and_turns,test_sizes,test_aligned_rows',
+  'converting': 'test_an_even_scenes_noise_stays_small',
+  'custom': 'test_the_previous_frame',
   'gmm': 'test_what_restarts_the_model',
   'gradient': 'test_borders_in_8_bits',
   'morph': 'test_operations',
+  'redact': 'test_methods,test_zones,test_masks_of_any_size',
   'tensor': 'test_changes_while_playing',
   'threshold': 'test_16_bits,test_every_value',
 }

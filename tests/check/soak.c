@@ -10,8 +10,10 @@
 #define ELEMENTS \
   "clmotion name=motion analysis-width=32 ! tee name=t ! queue " \
   "max-size-buffers=3 ! clgmm name=gmm ! clmorph name=morph ! " \
-  "clblobs name=blobs ! clabsdiff name=diff ! clhoggradient ! clthreshold " \
-  "name=threshold ! clyuvnorm name=norm width=24 height=24 ! " SINK \
+  "clblobs name=blobs ! clabsdiff name=diff ! clblur ! clredact ! " CLKERNEL \
+  " ! clconvert " \
+  "video-direction=180 ! clhoggradient ! clthreshold name=threshold ! " \
+  "clyuvnorm name=norm width=24 height=24 ! " SINK \
   " t. ! queue max-size-buffers=3 ! diff.reference"
 #define SHORT_STREAM(frames) \
   "videotestsrc pattern=ball num-buffers=" #frames \

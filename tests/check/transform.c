@@ -8,12 +8,14 @@
 #include "support/rig.h"
 
 static const gchar *const elements[] = { "clgmm", "clthreshold", "clabsdiff",
-  "clhoggradient", "clyuvnorm", "clmorph", "clblobs", "clmotion" };
+  "clhoggradient", "clyuvnorm", "clmorph", "clconvert video-direction=vert",
+  "clblur", "clredact", CLKERNEL, "clblobs", "clmotion" };
+#define FIRST_IN_PLACE (G_N_ELEMENTS (elements) - 2)
 
 static gboolean
 is_in_place (guint index)
 {
-  return index >= 6;
+  return index >= FIRST_IN_PLACE;
 }
 
 GST_START_TEST (test_metadata)
@@ -142,8 +144,8 @@ GST_START_TEST (test_longest_sides)
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&too_wide);
 
   for (guint wide = 0; wide < 2; wide++) {
-    g_autoptr (Rig) rig = rig_new (
-        "%s", is_in_place (__i__) ? boxing[__i__ - 6] : elements[__i__]);
+    g_autoptr (Rig) rig = rig_new ("%s",
+        is_in_place (__i__) ? boxing[__i__ - FIRST_IN_PLACE] : elements[__i__]);
     gboolean far_end_only = g_str_equal (elements[__i__], "clmotion");
 
     fail_if (gst_pad_peer_query_accept_caps (rig->harness->srcpad, caps));
@@ -221,8 +223,10 @@ GST_START_TEST (test_queries_after_stopping)
 {
   g_autoptr (Rig) rig = rig_new ("%s", elements[__i__]);
 
-  if (g_str_equal (elements[__i__], "clabsdiff"))
+  if (gst_element_get_pad_template (rig->element, "reference"))
     rig_request_pad (rig, "reference");
+  else if (g_str_equal (elements[__i__], "clredact"))
+    rig_request_pad (rig, "mask");
   rig_set_input (rig, "GRAY8", 8, 8);
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&rig->in_info);
 
@@ -311,8 +315,8 @@ transform_suite (void)
       tcase, test_allocation_query, 0, G_N_ELEMENTS (elements));
   tcase_add_loop_test (
       tcase, test_queries_after_stopping, 0, G_N_ELEMENTS (elements));
-  tcase_add_loop_test (
-      tcase, test_downstreams_allocator_stays, 6, G_N_ELEMENTS (elements));
+  tcase_add_loop_test (tcase, test_downstreams_allocator_stays, FIRST_IN_PLACE,
+      G_N_ELEMENTS (elements));
   tcase_add_test (tcase, test_the_preferred_input);
   tcase_add_test (tcase, test_controlled_property);
   tcase_add_test (tcase, test_properties_that_come_too_late);

@@ -109,7 +109,7 @@ def test_launch_line(script, street, still, tmp_path, request):
         run_script(script, still, tmp_path)
 
 
-@pytest.mark.parametrize("script", blocks("python"))
+@pytest.mark.parametrize("script", blocks("python", "norm."))
 def test_python(script):
     norm = Gst.ElementFactory.make("clyuvnorm")
     exec(script, {"Gst": Gst, "norm": norm})

@@ -63,8 +63,7 @@ def check_the_packages(lib, env):
     for plugin in (lib / "gstreamer-1.0").glob("libgstclvision*"):
         about = output_of("gst-inspect-1.0", plugin.stem.removeprefix("libgst"), env=env)
         assert str(plugin) in about
-        if plugin.stem == "libgstclvisionmedia":
-            assert all(f" {value}\n" in about for value in PACKAGE.values())
+        assert all(f" {value}\n" in about for value in PACKAGE.values())
 
 
 def frames(elements, env, folder):

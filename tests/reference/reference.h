@@ -8,7 +8,10 @@
 
 /* picture.c */
 
-/* A stored component of the pixel at @x, @y: 8 bits, or 16 for GRAY16_LE. */
+guint8 *ref_first_sample (const GstVideoFrame *frame, gint component);
+
+/* A stored component of the pixel at @x, @y: 8 bits, or 16 for GRAY16_LE.
+ * Ten bits become eight. */
 gint ref_sample (const GstVideoFrame *frame, gint component, gint x, gint y);
 gint ref_luma (const GstVideoFrame *frame, gint x, gint y);
 void ref_colour (const GstVideoFrame *frame, gint x, gint y, gdouble rgb[3]);
@@ -106,6 +109,34 @@ gdouble ref_quantise (gdouble value, const gchar *type, gint zero_point);
 /* The packed result of @operation, the property's nick. Free it. */
 guint8 *ref_morph (
     const GstVideoFrame *frame, const gchar *operation, gint radius);
+
+/* blur.c */
+
+/* The sample @x, @y of a @component, which counts its own samples. @method is
+ * the property's nick. */
+gdouble ref_blur (const GstVideoFrame *frame, gint component, gint x, gint y,
+    const gchar *method, gint radius, gdouble sigma);
+
+/* convert.c */
+
+typedef struct {
+  /* The property's nick. */
+  const gchar *interpolation;
+  gint left, right, top, bottom;
+  GstVideoOrientationMethod direction;
+  gdouble black_level, white_level;
+} RefConvertSettings;
+
+/* The sample @x, @y of a @component of @out, before it is rounded. */
+gdouble ref_convert (const GstVideoFrame *frame, const GstVideoInfo *out,
+    gint component, gint x, gint y, const RefConvertSettings *settings);
+
+/* redact.c */
+
+/* The sample of a @component at the pixel @x, @y, when the rectangle @box (x,
+ * y, width and height) is pixelated or blurred in @blocks (across and down). */
+gdouble ref_redact (const GstVideoFrame *frame, gint component, gint x, gint y,
+    const gint box[4], const gint blocks[2], gboolean blurs);
 
 /* regions.c */
 

@@ -2,16 +2,30 @@
 
 #include "reference.h"
 
+guint8 *
+ref_first_sample (const GstVideoFrame *frame, gint component)
+{
+  /* GStreamer 1.22 says that P010's V starts one byte into its plane. */
+  return GST_VIDEO_FRAME_FORMAT (frame) == GST_VIDEO_FORMAT_P010_10LE &&
+          component == 2 ?
+      GST_VIDEO_FRAME_COMP_DATA (frame, 1) + 2 :
+      GST_VIDEO_FRAME_COMP_DATA (frame, component);
+}
+
 gint
 ref_sample (const GstVideoFrame *frame, gint component, gint x, gint y)
 {
   const GstVideoFormatInfo *format = frame->info.finfo;
-  const guint8 *sample = GST_VIDEO_FRAME_COMP_DATA (frame, component) +
+  const guint8 *sample = ref_first_sample (frame, component) +
       (gssize) (y >> format->h_sub[component]) *
           GST_VIDEO_FRAME_COMP_STRIDE (frame, component) +
       (x >> format->w_sub[component]) * format->pixel_stride[component];
 
-  return format->bits > 8 ? sample[0] | sample[1] << 8 : *sample;
+  gint value = format->bits > 8 ? sample[0] | sample[1] << 8 : *sample;
+
+  return format->depth[0] == 10 ?
+      MIN (255, ((value >> format->shift[0]) + 2) >> 2) :
+      value;
 }
 
 gint

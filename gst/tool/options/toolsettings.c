@@ -358,7 +358,7 @@ check_only (const ToolSettings *self, GError **error)
   for (guint i = 0; categories[i]; i++)
     g_strv_builder_add (builder, categories[i]);
   for (guint i = 0; labels[i]; i++) {
-    g_auto (GStrv) words = gst_cl_filter_parse (labels[i]);
+    g_auto (GStrv) words = gst_cl_only_parse (labels[i]);
 
     if (words && !g_strv_contains (categories, *words))
       g_strv_builder_add (builder, *words);
@@ -404,7 +404,7 @@ tool_settings_check (ToolSettings *self, GError **error)
     self->snapshots = g_build_filename (self->report, "snapshots", NULL);
   self->has_model = gst_structure_has_field (self->properties, "model");
   self->only =
-      gst_cl_filter_parse (gst_structure_get_string (self->properties, "only"));
+      gst_cl_only_parse (gst_structure_get_string (self->properties, "only"));
   return tool_settings_check_shapes (self, error) &&
       start (self, self->motion, GST_STATE_READY, error) &&
       start (self, self->count, GST_STATE_READY, error) &&

@@ -27,7 +27,7 @@ static gboolean
 is_wanted (const ToolSnapshot *self, const ToolObject *object)
 {
   const gchar *const *only = (const gchar *const *) self->only;
-  g_auto (GStrv) label = only ? gst_cl_filter_parse (object->label) : NULL;
+  g_auto (GStrv) label = only ? gst_cl_only_parse (object->label) : NULL;
 
   return !only || g_strv_contains (only, object->category) ||
       (label && g_strv_contains (only, *label));

@@ -4,6 +4,8 @@
 
 #include <gst/check/gstcheck.h>
 
+#include "tests/reference/reference.h"
+
 const gchar *const picture_formats[] = { "NV12", "NV21", "I420", "YV12", "Y42B",
   "Y444", "YUY2", "UYVY", "GRAY8", "RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR",
   "RGBA", "BGRA", "ARGB", "ABGR" };
@@ -108,7 +110,7 @@ frame_new (const GstVideoInfo *info, Packing packing, GstAllocator *allocator,
   fail_unless (gst_video_frame_map (&frame, info, buffer, GST_MAP_WRITE));
   for (guint c = 0; paint && c < GST_VIDEO_INFO_N_COMPONENTS (info); c++) {
     for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c); y++) {
-      guint8 *sample = GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
+      guint8 *sample = ref_first_sample (&frame, c) +
           (gssize) y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c);
 
       for (gint x = 0; x < GST_VIDEO_FRAME_COMP_WIDTH (&frame, c); x++) {
@@ -133,22 +135,29 @@ gboolean
 frame_guards_intact (const GstVideoFrame *frame)
 {
   const GstMapInfo *map = &frame->map[0];
-  gssize first = (guint8 *) frame->data[0] - map->data,
-         stride = frame->info.stride[0];
-  gssize row_size = frame->info.width * GST_VIDEO_FRAME_COMP_PSTRIDE (frame, 0),
-         at = 0;
+  gssize at = 0, next_row;
 
-  for (gint y = 0; y <= frame->info.height; y++) {
-    gssize next_row =
-        y < frame->info.height ? first + y * stride : (gssize) map->size;
+  for (guint p = 0; p < GST_VIDEO_FRAME_N_PLANES (frame); p++) {
+    gint components[GST_VIDEO_MAX_COMPONENTS], row_size = 0;
 
-    for (; at < next_row; at++) {
-      if (map->data[at] != GUARD)
-        return FALSE;
+    gst_video_format_info_component (frame->info.finfo, p, components);
+    for (guint i = 0; i < GST_VIDEO_MAX_COMPONENTS && components[i] >= 0; i++)
+      row_size = MAX (row_size,
+          GST_VIDEO_FRAME_COMP_WIDTH (frame, components[i]) *
+              GST_VIDEO_FRAME_COMP_PSTRIDE (frame, components[i]));
+    for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (frame, components[0]);
+         y++) {
+      next_row = frame->info.offset[p] + (gssize) y * frame->info.stride[p];
+      for (; at < next_row; at++) {
+        if (map->data[at] != GUARD)
+          return FALSE;
+      }
+      at += row_size;
     }
-    at += row_size;
   }
-  return TRUE;
+  while (at < (gssize) map->size && map->data[at] == GUARD)
+    at++;
+  return at == (gssize) map->size;
 }
 
 gboolean

@@ -42,7 +42,8 @@ GstVideoInfo video_info (const gchar *format, gint width, gint height);
 GstBuffer *frame_new (const GstVideoInfo *info, Packing packing,
     GstAllocator *allocator, Painter paint, gconstpointer data);
 
-/* Whether every byte outside the rows of a one-plane frame is still GUARD. */
+/* Whether every byte outside the rows of a frame in one memory is still GUARD.
+ */
 gboolean frame_guards_intact (const GstVideoFrame *frame);
 
 /* A seeded random number that depends only on its arguments. */

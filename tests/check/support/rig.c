@@ -86,7 +86,9 @@ rig_free (Rig *rig)
 GstHarness *
 rig_request_pad (Rig *rig, const gchar *name)
 {
-  gboolean is_sink = g_str_equal (name, "reference");
+  gboolean is_sink =
+      gst_element_get_pad_template (rig->element, name)->direction ==
+      GST_PAD_SINK;
 
   rig->side = gst_harness_new_with_element (
       rig->element, is_sink ? name : NULL, is_sink ? NULL : name);
@@ -180,4 +182,32 @@ rig_expect_error (Rig *rig, GstBuffer *buffer, const gchar *pattern)
       gst_harness_push (rig->harness, buffer) <= GST_FLOW_NOT_NEGOTIATED);
   fail_unless_equals_int (gst_harness_buffers_in_queue (rig->harness), 0);
   expect_error (rig->bus, pattern);
+}
+
+void
+rig_expect_warning (Rig *rig, const gchar *pattern)
+{
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (rig->bus, GST_MESSAGE_WARNING);
+  g_autoptr (GError) error = NULL;
+
+  if (message)
+    gst_message_parse_warning (message, &error, NULL);
+  fail_unless (error ?
+          pattern && g_pattern_match_simple (pattern, error->message) :
+          !pattern,
+      "the warning is \"%s\"", error ? error->message : "missing");
+}
+
+void
+expect_sample (const GstVideoFrame *frame, gint component, gint x, gint y,
+    gdouble wanted, gdouble tolerance)
+{
+  const GstVideoFormatInfo *format = frame->info.finfo;
+  gint got = ref_sample (frame, component, x << format->w_sub[component],
+      y << format->h_sub[component]);
+
+  if (!(ABS (got - wanted) <= tolerance))
+    fail ("(%d, %d) of component %d of %s %dx%d is %d, not %g", x, y, component,
+        format->name, frame->info.width, frame->info.height, got, wanted);
 }

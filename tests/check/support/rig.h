@@ -26,13 +26,19 @@ typedef struct {
   GstBuffer *output;
 } Rig;
 
+/* A clkernel that gives grey, and reads neighbours and the previous frame. */
+#define CLKERNEL \
+  "clkernel output=gray uniforms=u,gain=0.5 source=\"float4 pixel (const " \
+  "Frame *in, int x, int y) { return fabs (luma (in, x + 1, y) - in->gain * " \
+  "reference_rgba (in, x, y - 1).y); }\""
+
 /* @description is a launch line's element, such as "clgmm mixtures=3". A chain
  * of several is put into a bin. */
 Rig *rig_new (const gchar *description, ...) G_GNUC_PRINTF (1, 2);
 void rig_free (Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
 
-/* A harness, which the rig owns, on the request pad `reference` or `phase`. */
+/* A harness, which the rig owns, on a request pad. */
 GstHarness *rig_request_pad (Rig *rig, const gchar *name);
 
 /* Flushes, and starts a new segment. */
@@ -53,6 +59,10 @@ void rig_process (Rig *rig, GstBuffer *buffer);
 void rig_expect_error (Rig *rig, GstBuffer *buffer, const gchar *pattern);
 void expect_error (GstBus *bus, const gchar *pattern);
 
+/* Fails the test unless the next warning on the bus matches the glob @pattern,
+ * or with NULL there is none. */
+void rig_expect_warning (Rig *rig, const gchar *pattern);
+
 /* Sets each of the awkward sizes as the input, and repeats the small ones for
  * every packing and kind of memory. */
 #define FOR_EACH_AWKWARD_FRAME(rig, format) \
@@ -65,6 +75,16 @@ guint rig_set_awkward_input (Rig *rig, const gchar *format, guint index);
 #define FOR_EACH_PIXEL(x, y, frame) \
   for (gint y = 0; y < (frame)->info.height; y++) \
     for (gint x = 0; x < (frame)->info.width; x++)
+
+/* Visits every sample of every component. @x and @y count its samples. */
+#define FOR_EACH_SAMPLE(c, x, y, frame) \
+  for (gint c = 0; c < (gint) GST_VIDEO_FRAME_N_COMPONENTS (frame); c++) \
+    for (gint y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (frame, c); y++) \
+      for (gint x = 0; x < GST_VIDEO_FRAME_COMP_WIDTH (frame, c); x++)
+
+/* Fails the test unless that sample is within @tolerance of @wanted. */
+void expect_sample (const GstVideoFrame *frame, gint component, gint x, gint y,
+    gdouble wanted, gdouble tolerance);
 
 /* As fail_unless_equals_int(), which is too slow for every pixel. */
 #define expect_pixel(frame, x, y, wanted) \

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The host's side of kernels/resize.h. */
+
+#pragma once
+
+#include "gst/cl/gstcljob.h"
+#include "gstclplacement.h"
+#include "kernels/resize-shared.h"
+
+/* Where the pixels of an output of @size come from, along one axis. */
+GstClSampling gst_cl_resize_sampling (const GstClExtent *axis, gint size);
+
+/* The most of the frame's pixels that count for an antialiased one. */
+guint gst_cl_resize_taps (const GstClExtent *axis);
+
+/* Fails @job if @parts work-items cannot blend that many pixels into one. */
+void gst_cl_resize_check_fit (
+    GstClJob *job, guint columns, guint rows, guint parts);

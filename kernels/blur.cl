@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Blurs one plane of any format. Option: STEP, for blur_small() alone. */
+
+#define LONG_N 32
+#define LINE_TYPE ushort
+
+#include "blur-shared.h"
+#include "window.h"
+
+/* Sums have this many bits below the point, so that two fit into a ushort. */
+#define FRACTION_BITS 7
+
+INLINE ushortn
+scale (ushortn value, uint weight)
+{
+  return to_ushort (to_uint (value) * (weight & 0xffff) >> 16);
+}
+
+constant uchar parities[] = { 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0,
+  1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1 };
+
+INLINE void
+store_result (ucharn value, global uchar *row, int x, const GstClBlurPlane *p)
+{
+  if (p->kept >= 0)
+    value = PICK (ucharn, parities, 0, 1, 0) == (uchar) p->kept ?
+        load_uchar (row + x, p->length - x) :
+        value;
+  store_uchar (value, row + x, p->length - x);
+}
+
+#ifndef STEP
+/* Each product is rounded down, by half a unit on average. The sums start with
+ * that loss, so the result is within a quarter of a level before it is rounded.
+ */
+kernel void
+blur (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
+    global const ushort *weights)
+{
+  local ushort line[LINE_LENGTH] __attribute__ ((aligned (64)));
+  const Chunk chunk = find_chunk (line, p.length, p.step, p.across.radius);
+  global const ushort *across = weights + p.across.weights,
+                      *down = weights + p.down.weights;
+  const int y = chunk.y;
+
+#define LOAD(y) to_ushort (load_uchar (ROW (in, y) + x, p.length - x))
+  FOR_EACH_COLUMN_VECTOR (x, &chunk) {
+    ushortn sum = scale (LOAD (y) << (ushort) FRACTION_BITS, down[0]) +
+        (ushort) ((p.down.radius + 1) / 2);
+
+    NO_UNROLL
+    for (int i = 1; i <= p.down.radius; i++) {
+      ushortn pair =
+          LOAD (GREATER (y - i, 0)) + LOAD (LESSER (y + i, p.height - 1));
+
+      sum += scale (pair << (ushort) FRACTION_BITS, down[i]);
+    }
+    LINE_VECTOR (&chunk, x) = sum;
+  }
+  finish_line (&chunk);
+
+  FOR_EACH_SHARE (x, chunk.from, chunk.to, N) {
+    ushortn sum = scale (LINE_VECTOR (&chunk, x), across[0]) +
+        (ushort) ((p.across.radius + 1) / 2 + (1 << FRACTION_BITS) / 2);
+
+    NO_UNROLL
+    for (int i = 1; i <= p.across.radius; i++)
+      sum += scale (LINE_VECTOR (&chunk, x - i * p.step) +
+              LINE_VECTOR (&chunk, x + i * p.step),
+          across[i]);
+    store_result (
+        to_uchar (sum >> (ushort) FRACTION_BITS), ROW (out, y), x, &p);
+  }
+}
+
+/* N bytes of @row from @x, which may lie outside it. */
+INLINE ucharn
+load_replicated (global const uchar *row, int x, const GstClBlurPlane *p)
+{
+  Bytes_uchar part;
+
+  if (LIKELY (x >= 0 && x + N <= p->length))
+    return load_uchar (row + x, N);
+  NO_UNROLL
+  for (int i = 0; i < N; i++) {
+    int at = x + i;
+
+    while (at < 0)
+      at += p->step;
+    if (at >= p->length)
+      at = p->length - p->step + at % p->step;
+    part.bytes[i] = row[at];
+  }
+  return part.value;
+}
+
+#define SMALL_SIDE (2 * GST_CL_BLUR_SMALL_RADIUS + 1)
+
+INLINE void
+put_in_order (ucharn *low, ucharn *high)
+{
+  ucharn a = *low, b = *high;
+
+  *low = LESSER (a, b);
+  *high = GREATER (a, b);
+}
+
+/* Of any @count / 2 + 2 values, the least and the greatest cannot be the
+ * median. So those two go, the next value comes in, and so on until one is
+ * left. */
+INLINE ucharn
+select_median (const ucharn *window, int count)
+{
+  const int last = count / 2 + 1;
+  ucharn v[SMALL_SIDE * SMALL_SIDE / 2 + 2];
+
+  UNROLL
+  for (int i = 0; i < last; i++)
+    v[i] = window[i];
+  UNROLL
+  for (int first = 0; first < last - 1; first++) {
+    v[last] = window[last + first];
+    UNROLL
+    for (int i = 0; i < last; i++) {
+      if (i >= first)
+        put_in_order (&v[i], &v[last]);
+    }
+    UNROLL
+    for (int i = 1; i < last; i++) {
+      if (i > first)
+        put_in_order (&v[first], &v[i]);
+    }
+  }
+  return v[last - 1];
+}
+
+kernel void
+median (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
+    global const ushort *weights)
+{
+  FOR_EACH_VECTOR (x, y, p.length, p.height) {
+    ucharn window[SMALL_SIDE * SMALL_SIDE];
+    int count = 0;
+
+    for (int j = -p.down.radius; j <= p.down.radius; j++) {
+      global const uchar *row = ROW (in, CLAMP (y + j, 0, p.height - 1));
+
+      for (int i = -p.across.radius; i <= p.across.radius; i++)
+        window[count++] = load_replicated (row, x + i * p.step, &p);
+    }
+    /* Chroma that is halved only across has a window of 3 by 5. */
+    store_result (count == 3 * 3 ? select_median (window, 3 * 3) :
+            count == 3 * 5       ? select_median (window, 3 * 5) :
+                                   select_median (window, 5 * 5),
+        ROW (out, y), x, &p);
+  }
+}
+#else
+/* The 32-bit words that hold the bytes which a window reaches to either side.
+ */
+#define SIDE_WORDS ((GST_CL_BLUR_SMALL_RADIUS * STEP + 3) / 4)
+#define SIDE (4 * SIDE_WORDS)
+#define WORDS (N / 4)
+typedef struct __attribute__ ((aligned (N))) {
+  uint at[WORDS];
+} Words;
+
+/* The bits of the float 32768, whose second byte counts whole levels. So bytes
+ * become floats, and floats bytes, with none of a GPU's slow conversions. */
+#define BIAS 0x47000000u
+
+/* Blurs N bytes from @x along @row, into BIAS plus their levels. */
+INLINE void
+blur_along (global const uchar *restrict row, int x, int length, float3 weight,
+    float result[N])
+{
+  const bool is_first = x == 0, is_last = x + N == length;
+  const Words middle = *(global const Words *) (row + x);
+  global const uint *left = (global const uint *) (row + x - !is_first * SIDE),
+                    *right =
+                        (global const uint *) (row + x + N - is_last * SIDE);
+  float v[SIDE + N + SIDE];
+
+  UNROLL
+  for (int i = 0; i < SIDE + N + SIDE; i++) {
+    uint word = i < SIDE ? left[i / 4] :
+        i < SIDE + N     ? middle.at[(i - SIDE) / 4] :
+                           right[(i - SIDE - N) / 4];
+
+    v[i] = as_float (BIAS | (word >> 8 * (i % 4) & 0xff) << 8);
+  }
+  UNROLL
+  for (int i = 0; i < GST_CL_BLUR_SMALL_RADIUS * STEP; i++) {
+    v[SIDE - 1 - i] =
+        is_first ? v[SIDE + STEP - 1 - i % STEP] : v[SIDE - 1 - i];
+    v[SIDE + N + i] = is_last ? v[SIDE + N - STEP + i % STEP] : v[SIDE + N + i];
+  }
+  UNROLL
+  for (int i = SIDE; i < SIDE + N; i++)
+    result[i - SIDE] = weight.x * v[i] +
+        weight.y * (v[i - STEP] + v[i + STEP]) +
+        weight.z * (v[i - 2 * STEP] + v[i + 2 * STEP]);
+}
+
+INLINE float3
+load_weights (global const ushort *weights)
+{
+  float near = weights[1] / (float) GST_CL_BLUR_ONE,
+        far = weights[2] / (float) GST_CL_BLUR_ONE;
+
+  return (float3) (1 - 2 * (near + far), near, far);
+}
+
+/* For a GPU, whose rows are whole, aligned vectors: a window of up to 5 by 5,
+ * at the speed of memory. A work-item goes down a strip, and keeps five rows in
+ * registers. */
+kernel void
+blur_small (global const uchar *restrict in, long in_offset, int in_stride,
+    global uchar *restrict out, long out_offset, int out_stride,
+    GstClBlurPlane p, global const ushort *weights)
+{
+  const int x = get_global_id (0) * N,
+            top = get_global_id (1) * GST_CL_BLUR_SMALL_ROWS;
+
+  if (x >= p.length || top >= p.height)
+    return;
+
+  const float3 across = load_weights (weights + p.across.weights),
+               down = load_weights (weights + p.down.weights);
+  float rows[5][N];
+
+  UNROLL
+  for (int j = 0; j < GST_CL_BLUR_SMALL_ROWS + 4; j++) {
+    const int y = top + j - 4;
+    Words result = { 0 };
+
+    blur_along (ROW (in, CLAMP (y + 2, 0, p.height - 1)), x, p.length, across,
+        rows[j % 5]);
+    if (j < 4)
+      continue;
+
+    UNROLL
+    for (int i = 0; i < N; i++) {
+      float sum = down.x * rows[(j - 2) % 5][i] + 0.5f +
+          down.y * (rows[(j - 3) % 5][i] + rows[(j - 1) % 5][i]) +
+          down.z * (rows[(j - 4) % 5][i] + rows[j % 5][i]);
+
+      result.at[i / 4] |= (as_uint (sum) >> 8 & 0xff) << 8 * (i % 4);
+    }
+    if (y < p.height)
+      *(global Words *) (ROW (out, y) + x) = result;
+  }
+}
+#endif
