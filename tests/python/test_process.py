@@ -190,7 +190,7 @@ def test_a_cache_that_pocl_would_abort_on(
 
 def test_no_library_calls_setenv():
     """It can free the variables under another thread's getenv()."""
-    libraries = list(BUILD.glob("gst/*/lib*.so"))
+    libraries = [path for path in BUILD.glob("gst/*/lib*.so") if path.exists()]
     assert len(libraries) >= 3
     imports = subprocess.check_output(["nm", "-D", "-u", *libraries], text=True)
     assert not re.findall(r"\w*(?:setenv|putenv|clearenv)\b", imports)
