@@ -31,8 +31,16 @@ gst_cl_table_bind (
 {
   g_autoptr (GBytes) wanted = g_bytes_new_static (data, size);
 
-  if (!table->contents || !g_bytes_equal (wanted, table->contents))
-    fill_next (job, table, data, size);
+  if (!table->contents || !g_bytes_equal (wanted, table->contents)) {
+    if (table->first.mem) {
+      fill_next (job, table, data, size);
+    } else {
+      _gst_cl_job_store (job, &table->first, data, size);
+      table->contents = table->first.mem ? g_bytes_new (data, size) : NULL;
+    }
+  }
+  if (!table->turns[table->turn])
+    return table->first.mem;
   return _gst_cl_job_bind_storage (
       job, table->turns[table->turn], GST_MAP_READ);
 }
@@ -40,6 +48,7 @@ gst_cl_table_bind (
 void
 gst_cl_table_clear (GstClTable *table)
 {
+  _gst_cl_scratch_clear (&table->first);
   for (guint i = 0; i < G_N_ELEMENTS (table->turns); i++)
     g_clear_pointer (&table->turns[i], _gst_cl_storage_free);
   g_clear_pointer (&table->contents, g_bytes_unref);

@@ -8,11 +8,14 @@
  * frame. A new buffer for each would cost NVIDIA's driver 80 µs. It starts as
  * { 0 }. */
 typedef struct {
+  /* The first contents, which for most settings are the last too. They need no
+   * memory on the host, and no transfer. */
+  GstClScratch first;
   /* One being filled and three in flight, so that filling waits for no kernel.
    */
   GstClStorage *turns[4];
   guint turn;
-  /* What this turn's holds, or NULL. */
+  /* What is in use, or NULL. */
   GBytes *contents;
 } GstClTable;
 

@@ -84,7 +84,7 @@ static const gchar *const lines[] = {
   "clyuvnorm name=a color=rgb width=64 height=64",
   "clconvert name=a ! video/x-raw,format=BGRA,width=320,height=180",
   "clblur name=a ! clthreshold",
-  "clredact name=a zones=0,0,0.5,0.5 ! clthreshold",
+  "clredact name=a ! clthreshold",
   CLKERNEL " name=a",
   "clmotion name=a",
   "clmotion name=a ! clgmm",
