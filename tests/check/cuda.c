@@ -422,11 +422,21 @@ GST_END_TEST;
 GST_START_TEST (test_how_the_decoder_waits)
 {
   const guint spin = 1, sleep = 4, other = 8;
+  const struct {
+    const gchar *hands_off;
+    guint chosen, wanted;
+  } rows[] = {
+    { .hands_off = "", .chosen = 0, .wanted = sleep },
+    { .hands_off = "", .chosen = spin, .wanted = spin },
+    { .hands_off = "cuda", .chosen = 0, .wanted = 0 },
+  };
   gboolean touched_host;
 
-  fake->flags = other | (__i__ ? spin : 0);
+  /* The library reads this once, and each test is a process of its own. */
+  g_setenv ("GST_CL_HANDS_OFF", rows[__i__].hands_off, TRUE);
+  fake->flags = other | rows[__i__].chosen;
   g_free (play ("clthreshold", "NV12", TRUE, &touched_host));
-  fail_unless_equals_int (fake->flags, other | (__i__ ? spin : sleep));
+  fail_unless_equals_int (fake->flags, other | rows[__i__].wanted);
 }
 GST_END_TEST;
 
@@ -479,7 +489,7 @@ cuda_suite (void)
       tcase, test_a_wrong_pattern_falls_back_to_the_host, 0, 2);
   tcase_add_loop_test (tcase, test_what_is_offered, 0, G_N_ELEMENTS (offers));
   tcase_add_loop_test (tcase, test_what_goes_downstream, 0, 5);
-  tcase_add_loop_test (tcase, test_how_the_decoder_waits, 0, 2);
+  tcase_add_loop_test (tcase, test_how_the_decoder_waits, 0, 3);
   tcase_add_test (tcase, test_streams_at_once);
   return suite;
 }
