@@ -14,6 +14,10 @@
  * its edge, and is only off by a float's rounding. */
 #define GRAZE (1 / 64.0f)
 
+/* In blocks. A pixel whose centre lies on the edge between two belongs to the
+ * second, whatever the rounding. No other centre is this near to an edge. */
+#define PAST_HALF (0.5f + 0.25f / GST_CL_LONGEST_SIDE)
+
 /* The first pixel of block @index, of @count from @from up to @to. */
 INLINE int
 block_start (int from, int to, int index, int count)
@@ -111,8 +115,8 @@ find_cover (const GstClHiddenPart *part, global const uint *means, int method,
   across.vector = CLAMP (across.vector, 0.0f, part->columns - 1.0f);
   down = CLAMP (down, 0.0f, part->rows - 1.0f);
   if (method == GST_CL_REDACT_PIXELATE) {
-    across.vector = to_float (to_int (across.vector + 0.5f));
-    down = (int) (down + 0.5f);
+    across.vector = to_float (to_int (across.vector + PAST_HALF));
+    down = (int) (down + PAST_HALF);
   }
 
   for (int row = down; row < down + 1; row++) {

@@ -98,6 +98,35 @@ get_compiler_output (GstClContext *context, cl_program program)
   return g_utf8_make_valid (g_strstrip (text), -1);
 }
 
+/* NVIDIA's compiler calls every text <kernel>, and its messages ignore #line. So
+ * this gives them the name and the numbers of the first `#line 1` in @text. */
+static gchar *
+renumber (const gchar *output, const gchar *text)
+{
+  const gchar *const directive = "\n#line 1 \"", *const prefix = "<kernel>:";
+  const gchar *found = strstr (text, directive);
+  g_auto (GStrv) lines = g_strsplit (output, "\n", -1);
+  guint64 before = 1;
+
+  for (const gchar *at = text; found && at <= found; at++)
+    before += *at == '\n';
+  for (guint i = 0; found && lines[i]; i++) {
+    const gchar *name = found + strlen (directive);
+    gchar *rest = NULL;
+    guint64 number = g_str_has_prefix (lines[i], prefix) ?
+        g_ascii_strtoull (lines[i] + strlen (prefix), &rest, 10) :
+        0;
+
+    if (number > before) {
+      g_autofree gchar *old = lines[i];
+
+      lines[i] = g_strdup_printf ("%.*s:%" G_GUINT64_FORMAT "%s",
+          (gint) strcspn (name, "\n") - 1, name, number - before, rest);
+    }
+  }
+  return g_strjoinv ("\n", lines);
+}
+
 static cl_program
 compile (GstClContext *context, const GstClSource *source, const gchar *options,
     GError **error)
@@ -119,8 +148,10 @@ compile (GstClContext *context, const GstClSource *source, const gchar *options,
   g_autofree gchar *output = get_compiler_output (context, program);
   GST_ERROR_OBJECT (context, "compiler output:\n%s", output);
   if (source->is_users && status == CL_BUILD_PROGRAM_FAILURE) {
+    g_autofree gchar *words = renumber (output, text);
+
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_SETTINGS,
-        "The kernel does not compile:\n%s", output);
+        "The kernel does not compile:\n%s", words);
   } else {
     gst_cl_check (status, "clBuildProgram", error);
     g_prefix_error (
