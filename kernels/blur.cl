@@ -2,8 +2,9 @@
 
 /* Blurs one plane of any format. Option: STEP, for blur_small() alone. */
 
-#define LONG_N 32
+#define LONG_N 64
 #define LINE_TYPE ushort
+#define LARGEST_RADIUS GST_CL_BLUR_LARGEST_RADIUS
 
 #include "blur-shared.h"
 #include "window.h"
@@ -11,67 +12,101 @@
 /* Sums have this many bits below the point, so that two fit into a ushort. */
 #define FRACTION_BITS 7
 
+/* Clang does not find the one instruction that this is on x86. */
+#if CPU_HINTS && defined(__AVX512BW__)
+#define REGISTER_LANES 32
+#define MULTIPLY_HIGH __builtin_ia32_pmulhuw512
+#elif CPU_HINTS && defined(__AVX2__)
+#define REGISTER_LANES 16
+#define MULTIPLY_HIGH __builtin_ia32_pmulhuw256
+#endif
+
 INLINE ushortn
-scale (ushortn value, uint weight)
+scale (ushortn value, ushort weight)
 {
-  return to_ushort (to_uint (value) * (weight & 0xffff) >> 16);
+#ifdef MULTIPLY_HIGH
+  typedef short Register __attribute__ ((ext_vector_type (REGISTER_LANES)));
+  union {
+    ushortn whole;
+    Register part[N / REGISTER_LANES];
+  } lanes = { value };
+
+  UNROLL
+  for (int i = 0; i < N / REGISTER_LANES; i++)
+    lanes.part[i] = MULTIPLY_HIGH (lanes.part[i], (Register) ((short) weight));
+  return lanes.whole;
+#else
+  return to_ushort (to_uint (value) * (uint) weight >> 16);
+#endif
 }
 
-constant uchar parities[] = { 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0,
-  1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1 };
+#define EIGHT_PARITIES 0, 1, 0, 1, 0, 1, 0, 1
+constant uchar parities[] = { EIGHT_PARITIES, EIGHT_PARITIES, EIGHT_PARITIES,
+  EIGHT_PARITIES, EIGHT_PARITIES, EIGHT_PARITIES, EIGHT_PARITIES,
+  EIGHT_PARITIES };
 
+/* Keeps the output's bytes of the parity @kept, unless that is negative. */
 INLINE void
-store_result (ucharn value, global uchar *row, int x, const GstClBlurPlane *p)
+store_result (ucharn value, global uchar *to, int left, int kept)
 {
-  if (p->kept >= 0)
-    value = PICK (ucharn, parities, 0, 1, 0) == (uchar) p->kept ?
-        load_uchar (row + x, p->length - x) :
+  if (kept >= 0)
+    value = PICK (ucharn, parities, 0, 1, 0) == (uchar) kept ?
+        load_uchar (to, left) :
         value;
-  store_uchar (value, row + x, p->length - x);
+  store_uchar (value, to, left);
 }
 
 #ifndef STEP
-/* Each product is rounded down, by half a unit on average. The sums start with
- * that loss, so the result is within a quarter of a level before it is rounded.
- */
+/* Each product is rounded down, by half a unit on average. Sums start with that
+ * loss, so the result is within a quarter of a level before it is rounded. */
+#define LOSS(radius) (ushort) (((radius) + 1) / 2)
+
+INLINE ushortn
+blur_column (
+    const Chunk *c, global const ushort *weights, int radius, int x, int left)
+{
+#define LOAD(below) to_ushort (load_row (c, below, x, left))
+  ushortn sum =
+      LOSS (radius) + scale (LOAD (0) << (ushort) FRACTION_BITS, weights[0]);
+
+  read_below (c, radius, x);
+  NO_UNROLL
+  for (int i = 1; i <= radius; i++)
+    sum += scale ((LOAD (-i) + LOAD (i)) << (ushort) FRACTION_BITS, weights[i]);
+  return sum;
+}
+
+INLINE ucharn
+blur_line (const Chunk *c, global const ushort *weights, int radius, int x)
+{
+  ushortn sum = (ushort) (LOSS (radius) + (1 << FRACTION_BITS) / 2) +
+      scale (LINE_VECTOR (c, x), weights[0]);
+
+  NO_UNROLL
+  for (int i = 1; i <= radius; i++)
+    sum += scale (
+        LINE_VECTOR (c, x - i * c->step) + LINE_VECTOR (c, x + i * c->step),
+        weights[i]);
+  return to_uchar (sum >> (ushort) FRACTION_BITS);
+}
+
 kernel void
 blur (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
     global const ushort *weights)
 {
-  local ushort line[LINE_LENGTH] __attribute__ ((aligned (64)));
-  const Chunk chunk = find_chunk (line, p.length, p.step, p.across.radius);
+  DECLARE_CHUNK (
+      chunk, in, p.length, p.height, p.step, p.across.radius, p.down.radius);
   global const ushort *across = weights + p.across.weights,
                       *down = weights + p.down.weights;
-  const int y = chunk.y;
+  global uchar *row = ROW (out, chunk.y);
 
-#define LOAD(y) to_ushort (load_uchar (ROW (in, y) + x, p.length - x))
-  FOR_EACH_COLUMN_VECTOR (x, &chunk) {
-    ushortn sum = scale (LOAD (y) << (ushort) FRACTION_BITS, down[0]) +
-        (ushort) ((p.down.radius + 1) / 2);
-
-    NO_UNROLL
-    for (int i = 1; i <= p.down.radius; i++) {
-      ushortn pair =
-          LOAD (GREATER (y - i, 0)) + LOAD (LESSER (y + i, p.height - 1));
-
-      sum += scale (pair << (ushort) FRACTION_BITS, down[i]);
-    }
-    LINE_VECTOR (&chunk, x) = sum;
-  }
+  VISIT_COLUMNS (&chunk,
+      LINE_VECTOR (&chunk, x) =
+          blur_column (&chunk, down, p.down.radius, x, left));
   finish_line (&chunk);
-
-  FOR_EACH_SHARE (x, chunk.from, chunk.to, N) {
-    ushortn sum = scale (LINE_VECTOR (&chunk, x), across[0]) +
-        (ushort) ((p.across.radius + 1) / 2 + (1 << FRACTION_BITS) / 2);
-
-    NO_UNROLL
-    for (int i = 1; i <= p.across.radius; i++)
-      sum += scale (LINE_VECTOR (&chunk, x - i * p.step) +
-              LINE_VECTOR (&chunk, x + i * p.step),
-          across[i]);
-    store_result (
-        to_uchar (sum >> (ushort) FRACTION_BITS), ROW (out, y), x, &p);
-  }
+  VISIT_OUTPUT (&chunk,
+      store_result (blur_line (&chunk, across, p.across.radius, x), row + x,
+          left, p.kept));
 }
 
 /* N bytes of @row from @x, which may lie outside it. */
@@ -153,7 +188,7 @@ median (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
     store_result (count == 3 * 3 ? select_median (window, 3 * 3) :
             count == 3 * 5       ? select_median (window, 3 * 5) :
                                    select_median (window, 5 * 5),
-        ROW (out, y), x, &p);
+        ROW (out, y) + x, p.length - x, p.kept);
   }
 }
 #else
@@ -185,8 +220,8 @@ blur_along (global const uchar *restrict row, int x, int length, float3 weight,
   UNROLL
   for (int i = 0; i < SIDE + N + SIDE; i++) {
     uint word = i < SIDE ? left[i / 4] :
-        i < SIDE + N     ? middle.at[(i - SIDE) / 4] :
-                           right[(i - SIDE - N) / 4];
+        i < SIDE + N ? middle.at[(i - SIDE) / 4] :
+                       right[(i - SIDE - N) / 4];
 
     v[i] = as_float (BIAS | (word >> 8 * (i % 4) & 0xff) << 8);
   }

@@ -7,6 +7,9 @@
 #include "levels-shared.h"
 #include "store.h"
 
+/* How far ahead a CPU fetches: beyond the rows that it is summing. */
+#define ROWS_AHEAD 8
+
 #define IS_DEEP (LAYOUT == GST_CL_LAYOUT_GRAY16)
 
 /* What resize.h reads. */
@@ -25,18 +28,12 @@ typedef struct {
   GstClView view, int convert, global const GstClLevels *levels, \
   int interpolation, GstClSampling across, GstClSampling down, \
   global float *rooms, GstClBand band
+/* A Source is never copied, since its layout would then be no constant. */
+#define SOURCE \
+  { .picture = PICTURE (in, LAYOUT), .view = view, .convert = convert, \
+    .levels = { .black = IS_DEEP ? levels->black : 0, \
+                .white = IS_DEEP ? levels->white : 0 } }
 /* clang-format on */
-
-INLINE Source
-make_source (Picture picture, GstClView view, int convert,
-    global const GstClLevels *levels)
-{
-  Source source = { .picture = picture, .view = view, .convert = convert };
-
-  if (IS_DEEP)
-    source.levels = *levels;
-  return source;
-}
 
 /* The stored components and alpha of a view that is read along the frame's
  * rows.
@@ -128,6 +125,33 @@ load_channels (const Source *s, int x, int y, floatn result[CHANNELS])
     result[i] = c[i];
 }
 
+INLINE void
+prefetch_channels (const Source *s, int x, int y)
+{
+  prefetch_pixel (&s->picture, s->view.left + x,
+      s->view.top + (y + ROWS_AHEAD) * s->view.down_y);
+}
+
+/* Whether @count pixels from @x lie in order, and far enough from the frame's
+ * edge that every load is of a whole vector. */
+INLINE bool
+has_run (const Source *s, int x, int count)
+{
+  return IS_IN_ORDER (s) && x + count <= s->view.width &&
+      s->view.left + x + count + (LAYOUT == GST_CL_LAYOUT_PLANAR_HALF) * N <=
+      s->picture.g.width;
+}
+
+/* Makes @run, which is otherwise like the source, such that a compiler sees all
+ * that. */
+INLINE void
+cut_run (Source *run, int x, int count)
+{
+  run->view.across_x = 1;
+  run->view.left &= ~HALVES_CHROMA (&run->picture);
+  run->picture.g.width = run->view.left + x + count + N;
+}
+
 #include "resize.h"
 
 /* Rounds and stores two rows. Chroma is the mean of the pixels that share it.
@@ -161,13 +185,14 @@ store_pixels (const Picture *out, int x, int y, floatn c[2][CHANNELS])
 kernel void
 copy_view (PICTURE_ARG (in), PICTURE_ARG (out), CONVERT_ARG)
 {
-  const Source in =
-      make_source ((Picture) PICTURE (in, LAYOUT), view, convert, levels);
+  const Source in = SOURCE;
   const Picture out = PICTURE (out, OUT_LAYOUT);
 
   FOR_EACH_VECTOR (x, pair, view.width, (view.height + 1) / 2) {
     floatn c[2][CHANNELS];
 
+    prefetch_channels (&in, x, 2 * pair);
+    prefetch_channels (&in, x, 2 * pair + 1);
     load_channels (&in, x, 2 * pair, c[0]);
     load_channels (&in, x, LESSER (2 * pair + 1, view.height - 1), c[1]);
     store_pixels (&out, x, 2 * pair, c);
@@ -182,18 +207,18 @@ copy_view (PICTURE_ARG (in), PICTURE_ARG (out), CONVERT_ARG)
 kernel void
 resize_view (PICTURE_ARG (in), PICTURE_ARG (out), CONVERT_ARG)
 {
-  const Source in =
-      make_source ((Picture) PICTURE (in, LAYOUT), view, convert, levels);
+  const Source in = SOURCE;
   const Picture out = PICTURE (out, OUT_LAYOUT);
   floatn c[2][CHANNELS];
 
 #if CPU
   const int top = get_global_id (1) * band.rows;
   global float *room = rooms + get_global_id (1) * band.size;
+  Source run = SOURCE;
 
   weigh_columns (room, &band, interpolation, &across);
   for (int y = top; y < LESSER (top + band.rows, out.g.height); y += 2) {
-    sum_rows (room, &band, &in, interpolation, &across, &down, y);
+    sum_rows (room, &band, &in, &run, interpolation, &across, &down, y);
     for (int x = 0; x < out.g.width; x += N) {
       sum_columns (room, &band, x, c);
       store_pixels (&out, x, y, c);

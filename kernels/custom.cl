@@ -148,6 +148,8 @@ gst_cl_custom (PICTURE_ARG (in), PICTURE_ARG (reference), PICTURE_ARG (out),
   /* The row's two ends, and then what lies between them. */
   const int inner = GREATER (width - 2 * RUN, 0) / RUN * RUN;
 
+  for (int x = 0; x < width; x += RUN)
+    prefetch_pixel (&reader.picture, x, y + 2);
   NO_UNROLL
   for (int end = 0; end < 2; end++)
     work_out (&frame, &reader, &out, end ? RUN + inner : 0,

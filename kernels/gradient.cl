@@ -92,6 +92,7 @@ gradient (PICTURE_ARG (in), PLANE_ARG (first), PLANE_ARG (second),
          below = to_int (load_luma (&in, x, LESSER (y + 1, height - 1)));
     intn left, right;
 
+    prefetch_pixel (&in, x, y + 3);
     /* A CPU loads from any address, and a GPU would rather move lanes. */
     if (CPU && LIKELY (inner)) {
       left = to_int (load_luma (&in, x - 1, y));

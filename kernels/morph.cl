@@ -6,6 +6,7 @@
 
 #define LONG_N 64
 #define LINE_TYPE uchar
+#define LARGEST_RADIUS GST_CL_MORPH_LARGEST_RADIUS
 
 #include "morph-shared.h"
 #include "window.h"
@@ -22,72 +23,70 @@ count_set (ucharn value)
   return to_uchar (value > (uchar) 128) & (uchar) 1;
 }
 
-INLINE void
-fold_columns (int fold, const Chunk *c, PLANE_ARG (in), int height, int radius)
+INLINE ucharn
+fold_column (int fold, const Chunk *c, int radius, int x, int left)
 {
-  FOR_EACH_COLUMN_VECTOR (x, c) {
-    const int count = c->length - x;
-    ucharn total = load_uchar (ROW (in, c->y) + x, count);
+  ucharn total = load_row (c, 0, x, left);
 
-    if (fold == GST_CL_FOLD_COUNT)
-      total = count_set (total);
-    NO_UNROLL
-    for (int i = 1; i <= radius; i++) {
-      ucharn above = load_uchar (ROW (in, GREATER (c->y - i, 0)) + x, count),
-             below = load_uchar (
-                 ROW (in, LESSER (c->y + i, height - 1)) + x, count);
+  read_below (c, radius, x);
+  if (fold == GST_CL_FOLD_COUNT)
+    total = count_set (total);
+  NO_UNROLL
+  for (int i = 1; i <= radius; i++) {
+    ucharn above = load_row (c, -i, x, left), below = load_row (c, i, x, left);
 
-      total = fold == GST_CL_FOLD_COUNT ?
-          total + count_set (above) + count_set (below) :
-          pick (fold, total, pick (fold, above, below));
-    }
-    LINE_VECTOR (c, x) = total;
+    total = fold == GST_CL_FOLD_COUNT ?
+        total + count_set (above) + count_set (below) :
+        pick (fold, total, pick (fold, above, below));
   }
+  return total;
 }
 
-INLINE void
-fold_line (int fold, const Chunk *c, global uchar *row, int radius)
+INLINE ucharn
+fold_line (int fold, const Chunk *c, int radius, int x)
 {
   const ushort half_window = (2 * radius + 1) * (2 * radius + 1) / 2;
+  ucharn total = LINE_VECTOR (c, x);
+  ushortn count = to_ushort (total);
 
-  FOR_EACH_SHARE (x, c->from, c->to, N) {
-    ucharn total = LINE_VECTOR (c, x);
-    ushortn count = to_ushort (total);
+  NO_UNROLL
+  for (int i = 1; i <= radius; i++) {
+    ucharn before = LINE_VECTOR (c, x - i), after = LINE_VECTOR (c, x + i);
 
-    NO_UNROLL
-    for (int i = 1; i <= radius; i++) {
-      ucharn left = LINE_VECTOR (c, x - i), right = LINE_VECTOR (c, x + i);
-
-      total = pick (fold, total, pick (fold, left, right));
-      count += to_ushort (left + right);
-    }
-    store_uchar (
-        fold == GST_CL_FOLD_COUNT ? to_uchar (count > half_window) : total,
-        row + x, c->length - x);
+    total = pick (fold, total, pick (fold, before, after));
+    count += to_ushort (before + after);
   }
+  return fold == GST_CL_FOLD_COUNT ? to_uchar (count > half_window) : total;
 }
+
+/* Runs @STEP (fold, radius), with constants for the usual radius. */
+#define CHOOSE(STEP) \
+  if (fold == GST_CL_FOLD_COUNT) \
+    STEP (GST_CL_FOLD_COUNT, radius); \
+  else if (fold == GST_CL_FOLD_MINIMUM && radius == 1) \
+    STEP (GST_CL_FOLD_MINIMUM, 1); \
+  else if (fold == GST_CL_FOLD_MINIMUM) \
+    STEP (GST_CL_FOLD_MINIMUM, radius); \
+  else if (radius == 1) \
+    STEP (GST_CL_FOLD_MAXIMUM, 1); \
+  else \
+    STEP (GST_CL_FOLD_MAXIMUM, radius)
 
 kernel void
 morph (PLANE_ARG (in), PLANE_ARG (out), int width, int height, int radius,
     int fold)
 {
-  local uchar line[LINE_LENGTH] __attribute__ ((aligned (64)));
-  const Chunk chunk = find_chunk (line, width, 1, radius);
+  DECLARE_CHUNK (chunk, in, width, height, 1, radius, radius);
+  global uchar *row = ROW (out, chunk.y);
 
-  if (fold == GST_CL_FOLD_MINIMUM)
-    fold_columns (
-        GST_CL_FOLD_MINIMUM, &chunk, in, in_offset, in_stride, height, radius);
-  else if (fold == GST_CL_FOLD_MAXIMUM)
-    fold_columns (
-        GST_CL_FOLD_MAXIMUM, &chunk, in, in_offset, in_stride, height, radius);
-  else
-    fold_columns (
-        GST_CL_FOLD_COUNT, &chunk, in, in_offset, in_stride, height, radius);
+#define DOWN(fold, radius) \
+  VISIT_COLUMNS (&chunk, \
+      LINE_VECTOR (&chunk, x) = fold_column (fold, &chunk, radius, x, left))
+#define ACROSS(fold, radius) \
+  VISIT_OUTPUT (&chunk, \
+      store_uchar (fold_line (fold, &chunk, radius, x), row + x, left))
+
+  CHOOSE (DOWN);
   finish_line (&chunk);
-  if (fold == GST_CL_FOLD_MINIMUM)
-    fold_line (GST_CL_FOLD_MINIMUM, &chunk, ROW (out, chunk.y), radius);
-  else if (fold == GST_CL_FOLD_MAXIMUM)
-    fold_line (GST_CL_FOLD_MAXIMUM, &chunk, ROW (out, chunk.y), radius);
-  else
-    fold_line (GST_CL_FOLD_COUNT, &chunk, ROW (out, chunk.y), radius);
+  CHOOSE (ACROSS);
 }

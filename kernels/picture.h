@@ -35,17 +35,41 @@ typedef struct {
   { layout, { name##_0, name##_1, name##_2 }, name##_geometry }
 /* clang-format on */
 
+/* An index that depended on the layout would keep the Picture in memory, and
+ * then the layout would be no constant. */
 INLINE global const uchar *
 row_of (const Picture *p, int component, int y)
 {
-  if (p->layout >= GST_CL_LAYOUT_PACKED_YUV)
-    component = 0;
+#define ROW_IN(i, y) (p->plane[i] + p->g.offset[i] + (long) (y) *p->g.stride[i])
+  if (component == 0 || p->layout >= GST_CL_LAYOUT_PACKED_YUV)
+    return ROW_IN (0, y);
   if (p->layout == GST_CL_LAYOUT_SEMI_PLANAR)
-    component = LESSER (component, 1);
-  if (component > 0)
-    y >>= p->g.chroma_rows_shift;
-  return p->plane[component] + p->g.offset[component] +
-      (long) y * p->g.stride[component];
+    return ROW_IN (1, y >> 1);
+  y >>= p->g.chroma_rows_shift;
+  return component == 1 ? ROW_IN (1, y) : ROW_IN (2, y);
+}
+
+/* Has a CPU fetch a pixel that it will soon need. That may lie below the frame.
+ */
+INLINE void
+prefetch_pixel (const Picture *p, int x, int y)
+{
+  const int size = p->layout == GST_CL_LAYOUT_RGB32 ? 4 :
+      p->layout == GST_CL_LAYOUT_RGB24              ? 3 :
+      p->layout == GST_CL_LAYOUT_PACKED_YUV ||
+          p->layout == GST_CL_LAYOUT_GRAY16 ?
+                                         2 :
+                                         1;
+
+  PREFETCH (row_of (p, 0, y) + size * x);
+  if (p->layout == GST_CL_LAYOUT_SEMI_PLANAR) {
+    PREFETCH (row_of (p, 1, y) + x);
+  } else if (p->layout == GST_CL_LAYOUT_PLANAR ||
+      p->layout == GST_CL_LAYOUT_PLANAR_HALF) {
+    x >>= p->layout == GST_CL_LAYOUT_PLANAR_HALF;
+    PREFETCH (row_of (p, 1, y) + x);
+    PREFETCH (row_of (p, 2, y) + x);
+  }
 }
 
 /* One stored component of one pixel. Grey has only the first. */

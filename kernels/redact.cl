@@ -271,6 +271,7 @@ redact (PICTURE_ARG (in), PICTURE_ARG (out), PLANE_ARG (mask), int mask_width,
     for (int r = 0; r < 2; r++) {
       ucharn c[3];
 
+      prefetch_pixel (&in, x, rows[r] + 2);
       load_samples (&in, x, rows[r], c);
       UNROLL
       for (int i = 0; i < 3; i++)

@@ -2,7 +2,10 @@
 
 /* resize.h's filter in the form that suits a CPU. A work-item works out the
  * columns' weights once for its GstClBand. Then, for two rows of the output at
- * a time, it sums the frame's rows into lines, and sums along those. */
+ * a time, it sums the frame's rows into lines, and sums along those.
+ *
+ * Beside what resize.h needs, the kernel defines prefetch_channels(), has_run()
+ * and cut_run(). */
 
 #include "convert-shared.h"
 #include "resize.h"
@@ -35,11 +38,51 @@ weigh_columns (global float *room, const GstClBand *band, int interpolation,
   }
 }
 
-/* Fills the lines for the output's rows @y and @y + 1. */
+/* The vectors that are summed side by side: as many as the registers hold. */
+#define RUN (CHANNELS == 1 ? 4 : N == 16 ? 2 : 1)
+
+/* Fills @vectors of the lines, from @x. */
+INLINE void
+sum_run (global float *room, const GstClBand *band, const Source *source,
+    global const float *weights, int first, int count, int x, int vectors)
+{
+  floatn sums[RUN][2][CHANNELS] = { 0 };
+
+  NO_UNROLL
+  for (int j = 0; j < count; j++) {
+    if (((global const long *) weights)[j] == 0)
+      continue;
+    prefetch_channels (source, x, first + j);
+    UNROLL
+    for (int v = 0; v < RUN; v++) {
+      floatn c[CHANNELS];
+
+      if (v >= vectors)
+        continue;
+      load_channels (source, x + v * N, first + j, c);
+      UNROLL
+      for (int i = 0; i < 2 * CHANNELS; i++)
+        sums[v][i / CHANNELS][i % CHANNELS] +=
+            weights[2 * j + i / CHANNELS] * c[i % CHANNELS];
+    }
+  }
+  UNROLL
+  for (int v = 0; v < RUN; v++) {
+    UNROLL
+    for (int i = 0; i < 2 * CHANNELS; i++) {
+      if (v < vectors)
+        *(global floatn *) (room + i * band->line_size + x + v * N) =
+            sums[v][i / CHANNELS][i % CHANNELS];
+    }
+  }
+}
+
+/* Fills the lines for the output's rows @y and @y + 1. @run is a second
+ * @source, for cut_run(). */
 INLINE void
 sum_rows (global float *room, const GstClBand *band, const Source *source,
-    int interpolation, const GstClSampling *across, const GstClSampling *down,
-    int y)
+    Source *run, int interpolation, const GstClSampling *across,
+    const GstClSampling *down, int y)
 {
   const Triangle rows = triangle_over (down, interpolation, y, 2);
   const int count = rows.last + 1 - rows.first;
@@ -59,27 +102,15 @@ sum_rows (global float *room, const GstClBand *band, const Source *source,
   for (int j = 0; j < count; j++)
     weights[j] /= total;
 
-  for (int x = 0; x <= across->high; x += N) {
-    floatn sums[2][CHANNELS] = { 0 };
-
-    NO_UNROLL
-    for (int j = 0; j < count; j++) {
-      floatn c[CHANNELS];
-
-      if (as_long (weights[j]) == 0)
-        continue;
-      load_channels (source, x, rows.first + j, c);
-      UNROLL
-      for (int i = 0; i < CHANNELS; i++) {
-        sums[0][i] += weights[j].x * c[i];
-        sums[1][i] += weights[j].y * c[i];
-      }
-    }
-    UNROLL
-    for (int i = 0; i < 2 * CHANNELS; i++)
-      *(global floatn *) (room + i * band->line_size + x) =
-          sums[i / CHANNELS][i % CHANNELS];
+  int x = 0;
+  for (; has_run (source, x, RUN * N); x += RUN * N) {
+    cut_run (run, x, RUN * N);
+    sum_run (
+        room, band, run, room + band->row_weights, rows.first, count, x, RUN);
   }
+  for (; x <= across->high; x += N)
+    sum_run (
+        room, band, source, room + band->row_weights, rows.first, count, x, 1);
 }
 
 typedef struct __attribute__ ((packed)) {

@@ -4,6 +4,7 @@
 
 #include <gst/video/video.h>
 
+#include "gstclcontext-private.h"
 #include "gstclmemory-private.h"
 #include "gstclcaps.h"
 
@@ -132,6 +133,21 @@ gst_cl_pool_propose (GstAllocator *allocator, GstQuery *query, guint size)
   put_first (query, allocator, pool, size, min_buffers);
 }
 
+/* A CPU's kernels run one after another, and gain nothing from buffers that
+ * take turns. The buffer that has just come back is still in the cache. */
+static void
+keep_no_spares (GstBufferPool *pool)
+{
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+  GstCaps *caps;
+  guint size, most;
+
+  gst_buffer_pool_config_get_params (config, &caps, &size, NULL, &most);
+  g_autoptr (GstCaps) kept = gst_caps_ref (caps);
+  gst_buffer_pool_config_set_params (config, kept, size, 0, most);
+  gst_buffer_pool_set_config (pool, config);
+}
+
 void
 gst_cl_pool_decide (GstAllocator *allocator, GstQuery *query, guint size)
 {
@@ -139,11 +155,13 @@ gst_cl_pool_decide (GstAllocator *allocator, GstQuery *query, guint size)
   guint min_buffers;
   g_autoptr (GstBufferPool) offered = get_first_pool (query, &min_buffers);
 
-  if (offered && is_on_device (offered, allocator))
-    return;
-
-  gst_query_parse_allocation (query, &caps, NULL);
-  g_autoptr (GstBufferPool) pool = _gst_cl_pool_new (allocator, caps, size,
-      gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
-  put_first (query, allocator, pool, size, min_buffers);
+  if (!offered || !is_on_device (offered, allocator)) {
+    gst_query_parse_allocation (query, &caps, NULL);
+    gst_clear_object (&offered);
+    offered = _gst_cl_pool_new (allocator, caps, size,
+        gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+    put_first (query, allocator, offered, size, min_buffers);
+  }
+  if (gst_cl_device_is_cpu (_gst_cl_allocator_get_context (allocator)->device))
+    keep_no_spares (offered);
 }
