@@ -197,7 +197,8 @@ median (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
 #define SIDE_WORDS ((GST_CL_BLUR_SMALL_RADIUS * STEP + 3) / 4)
 #define SIDE (4 * SIDE_WORDS)
 #define WORDS (N / 4)
-typedef struct __attribute__ ((aligned (N))) {
+typedef union {
+  ucharn bytes;
   uint at[WORDS];
 } Words;
 
@@ -205,26 +206,57 @@ typedef struct __attribute__ ((aligned (N))) {
  * become floats, and floats bytes, with none of a GPU's slow conversions. */
 #define BIAS 0x47000000u
 
-/* Blurs N bytes from @x along @row, into BIAS plus their levels. */
-INLINE void
-blur_along (global const uchar *restrict row, int x, int length, float3 weight,
-    float result[N])
+/* A word of four of the bytes of @low and @high, which count from 0 to 7. Each
+ * hexadecimal digit of @choice picks one. */
+INLINE uint
+pick_bytes (uint low, uint high, uint choice)
 {
-  const bool is_first = x == 0, is_last = x + N == length;
-  const Words middle = *(global const Words *) (row + x);
-  global const uint *left = (global const uint *) (row + x - !is_first * SIDE),
+  uint result = 0;
+
+#if defined(__NV_CL_C_VERSION) && !defined(NOASM)
+  asm("prmt.b32 %0, %1, %2, %3;"
+      : "=r"(result)
+      : "r"(low), "r"(high), "r"(choice));
+#else
+  UNROLL
+  for (int i = 0; i < 4; i++) {
+    const uint byte = choice >> 4 * i & 7;
+
+    result |= ((byte < 4 ? low : high) >> 8 * (byte % 4) & 0xff) << 8 * i;
+  }
+#endif
+  return result;
+}
+
+#define ROW_WORDS (SIDE_WORDS + WORDS + SIDE_WORDS)
+
+/* N bytes from @at, and those to each side. Beyond the row, any will do. */
+INLINE void
+load_words (
+    global const uchar *at, bool is_first, bool is_last, uint words[ROW_WORDS])
+{
+  global const uint *left = (global const uint *) (at - (is_first ? 0 : SIDE)),
                     *right =
-                        (global const uint *) (row + x + N - is_last * SIDE);
+                        (global const uint *) (at + N - (is_last ? SIDE : 0));
+  const Words middle = { *(global const ucharn *) at };
+
+  UNROLL
+  for (int i = 0; i < ROW_WORDS; i++)
+    words[i] = i < SIDE_WORDS ? left[i] :
+        i < SIDE_WORDS + WORDS ? middle.at[i - SIDE_WORDS] :
+                                 right[i - SIDE_WORDS - WORDS];
+}
+
+/* Blurs along a row, into BIAS plus the levels. */
+INLINE void
+blur_along (const uint words[ROW_WORDS], bool is_first, bool is_last,
+    float3 weight, float result[N])
+{
   float v[SIDE + N + SIDE];
 
   UNROLL
-  for (int i = 0; i < SIDE + N + SIDE; i++) {
-    uint word = i < SIDE ? left[i / 4] :
-        i < SIDE + N ? middle.at[(i - SIDE) / 4] :
-                       right[(i - SIDE - N) / 4];
-
-    v[i] = as_float (BIAS | (word >> 8 * (i % 4) & 0xff) << 8);
-  }
+  for (int i = 0; i < SIDE + N + SIDE; i++)
+    v[i] = as_float (pick_bytes (words[i / 4], BIAS, 0x7404 | i % 4 << 4));
   UNROLL
   for (int i = 0; i < GST_CL_BLUR_SMALL_RADIUS * STEP; i++) {
     v[SIDE - 1 - i] =
@@ -263,28 +295,36 @@ blur_small (global const uchar *restrict in, long in_offset, int in_stride,
 
   const float3 across = load_weights (weights + p.across.weights),
                down = load_weights (weights + p.down.weights);
+  const bool is_first = x == 0, is_last = x + N == p.length;
+  uint words[GST_CL_BLUR_SMALL_ROWS + 4][ROW_WORDS];
   float rows[5][N];
+
+  /* All loads come first, so that they are in flight together. */
+  UNROLL
+  for (int j = 0; j < GST_CL_BLUR_SMALL_ROWS + 4; j++)
+    load_words (ROW (in, CLAMP (top + j - 2, 0, p.height - 1)) + x, is_first,
+        is_last, words[j]);
 
   UNROLL
   for (int j = 0; j < GST_CL_BLUR_SMALL_ROWS + 4; j++) {
-    const int y = top + j - 4;
-    Words result = { 0 };
+    uint sums[N];
+    Words result;
 
-    blur_along (ROW (in, CLAMP (y + 2, 0, p.height - 1)), x, p.length, across,
-        rows[j % 5]);
+    blur_along (words[j], is_first, is_last, across, rows[j % 5]);
     if (j < 4)
       continue;
 
     UNROLL
-    for (int i = 0; i < N; i++) {
-      float sum = down.x * rows[(j - 2) % 5][i] + 0.5f +
+    for (int i = 0; i < N; i++)
+      sums[i] = as_uint (down.x * rows[(j - 2) % 5][i] + 0.5f +
           down.y * (rows[(j - 3) % 5][i] + rows[(j - 1) % 5][i]) +
-          down.z * (rows[(j - 4) % 5][i] + rows[j % 5][i]);
-
-      result.at[i / 4] |= (as_uint (sum) >> 8 & 0xff) << 8 * (i % 4);
-    }
-    if (y < p.height)
-      *(global Words *) (ROW (out, y) + x) = result;
+          down.z * (rows[(j - 4) % 5][i] + rows[j % 5][i]));
+    UNROLL
+    for (int i = 0; i < N; i += 4)
+      result.at[i / 4] = pick_bytes (pick_bytes (sums[i], sums[i + 1], 0x51),
+          pick_bytes (sums[i + 2], sums[i + 3], 0x51), 0x5410);
+    if (top + j - 4 < p.height)
+      *(global ucharn *) (ROW (out, top + j - 4) + x) = result.bytes;
   }
 }
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Converts, crops, turns and resizes. Options: LAYOUT, TEN_BITS, OUT_LAYOUT and
- * CHANNELS: 1 for luma, 3 for colour, or 4 with alpha. */
+ * CHANNELS: 1 for luma, 3 for colour, or 4 with alpha. With ALIGNED, the view
+ * is the whole frame, and has an even number of rows. */
 
 #include "convert-shared.h"
 #include "levels-shared.h"
@@ -44,8 +45,8 @@ load_in_order (const Source *s, int x, int y, intn c[4])
   const Picture *p = &s->picture;
   ucharn samples[3];
 
-  x += s->view.left;
-  y = s->view.top + y * s->view.down_y;
+  x += ALIGNED ? 0 : s->view.left;
+  y = ALIGNED ? y : s->view.top + y * s->view.down_y;
   if (IS_DEEP) {
     c[0] = c[1] = c[2] = to_int (load_level (p, x, y));
     return;
@@ -194,7 +195,8 @@ copy_view (PICTURE_ARG (in), PICTURE_ARG (out), CONVERT_ARG)
     prefetch_channels (&in, x, 2 * pair);
     prefetch_channels (&in, x, 2 * pair + 1);
     load_channels (&in, x, 2 * pair, c[0]);
-    load_channels (&in, x, LESSER (2 * pair + 1, view.height - 1), c[1]);
+    load_channels (&in, x,
+        ALIGNED ? 2 * pair + 1 : LESSER (2 * pair + 1, view.height - 1), c[1]);
     store_pixels (&out, x, 2 * pair, c);
   }
 }

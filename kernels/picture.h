@@ -232,8 +232,15 @@ apply_matrix (const Picture *p, floatn c[3])
     floatn value = c0 * p->g.matrix[4 * i] +
         (c1 * p->g.matrix[4 * i + 1] +
             (c2 * p->g.matrix[4 * i + 2] + p->g.matrix[4 * i + 3]));
+
+    /* A comparison and a selection are one instruction on a CPU, and two on a
+     * GPU. */
+#if CPU
     value = GREATER (value, (floatn) (0.0f));
     c[i] = LESSER (value, (floatn) (255.0f));
+#else
+    c[i] = clamp (value, 0.0f, 255.0f);
+#endif
   }
 }
 

@@ -108,6 +108,6 @@ INLINE void
 store_block (const Picture *p, int x, int y, const Block *block)
 {
   store_row (p, x, y, block->c[0], true);
-  if (y + 1 < p->g.height)
+  if (ALIGNED || y + 1 < p->g.height)
     store_row (p, x, y + 1, block->c[1], p->g.chroma_rows_shift == 0);
 }

@@ -2,6 +2,7 @@
 
 #include "gstclcontext-private.h"
 
+#include "gstclcores.h"
 #include "gstcldriver.h"
 #include "gstclerror.h"
 
@@ -106,6 +107,7 @@ open_device (GstClContext *self, cl_context wrapped, GError **error)
 
   self->compiler = gst_cl_compiler_new (self);
   gst_cl_driver_guard_exit ();
+  gst_cl_cores_share_out (self);
   GST_INFO_OBJECT (self, "opened %s, with %s memory", self->device->name,
       self->unified ? "unified" : "discrete");
   return TRUE;

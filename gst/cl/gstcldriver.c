@@ -30,6 +30,7 @@ read_hands_off (gpointer unused)
     { .key = "exit", .value = GST_CL_TOUCH_EXIT },
     { .key = "cuda", .value = GST_CL_TOUCH_CUDA },
     { .key = "cache", .value = GST_CL_TOUCH_CACHE },
+    { .key = "cores", .value = GST_CL_TOUCH_CORES },
   };
 
   return GUINT_TO_POINTER (g_parse_debug_string (

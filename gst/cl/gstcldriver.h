@@ -12,6 +12,7 @@ typedef enum {
   GST_CL_TOUCH_EXIT = 1 << 1,
   GST_CL_TOUCH_CUDA = 1 << 2,
   GST_CL_TOUCH_CACHE = 1 << 3,
+  GST_CL_TOUCH_CORES = 1 << 4,
 } GstClTouch;
 
 /* FALSE if $GST_CL_HANDS_OFF named @touch when this was first called. */

@@ -6,6 +6,7 @@ cl_private_sources = files(
   'gstclcaps.c',
   'gstclcompiler.c',
   'gstclcopy.c',
+  'gstclcores.c',
   'gstclcuda.c',
   'gstclcudacaps.c',
   'gstcldevice.c',

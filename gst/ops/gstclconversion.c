@@ -258,7 +258,7 @@ gst_cl_convert_run (GstClJob *job, GstClConversion *state, const GstClImage *in,
   Pass pass = describe_pass (in, in_info, out, out_info, *view);
   gboolean resizes =
       view->width != out_info->width || view->height != out_info->height;
-  gboolean aligned = !resizes &&
+  gboolean aligned = !resizes && view->height % 2 == 0 &&
       gst_cl_view_is_whole (view, in_info->width, in_info->height) &&
       is_aligned (job, in) && is_aligned (job, out);
   GstClGrid pairs = grid_over_pairs (job, out);

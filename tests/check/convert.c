@@ -168,8 +168,8 @@ GST_START_TEST (test_aligned_rows)
   g_autoptr (Rig) rig = rig_new ("clconvert");
 
   rig->unguarded = TRUE;
-  rig_set_input (rig, pairs[__i__][0], 64, 7);
-  ask_for (rig, pairs[__i__][1], 64, 7);
+  rig_set_input (rig, pairs[__i__][0], 64, 6);
+  ask_for (rig, pairs[__i__][1], 64, 6);
   check (rig, (RefConvertSettings){ 0 });
 }
 GST_END_TEST;

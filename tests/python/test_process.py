@@ -232,3 +232,35 @@ def test_a_small_address_space(element):
         pytest.skip("There is no CPU device")
     assert done.returncode > 0
     assert "does not fit the device" in done.stderr
+
+
+WORKERS = """
+import os
+import gi
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst
+
+Gst.init(None)
+element = Gst.parse_launch("clthreshold device=cpu")
+element.set_state(Gst.State.READY)
+cores = [os.sched_getaffinity(int(thread)) for thread in os.listdir("/proc/self/task")]
+print(sorted(min(own) for own in cores if own != os.sched_getaffinity(0)))
+element.set_state(Gst.State.NULL)
+"""
+
+
+@pytest.mark.parametrize(
+    ("env", "tied"),
+    [({}, True), ({"GST_CL_HANDS_OFF": "cores"}, False), ({"POCL_MAX_PTHREAD_COUNT": "3"}, False)],
+)
+def test_each_worker_has_a_core(env, tied, pocl):
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    if len(cores) < 2:
+        pytest.skip("there is only one core")
+    told = subprocess.check_output(
+        [sys.executable, "-c", WORKERS],
+        env=os.environ | {"POCL_MAX_PTHREAD_COUNT": "2"} | env,
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        text=True,
+    )
+    assert told.strip() == str(cores if tied else [])
