@@ -7,6 +7,7 @@
 
 #include "gstclcontext-private.h"
 #include "gstcldriver.h"
+#include "gstclerror.h"
 
 #define GST_CAT_DEFAULT gst_cl_debug_category ()
 

@@ -11,18 +11,6 @@
   "videotestsrc pattern=ball num-buffers=20 ! " \
   "video/x-raw,format=NV12,width=96,height=64 ! "
 
-static gboolean
-is_discrete (void)
-{
-  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
-  const gchar *path = g_getenv ("GST_CL_MEMORY");
-  cl_bool shared;
-
-  clGetDeviceInfo (gst_cl_context_get_device (context),
-      CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shared, &shared, NULL);
-  return path ? g_str_equal (path, "discrete") : !shared;
-}
-
 static void
 expect_transfers (guint uploads, guint downloads)
 {

@@ -88,3 +88,15 @@ offline_event_new (void)
   return gst_event_new_custom (
       GST_EVENT_CUSTOM_DOWNSTREAM, gst_structure_new_empty ("offline"));
 }
+
+gboolean
+is_discrete (void)
+{
+  g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
+  const gchar *path = g_getenv ("GST_CL_MEMORY");
+  cl_bool shared;
+
+  clGetDeviceInfo (gst_cl_context_get_device (context),
+      CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shared, &shared, NULL);
+  return path ? g_str_equal (path, "discrete") : !shared;
+}

@@ -10,6 +10,9 @@
 TCase *suite_with_context (Suite **suite, const gchar *name);
 TCase *suite_without_context (Suite **suite, const gchar *name);
 
+/* Whether frames move between the host and the default device. */
+gboolean is_discrete (void);
+
 /* How many OpenCL devices there are. */
 guint count_devices (void);
 
