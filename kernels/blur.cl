@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Blurs one plane of any format. Option: STEP, for blur_small() alone. */
+/* Blurs one plane of any format. */
 
 #define LONG_N 64
 #define LINE_TYPE ushort
@@ -56,7 +56,6 @@ store_result (ucharn value, global uchar *to, int left, int kept)
   store_uchar (value, to, left);
 }
 
-#ifndef STEP
 /* Each product is rounded down, by half a unit on average. Sums start with that
  * loss, so the result is within a quarter of a level before it is rounded. */
 #define LOSS(radius) (ushort) (((radius) + 1) / 2)
@@ -191,140 +190,3 @@ median (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
         ROW (out, y) + x, p.length - x, p.kept);
   }
 }
-#else
-/* The 32-bit words that hold the bytes which a window reaches to either side.
- */
-#define SIDE_WORDS ((GST_CL_BLUR_SMALL_RADIUS * STEP + 3) / 4)
-#define SIDE (4 * SIDE_WORDS)
-#define WORDS (N / 4)
-typedef union {
-  ucharn bytes;
-  uint at[WORDS];
-} Words;
-
-/* The bits of the float 32768, whose second byte counts whole levels. So bytes
- * become floats, and floats bytes, with none of a GPU's slow conversions. */
-#define BIAS 0x47000000u
-
-/* A word of four of the bytes of @low and @high, which count from 0 to 7. Each
- * hexadecimal digit of @choice picks one. */
-INLINE uint
-pick_bytes (uint low, uint high, uint choice)
-{
-  uint result = 0;
-
-#if defined(__NV_CL_C_VERSION) && !defined(NOASM)
-  asm("prmt.b32 %0, %1, %2, %3;"
-      : "=r"(result)
-      : "r"(low), "r"(high), "r"(choice));
-#else
-  UNROLL
-  for (int i = 0; i < 4; i++) {
-    const uint byte = choice >> 4 * i & 7;
-
-    result |= ((byte < 4 ? low : high) >> 8 * (byte % 4) & 0xff) << 8 * i;
-  }
-#endif
-  return result;
-}
-
-#define ROW_WORDS (SIDE_WORDS + WORDS + SIDE_WORDS)
-
-/* N bytes from @at, and those to each side. Beyond the row, any will do. */
-INLINE void
-load_words (
-    global const uchar *at, bool is_first, bool is_last, uint words[ROW_WORDS])
-{
-  global const uint *left = (global const uint *) (at - (is_first ? 0 : SIDE)),
-                    *right =
-                        (global const uint *) (at + N - (is_last ? SIDE : 0));
-  const Words middle = { *(global const ucharn *) at };
-
-  UNROLL
-  for (int i = 0; i < ROW_WORDS; i++)
-    words[i] = i < SIDE_WORDS ? left[i] :
-        i < SIDE_WORDS + WORDS ? middle.at[i - SIDE_WORDS] :
-                                 right[i - SIDE_WORDS - WORDS];
-}
-
-/* Blurs along a row, into BIAS plus the levels. */
-INLINE void
-blur_along (const uint words[ROW_WORDS], bool is_first, bool is_last,
-    float3 weight, float result[N])
-{
-  float v[SIDE + N + SIDE];
-
-  UNROLL
-  for (int i = 0; i < SIDE + N + SIDE; i++)
-    v[i] = as_float (pick_bytes (words[i / 4], BIAS, 0x7404 | i % 4 << 4));
-  UNROLL
-  for (int i = 0; i < GST_CL_BLUR_SMALL_RADIUS * STEP; i++) {
-    v[SIDE - 1 - i] =
-        is_first ? v[SIDE + STEP - 1 - i % STEP] : v[SIDE - 1 - i];
-    v[SIDE + N + i] = is_last ? v[SIDE + N - STEP + i % STEP] : v[SIDE + N + i];
-  }
-  UNROLL
-  for (int i = SIDE; i < SIDE + N; i++)
-    result[i - SIDE] = weight.x * v[i] +
-        weight.y * (v[i - STEP] + v[i + STEP]) +
-        weight.z * (v[i - 2 * STEP] + v[i + 2 * STEP]);
-}
-
-INLINE float3
-load_weights (global const ushort *weights)
-{
-  float near = weights[1] / (float) GST_CL_BLUR_ONE,
-        far = weights[2] / (float) GST_CL_BLUR_ONE;
-
-  return (float3) (1 - 2 * (near + far), near, far);
-}
-
-/* For a GPU, whose rows are whole, aligned vectors: a window of up to 5 by 5,
- * at the speed of memory. A work-item goes down a strip, and keeps five rows in
- * registers. */
-kernel void
-blur_small (global const uchar *restrict in, long in_offset, int in_stride,
-    global uchar *restrict out, long out_offset, int out_stride,
-    GstClBlurPlane p, global const ushort *weights)
-{
-  const int x = get_global_id (0) * N,
-            top = get_global_id (1) * GST_CL_BLUR_SMALL_ROWS;
-
-  if (x >= p.length || top >= p.height)
-    return;
-
-  const float3 across = load_weights (weights + p.across.weights),
-               down = load_weights (weights + p.down.weights);
-  const bool is_first = x == 0, is_last = x + N == p.length;
-  uint words[GST_CL_BLUR_SMALL_ROWS + 4][ROW_WORDS];
-  float rows[5][N];
-
-  /* All loads come first, so that they are in flight together. */
-  UNROLL
-  for (int j = 0; j < GST_CL_BLUR_SMALL_ROWS + 4; j++)
-    load_words (ROW (in, CLAMP (top + j - 2, 0, p.height - 1)) + x, is_first,
-        is_last, words[j]);
-
-  UNROLL
-  for (int j = 0; j < GST_CL_BLUR_SMALL_ROWS + 4; j++) {
-    uint sums[N];
-    Words result;
-
-    blur_along (words[j], is_first, is_last, across, rows[j % 5]);
-    if (j < 4)
-      continue;
-
-    UNROLL
-    for (int i = 0; i < N; i++)
-      sums[i] = as_uint (down.x * rows[(j - 2) % 5][i] + 0.5f +
-          down.y * (rows[(j - 3) % 5][i] + rows[(j - 1) % 5][i]) +
-          down.z * (rows[(j - 4) % 5][i] + rows[j % 5][i]));
-    UNROLL
-    for (int i = 0; i < N; i += 4)
-      result.at[i / 4] = pick_bytes (pick_bytes (sums[i], sums[i + 1], 0x51),
-          pick_bytes (sums[i + 2], sums[i + 3], 0x51), 0x5410);
-    if (top + j - 4 < p.height)
-      *(global ucharn *) (ROW (out, top + j - 4) + x) = result.bytes;
-  }
-}
-#endif

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Converts, crops, turns and resizes. Options: LAYOUT, TEN_BITS, OUT_LAYOUT and
- * CHANNELS: 1 for luma, 3 for colour, or 4 with alpha. With ALIGNED, the view
- * is the whole frame, and has an even number of rows. */
+/* Converts, crops, turns and resizes. Options: LAYOUT, TEN_BITS, OUT_LAYOUT,
+ * MATRIX (whether the picture's applies) and CHANNELS: 1 for luma, 3 for
+ * colour, or 4 with alpha. With ALIGNED, the view is the whole frame, and has
+ * an even number of rows. */
 
 #include "convert-shared.h"
 #include "levels-shared.h"
@@ -17,8 +18,6 @@
 typedef struct {
   Picture picture;
   GstClView view;
-  /* Whether the picture's matrix applies. */
-  int convert;
   /* For GRAY16. */
   GstClLevels levels;
 } Source;
@@ -26,12 +25,12 @@ typedef struct {
 /* clang-format off */
 /* Every kernel here takes the same arguments. */
 #define CONVERT_ARG \
-  GstClView view, int convert, global const GstClLevels *levels, \
+  GstClView view, global const GstClLevels *levels, \
   int interpolation, GstClSampling across, GstClSampling down, \
   global float *rooms, GstClBand band
 /* A Source is never copied, since its layout would then be no constant. */
 #define SOURCE \
-  { .picture = PICTURE (in, LAYOUT), .view = view, .convert = convert, \
+  { .picture = PICTURE (in, LAYOUT), .view = view, \
     .levels = { .black = IS_DEEP ? levels->black : 0, \
                 .white = IS_DEEP ? levels->white : 0 } }
 /* clang-format on */
@@ -119,7 +118,7 @@ load_channels (const Source *s, int x, int y, floatn result[CHANNELS])
 
     c[0] = c[1] = c[2] = CLAMP (level, 0.0f, 255.0f);
   }
-  if (CHANNELS > 1 && s->convert)
+  if (MATRIX)
     apply_matrix (&s->picture, c);
   UNROLL
   for (int i = 0; i < CHANNELS; i++)
@@ -196,7 +195,7 @@ copy_view (PICTURE_ARG (in), PICTURE_ARG (out), CONVERT_ARG)
     prefetch_channels (&in, x, 2 * pair + 1);
     load_channels (&in, x, 2 * pair, c[0]);
     load_channels (&in, x,
-        ALIGNED ? 2 * pair + 1 : LESSER (2 * pair + 1, view.height - 1), c[1]);
+        ALIGNED ? 2 * pair | 1 : LESSER (2 * pair + 1, view.height - 1), c[1]);
     store_pixels (&out, x, 2 * pair, c);
   }
 }

@@ -104,8 +104,9 @@ run_pass (GstClJob *job, cl_mem weights, const GstClImage *in,
       GST_CL_ARG (plane), GST_CL_ARG (weights));
   gint lanes = gst_cl_lanes (job, 16, 4);
   gboolean is_median = method == GST_CL_BLUR_MEDIAN;
-  gboolean has_small = plane.kept < 0 && gst_cl_image_is_aligned (job, in) &&
-      gst_cl_image_is_aligned (job, out);
+  gboolean has_small = plane.kept < 0 &&
+      plane.height >= GST_CL_BLUR_SMALL_ROWS &&
+      gst_cl_image_is_aligned (job, in) && gst_cl_image_is_aligned (job, out);
   gboolean is_small = has_small && !is_median &&
       MAX (plane.across.radius, plane.down.radius) <= GST_CL_BLUR_SMALL_RADIUS;
 
@@ -117,7 +118,7 @@ run_pass (GstClJob *job, cl_mem weights, const GstClImage *in,
       gst_cl_grid_if (is_median, gst_cl_grid_over (job, in, lanes)), args,
       "-DN=%d", lanes);
   if (has_small)
-    _gst_cl_job_launch (job, &gst_cl_source_blur, "blur_small",
+    _gst_cl_job_launch (job, &gst_cl_source_blursmall, "blur_small",
         gst_cl_grid_if (is_small,
             gst_cl_grid_for_vectors (job, plane.length,
                 (plane.height + GST_CL_BLUR_SMALL_ROWS - 1) /

@@ -75,7 +75,7 @@ choose_matrix (
   gboolean from_yuv = GST_VIDEO_INFO_IS_YUV (in_info);
 
   if (!GST_VIDEO_INFO_IS_YUV (out_info))
-    return from_yuv;
+    return from_yuv && GST_VIDEO_INFO_IS_RGB (out_info);
   if (from_yuv && gst_cl_yuv_is_alike (in_info, out_info))
     return FALSE;
 
@@ -126,13 +126,14 @@ follow_levels (GstClJob *job, GstClConversion *state, const GstClImage *in,
 typedef struct {
   GstClImage in, out;
   GstClView view;
-  cl_int convert, interpolation;
+  cl_int interpolation;
   cl_mem levels, rooms;
   GstClSampling samplings[2];
   GstClBand band;
   /* For the options. */
   const GstVideoFormatInfo *format;
   gint channels;
+  gboolean has_matrix;
 } Pass;
 
 static Pass
@@ -149,7 +150,7 @@ describe_pass (const GstClImage *in, const GstVideoInfo *in_info,
 
   pass.channels +=
       GST_VIDEO_INFO_HAS_ALPHA (in_info) && GST_VIDEO_INFO_HAS_ALPHA (out_info);
-  pass.convert = choose_matrix (&pass.in, in_info, out_info);
+  pass.has_matrix = choose_matrix (&pass.in, in_info, out_info);
   return pass;
 }
 
@@ -159,15 +160,16 @@ launch (GstClJob *job, const Pass *p, const gchar *name, GstClGrid grid,
 {
   _gst_cl_job_launch (job, &gst_cl_source_convert, name, grid,
       GST_CL_ARGS (GST_CL_PICTURE (&p->in), GST_CL_PICTURE (&p->out),
-          GST_CL_ARG (p->view), GST_CL_ARG (p->convert), GST_CL_ARG (p->levels),
+          GST_CL_ARG (p->view), GST_CL_ARG (p->levels),
           GST_CL_ARG (p->interpolation), GST_CL_ARG (p->samplings[0]),
           GST_CL_ARG (p->samplings[1]), GST_CL_ARG (p->rooms),
           GST_CL_ARG (p->band)),
-      "-DN=%d -DLAYOUT=%d -DOUT_LAYOUT=%d -DCHANNELS=%d -DALIGNED=%d "
+      "-DN=%d -DLAYOUT=%d -DOUT_LAYOUT=%d -DCHANNELS=%d -DMATRIX=%d "
+      "-DALIGNED=%d "
       "-D%s=%u",
       gst_cl_float_lanes (job, GPU_LANES), p->in.layout, p->out.layout,
-      p->channels, aligned, p->format->depth[0] == 10 ? "TEN_BITS" : "UNUSED",
-      p->format->shift[0]);
+      p->channels, p->has_matrix, aligned,
+      p->format->depth[0] == 10 ? "TEN_BITS" : "UNUSED", p->format->shift[0]);
 }
 
 static GstClGrid

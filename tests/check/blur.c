@@ -88,7 +88,7 @@ GST_START_TEST (test_aligned_rows)
 
   rig->unguarded = TRUE;
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
-    rig_set_input (rig, formats[i], 96, 29);
+    rig_set_input (rig, formats[i], 96, 53);
     for (guint turn = 0; turn < 8; turn++) {
       rig->pushed = PACKING_COUNT * (rig->pushed / PACKING_COUNT + 1);
       check (rig, methods[turn % 2], 1 + turn / 2, 0);

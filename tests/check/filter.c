@@ -87,7 +87,7 @@ GST_START_TEST (test_no_more_transfers)
     "clEnqueueReadBuffer" };
   const gchar *memory = __i__ ? FOREIGN : "";
   g_autoptr (GstClContext) context = gst_cl_context_new (NULL, NULL);
-  guint each = g_strcmp0 (g_getenv ("GST_CL_MEMORY"), "discrete") ? 0 : FRAMES;
+  guint each = is_discrete () ? FRAMES : 0;
   g_autoptr (Pipeline) without =
       pipeline_new (SOURCE "%s clthreshold ! clthreshold ! " SINK, memory);
   g_autoptr (Pipeline) with = pipeline_new (SOURCE
