@@ -2,7 +2,8 @@
 
 /* A blur of up to 5 by 5 for a GPU, near the speed of memory. Rows are whole,
  * aligned vectors. A work-item goes down a strip, and keeps five rows in
- * registers. Option: STEP. N is 8 or 16. */
+ * registers. Options: STEP, and HALVES for NVIDIA's 16-bit floats. N is 8
+ * or 16. */
 
 #include "blur-shared.h"
 #include "vector.h"
@@ -10,7 +11,7 @@
 #define ROWS GST_CL_BLUR_SMALL_ROWS
 /* The rows that are loaded ahead of the one that is blurred. */
 #ifndef AHEAD
-#define AHEAD 6
+#define AHEAD 4
 #endif
 
 /* The bytes that a window reaches to either side, and the words that hold them.
@@ -34,36 +35,111 @@ typedef struct {
   uint left[SIDE_WORDS], right[SIDE_WORDS];
 } Row;
 
-/* A word of four of the bytes of @low and @high, which count from 0 to 7. Each
- * hexadecimal digit of @choice picks one. NVIDIA's compiler does not find the
- * one instruction that this is. */
-INLINE uint
-pick_bytes (uint low, uint high, uint choice)
-{
-  uint result = 0;
+/* A Pair is two neighbouring bytes' levels, less 128. */
+#if HALVES
+/* One instruction works on both. They are good to a 32nd of a level, and all of
+ * a result's errors together stay under 0.35. NVIDIA's OpenCL C lacks the type.
+ */
+typedef uint Pair;
 
-#ifdef __NV_CL_C_VERSION
-  asm("prmt.b32 %0, %1, %2, %3;"
-      : "=r"(result)
-      : "r"(low), "r"(high), "r"(choice));
-#else
-  UNROLL
-  for (int i = 0; i < 4; i++) {
-    const uint byte = choice >> 4 * i & 7;
-
-    result |= ((byte < 4 ? low : high) >> 8 * (byte % 4) & 0xff) << 8 * i;
+#define DEFINE_INSTRUCTION(name, instruction) \
+  INLINE uint name (uint a, uint b, uint c) \
+  { \
+    uint result; \
+\
+    asm(instruction : "=r"(result) : "r"(a), "r"(b), "r"(c)); \
+    return result; \
   }
-#endif
-  return result;
+DEFINE_INSTRUCTION (multiply_add, "fma.rn.f16x2 %0, %1, %2, %3;")
+/* Each hexadecimal digit of the third picks one of the eight bytes of the
+ * others.
+ */
+DEFINE_INSTRUCTION (pick_bytes, "prmt.b32 %0, %1, %2, %3;")
+
+INLINE Pair
+both (float value)
+{
+  ushort bits;
+
+  vstore_half (value, 0, (half *) &bits);
+  return bits * 0x10001u;
 }
 
-/* The second byte of a float from 32768 up counts whole levels. So a @byte of
- * @word becomes 32768.5 plus its level, and the second byte of a mean of those
- * is the rounded result. A GPU's own conversions are slow. */
-INLINE float
-to_biased (uint word, uint byte)
+#define ONES 0x3c003c00u
+#define ADD(a, b) multiply_add (a, ONES, b)
+/* From 1024 up, the low byte counts whole levels. These are 1024 + 128, and its
+ * negative. */
+#define MIDDLES 0x64806480u
+#define MINUS_MIDDLES 0xe480e480u
+
+INLINE Pair
+read_pair (uint word, uint first, uint second)
 {
-  return as_float (pick_bytes (word, as_uint (32768.5f), 0x7604 | byte << 4));
+  return ADD (
+      pick_bytes (word, MIDDLES, 0x5050 | first | second << 8), MINUS_MIDDLES);
+}
+
+INLINE Pair
+between (Pair a, Pair b)
+{
+  return pick_bytes (a, b, 0x5432);
+}
+
+INLINE uint
+round_pairs (Pair a, Pair b)
+{
+  return pick_bytes (ADD (a, MIDDLES), ADD (b, MIDDLES), 0x6420);
+}
+#else
+typedef float2 Pair;
+
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#define both(value) (float2) (value)
+#define ADD(a, b) ((a) + (b))
+
+INLINE Pair
+read_pair (uint word, uint first, uint second)
+{
+  return convert_float2 (
+             (uint2) (word >> 8 * first, word >> 8 * second) & 0xff) -
+      128;
+}
+
+INLINE Pair
+between (Pair a, Pair b)
+{
+  return (Pair) (a.y, b.x);
+}
+
+INLINE uint
+round_pairs (Pair a, Pair b)
+{
+  return as_uint (
+      convert_uchar4 (as_uint4 ((float4) (a, b) + (128 + ROUNDER)) & 0xff));
+}
+#endif
+
+/* From the middle outwards. */
+typedef struct {
+  Pair middle, near, far;
+} Weights;
+
+INLINE Weights
+load_weights (global const ushort *weights)
+{
+  return (Weights){
+    .middle = both (weights[0] * (1.0f / GST_CL_BLUR_ONE)),
+    .near = both (weights[1] * (1.0f / GST_CL_BLUR_ONE)),
+    .far = both (weights[2] * (1.0f / GST_CL_BLUR_ONE)),
+  };
+}
+
+INLINE Pair
+blend (const Weights *w, Pair a, Pair b, Pair middle, Pair d, Pair e)
+{
+  return multiply_add (w->middle, middle,
+      multiply_add (
+          w->near, ADD (b, d), multiply_add (w->far, ADD (a, e), (Pair) (0))));
 }
 
 /* At an end of the row, each word of that side is the row's outermost. */
@@ -81,37 +157,31 @@ load_row (global const uchar *at, bool is_first, bool is_last)
   return row;
 }
 
-/* The middle has a weight of 1, and its neighbours @weights. */
 INLINE void
-sum_along (
-    const Row *row, bool is_first, bool is_last, float2 weights, float sums[N])
+blur_along (const Row *row, bool is_first, bool is_last, const Weights *weights,
+    Pair result[N / 2])
 {
-  float v[REACH + N + REACH];
+  Pair v[REACH + N / 2];
 
+  /* Which byte of its word holds the sample that is @i + 1 bytes outside. */
+#define LEFT(i) (is_first ? STEP - 1 - (i) % STEP : 3 - (i) % 4)
+#define RIGHT(i) (is_last ? 4 - STEP + (i) % STEP : (i) % 4)
   UNROLL
-  for (int i = 0; i < N; i++)
-    v[REACH + i] = to_biased (row->middle.at[i / 4], i % 4);
+  for (int i = 0; i < N; i += 2)
+    v[(REACH + i) / 2] = read_pair (row->middle.at[i / 4], i % 4, i % 4 + 1);
   UNROLL
-  for (int i = 0; i < REACH; i++) {
-    v[REACH - 1 - i] = to_biased (
-        row->left[i / 4], is_first ? STEP - 1 - i % STEP : 3 - i % 4);
-    v[REACH + N + i] =
-        to_biased (row->right[i / 4], is_last ? 4 - STEP + i % STEP : i % 4);
+  for (int i = 0; i < REACH; i += 2) {
+    v[(REACH - 2 - i) / 2] =
+        read_pair (row->left[i / 4], LEFT (i + 1), LEFT (i));
+    v[(REACH + N + i) / 2] =
+        read_pair (row->right[i / 4], RIGHT (i), RIGHT (i + 1));
   }
+
+#define AT(i) ((i) % 2 ? between (v[(i) / 2], v[((i) + 1) / 2]) : v[(i) / 2])
   UNROLL
-  for (int i = REACH; i < REACH + N; i++)
-    sums[i - REACH] = v[i] + weights.x * (v[i - STEP] + v[i + STEP]) +
-        weights.y * (v[i - 2 * STEP] + v[i + 2 * STEP]);
-}
-
-/* From the middle outwards. They add up to 1. */
-INLINE float3
-load_weights (global const ushort *weights)
-{
-  float near = weights[1] / (float) GST_CL_BLUR_ONE,
-        far = weights[2] / (float) GST_CL_BLUR_ONE;
-
-  return (float3) (1 - 2 * (near + far), near, far);
+  for (int i = REACH; i < REACH + N; i += 2)
+    result[(i - REACH) / 2] = blend (weights, AT (i - 2 * STEP), AT (i - STEP),
+        AT (i), AT (i + STEP), AT (i + 2 * STEP));
 }
 
 /* The plane has at least ROWS rows. The last strip overlaps the one above it.
@@ -128,16 +198,14 @@ blur_small (global const uchar *restrict in, long in_offset, int in_stride,
     return;
 
   const bool is_first = x == 0, is_last = x + N == p.length;
-  const float3 across = load_weights (weights + p.across.weights),
-               down = across.x * load_weights (weights + p.down.weights);
-  const float2 beside = across.yz / across.x;
+  const Weights across = load_weights (weights + p.across.weights),
+                down = load_weights (weights + p.down.weights);
   Row rows[ROWS + 4];
-  float sums[5][N];
+  Pair sums[5][N / 2];
 
   UNROLL
   for (int j = -AHEAD; j < ROWS + 4; j++) {
     const int next = j + AHEAD, y = top + next - 2;
-    uint means[N];
     Words result;
 
     if (next < ROWS + 4)
@@ -149,19 +217,16 @@ blur_small (global const uchar *restrict in, long in_offset, int in_stride,
                   x,
               is_first, is_last);
     if (j >= 0)
-      sum_along (&rows[j], is_first, is_last, beside, sums[j % 5]);
+      blur_along (&rows[j], is_first, is_last, &across, sums[j % 5]);
     if (j < 4)
       continue;
 
+#define DOWN(i) \
+  blend (&down, sums[(j - 4) % 5][i], sums[(j - 3) % 5][i], \
+      sums[(j - 2) % 5][i], sums[(j - 1) % 5][i], sums[j % 5][i])
     UNROLL
-    for (int i = 0; i < N; i++)
-      means[i] = as_uint (down.x * sums[(j - 2) % 5][i] +
-          down.y * (sums[(j - 3) % 5][i] + sums[(j - 1) % 5][i]) +
-          down.z * (sums[(j - 4) % 5][i] + sums[j % 5][i]));
-    UNROLL
-    for (int i = 0; i < N; i += 4)
-      result.at[i / 4] = pick_bytes (pick_bytes (means[i], means[i + 1], 0x51),
-          pick_bytes (means[i + 2], means[i + 3], 0x51), 0x5410);
+    for (int i = 0; i < WORDS; i++)
+      result.at[i] = round_pairs (DOWN (2 * i), DOWN (2 * i + 1));
     ((global Words *) (ROW (out, top + j - 4) + x))->vector = result.vector;
   }
 }

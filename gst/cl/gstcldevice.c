@@ -10,6 +10,9 @@
 #include "gstcldriver.h"
 #include "gstclerror.h"
 
+/* From cl_nv_device_attribute_query, which not every cl_ext.h has. */
+#define COMPUTE_CAPABILITY_MAJOR_NV 0x4000
+
 #define GST_CAT_DEFAULT gst_cl_debug_category ()
 
 #define GET_INFO(device, key, field, error) \
@@ -77,6 +80,9 @@ read_abilities (GstClDevice *device, GError **error)
           CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles, NULL))
     return FALSE;
 
+  if (strstr (extensions, "cl_nv_device_attribute_query") &&
+      !GET_INFO (device, COMPUTE_CAPABILITY_MAJOR_NV, nvidia_generation, error))
+    return FALSE;
   device->imports_memory =
       strstr (extensions, "cl_khr_external_memory_opaque_fd") &&
       clGetDeviceInfo (device->id, DEVICE_UUID, sizeof device->uuid,

@@ -30,6 +30,8 @@ typedef struct {
   cl_bool shares_host_memory;
   cl_uint compute_units;
   cl_uint native_floats;
+  /* The major number of NVIDIA's compute capability, or 0. */
+  cl_uint nvidia_generation;
   cl_ulong memory_size;
   cl_ulong max_allocation;
 } GstClDevice;

@@ -9,6 +9,8 @@
 #define WEIGHTS (GST_CL_BLUR_LARGEST_RADIUS + 1)
 /* The bytes that a work-item of blur_small() takes from each row. */
 #define SMALL_LANES 8
+/* The first of NVIDIA's generations whose 16-bit floats are all fast. */
+#define FAST_HALVES 7
 
 /* Fills the weights for an axis at full size, or with @halved for chroma. */
 static GstClBlurAxis
@@ -124,7 +126,8 @@ run_pass (GstClJob *job, cl_mem weights, const GstClImage *in,
                 (plane.height + GST_CL_BLUR_SMALL_ROWS - 1) /
                     GST_CL_BLUR_SMALL_ROWS,
                 SMALL_LANES)),
-        args, "-DN=%d -DSTEP=%d", SMALL_LANES, plane.step);
+        args, "-DN=%d -DSTEP=%d -DHALVES=%d", SMALL_LANES, plane.step,
+        _gst_cl_job_get_device (job)->nvidia_generation >= FAST_HALVES);
 }
 
 void
