@@ -11,7 +11,7 @@
 /* The largest radius of a median, and of the GPU's kernel for small windows. */
 #define GST_CL_BLUR_SMALL_RADIUS 2
 /* The rows that a work-item of that kernel writes. It reads four more. */
-#define GST_CL_BLUR_SMALL_ROWS 12
+#define GST_CL_BLUR_SMALL_ROWS 8
 
 /* A weight of 1, in the unit of a table of weights. */
 #define GST_CL_BLUR_ONE 65536

@@ -10,9 +10,7 @@
 
 #define ROWS GST_CL_BLUR_SMALL_ROWS
 /* The rows that are loaded ahead of the one that is blurred. */
-#ifndef AHEAD
 #define AHEAD 4
-#endif
 
 /* The bytes that a window reaches to either side, and the words that hold them.
  */
@@ -21,11 +19,7 @@
 #define WORDS (N / 4)
 
 typedef union {
-#if N == 8
-  uint2 vector;
-#else
   uint4 vector;
-#endif
   uint at[WORDS];
 } Words;
 
@@ -125,12 +119,12 @@ typedef struct {
 } Weights;
 
 INLINE Weights
-load_weights (global const ushort *weights)
+to_weights (ushort4 given)
 {
+  const float4 shares = convert_float4 (given) * (1.0f / GST_CL_BLUR_ONE);
+
   return (Weights){
-    .middle = both (weights[0] * (1.0f / GST_CL_BLUR_ONE)),
-    .near = both (weights[1] * (1.0f / GST_CL_BLUR_ONE)),
-    .far = both (weights[2] * (1.0f / GST_CL_BLUR_ONE)),
+    .middle = both (shares.x), .near = both (shares.y), .far = both (shares.z)
   };
 }
 
@@ -189,7 +183,7 @@ blur_along (const Row *row, bool is_first, bool is_last, const Weights *weights,
 kernel void
 blur_small (global const uchar *restrict in, long in_offset, int in_stride,
     global uchar *restrict out, long out_offset, int out_stride,
-    GstClBlurPlane p, global const ushort *weights)
+    GstClBlurPlane p, ushort4 across_weights, ushort4 down_weights)
 {
   const int x = get_global_id (0) * N, strip = get_global_id (1) * ROWS;
   const int top = LESSER (strip, p.height - ROWS);
@@ -198,8 +192,8 @@ blur_small (global const uchar *restrict in, long in_offset, int in_stride,
     return;
 
   const bool is_first = x == 0, is_last = x + N == p.length;
-  const Weights across = load_weights (weights + p.across.weights),
-                down = load_weights (weights + p.down.weights);
+  const Weights across = to_weights (across_weights),
+                down = to_weights (down_weights);
   Row rows[ROWS + 4];
   Pair sums[5][N / 2];
 

@@ -8,7 +8,7 @@
 
 #define WEIGHTS (GST_CL_BLUR_LARGEST_RADIUS + 1)
 /* The bytes that a work-item of blur_small() takes from each row. */
-#define SMALL_LANES 8
+#define SMALL_LANES 16
 /* The first of NVIDIA's generations whose 16-bit floats are all fast. */
 #define FAST_HALVES 7
 
@@ -97,10 +97,29 @@ as_grey (const GstClImage *image, guint pass, const GstClBlurPlane *plane)
   };
 }
 
+static void
+launch_small (GstClJob *job, const cl_ushort *table, const GstClImage *in,
+    const GstClImage *out, GstClBlurPlane plane, gboolean runs)
+{
+  const gint strips =
+      (plane.height + GST_CL_BLUR_SMALL_ROWS - 1) / GST_CL_BLUR_SMALL_ROWS;
+
+  _gst_cl_job_launch (job, &gst_cl_source_blursmall, "blur_small",
+      gst_cl_grid_if (runs,
+          gst_cl_grid_for_vectors (job, plane.length, strips, SMALL_LANES)),
+      GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out), GST_CL_ARG (plane),
+          { .size = sizeof (cl_ushort4),
+              .value = table + plane.across.weights },
+          { .size = sizeof (cl_ushort4), .value = table + plane.down.weights }),
+      "-DN=%d -DSTEP=%d -DHALVES=%d", SMALL_LANES, plane.step,
+      _gst_cl_job_get_device (job)->nvidia_generation >= FAST_HALVES);
+}
+
 /* The kernels that other settings would need are compiled too. */
 static void
-run_pass (GstClJob *job, cl_mem weights, const GstClImage *in,
-    const GstClImage *out, GstClBlurPlane plane, GstClBlurMethod method)
+run_pass (GstClJob *job, const cl_ushort *table, cl_mem weights,
+    const GstClImage *in, const GstClImage *out, GstClBlurPlane plane,
+    GstClBlurMethod method)
 {
   const GstClArg *args = GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
       GST_CL_ARG (plane), GST_CL_ARG (weights));
@@ -120,14 +139,7 @@ run_pass (GstClJob *job, cl_mem weights, const GstClImage *in,
       gst_cl_grid_if (is_median, gst_cl_grid_over (job, in, lanes)), args,
       "-DN=%d", lanes);
   if (has_small)
-    _gst_cl_job_launch (job, &gst_cl_source_blursmall, "blur_small",
-        gst_cl_grid_if (is_small,
-            gst_cl_grid_for_vectors (job, plane.length,
-                (plane.height + GST_CL_BLUR_SMALL_ROWS - 1) /
-                    GST_CL_BLUR_SMALL_ROWS,
-                SMALL_LANES)),
-        args, "-DN=%d -DSTEP=%d -DHALVES=%d", SMALL_LANES, plane.step,
-        _gst_cl_job_get_device (job)->nvidia_generation >= FAST_HALVES);
+    launch_small (job, table, in, out, plane, is_small);
 }
 
 void
@@ -144,6 +156,6 @@ gst_cl_blur_run (GstClJob *job, GstClTable *weights, const GstClImage *in,
     GstClImage from = as_grey (in, pass, &plane),
                to = as_grey (out, pass, &plane);
 
-    run_pass (job, bound, &from, &to, plane, params->method);
+    run_pass (job, table, bound, &from, &to, plane, params->method);
   }
 }
