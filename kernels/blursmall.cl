@@ -2,8 +2,8 @@
 
 /* A blur of up to 5 by 5 for a GPU, near the speed of memory. Rows are whole,
  * aligned vectors. A work-item goes down a strip, and keeps five rows in
- * registers. Options: STEP, and HALVES for NVIDIA's 16-bit floats. N is 8
- * or 16. */
+ * registers. Options: STEP, and HALVES for NVIDIA's 16-bit floats. N is
+ * 16. */
 
 #include "blur-shared.h"
 #include "vector.h"

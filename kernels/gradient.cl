@@ -67,7 +67,7 @@ look_up (global const int *table, intn gx, intn gy)
 {
   union {
     intn vector;
-    uint at[N];
+    int at[N];
   } index = { gy * GST_CL_GRADIENT_TABLE_STRIDE + gx +
     255 * (GST_CL_GRADIENT_TABLE_STRIDE + 1) };
   int found[N];
