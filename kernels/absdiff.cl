@@ -3,6 +3,11 @@
 /* Options: DEEP (either has 16 bits), LAYOUT_A, LAYOUT_B, REMAP_B,
  * KEEP_A, OUT_16. */
 
+/* For GRAY8, the first layout. The others gain little, and compile slowly. */
+#if LAYOUT_A == 0 && LAYOUT_B == 0
+#define LONG_N 64
+#endif
+
 #include "picture.h"
 
 #define DISTANCE(a, b) (GREATER (a, b) - LESSER (a, b))

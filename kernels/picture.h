@@ -108,7 +108,7 @@ fetch_sample (const Picture *p, int component, int x, int y)
 #define SORT uchar
 #define to_sort to_uchar
 #endif
-typedef WIDE (SORT) sortn;
+typedef PASTE (SORT, n) sortn;
 
 /* The stored components of N pixels from @x, which is even. Lanes past
  * the row's end are undefined. */

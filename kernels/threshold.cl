@@ -2,6 +2,11 @@
 
 /* Options: LAYOUT, DEEP (it has 16 bits). */
 
+/* For GRAY8, the first layout. The others gain little, and compile slowly. */
+#if LAYOUT == 0
+#define LONG_N 64
+#endif
+
 #include "picture.h"
 
 /* Tests low <= x <= low + span, in one comparison that wraps below low. */

@@ -132,6 +132,13 @@ loops_were_cut_short (void)
  * compilers spend no registers on them. */
 #define IS_WHOLE_AND_ALIGNED(p, count, type) \
   (ALIGNED || (!CPU && (count) >= N && (size_t) (p) % sizeof (type) == 0))
+/* The part of a long vector moves in pieces of 16 bytes, as far as those go. */
+typedef struct __attribute__ ((packed)) {
+  uchar16 value;
+} Piece;
+#define PIECES_IN(count, T) (N > 16 ? (count) * (int) sizeof (T) / 16 : 0)
+#define PART_END(count, T) \
+  (N > 16 ? (count) * (int) sizeof (T) : N * (int) sizeof (T))
 #define DEFINE_ACCESS(T) \
   typedef struct __attribute__ ((packed)) { \
     T##n value; \
@@ -150,8 +157,13 @@ loops_were_cut_short (void)
       return ((global const Unaligned_##T *) p)->value; \
 \
     Bytes_##T part; \
+    if (N > 16) \
+      part.value = 0; \
     NO_UNROLL \
-    for (int i = 0; i < (int) sizeof part; i++) \
+    for (int i = 0; i < PIECES_IN (count, T); i++) \
+      ((Piece *) &part)[i] = ((global const Piece *) p)[i]; \
+    NO_UNROLL \
+    for (int i = 16 * PIECES_IN (count, T); i < PART_END (count, T); i++) \
       part.bytes[i] = i < count * (int) sizeof (T) ? p[i] : 0; \
     return part.value; \
   } \
@@ -165,7 +177,10 @@ loops_were_cut_short (void)
     } else { \
       Bytes_##T part = { value }; \
       NO_UNROLL \
-      for (int i = 0; i < (int) sizeof part; i++) { \
+      for (int i = 0; i < PIECES_IN (count, T); i++) \
+        ((global Piece *) p)[i] = ((Piece *) &part)[i]; \
+      NO_UNROLL \
+      for (int i = 16 * PIECES_IN (count, T); i < PART_END (count, T); i++) { \
         if (i < count * (int) sizeof (T)) \
           p[i] = part.bytes[i]; \
       } \
