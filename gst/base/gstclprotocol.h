@@ -25,5 +25,6 @@
 #define GST_CL_MOTION_QUERY "GstClMotionQuery"
 
 /* A custom downstream query. The first element with an OpenCL device answers
- * with CUDA's number for that device, or -1, in the int `cuda-device`. */
+ * with its property `device`, and with CUDA's number for that device, or -1, in
+ * the int `cuda-device`. */
 #define GST_CL_DEVICE_QUERY "GstClDeviceQuery"

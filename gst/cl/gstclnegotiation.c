@@ -81,10 +81,12 @@ static gboolean
 answer_device (GstClFilter *self, GstQuery *query)
 {
   g_autoptr (GstAllocator) allocator = ref_allocator (self);
+  g_autofree gchar *device = NULL;
 
+  g_object_get (self, "device", &device, NULL);
   if (allocator)
-    gst_structure_set (gst_query_writable_structure (query), "cuda-device",
-        G_TYPE_INT,
+    gst_structure_set (gst_query_writable_structure (query), "device",
+        G_TYPE_STRING, device, "cuda-device", G_TYPE_INT,
         _gst_cl_external_get_device (_gst_cl_allocator_get_context (allocator)),
         NULL);
   return allocator != NULL;

@@ -9,7 +9,7 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 v4l2src ! videoconvert ! clabsdiff name=diff \
+ * gst-launch-1.0 v4l2src ! clconvert ! clabsdiff name=diff \
  *     ! videoconvert ! autovideosink \
  *     filesrc location=empty.png ! pngdec ! diff.reference
  * ]|

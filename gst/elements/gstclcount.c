@@ -10,7 +10,7 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 -m v4l2src ! videoconvert ! clmotion \
+ * gst-launch-1.0 -m v4l2src ! clconvert ! clmotion \
  *     ! clcount lines="gate: 0.5,0,0.5,1" display=true \
  *     ! videoconvert ! autovideosink
  * ]|

@@ -10,7 +10,7 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 -m v4l2src ! videoconvert ! clmotion post-messages=false \
+ * gst-launch-1.0 -m v4l2src ! clconvert ! clmotion post-messages=false \
  *     ! clclassify model=yolox_nano.onnx ! clevents only=person ! fakesink
  * ]|
  *

@@ -10,7 +10,7 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 -m v4l2src ! videoconvert ! clmotion display=true \
+ * gst-launch-1.0 -m v4l2src ! clconvert ! clmotion display=true \
  *     ! videoconvert ! autovideosink
  * ]|
  */

@@ -9,7 +9,7 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 v4l2src ! videoconvert ! clmotion \
+ * gst-launch-1.0 v4l2src ! clconvert ! clmotion \
  *     ! clclassify model=yolox_nano.onnx ! cloverlay ! videoconvert \
  *     ! autovideosink
  * ]|

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from footage import Clip, Footage
 from opencv import OpenCV
@@ -122,7 +123,11 @@ class Chains:
             self.pipeline(f"clconvert ! {SMALL_BGR}", clip),
             self.pipeline(f"{rival} ! {SMALL_BGR}", clip, "heap"),
         )
-        require(distance(ours, peer).mean() < 3, "clconvert differs from videoconvertscale")
+        bgr = cv2.cvtColor(clip.frames[-1], cv2.COLOR_YUV2BGR_NV12)
+        area = Timing([], cv2.resize(bgr, (640, 360), interpolation=cv2.INTER_AREA))
+        require(distance(ours, area).mean() < 1.5, "clconvert differs from OpenCV")
+        # Its way to RGB is up to 3 levels dark, and it blends only two pixels each way.
+        require(distance(peer, area).mean() < 5, "videoconvertscale differs from OpenCV")
         return "clconvert, NV12 to 640x360 BGR", ours, {rival: peer}
 
     def beside_ffmpeg(self) -> Iterator[Row]:

@@ -4,6 +4,7 @@ python_tests = [
   'accuracy',
   'boxes',
   'classify',
+  'deep',
   'docs',
   'drivers',
   'events',

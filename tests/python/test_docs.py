@@ -72,6 +72,8 @@ def expect_event(script):
 
 def run_script(script, clip, folder):
     shutil.copy(clip, folder / "camera.mp4")
+    [kernel] = blocks("c", "/* edges.cl")
+    (folder / "edges.cl").write_text(kernel.values[0])
     script = script.replace("autovideosink", "fakesink")
     log = output_of("bash", "-e", "-c", script, cwd=folder)
     assert log.count("Got EOS") == script.count("gst-launch-1.0")
@@ -130,9 +132,13 @@ def describe(element, spec):
         return f"`{value.value_nick}`", ", ".join(f"`{nick}`" for nick in nicks)
     if isinstance(value, bool):
         return str(value).lower(), "true, false"
+    if spec.name == "color" and isinstance(value, int):
+        return f"{value:#x}", "ARGB"
     if isinstance(value, int | float):
         top = "or more" if spec.maximum >= 2**31 - 1 else f"to {spec.maximum:.10g}"
         return f"{value:g}", f"{spec.minimum:g} {top}"
+    if value is None and spec.value_type.name == "GstStructure":
+        return "unset", "structure"
     if isinstance(value, Gst.Structure):
         return "empty" if value.n_fields() == 0 else value.to_string(), "structure"
     if spec.value_type.name == "GStrv":
@@ -164,7 +170,7 @@ def test_property_table(name):
 
 
 def test_links():
-    assert len(ELEMENTS) == 14
+    assert len(ELEMENTS) == 18
     for page in PAGES:
         for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -108,3 +108,36 @@ def test_resize(size):
     sample = process(picture, "clyuvnorm color=rgb layout=nhwc width={} height={}".format(*size))
     ours = data(sample).view(np.float32).reshape(size[1], size[0], 3)
     assert np.abs(ours - cv2.resize(picture, size, interpolation=cv2.INTER_LINEAR)).max() <= 1
+
+
+@pytest.mark.parametrize(("radius", "sigma"), [(1, 0), (2, 0), (7, 0), (7, 1.3), (31, 0)])
+def test_blur(radius, sigma):
+    # Patches, so that a wide window has something left to get wrong.
+    patches = RANDOM.integers(0, 2, (7, 9, 3), np.uint8).repeat(20, 0).repeat(19, 1)
+    picture = patches * 200 + RANDOM.integers(0, 56, patches.shape, np.uint8)
+    window, border = (2 * radius + 1,) * 2, {"borderType": cv2.BORDER_REPLICATE}
+    exact = picture.astype(np.float32)
+
+    def ours(method):
+        return pixels(process(picture, f"clblur method={method} radius={radius} sigma={sigma}"), 3)
+
+    gaussian = cv2.GaussianBlur(exact, window, sigma or radius / 2, **border)
+    assert np.abs(ours("gaussian") - gaussian).max() <= 1
+    assert np.abs(ours("box") - cv2.blur(exact, window, **border)).max() <= 1
+    if radius <= 2:
+        assert np.array_equal(ours("median"), cv2.medianBlur(picture, window[0]))
+
+
+@pytest.mark.parametrize("size", [(224, 224), (107, 31), (1000, 777), (1, 1)])
+def test_convert(size):
+    image = pytest.importorskip("PIL.Image", reason="Pillow is missing")
+    picture = RANDOM.integers(0, 256, (241, 321, 3), np.uint8)
+
+    def ours(interpolation):
+        caps = "video/x-raw,width={},height={}".format(*size)
+        line = f"clconvert interpolation={interpolation} ! {caps}"
+        return pixels(process(picture, line), 3).astype(int)
+
+    assert np.abs(ours("linear") - cv2.resize(picture, size)).max() <= 1
+    pillow = np.asarray(image.fromarray(picture).resize(size, image.BILINEAR))
+    assert np.abs(ours("antialias") - pillow).max() <= 1

@@ -18,22 +18,41 @@
 static const gchar *const nvidia_decoders[] = { "nvh264dec", "nvh265dec",
   NULL };
 
-/* GStreamer has nvh264dec for the first GPU, and nvh264device1dec for the next.
- */
-static gchar *
-name_for_gpu (const gchar *name, GstPad *src)
+/* What the first OpenCL element downstream of @src says of its device, or NULL
+ * if there is none. */
+static GstStructure *
+ask_for_device (GstPad *src)
 {
   g_autoptr (GstQuery) query = gst_query_new_custom (
       GST_QUERY_CUSTOM, gst_structure_new_empty (GST_CL_DEVICE_QUERY));
+
+  return gst_pad_peer_query (src, query) ?
+      gst_structure_copy (gst_query_get_structure (query)) :
+      NULL;
+}
+
+/* GStreamer has nvh264dec for the first GPU, and nvh264device1dec for the next.
+ */
+static gchar *
+name_for_gpu (const gchar *name, const GstStructure *device)
+{
   gint gpu = 0;
 
-  if (g_strv_contains (nvidia_decoders, name) &&
-      gst_pad_peer_query (src, query))
-    gst_structure_get_int (
-        gst_query_get_structure (query), "cuda-device", &gpu);
+  if (device && g_strv_contains (nvidia_decoders, name))
+    gst_structure_get_int (device, "cuda-device", &gpu);
   return gpu > 0 ? g_strdup_printf ("%.*sdevice%ddec",
                        (gint) (strlen (name) - strlen ("dec")), name, gpu) :
                    g_strdup (name);
+}
+
+static gboolean
+takes_16_bits (GstPad *src)
+{
+  g_autoptr (GstCaps) deep =
+      gst_caps_from_string ("video/x-raw, format = GRAY16_LE");
+  g_autoptr (GstCaps) taken = gst_pad_peer_query_caps (src, deep);
+
+  return !gst_caps_is_empty (taken);
 }
 
 /* Has all of a GPU's decoders share one CUDA context, since each of their own
@@ -69,24 +88,27 @@ share_cuda_context (GstElement *decoder, const gchar *name)
     gst_element_set_context (decoder, context);
 }
 
-/* Whether every decoder's frames are fit for clmotion as they are. */
-static gboolean
-is_plain (const GstCaps *packets)
+/* The depth of H.264 or H.265 in 4:2:0, and else 0. Every decoder gives those
+ * in a format that our elements take: at 8 bits all of them, and at 10
+ * clconvert. */
+static guint
+get_usual_depth (const GstCaps *packets)
 {
   const GstStructure *s = gst_caps_get_structure (packets, 0);
   guint depth = 0;
 
-  gst_structure_get_uint (s, "bit-depth-luma", &depth);
-  return depth == 8 &&
-      g_strcmp0 (gst_structure_get_string (s, "chroma-format"), "4:2:0") == 0 &&
+  if (g_strcmp0 (gst_structure_get_string (s, "chroma-format"), "4:2:0") == 0 &&
       (gst_structure_has_name (s, "video/x-h264") ||
-          gst_structure_has_name (s, "video/x-h265"));
+          gst_structure_has_name (s, "video/x-h265")))
+    gst_structure_get_uint (s, "bit-depth-luma", &depth);
+  return depth;
 }
 
 gboolean
 gst_cl_choice_is_same (const GstCaps *a, const GstCaps *b)
 {
-  return gst_cl_caps_are_alike (a, b) && is_plain (a) == is_plain (b);
+  return gst_cl_caps_are_alike (a, b) &&
+      get_usual_depth (a) == get_usual_depth (b);
 }
 
 /* What must stand before the decoder for it to take @caps: nothing, or a parser
@@ -178,7 +200,12 @@ gst_cl_choice_add (
 {
   g_autoptr (GstElementFactory) factory =
       gst_element_factory_find (choice->name);
-  g_autofree gchar *name = name_for_gpu (choice->name, src);
+  g_autoptr (GstStructure) device = ask_for_device (src);
+  g_autofree gchar *name = name_for_gpu (choice->name, device);
+  guint depth = get_usual_depth (choice->caps);
+  /* videoconvert would keep the top 8 of a thermal camera's 16 bits, which
+   * hardly differ across its scene. */
+  gboolean reduces = depth != 8 && device && !takes_16_bits (src);
   g_autoptr (GString) line =
       g_string_new (find_adapter (factory, choice->caps));
 
@@ -187,12 +214,19 @@ gst_cl_choice_add (
   if (choice->turn)
     g_string_append_printf (
         line, CONVERT " ! videoflip video-direction=%d", choice->turn);
-  if (choice->converts || (!choice->turn && !is_plain (choice->caps)))
+  if (choice->converts || (!choice->turn && depth != (reduces ? 10 : 8)))
     g_string_append (line, CONVERT);
+  if (reduces)
+    g_string_append (line, " ! clconvert name=reducer");
 
   GstElement *bin = gst_cl_bin_add (parent, line->str, error);
   g_autoptr (GstElement) decoder =
       bin ? gst_bin_get_by_name (GST_BIN (bin), "decoder") : NULL;
+  g_autoptr (GstElement) reducer =
+      bin ? gst_bin_get_by_name (GST_BIN (bin), "reducer") : NULL;
+  if (reducer)
+    g_object_set (
+        reducer, "device", gst_structure_get_string (device, "device"), NULL);
   if (decoder)
     set_up (decoder, choice);
   if (decoder && g_strv_contains (nvidia_decoders, choice->name))
