@@ -132,13 +132,30 @@ loops_were_cut_short (void)
  * compilers spend no registers on them. */
 #define IS_WHOLE_AND_ALIGNED(p, count, type) \
   (ALIGNED || (!CPU && (count) >= N && (size_t) (p) % sizeof (type) == 0))
-/* The part of a long vector moves in pieces of 16 bytes, as far as those go. */
+/* Of a part of a long vector, as much as can be moves in pieces of 16 bytes.
+ * Then FOR_EACH_LOOSE_BYTE() visits the rest. */
+#if N > 16
 typedef struct __attribute__ ((packed)) {
   uchar16 value;
 } Piece;
-#define PIECES_IN(count, T) (N > 16 ? (count) * (int) sizeof (T) / 16 : 0)
-#define PART_END(count, T) \
-  (N > 16 ? (count) * (int) sizeof (T) : N * (int) sizeof (T))
+#define LOAD_PIECES(part, p, size) \
+  (part).value = 0; \
+  NO_UNROLL \
+  for (int i = 0; i < (size) / 16; i++) \
+  ((Piece *) &(part))[i] = ((global const Piece *) (p))[i]
+#define STORE_PIECES(part, p, size) \
+  NO_UNROLL \
+  for (int i = 0; i < (size) / 16; i++) \
+  ((global Piece *) (p))[i] = ((Piece *) &(part))[i]
+#define FOR_EACH_LOOSE_BYTE(i, part, size) \
+  for (int i = (size) / 16 * 16; i < (size); i++)
+#else
+#define LOAD_PIECES(part, p, size)
+#define STORE_PIECES(part, p, size)
+#define FOR_EACH_LOOSE_BYTE(i, part, size) \
+  for (int i = 0; i < (int) sizeof (part); i++)
+#endif
+
 #define DEFINE_ACCESS(T) \
   typedef struct __attribute__ ((packed)) { \
     T##n value; \
@@ -157,13 +174,9 @@ typedef struct __attribute__ ((packed)) {
       return ((global const Unaligned_##T *) p)->value; \
 \
     Bytes_##T part; \
-    if (N > 16) \
-      part.value = 0; \
+    LOAD_PIECES (part, p, count *(int) sizeof (T)); \
     NO_UNROLL \
-    for (int i = 0; i < PIECES_IN (count, T); i++) \
-      ((Piece *) &part)[i] = ((global const Piece *) p)[i]; \
-    NO_UNROLL \
-    for (int i = 16 * PIECES_IN (count, T); i < PART_END (count, T); i++) \
+    FOR_EACH_LOOSE_BYTE (i, part, count * (int) sizeof (T)) \
       part.bytes[i] = i < count * (int) sizeof (T) ? p[i] : 0; \
     return part.value; \
   } \
@@ -176,11 +189,9 @@ typedef struct __attribute__ ((packed)) {
       ((global Unaligned_##T *) p)->value = value; \
     } else { \
       Bytes_##T part = { value }; \
+      STORE_PIECES (part, p, count *(int) sizeof (T)); \
       NO_UNROLL \
-      for (int i = 0; i < PIECES_IN (count, T); i++) \
-        ((global Piece *) p)[i] = ((Piece *) &part)[i]; \
-      NO_UNROLL \
-      for (int i = 16 * PIECES_IN (count, T); i < PART_END (count, T); i++) { \
+      FOR_EACH_LOOSE_BYTE (i, part, count * (int) sizeof (T)) { \
         if (i < count * (int) sizeof (T)) \
           p[i] = part.bytes[i]; \
       } \

@@ -98,8 +98,9 @@ get_compiler_output (GstClContext *context, cl_program program)
   return g_utf8_make_valid (g_strstrip (text), -1);
 }
 
-/* NVIDIA's compiler calls every text <kernel>, and its messages ignore #line. So
- * this gives them the name and the numbers of the first `#line 1` in @text. */
+/* NVIDIA's compiler calls every text <kernel>, and its messages ignore #line.
+ * So this gives them the name and the numbers of the first `#line 1` in @text.
+ */
 static gchar *
 renumber (const gchar *output, const gchar *text)
 {

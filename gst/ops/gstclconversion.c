@@ -226,6 +226,24 @@ make_bands (
   return gst_cl_grid_for_vectors (job, 1, count, 1);
 }
 
+/* For each of its two rows, a GPU's work-item loads the vectors under its
+ * lanes. It gathers one lane by lane, and loads the last of a row byte by byte.
+ */
+static void
+check_turns (GstClJob *job, const Pass *p, const GstClExtent axes[2])
+{
+  const guint taps = gst_cl_resize_taps (&axes[0]), bytes = 4 * GPU_LANES;
+  const gboolean gathers = p->view.across_x != 1 || p->view.left % 2;
+  guint rows = p->interpolation == GST_CL_INTERPOLATION_ANTIALIAS ?
+      gst_cl_resize_taps (&axes[1]) :
+      2;
+  guint64 vectors =
+      MIN (taps * (GPU_LANES + 1) / 2, (guint) axes[0].length) / GPU_LANES + 2;
+
+  gst_cl_resize_check_fit (job, taps, rows,
+      2 * (rows + 2) * (vectors * (gathers ? GPU_LANES + 2 : 1) + 2 * bytes));
+}
+
 /* Fills in what resize_view() needs, and returns its grid. */
 static GstClGrid
 plan_resizing (GstClJob *job, GstClConversion *state, Pass *p)
@@ -244,10 +262,7 @@ plan_resizing (GstClJob *job, GstClConversion *state, Pass *p)
   if (gst_cl_device_is_cpu (_gst_cl_job_get_device (job)))
     return make_bands (job, state, p, axes);
 
-  /* A work-item has two rows, and a turn for each pixel that it gathers. */
-  if (p->interpolation == GST_CL_INTERPOLATION_ANTIALIAS)
-    gst_cl_resize_check_fit (job, gst_cl_resize_taps (&axes[0]) * GPU_LANES * 2,
-        gst_cl_resize_taps (&axes[1]), 1);
+  check_turns (job, p, axes);
   return grid_over_pairs (job, &p->out);
 }
 

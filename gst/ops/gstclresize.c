@@ -4,10 +4,9 @@
 
 #include <math.h>
 
-/* The turns of all its loops after which llvmpipe silently ends a work-item's,
- * and a bound on those that each column costs beside its rows. */
+/* The turns of all its loops after which llvmpipe silently ends a work-item's.
+ */
 #define LLVMPIPE_TURNS 65535
-#define TURNS_PER_COLUMN 6
 
 GstClSampling
 gst_cl_resize_sampling (const GstClExtent *axis, gint size)
@@ -33,10 +32,10 @@ gst_cl_resize_taps (const GstClExtent *axis)
 }
 
 void
-gst_cl_resize_check_fit (GstClJob *job, guint columns, guint rows, guint parts)
+gst_cl_resize_check_fit (
+    GstClJob *job, guint columns, guint rows, guint64 turns)
 {
-  if (_gst_cl_job_get_device (job)->is_llvmpipe &&
-      columns * (rows / parts + TURNS_PER_COLUMN) > LLVMPIPE_TURNS)
+  if (_gst_cl_job_get_device (job)->is_llvmpipe && turns > LLVMPIPE_TURNS)
     g_set_error (_gst_cl_job_error (job), GST_RESOURCE_ERROR,
         GST_RESOURCE_ERROR_SETTINGS,
         "Mesa's llvmpipe cannot blend %ux%u pixels into one: use a larger "

@@ -14,6 +14,7 @@ GstClSampling gst_cl_resize_sampling (const GstClExtent *axis, gint size);
 /* The most of the frame's pixels that count for an antialiased one. */
 guint gst_cl_resize_taps (const GstClExtent *axis);
 
-/* Fails @job if @parts work-items cannot blend that many pixels into one. */
+/* Fails @job if its device cannot blend that many pixels into one, which takes
+ * a work-item's loops at most @turns. */
 void gst_cl_resize_check_fit (
-    GstClJob *job, guint columns, guint rows, guint parts);
+    GstClJob *job, guint columns, guint rows, guint64 turns);

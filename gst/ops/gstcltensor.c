@@ -10,6 +10,8 @@
 /* The most work-items that share an antialiased pixel: llvmpipe's largest
  * group. */
 #define MOST_PARTS 32
+/* A bound on the turns of loops that each column costs beside its rows. */
+#define TURNS_PER_COLUMN 6
 
 typedef enum {
   RESIZE_LINEAR,
@@ -74,7 +76,8 @@ count_parts (GstClJob *job, const GstClPlacement *placements, guint count)
   while (parts < MOST_PARTS && 4 * parts <= rows)
     parts *= 2;
 
-  gst_cl_resize_check_fit (job, columns, rows, parts);
+  gst_cl_resize_check_fit (
+      job, columns, rows, columns * (rows / parts + TURNS_PER_COLUMN));
   return parts;
 }
 

@@ -74,9 +74,9 @@ class Chains:
         with subprocess.Popen(
             command.split(), stdout=subprocess.PIPE, bufsize=0, cwd=clip.path.parent
         ) as process:
-            pipe = process.stdout
-            assert pipe
-            times = [time.perf_counter() for _ in iter(lambda: pipe.read(1), b"")]
+            times = []
+            while process.stdout and process.stdout.read(1):
+                times.append(time.perf_counter())
         if process.returncode != 0:
             return {}
         names = ", ".join(part.split("=")[0] for part in filters.split(","))

@@ -55,7 +55,7 @@ GST_START_TEST (test_formats)
 
   gst_harness_set_sink_caps_str (rig->harness,
       __i__ % 2 ? "video/x-raw,format=BGRA" : "video/x-raw,format=RGBA");
-  FOR_EACH_AWKWARD_FRAME (rig, picture_formats[__i__]) {
+  FOR_EACH_AWKWARD_FRAME (rig, formats_by_layout[__i__]) {
     const GstVideoFrame *in = &rig->in;
 
     rig_paint (rig, paint_noise, GUINT_TO_POINTER (rig->pushed));
@@ -286,7 +286,7 @@ custom_suite (void)
   Suite *suite;
   TCase *tcase = suite_with_context (&suite, "clkernel");
 
-  tcase_add_loop_test (tcase, test_formats, 0, G_N_ELEMENTS (picture_formats));
+  tcase_add_loop_test (tcase, test_formats, 0, count_formats ());
   tcase_add_test (tcase, test_uniforms_change);
   tcase_add_loop_test (tcase, test_wrong_uniforms, 0, 5);
   tcase_add_test (tcase, test_time_and_saturation);

@@ -85,7 +85,7 @@ static const gchar *const lines[] = {
   "clconvert name=a ! video/x-raw,format=BGRA,width=320,height=180",
   "clblur name=a ! clthreshold",
   "clredact name=a ! clthreshold",
-  CLKERNEL " name=a",
+  (CLKERNEL " name=a"),
   "clmotion name=a",
   "clmotion name=a ! clgmm",
   "clmotion name=a display=true ! videoconvert ! video/x-raw,format=I420",

@@ -78,7 +78,7 @@ GST_START_TEST (test_formats)
 {
   g_autoptr (Rig) rig = rig_new ("clredact margin=0 hold=0 color=0x8020c060");
 
-  FOR_EACH_AWKWARD_FRAME (rig, picture_formats[__i__]) {
+  FOR_EACH_AWKWARD_FRAME (rig, formats_by_layout[__i__]) {
     const gint width = rig->in_info.width, height = rig->in_info.height;
     Box box = { .x = width / 5 + (width > 9) * (rig->pushed % 2),
       .y = height / 6 };
@@ -309,7 +309,7 @@ redact_suite (void)
   Suite *suite;
   TCase *tcase = suite_with_context (&suite, "clredact");
 
-  tcase_add_loop_test (tcase, test_formats, 0, G_N_ELEMENTS (picture_formats));
+  tcase_add_loop_test (tcase, test_formats, 0, count_formats ());
   tcase_add_test (tcase, test_methods);
   tcase_add_test (tcase, test_zones);
   tcase_add_test (tcase, test_margin_and_hold);

@@ -9,7 +9,7 @@
 
 static const gchar *const elements[] = { "clgmm", "clthreshold", "clabsdiff",
   "clhoggradient", "clyuvnorm", "clmorph", "clconvert video-direction=vert",
-  "clblur", "clredact", CLKERNEL, "clblobs", "clmotion" };
+  "clblur", "clredact", (CLKERNEL), "clblobs", "clmotion" };
 #define FIRST_IN_PLACE (G_N_ELEMENTS (elements) - 2)
 
 static gboolean

@@ -124,7 +124,7 @@ def test_install(origin, repository, street, tmp_path):
     check_the_packages(lib, env)
     about = output_of("gst-inspect-1.0", "clvision", env=env)
     assert str(prefix) in about
-    assert "11 elements" in about
+    assert "15 elements" in about
     assert "3 elements" in output_of("gst-inspect-1.0", "clvisionmedia", env=env)
     needs = output_of("readelf", "-d", lib / "gstreamer-1.0" / "libgstclvisionmedia.so")
     assert "libgstreamer" in needs and "OpenCL" not in needs and "libgstcl-" not in needs

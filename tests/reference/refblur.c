@@ -48,5 +48,6 @@ ref_blur (const GstVideoFrame *frame, gint c, gint x, gint y,
   if (!g_str_equal (method, "median"))
     return sum / total;
   qsort (window, count, sizeof *window, compare);
-  return window[count / 2];
+  gint median = window[count / 2];
+  return median;
 }

@@ -8,6 +8,11 @@
 
 extern const gchar *const picture_formats[19];
 
+/* The same, with one of each layout first. count_formats() leaves out the rest,
+ * unless this is the full run. */
+extern const gchar *const formats_by_layout[19];
+guint count_formats (void);
+
 /* 1x1, one column, one row, and odd and nearly aligned sizes. */
 typedef struct {
   gint width, height;
