@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
   /* The bytes in a row, and those from one sample to its neighbour. */
   cl_int length, step;
-  cl_int height;
+  /* The rows, and the first that blur() writes. */
+  cl_int height, top;
   /* 0 or 1 to leave the even or the odd bytes of the output as they are, as
    * the chroma of YUY2 does with its luma. Otherwise -1. */
   cl_int kept;

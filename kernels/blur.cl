@@ -93,8 +93,8 @@ kernel void
 blur (PLANE_ARG (in), PLANE_ARG (out), GstClBlurPlane p,
     global const ushort *weights)
 {
-  DECLARE_CHUNK (
-      chunk, in, p.length, p.height, p.step, p.across.radius, p.down.radius);
+  DECLARE_CHUNK (chunk, in, p.top, p.length, p.height, p.step, p.across.radius,
+      p.down.radius);
   global const ushort *across = weights + p.across.weights,
                       *down = weights + p.down.weights;
   global uchar *row = ROW (out, chunk.y);

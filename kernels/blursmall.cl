@@ -178,17 +178,15 @@ blur_along (const Row *row, bool is_first, bool is_last, const Weights *weights,
         AT (i), AT (i + STEP), AT (i + 2 * STEP));
 }
 
-/* The plane has at least ROWS rows. The last strip overlaps the one above it.
- */
+/* It writes the whole strips, and leaves any rows below those. */
 kernel void
 blur_small (global const uchar *restrict in, long in_offset, int in_stride,
     global uchar *restrict out, long out_offset, int out_stride,
     GstClBlurPlane p, ushort4 across_weights, ushort4 down_weights)
 {
-  const int x = get_global_id (0) * N, strip = get_global_id (1) * ROWS;
-  const int top = LESSER (strip, p.height - ROWS);
+  const int x = get_global_id (0) * N, top = get_global_id (1) * ROWS;
 
-  if (x >= p.length || strip >= p.height)
+  if (x >= p.length || top + ROWS > p.height)
     return;
 
   const bool is_first = x == 0, is_last = x + N == p.length;

@@ -76,7 +76,7 @@ kernel void
 morph (PLANE_ARG (in), PLANE_ARG (out), int width, int height, int radius,
     int fold)
 {
-  DECLARE_CHUNK (chunk, in, width, height, 1, radius, radius);
+  DECLARE_CHUNK (chunk, in, 0, width, height, 1, radius, radius);
   global uchar *row = ROW (out, chunk.y);
 
 #define DOWN(fold, radius) \

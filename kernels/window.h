@@ -42,11 +42,14 @@ find_row (const Chunk *c, int below)
 
 /* Declares the Chunk @name, for a gst_cl_grid_for_windows() over the
  * PLANE_ARG()
- * @in. The window reaches @across samples to each side, and @down rows. */
-#define DECLARE_CHUNK(name, in, bytes, row_count, sample_step, across, down) \
+ * @in from the row @top on. The window reaches @across samples to each side,
+ * and @down rows. */
+#define DECLARE_CHUNK( \
+    name, in, top, bytes, row_count, sample_step, across, down) \
   local LINE_TYPE name##_line[LINE_LENGTH] __attribute__ ((aligned (64))); \
   long name##_rows[CPU ? 2 * LARGEST_RADIUS + 1 : 1]; \
   const Chunk name = place_chunk ((Chunk){ .plane = ROW (in, 0), \
+                                      .y = top, \
                                       .stride = in##_stride, \
                                       .length = bytes, \
                                       .height = row_count, \
@@ -65,7 +68,7 @@ place_chunk (Chunk c, int across, int down)
   const uint per_row = (c.length + CHUNK - 1) / CHUNK, index = get_group_id (0);
   const int from = index % per_row * CHUNK;
 
-  c.y = index / per_row;
+  c.y += index / per_row;
   c.from = KEEP_WHOLE (&c, from);
   c.to = LESSER (from + CHUNK, c.length);
   c.low = c.from - across * c.step;

@@ -101,8 +101,7 @@ static void
 launch_small (GstClJob *job, const cl_ushort *table, const GstClImage *in,
     const GstClImage *out, GstClBlurPlane plane, gboolean runs)
 {
-  const gint strips =
-      (plane.height + GST_CL_BLUR_SMALL_ROWS - 1) / GST_CL_BLUR_SMALL_ROWS;
+  const gint strips = plane.height / GST_CL_BLUR_SMALL_ROWS;
 
   _gst_cl_job_launch (job, &gst_cl_source_blursmall, "blur_small",
       gst_cl_grid_if (runs,
@@ -121,8 +120,6 @@ run_pass (GstClJob *job, const cl_ushort *table, cl_mem weights,
     const GstClImage *in, const GstClImage *out, GstClBlurPlane plane,
     GstClBlurMethod method)
 {
-  const GstClArg *args = GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
-      GST_CL_ARG (plane), GST_CL_ARG (weights));
   gint lanes = gst_cl_lanes (job, 16, 4);
   gboolean is_median = method == GST_CL_BLUR_MEDIAN;
   gboolean has_small = plane.kept < 0 &&
@@ -131,9 +128,16 @@ run_pass (GstClJob *job, const cl_ushort *table, cl_mem weights,
   gboolean is_small = has_small && !is_median &&
       MAX (plane.across.radius, plane.down.radius) <= GST_CL_BLUR_SMALL_RADIUS;
 
+  /* The general kernel takes the rows below the small one's last strip. */
+  if (is_small)
+    plane.top = plane.height - plane.height % GST_CL_BLUR_SMALL_ROWS;
+
+  const GstClArg *args = GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out),
+      GST_CL_ARG (plane), GST_CL_ARG (weights));
   _gst_cl_job_launch (job, &gst_cl_source_blur, "blur",
-      gst_cl_grid_if (!is_median && !is_small,
-          gst_cl_grid_for_windows (job, plane.length, plane.height)),
+      gst_cl_grid_if (!is_median,
+          gst_cl_grid_for_windows (
+              job, plane.length, plane.height - plane.top)),
       args, "-DN=%d", lanes);
   _gst_cl_job_launch (job, &gst_cl_source_blur, "median",
       gst_cl_grid_if (is_median, gst_cl_grid_over (job, in, lanes)), args,
