@@ -44,6 +44,7 @@ open_clip (const gchar *front, const gchar *elements)
   Pipeline *pipeline = pipeline_new ("%s%s ! " SINK, front, elements);
 
   g_object_set (pipeline_get (pipeline, "file"), "location", clip, NULL);
+  pipeline->skips_padding = TRUE;
   return pipeline;
 }
 

@@ -2,6 +2,21 @@
 
 #include "pipeline.h"
 
+/* Sets the bytes from row to row, and those in use, if @pad has NV12. */
+static void
+measure_rows (GstPad *pad, gsize *stride, gsize *used)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  const GstStructure *s = gst_caps_get_structure (caps, 0);
+  gint width;
+
+  if (g_strcmp0 (gst_structure_get_string (s, "format"), "NV12") == 0 &&
+      gst_structure_get_int (s, "width", &width)) {
+    *stride = GST_ROUND_UP_4 (width);
+    *used = width;
+  }
+}
+
 static void
 digest_frame (
     GstElement *sink, GstBuffer *buffer, GstPad *pad, Pipeline *pipeline)
@@ -13,8 +28,14 @@ digest_frame (
 
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
     return;
-  for (gsize i = 0; i < map.size; i++)
-    digest = digest * 31 + map.data[i];
+
+  gsize stride = map.size, used = map.size;
+  if (pipeline->skips_padding)
+    measure_rows (pad, &stride, &used);
+  for (gsize row = 0; row < map.size; row += stride) {
+    for (gsize i = row; i < row + used; i++)
+      digest = digest * 31 + map.data[i];
+  }
   gst_buffer_unmap (buffer, &map);
 
   while ((meta = gst_buffer_iterate_meta_filtered (

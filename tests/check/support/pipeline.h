@@ -15,6 +15,9 @@ typedef struct {
   /* A guint for each frame that SINK could map: a hash of its bytes and boxes,
    * which is 0 for all zeros. Read it when the stream has ended. */
   GArray *digests;
+  /* Leave out what lies between NV12's rows, which stock elements never write.
+   */
+  gboolean skips_padding;
 } Pipeline;
 
 Pipeline *pipeline_new (const gchar *description, ...) G_GNUC_PRINTF (1, 2);
