@@ -27,13 +27,16 @@ static const struct {
   { .element = "clmorph operation=close radius=15", .format = "GRAY8" },
   { .element = "clmorph operation=majority", .format = "GRAY8" },
   { .element = "clblobs min-area=1 max-blobs=3", .format = "GRAY8" },
-  { .element =
-          "clconvert left=1 ! video/x-raw,format=NV12,width=21,height=13" },
-  { .element = "clconvert video-direction=90r ! video/x-raw,format=YUY2" },
-  { .element = "clconvert ! video/x-raw,format=RGBA", .format = "P010_10LE" },
-  { .element = "clconvert ! video/x-raw,format=RGB", .format = "I420_10LE" },
-  { .element =
-          "clconvert interpolation=nearest ! video/x-raw,format=I420,width=67",
+  { .element = "clconvert left=1 ! video/x-raw,format=NV12,width=21,height=13 "
+               "! identity" },
+  { .element = "clconvert video-direction=90r ! video/x-raw,format=YUY2 ! "
+               "identity" },
+  { .element = "clconvert ! video/x-raw,format=RGBA ! identity",
+      .format = "P010_10LE" },
+  { .element = "clconvert ! video/x-raw,format=RGB ! identity",
+      .format = "I420_10LE" },
+  { .element = "clconvert interpolation=nearest ! "
+               "video/x-raw,format=I420,width=67 ! identity",
       .format = "GRAY16_LE" },
   { .element = "clblur" },
   { .element = "clblur radius=31", .format = "BGRx" },
