@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A blur of up to 5 by 5 for a GPU, near the speed of memory. Rows are whole,
- * aligned vectors. A work-item goes down a strip, and keeps five rows in
- * registers. Options: STEP, and HALVES for NVIDIA's 16-bit floats. N is
- * 16. */
+/* A blur of up to 5 by 5 for a GPU, on rows of whole vectors. A work-item goes
+ * down a strip, and keeps five rows in registers. Options: STEP, ALIGNED, and
+ * HALVES for NVIDIA's 16-bit floats. N is 16. */
 
 #include "blur-shared.h"
 #include "vector.h"
@@ -136,17 +135,23 @@ blend (const Weights *w, Pair a, Pair b, Pair middle, Pair d, Pair e)
           w->near, ADD (b, d), multiply_add (w->far, ADD (a, e), (Pair) (0))));
 }
 
+INLINE uint
+load_word (global const uchar *at)
+{
+  return ALIGNED ? *(global const uint *) at : as_uint (vload4 (0, at));
+}
+
 /* At an end of the row, each word of that side is the row's outermost. */
 INLINE Row
 load_row (global const uchar *at, bool is_first, bool is_last)
 {
-  global const uint *words = (global const uint *) at;
-  Row row = { .middle.vector = ((global const Words *) at)->vector };
+  Row row = { .middle.vector = ALIGNED ? *(global const uint4 *) at :
+                                         as_uint4 (load_uchar (at, N)) };
 
   UNROLL
   for (int i = 0; i < SIDE_WORDS; i++) {
-    row.left[i] = words[is_first ? 0 : -1 - i];
-    row.right[i] = words[is_last ? WORDS - 1 : WORDS + i];
+    row.left[i] = load_word (at + 4 * (is_first ? 0 : -1 - i));
+    row.right[i] = load_word (at + 4 * (is_last ? WORDS - 1 : WORDS + i));
   }
   return row;
 }
@@ -219,6 +224,10 @@ blur_small (global const uchar *restrict in, long in_offset, int in_stride,
     UNROLL
     for (int i = 0; i < WORDS; i++)
       result.at[i] = round_pairs (DOWN (2 * i), DOWN (2 * i + 1));
-    ((global Words *) (ROW (out, top + j - 4) + x))->vector = result.vector;
+    global uchar *to = ROW (out, top + j - 4) + x;
+    if (ALIGNED)
+      *(global uint4 *) to = result.vector;
+    else
+      store_uchar (as_uchar16 (result.vector), to, N);
   }
 }

@@ -104,14 +104,15 @@ launch_small (GstClJob *job, const cl_ushort *table, const GstClImage *in,
   const gint strips = plane.height / GST_CL_BLUR_SMALL_ROWS;
 
   _gst_cl_job_launch (job, &gst_cl_source_blursmall, "blur_small",
-      gst_cl_grid_if (runs,
+      gst_cl_grid_if (runs && strips > 0,
           gst_cl_grid_for_vectors (job, plane.length, strips, SMALL_LANES)),
       GST_CL_ARGS (GST_CL_PLANE (in), GST_CL_PLANE (out), GST_CL_ARG (plane),
           { .size = sizeof (cl_ushort4),
               .value = table + plane.across.weights },
           { .size = sizeof (cl_ushort4), .value = table + plane.down.weights }),
-      "-DN=%d -DSTEP=%d -DHALVES=%d", SMALL_LANES, plane.step,
-      _gst_cl_job_get_device (job)->nvidia_generation >= FAST_HALVES);
+      "-DN=%d -DSTEP=%d -DHALVES=%d -DALIGNED=%d", SMALL_LANES, plane.step,
+      _gst_cl_job_get_device (job)->nvidia_generation >= FAST_HALVES,
+      gst_cl_image_is_aligned (job, in) && gst_cl_image_is_aligned (job, out));
 }
 
 /* The kernels that other settings would need are compiled too. */
@@ -122,9 +123,9 @@ run_pass (GstClJob *job, const cl_ushort *table, cl_mem weights,
 {
   gint lanes = gst_cl_lanes (job, 16, 4);
   gboolean is_median = method == GST_CL_BLUR_MEDIAN;
-  gboolean has_small = plane.kept < 0 &&
-      plane.height >= GST_CL_BLUR_SMALL_ROWS &&
-      gst_cl_image_is_aligned (job, in) && gst_cl_image_is_aligned (job, out);
+  /* The two kernels round differently, so strides have no say in the choice. */
+  gboolean has_small = !gst_cl_device_is_cpu (_gst_cl_job_get_device (job)) &&
+      plane.kept < 0 && plane.length % SMALL_LANES == 0;
   gboolean is_small = has_small && !is_median &&
       MAX (plane.across.radius, plane.down.radius) <= GST_CL_BLUR_SMALL_RADIUS;
 

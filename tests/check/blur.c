@@ -79,7 +79,8 @@ GST_START_TEST (test_long_rows)
 }
 GST_END_TEST;
 
-/* A GPU has another kernel for small windows on aligned rows. */
+/* A GPU has another kernel for small windows on rows of whole vectors, in a
+ * form for aligned ones and a form for any. */
 GST_START_TEST (test_aligned_rows)
 {
   static const gchar *const formats[] = { "NV12", "Y42B", "RGB", "BGRA",
@@ -89,9 +90,9 @@ GST_START_TEST (test_aligned_rows)
   rig->unguarded = TRUE;
   for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
     rig_set_input (rig, formats[i], 96, 53);
-    for (guint turn = 0; turn < 8; turn++) {
-      rig->pushed = PACKING_COUNT * (rig->pushed / PACKING_COUNT + 1);
-      check (rig, methods[turn % 2], 1 + turn / 2, 0);
+    for (guint turn = 0; turn < 7; turn++) {
+      rig->pushed = turn < 6 ? 2 * PACKING_COUNT * turn : PACKING_PADDED;
+      check (rig, methods[turn % 2], 1 + (turn + 1) % 3, 0);
     }
   }
 }
