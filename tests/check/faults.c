@@ -16,10 +16,6 @@ static const gchar *const pipelines[] = {
   "clthreshold ! " SINK,
   SOURCE "clgmm ! clmorph operation=dilate ! clblobs ! clabsdiff ! "
          "clhoggradient ! clthreshold ! clyuvnorm ! " SINK,
-  "videotestsrc pattern=ball num-buffers=3 ! "
-  "video/x-raw,format=GRAY16_LE,width=48,height=32 ! clconvert ! "
-  "video/x-raw,width=24,height=16 ! clblur ! " CLKERNEL
-  " ! clredact zones=0,0,0.5,0.5 ! " SINK,
   /* Foreign memory, and regions. */
   SOURCE "identity drop-allocation=true ! clmotion analysis-width=24 "
          "ignore=0,0,0.1,0.1 display=true ! " SINK,
@@ -30,6 +26,11 @@ static const gchar *const pipelines[] = {
   "videotestsrc pattern=ball num-buffers=1 ! "
   "video/x-raw,format=RGB,width=48,height=32 ! "
   "identity drop-allocation=true ! d.reference",
+  /* Only in the full run. */
+  "videotestsrc pattern=ball num-buffers=3 ! "
+  "video/x-raw,format=GRAY16_LE,width=48,height=32 ! clconvert ! "
+  "video/x-raw,width=24,height=16 ! clblur ! " CLKERNEL
+  " ! clredact zones=0,0,0.5,0.5 ! " SINK,
 };
 
 /* A sync handler that notes whether the fault came before the end. */
@@ -217,7 +218,8 @@ faults_suite (void)
   Suite *suite;
   TCase *tcase = suite_without_context (&suite, "faults");
 
-  tcase_add_loop_test (tcase, test_every_call, 0, G_N_ELEMENTS (pipelines));
+  tcase_add_loop_test (tcase, test_every_call, 0,
+      G_N_ELEMENTS (pipelines) - !g_getenv ("CLVISION_FULL"));
   tcase_add_loop_test (tcase, test_application_calls, 0, 3);
   tcase_add_test (tcase, test_an_unfilled_frame_goes_no_further);
   tcase_add_test (tcase, test_a_failure_while_stopped);

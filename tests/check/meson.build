@@ -112,7 +112,8 @@ foreach name : host_tests
 endforeach
 
 # The routine run has each of these on the other path only.
-second_paths = ['absdiff-discrete', 'faults-unified', 'gmm-discrete', 'gradient-discrete',
+second_paths = ['absdiff-discrete', 'blur-discrete', 'convert-discrete',
+  'faults-unified', 'gmm-discrete', 'gradient-discrete',
   'motion-discrete', 'outdoors-discrete', 'robust-discrete', 'soak-discrete', 'tensor-discrete',
   'tensorbatch-discrete', 'tensorinput-discrete', 'threshold-discrete']
 

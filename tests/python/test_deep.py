@@ -27,7 +27,7 @@ def thermal(path, warmth):
     return path
 
 
-@pytest.mark.parametrize("warmth", [0, 120, 5000])
+@pytest.mark.parametrize("warmth", [0, 120, pytest.param(5000, marks=pytest.mark.full)])
 def test_a_thermal_cameras_walker(warmth, tmp_path):
     need("avdec_ffv1")
     clip = thermal(tmp_path / "thermal.mkv", warmth)

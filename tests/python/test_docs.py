@@ -57,9 +57,9 @@ def camera(street):
     loop.quit()
 
 
-def expect_event(script):
+def expect_event(script, folder):
     with subprocess.Popen(
-        ["bash", "-c", f"exec {script}"], stdout=subprocess.PIPE, bufsize=0
+        ["bash", "-c", f"exec {script}"], stdout=subprocess.PIPE, bufsize=0, cwd=folder
     ) as run:
         log, deadline = b"", time.monotonic() + 60
         while b"motion_begin" not in log and time.monotonic() < deadline and run.poll() is None:
@@ -92,7 +92,7 @@ def count_frames(path):
 def test_launch_line(script, street, still, tmp_path, request):
     need("x264enc", "avdec_h264")
     if CAMERA in script:
-        expect_event(script.replace(CAMERA, request.getfixturevalue("camera")))
+        expect_event(script.replace(CAMERA, request.getfixturevalue("camera")), tmp_path)
         return
 
     if "yolox_nano.onnx" in script:

@@ -10,16 +10,17 @@ const gchar *const picture_formats[] = { "NV12", "NV21", "I420", "YV12", "Y42B",
   "Y444", "YUY2", "UYVY", "GRAY8", "RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR",
   "RGBA", "BGRA", "ARGB", "ABGR" };
 
-const gchar *const formats_by_layout[] = { "NV21", "I420", "Y444", "UYVY",
-  "GRAY8", "BGR", "ARGB", "NV12", "YV12", "Y42B", "YUY2", "RGB", "RGBx", "BGRx",
+const gchar *const formats_by_layout[] = { "NV12", "ARGB", "UYVY", "GRAY8",
+  "I420", "Y444", "BGR", "NV21", "YV12", "Y42B", "YUY2", "RGB", "RGBx", "BGRx",
   "xRGB", "xBGR", "RGBA", "BGRA", "ABGR" };
-#define LAYOUTS 7
+/* Each layout is another program to compile. */
+#define ROUTINE_LAYOUTS 4
 
 guint
 count_formats (void)
 {
   return g_getenv ("CLVISION_FULL") ? G_N_ELEMENTS (formats_by_layout) :
-                                      LAYOUTS;
+                                      ROUTINE_LAYOUTS;
 }
 
 const Size awkward_sizes[] = { { 1, 1 }, { 1, 37 }, { 37, 1 }, { 64, 6 },

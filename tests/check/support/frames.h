@@ -8,7 +8,7 @@
 
 extern const gchar *const picture_formats[19];
 
-/* The same, with one of each layout first. count_formats() leaves out the rest,
+/* The same, with one of each layout first. count_formats() gives only a few,
  * unless this is the full run. */
 extern const gchar *const formats_by_layout[19];
 guint count_formats (void);
