@@ -23,28 +23,13 @@ leave_out (const GstCaps *caps, const gchar *const *fields)
   return rest;
 }
 
-/* What the other pad's template and @filter leave of @caps. */
-static GstCaps *
-restrict_caps (GstBaseTransform *trans, GstPadDirection direction,
-    GstCaps *caps, GstCaps *filter)
-{
-  g_autoptr (GstCaps) template = gst_pad_get_pad_template_caps (
-      direction == GST_PAD_SINK ? trans->srcpad : trans->sinkpad);
-  g_autoptr (GstCaps) allowed =
-      gst_caps_intersect_full (caps, template, GST_CAPS_INTERSECT_FIRST);
-
-  return filter ?
-      gst_caps_intersect_full (filter, allowed, GST_CAPS_INTERSECT_FIRST) :
-      g_steal_pointer (&allowed);
-}
-
 GstCaps *
 gst_cl_keep_format (GstBaseTransform *trans, GstPadDirection direction,
     GstCaps *caps, GstCaps *filter)
 {
   g_autoptr (GstCaps) same = leave_out (caps, (const gchar *[]){ NULL });
 
-  return restrict_caps (trans, direction, same, filter);
+  return _gst_cl_filter_narrow_caps (trans, direction, same, filter);
 }
 
 GstCaps *
@@ -57,7 +42,7 @@ gst_cl_free_format (GstBaseTransform *trans, GstPadDirection direction,
       gst_caps_merge (leave_out (caps, (const gchar *[]){ NULL }),
           _gst_cl_caps_with_format (resized, NULL));
 
-  return restrict_caps (trans, direction, all, filter);
+  return _gst_cl_filter_narrow_caps (trans, direction, all, filter);
 }
 
 /* What going from one format to another costs, as a rank. Each loss outweighs

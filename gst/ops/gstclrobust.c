@@ -102,7 +102,7 @@ over_cells (Pass *pass, gint lanes)
 static GstClGrid
 after_first (Pass *pass, GstClGrid grid)
 {
-  return pass->pace.frame > 1 ? grid : gst_cl_grid_empty (grid);
+  return gst_cl_grid_if (pass->pace.frame > 1, grid);
 }
 
 static void

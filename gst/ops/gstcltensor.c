@@ -151,7 +151,7 @@ gst_cl_tensor_run_batch (GstClJob *job, GstClTensor *state,
     if (k != chosen && !new_caps)
       continue;
     _gst_cl_job_launch (job, &gst_cl_source_tensor, kernel_names[k],
-        k == chosen ? grid : gst_cl_grid_empty (grid),
+        gst_cl_grid_if (k == chosen, grid),
         GST_CL_ARGS (GST_CL_PICTURE (&picture), GST_CL_ARG (out->mem),
             GST_CL_ARG ((cl_long){ out->offset }), GST_CL_ARG (width),
             GST_CL_ARG (height), GST_CL_ARG (convert), GST_CL_ARG (terms.pad),
