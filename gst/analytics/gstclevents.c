@@ -26,6 +26,8 @@ typedef struct {
   /* The last frame on which it would have, and the last that had it. */
   GstClMoment held;
   GstClockTime seen;
+  /* It has a label for now, and `only` would take it if it went as it is. */
+  gboolean has_name, is_wanted;
 } Unnamed;
 
 struct _GstClEventFinder {
@@ -52,7 +54,7 @@ struct _GstClEventFinder {
   Frame waiting;
   /* The event began on a frame whose time is in doubt. */
   gboolean began_in_doubt;
-  /* Of Unnamed, if `only` takes those that go without a label. */
+  /* Of Unnamed. */
   GArray *unnamed;
 };
 
@@ -208,6 +210,23 @@ date (const GstClEventFinder *self, const Frame *frame,
   return self->has_after ? &self->after : &frame->when;
 }
 
+/* Dates @begin back to the objects that are likely to join its event once they
+ * have their labels, since it cannot be moved after it has been told. */
+static void
+date_back (
+    const GstClEventFinder *self, GstClEventNotice *begin, GstClockTime now)
+{
+  for (guint i = 0; i < self->unnamed->len; i++) {
+    const Unnamed *object = &g_array_index (self->unnamed, Unnamed, i);
+    GstClockTime since = object->begin.when.elapsed;
+
+    if (object->is_wanted && since < begin->when.elapsed &&
+        now - since <= GST_CL_LONGEST_PAST &&
+        (self->finish.event == 0 || since > self->finish.when.elapsed))
+      begin->when = object->begin.when;
+  }
+}
+
 static void
 prepare_begin (
     GstClEventFinder *self, const GstClEventParams *params, const Frame *frame)
@@ -231,6 +250,7 @@ prepare_begin (
     if (when->elapsed == earliest)
       add_box (&self->begin, &frame->view, object, box);
   }
+  date_back (self, &self->begin, frame->when.elapsed);
 }
 
 static gboolean
@@ -263,6 +283,15 @@ gap_has_passed (const GstClEventFinder *self, const GstClEventParams *params,
   /* However slow the stream, two frames in a row are one event. */
   if (held && self->streak > 0 && !frame->after_hole)
     return FALSE;
+  /* An object that came within the gap may yet get a label that bridges it. */
+  for (guint i = 0; quiet < GST_CL_LONGEST_PAST && i < self->unnamed->len;
+       i++) {
+    const Unnamed *object = &g_array_index (self->unnamed, Unnamed, i);
+
+    if (object->begin.when.elapsed <= self->finish.when.elapsed + gap &&
+        !(held && object->has_name))
+      return FALSE;
+  }
   return held ? quiet > gap : quiet >= gap;
 }
 
@@ -339,7 +368,7 @@ count (
   self->previous = g_array_ref (objects);
 }
 
-/* Reports an object that has gone without a label, late. */
+/* Counts the time for which an object has waited, late. */
 static void
 admit (GstClEventFinder *self, Unnamed *object)
 {
@@ -358,6 +387,7 @@ admit (GstClEventFinder *self, Unnamed *object)
           object->held;
     if (object->seen + GONE - begin->when.elapsed > GST_CL_LONGEST_PAST)
       begin->when = object->held;
+    date_back (self, begin, object->seen + GONE);
     begin->event = self->finish.event + 1;
     start_notice (&self->finish, GST_CL_EVENT_FINISH, begin->event);
     self->open = TRUE;
@@ -371,34 +401,44 @@ admit (GstClEventFinder *self, Unnamed *object)
     self->notify (begin, self->data);
 }
 
-/* Admits those that were last seen before @time. */
+/* Ends the wait of the object at @index. */
+static void
+stop_waiting (GstClEventFinder *self, guint index, gboolean admits)
+{
+  Unnamed object = g_array_index (self->unnamed, Unnamed, index);
+
+  /* First, since the notice may lead to a reset. */
+  g_array_remove_index (self->unnamed, index);
+  if (admits)
+    admit (self, &object);
+  clear_notice (&object.begin);
+}
+
+/* Settles those that were last seen before @time. */
 static void
 admit_gone (GstClEventFinder *self, GstClockTime time)
 {
   for (guint i = 0; i < self->unnamed->len; i++) {
-    Unnamed object = g_array_index (self->unnamed, Unnamed, i);
+    const Unnamed *object = &g_array_index (self->unnamed, Unnamed, i);
 
-    if (object.seen + GONE > time)
-      continue;
-    /* First, since the notice may lead to a reset. */
-    g_array_remove_index (self->unnamed, i--);
-    admit (self, &object);
-    clear_notice (&object.begin);
+    if (object->seen + GONE <= time)
+      stop_waiting (self, i--, object->is_wanted);
   }
 }
 
 static void
 note_unnamed (GstClEventFinder *self, const GstClEventParams *params,
-    const Frame *frame, const GstClObject *object, gboolean waits)
+    const Frame *frame, const GstClObject *object, gboolean takes)
 {
-  gboolean would_hold = waits && holds (params, &frame->view, object);
+  gboolean waits = !takes && object->label.pending,
+           would_hold = holds (params, &frame->view, object);
   guint i = 0;
 
   while (i < self->unnamed->len &&
       g_array_index (g_array_index (self->unnamed, Unnamed, i).begin.ids, gint,
           0) != object->id)
     i++;
-  if (i == self->unnamed->len && !would_hold)
+  if (i == self->unnamed->len && !(waits && would_hold))
     return;
   if (i == self->unnamed->len) {
     Unnamed new = { 0 };
@@ -412,12 +452,15 @@ note_unnamed (GstClEventFinder *self, const GstClEventParams *params,
 
   Unnamed *unnamed = &g_array_index (self->unnamed, Unnamed, i);
   unnamed->seen = frame->when.elapsed;
-  if (would_hold)
+  unnamed->has_name = object->label.name != NULL;
+  unnamed->is_wanted =
+      gst_cl_only_takes (frame->view.only, &object->label, TRUE);
+  g_array_index (unnamed->begin.labels, GstClLabel, 0) = object->label;
+  if (waits && would_hold)
     unnamed->held = frame->when;
-  if (!waits) {
-    clear_notice (&unnamed->begin);
-    g_array_remove_index (self->unnamed, i);
-  }
+  /* One that still holds begins an event as any other does. */
+  if (!waits)
+    stop_waiting (self, i, takes && (self->open || !would_hold));
 }
 
 /* The objects of @frame that its filter takes. The others are as if they were
@@ -436,8 +479,7 @@ filter_objects (
     if (takes)
       g_array_append_vals (taken, object, 1);
     if (gst_cl_object_has_id (object))
-      note_unnamed (self, params, frame, object,
-          !takes && gst_cl_only_takes (view->only, &object->label, TRUE));
+      note_unnamed (self, params, frame, object, takes);
   }
   return taken;
 }
