@@ -2,15 +2,33 @@
 
 #include "gstcllabel.h"
 
-/* Each category's name, and then COCO's labels that are in it. */
-static const gchar *const members[GST_CL_CATEGORY_COUNT][12] = {
-  [GST_CL_CATEGORY_UNKNOWN] = { "unknown" },
-  [GST_CL_CATEGORY_PERSON] = { "person" },
-  [GST_CL_CATEGORY_VEHICLE] = { "vehicle", "bicycle", "car", "motorcycle",
-      "bus", "truck", "train", "boat" },
-  [GST_CL_CATEGORY_ANIMAL] = { "animal", "bird", "cat", "dog", "horse", "sheep",
-      "cow", "elephant", "bear", "zebra", "giraffe" },
-  [GST_CL_CATEGORY_OTHER] = { "other" },
+#define WORDS(...) ((const gchar *const[]){ __VA_ARGS__, NULL })
+
+/* Each category's name, and then the labels that are in it: those of COCO, of
+ * Pascal VOC, of VisDrone, and the usual ones of Open Images. */
+static const gchar *const *const members[GST_CL_CATEGORY_COUNT] = {
+  [GST_CL_CATEGORY_UNKNOWN] = WORDS ("unknown"),
+  [GST_CL_CATEGORY_PERSON] = WORDS ("person", "pedestrian", "people", "man",
+      "woman", "boy", "girl", "human", "human body", "human head", "human face",
+      "human hair", "human arm", "human hand", "human leg", "human foot"),
+  [GST_CL_CATEGORY_VEHICLE] = WORDS ("vehicle", "bicycle", "car", "motorcycle",
+      "bus", "truck", "train", "boat", "motorbike", "van", "tricycle",
+      "awning-tricycle", "motor", "land vehicle", "ambulance", "taxi",
+      "limousine", "cart", "golf cart", "segway", "unicycle", "snowmobile",
+      "snowplow", "watercraft", "barge", "canoe", "gondola", "jet ski"),
+  [GST_CL_CATEGORY_ANIMAL] = WORDS ("animal", "bird", "cat", "dog", "horse",
+      "sheep", "cow", "elephant", "bear", "zebra", "giraffe", "mammal",
+      "carnivore", "alpaca", "antelope", "armadillo", "bat (animal)",
+      "brown bear", "bull", "camel", "cattle", "cheetah", "deer", "fox", "goat",
+      "hamster", "hedgehog", "hippopotamus", "jaguar (animal)", "kangaroo",
+      "koala", "leopard", "lion", "lynx", "monkey", "mouse", "mule", "otter",
+      "panda", "pig", "polar bear", "porcupine", "rabbit", "raccoon",
+      "red panda", "rhinoceros", "skunk", "squirrel", "tiger", "blue jay",
+      "canary", "chicken", "duck", "eagle", "falcon", "goose", "magpie",
+      "ostrich", "owl", "parrot", "penguin", "raven", "sparrow", "swan",
+      "turkey", "woodpecker", "reptile", "crocodile", "frog", "lizard", "snake",
+      "tortoise", "turtle", "fish", "insect", "bee", "butterfly", "spider"),
+  [GST_CL_CATEGORY_OTHER] = WORDS ("other"),
 };
 
 const gchar *
@@ -64,72 +82,31 @@ gst_cl_only_parse (const gchar *text)
 }
 
 gboolean
+gst_cl_only_doubts (GStrv filter, const GstClLabel *label)
+{
+  if (!label->name)
+    return TRUE;
+  if (!g_str_equal (label->name, gst_cl_category_name (label->category)))
+    return FALSE;
+  while (filter && *filter && gst_cl_category_of (*filter) != label->category)
+    filter++;
+  return filter && *filter;
+}
+
+gboolean
 gst_cl_only_takes (GStrv filter, const GstClLabel *label, gboolean has_gone)
 {
+  const gchar *const *words = (const gchar *const *) filter;
+
   if (!filter)
     return TRUE;
-  if (!label->name && label->pending && !has_gone)
-    return FALSE;
 
   g_autofree gchar *name = gst_cl_only_fold (gst_cl_label_name (label));
-  return g_strv_contains ((const gchar *const *) filter, name) ||
-      g_strv_contains ((const gchar *const *) filter,
-          gst_cl_category_name (label->category));
-}
-
-typedef struct {
-  const gchar *label;
-  guint count;
-} Kind;
-
-static gint
-commonest_first (gconstpointer one, gconstpointer other)
-{
-  const Kind *a = one, *b = other;
-
-  /* Those with no label come last. */
-  if (!a->label || !b->label)
-    return !a->label - !b->label;
-  return a->count != b->count ? (a->count > b->count ? -1 : 1) :
-                                g_strcmp0 (a->label, b->label);
-}
-
-/* A user's own labels may be in any language, so only known ones get a plural.
- */
-static void
-append_kind (GString *text, const Kind *kind)
-{
-  const gchar *word = kind->label ? kind->label : "object", *ending = "";
-
-  if (kind->count > 1 && g_ascii_strcasecmp (word, "person") == 0)
-    word = "people";
-  else if (kind->count > 1 &&
-      (!kind->label || gst_cl_category_of (word) != GST_CL_CATEGORY_OTHER))
-    ending = g_str_equal (word, "sheep") ? "" :
-        g_str_has_suffix (word, "s")     ? "es" :
-                                           "s";
-  g_string_append_printf (
-      text, "%s%u %s%s", text->len ? ", " : "", kind->count, word, ending);
-}
-
-gchar *
-gst_cl_labels_describe (const GArray *labels)
-{
-  g_autoptr (GArray) kinds = g_array_new (FALSE, FALSE, sizeof (Kind));
-  GString *text = g_string_new (NULL);
-
-  for (guint i = 0; i < labels->len; i++) {
-    Kind kind = { .label = g_array_index (labels, GstClLabel, i).name };
-    guint k = 0;
-
-    while (k < kinds->len && g_array_index (kinds, Kind, k).label != kind.label)
-      k++;
-    if (k == kinds->len)
-      g_array_append_val (kinds, kind);
-    g_array_index (kinds, Kind, k).count++;
-  }
-  g_array_sort (kinds, commonest_first);
-  for (guint k = 0; k < kinds->len; k++)
-    append_kind (text, &g_array_index (kinds, Kind, k));
-  return g_string_free (text, FALSE);
+  if (label->name &&
+      (g_strv_contains (words, name) ||
+          g_strv_contains (words, gst_cl_category_name (label->category))))
+    return TRUE;
+  return (has_gone || !label->pending) &&
+      g_strv_contains (words, gst_cl_category_name (GST_CL_CATEGORY_UNKNOWN)) &&
+      gst_cl_only_doubts (filter, label);
 }

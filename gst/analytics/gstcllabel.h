@@ -38,12 +38,14 @@ const gchar *gst_cl_label_name (const GstClLabel *label);
  * everything. */
 GStrv gst_cl_only_parse (const gchar *text);
 
-/* Whether @filter takes an object. One that @has_gone will get no label. */
+/* Whether @label says too little for @filter: it has no name, or it is only
+ * "vehicle" where @filter asks for a car. */
+gboolean gst_cl_only_doubts (GStrv filter, const GstClLabel *label);
+
+/* Whether @filter takes an object. Its word `unknown` takes one that it doubts,
+ * once that is settled or @has_gone. */
 gboolean gst_cl_only_takes (
     GStrv filter, const GstClLabel *label, gboolean has_gone);
 
 /* @word as a filter has it. */
 gchar *gst_cl_only_fold (const gchar *word);
-
-/* An array of GstClLabel in words, such as "2 people, 1 car". */
-gchar *gst_cl_labels_describe (const GArray *labels);

@@ -395,8 +395,9 @@ has_other_label (const GArray *objects, GStrv labels)
 {
   for (guint i = 0; objects && i < objects->len; i++) {
     const gchar *name = g_array_index (objects, GstClObject, i).label.name;
+    g_autofree gchar *word = name ? gst_cl_only_fold (name) : NULL;
 
-    if (name && !g_strv_contains ((const gchar *const *) labels, name))
+    if (word && !can_match (word, labels))
       return TRUE;
   }
   return FALSE;

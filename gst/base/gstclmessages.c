@@ -103,6 +103,76 @@ array_of_labels (const GArray *labels, gboolean categories)
   return array_of_names (names);
 }
 
+typedef struct {
+  const gchar *label;
+  guint count;
+} Kind;
+
+static gint
+commonest_first (gconstpointer one, gconstpointer other)
+{
+  const Kind *a = one, *b = other;
+
+  /* Those with no label come last. */
+  if (!a->label || !b->label)
+    return !a->label - !b->label;
+  return a->count != b->count ? (a->count > b->count ? -1 : 1) :
+                                g_strcmp0 (a->label, b->label);
+}
+
+/* A user's own labels may be in any language, so only known ones get a plural.
+ */
+static void
+append_kind (GString *text, const Kind *kind)
+{
+  static const gchar *const irregular[][2] = { { "person", "people" },
+    { "people", "people" }, { "man", "men" }, { "woman", "women" },
+    { "human body", "human bodies" }, { "human foot", "human feet" },
+    { "sheep", "sheep" }, { "cattle", "cattle" }, { "deer", "deer" },
+    { "fish", "fish" }, { "mouse", "mice" }, { "goose", "geese" },
+    { "canary", "canaries" }, { "butterfly", "butterflies" },
+    { "ostrich", "ostriches" }, { "bat (animal)", "bats" },
+    { "jaguar (animal)", "jaguars" } };
+  const gchar *word = kind->label ? kind->label : "object", *ending = "";
+
+  if (kind->count > 1 &&
+      (!kind->label || gst_cl_category_of (word) != GST_CL_CATEGORY_OTHER))
+    ending = g_str_has_suffix (word, "s") || g_str_has_suffix (word, "x") ?
+        "es" :
+        "s";
+  for (guint i = 0; *ending && i < G_N_ELEMENTS (irregular); i++) {
+    if (g_ascii_strcasecmp (word, irregular[i][0]) == 0) {
+      word = irregular[i][1];
+      ending = "";
+    }
+  }
+  g_string_append_printf (
+      text, "%s%u %s%s", text->len ? ", " : "", kind->count, word, ending);
+}
+
+/* An array of GstClLabel in words, such as "2 people, 1 car". */
+static gchar *
+describe_labels (const GArray *labels)
+{
+  g_autoptr (GArray) kinds = g_array_new (FALSE, FALSE, sizeof (Kind));
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < labels->len; i++) {
+    Kind kind = { .label = g_array_index (labels, GstClLabel, i).name };
+    guint k = 0;
+
+    while (k < kinds->len && g_array_index (kinds, Kind, k).label != kind.label)
+      k++;
+    if (k == kinds->len)
+      g_array_append_val (kinds, kind);
+    g_array_index (kinds, Kind, k).count++;
+  }
+  g_array_sort (kinds, commonest_first);
+  for (guint k = 0; k < kinds->len; k++)
+    append_kind (text, &g_array_index (kinds, Kind, k));
+  return g_string_free (text, FALSE);
+}
+
 GstStructure *
 gst_cl_message_new_motion (const GstClEventNotice *notice, gboolean with_labels)
 {
@@ -124,7 +194,7 @@ gst_cl_message_new_motion (const GstClEventNotice *notice, gboolean with_labels)
     take_field (s, "categories", array_of_labels (notice->labels, TRUE));
   }
   if (with_labels && notice->kind == GST_CL_EVENT_FINISH) {
-    g_autofree gchar *words = gst_cl_labels_describe (notice->labels);
+    g_autofree gchar *words = describe_labels (notice->labels);
 
     gst_structure_set (s, "description", G_TYPE_STRING, words, NULL);
   }

@@ -96,7 +96,8 @@ static gboolean
 is_chosen (GstClRedact *self, const GstClObject *object)
 {
   return gst_cl_only_takes (self->filter, &object->label, FALSE) ||
-      (!object->label.name && !self->current.params.invert);
+      (gst_cl_only_doubts (self->filter, &object->label) &&
+          !self->current.params.invert);
 }
 
 static gboolean

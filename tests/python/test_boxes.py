@@ -112,12 +112,60 @@ def walk(label_from, label, frames=25, rest=30):
     )
 
 
+def passing(film, number, frames, label, known_from):
+    """Adds a thing whose label comes on the frame `known_from`."""
+    for n in frames:
+        given = {"label": label} if n >= known_from else {"label": "unknown", "settled": False}
+        film[n].append(Box(number, 5 * (n - frames[0]), 40 * number, **given))
+
+
+@pytest.mark.parametrize(
+    ("only", "label", "known_from", "wanted"),
+    [
+        ("person", "person", 45, [(5, 49)]),
+        ("person,unknown", "unknown", 45, [(5, 49)]),
+        ("person,unknown", "unknown", 99, [(5, 49)]),
+        ("person,unknown", "cat", 45, [(5, 14)]),
+        ("person", "unknown", 99, [(5, 14)]),
+    ],
+)
+def test_waiting_for_a_label_parts_no_event(only, label, known_from, wanted):
+    film = [[] for _ in range(95)]
+    passing(film, 1, range(5, 15), "person", 0)
+    passing(film, 2, range(25, 50), label, known_from)
+    assert [span[:2] for span in spans(show(f"clevents only={only}", film)[0])] == wanted
+
+
+def test_an_event_includes_who_came_first_but_was_named_last():
+    film = [[] for _ in range(70)]
+    passing(film, 1, range(5, 20), "unknown", 99)
+    passing(film, 2, range(25, 35), "person", 0)
+    found = spans(show("clevents only=person,unknown", film)[0])
+    assert found == [(5, 34, ["person", "unknown"])]
+
+
+def test_a_label_that_comes_after_its_object_has_left_the_zone():
+    film = [[] for _ in range(60)]
+    passing(film, 1, range(5, 35), "person", 30)
+    found = spans(show('clevents only=person watch="0,0,0.24,1"', film)[0])
+    assert found == [(5, 16, ["person"])]
+
+
+def test_descriptions():
+    words = ["Man", "Man", "deer", "deer", "bus", "bus", "van", "van", "Kran", "Kran", "fox"]
+    structures, _ = show("clevents", [[Box(n, 9, 9, label=w) for n, w in enumerate(words, 1)]])
+    assert structures[-1]["description"] == "2 Kran, 2 men, 2 buses, 2 deer, 2 vans, 1 fox"
+
+
 @pytest.mark.parametrize(
     ("only", "label", "wanted"),
     [
         ("PERSON", "person", [(5, 29, ["person"])]),
         ("vehicle", "car", [(5, 29, ["car"])]),
         ("person", "cat", []),
+        ("bus,unknown", "vehicle", [(5, 29, ["vehicle"])]),
+        ("bus", "vehicle", []),
+        ("person,unknown", "vehicle", []),
         ("unknown", "cat", []),
         ("unknown", "unknown", [(5, 29, ["unknown"])]),
     ],
