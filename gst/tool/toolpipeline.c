@@ -167,6 +167,7 @@ read_objects (GstSample *frame)
           G_TYPE_DOUBLE, &o.bottom, NULL);
       gst_structure_get_int (link->data, "id", &o.id);
       gst_structure_get_boolean (link->data, "moving", &o.moving);
+      gst_structure_get_double (link->data, "age", &o.age);
       if (gst_structure_has_name (link->data, "classification")) {
         o.label = gst_structure_get_string (link->data, "label");
         o.category = gst_structure_get_string (link->data, "category");

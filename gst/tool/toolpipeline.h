@@ -17,6 +17,8 @@ typedef struct {
   gint id;
   gboolean moving;
   gdouble left, top, right, bottom;
+  /* The seconds since it appeared. */
+  gdouble age;
   /* Interned. Both are "unknown" if it has no label. */
   const gchar *label, *category;
 } ToolObject;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """gst-clvision-1.0 on files as people have them, and the clips and pictures that it makes."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -124,6 +125,22 @@ def test_snapshots_show_the_object_whole(yard, tmp_path):
         snapshot = picture(end["snapshot"])
         assert where(snapshot, channel)[1:] == pytest.approx((top, *THING), abs=3)
         assert np.abs(snapshot - original)[80:100].mean() < 4
+
+
+def test_a_snapshot_shows_what_was_in_the_first_frame_and_not_its_ground(tmp_path):
+    """Its box is at its largest while it still takes in the ground that it has left."""
+    ground = np.random.default_rng(1).integers(90, 150, (HEIGHT // 4, WIDTH // 4, 1), np.uint8)
+    film = np.tile(ground.repeat(4, 0).repeat(4, 1), (4 * RATE, 1, 1, 3))
+    for number, frame in enumerate(film):
+        frame[60:110, 40 + 4 * number :][:, :70] = (220, 30, 30)
+    raw = f"-f rawvideo -pix_fmt rgb24 -s {WIDTH}x{HEIGHT} -r {RATE} -i -"
+    ffmpeg(f"{raw} {H264} {{}}", tmp_path / "in.mp4", input=film.tobytes())
+
+    run("--report", tmp_path / "report", tmp_path / "in.mp4")
+    lines = (tmp_path / "report" / "events.jsonl").read_text().splitlines()
+    [end] = only("end", map(json.loads, lines))
+    thing = where(picture(tmp_path / "report" / end["snapshot"]), 0)
+    assert end["box"] == pytest.approx(thing, abs=10)
 
 
 def test_rotated(yard, tmp_path):

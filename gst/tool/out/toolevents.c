@@ -555,7 +555,7 @@ tool_events_pause (ToolEvents *self)
     finish (self, get_open (self),
         gst_structure_new_from_string ("motion,ids=<>,zones=<>"), self->now,
         NULL);
-  tool_snapshot_forget (&self->snapshot);
+  tool_snapshot_restart (&self->snapshot);
   tool_watch_pause (&self->watch);
   report_complete (self, FALSE);
 }

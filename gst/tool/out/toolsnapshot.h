@@ -11,6 +11,12 @@ typedef struct {
   /* The filter on labels, or NULL. */
   GStrv only;
 
+  /* When the analysis began, once it @has_begun. */
+  GstClockTimeDiff beginning;
+  gboolean has_begun;
+
+  /* The first ToolObject of each that was in view at the beginning, or NULL. */
+  GArray *grounds;
   GstSample *frame;
   GstClockTimeDiff time;
   /* The main object, and the largest share of a frame that it has taken. */
@@ -19,7 +25,7 @@ typedef struct {
   /* What it is like in @frame. */
   ToolObject object;
   gdouble area;
-  gboolean is_whole;
+  gboolean is_whole, has_ground;
 } ToolSnapshot;
 
 /* With @anyway, a frame with no object will do if there is none better. */
@@ -34,3 +40,6 @@ gchar *tool_snapshot_save (
 void tool_snapshot_describe (const ToolSnapshot *self, GstStructure *record);
 
 void tool_snapshot_forget (ToolSnapshot *self);
+
+/* The same, and the analysis begins anew with the next frame. */
+void tool_snapshot_restart (ToolSnapshot *self);
