@@ -288,7 +288,8 @@ gst_cl_regions_attach (
 }
 
 static void
-label_region (GstVideoRegionOfInterestMeta *region, const GstClLabel *label)
+label_region (GstVideoRegionOfInterestMeta *region, const GstClLabel *label,
+    const gchar *model_name)
 {
   GstStructure *param =
       gst_video_region_of_interest_meta_get_param (region, "classification");
@@ -298,13 +299,49 @@ label_region (GstVideoRegionOfInterestMeta *region, const GstClLabel *label)
     gst_video_region_of_interest_meta_add_param (region, param);
   }
   write_label (param, label);
+  /* DL Streamer's gvametaconvert passes over a label that has none. */
+  gst_structure_set (param, "model_name", G_TYPE_STRING, model_name, NULL);
   if (label->name)
     region->roi_type = g_quark_from_static_string (label->name);
 }
 
+#ifdef HAVE_ANALYTICS
+/* DL Streamer reads the class that a detection contains, and GStreamer's
+ * objectdetectionoverlay the first of those that it relates to. DL Streamer
+ * takes the latter for the detector's list of classes, and some versions fail
+ * unless the detection's own type is on it. */
+static void
+label_detection (GstBuffer *buffer, const GstClObject *object)
+{
+  GstAnalyticsRelationMeta *meta =
+      gst_buffer_get_analytics_relation_meta (buffer);
+  GstAnalyticsODMtd detection;
+  GstAnalyticsClsMtd contained, related;
+
+  if (!gst_analytics_relation_meta_get_od_mtd (
+          meta, object->detection, &detection))
+    return;
+
+  GQuark names[] = { g_quark_from_static_string (object->label.name),
+    gst_analytics_od_mtd_get_obj_type (&detection) };
+  gfloat levels[] = { object->label.confidence, 0 };
+  if (!gst_analytics_relation_meta_add_cls_mtd (
+          meta, 1, levels, names, &contained) ||
+      !gst_analytics_relation_meta_add_cls_mtd (meta,
+          names[1] && names[1] != names[0] ? 2 : 1, levels, names, &related))
+    return;
+  gst_analytics_relation_meta_set_relation (
+      meta, GST_ANALYTICS_REL_TYPE_CONTAIN, detection.id, contained.id);
+  gst_analytics_relation_meta_set_relation (
+      meta, GST_ANALYTICS_REL_TYPE_IS_PART_OF, contained.id, detection.id);
+  gst_analytics_relation_meta_set_relation (
+      meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, detection.id, related.id);
+}
+#endif
+
 void
 gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
-    GArray *objects, const GstClMoment *now)
+    GArray *objects, const gchar *model_name, const GstClMoment *now)
 {
   gpointer state = NULL;
 
@@ -315,18 +352,10 @@ gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
         object->region >= 0 ? next_region (buffer, &state) : NULL;
 
     if (object->has_id && region)
-      label_region (region, &object->label);
+      label_region (region, &object->label, model_name);
 #ifdef HAVE_ANALYTICS
-    GstAnalyticsRelationMeta *meta =
-        gst_buffer_get_analytics_relation_meta (buffer);
-    GstAnalyticsClsMtd kind;
-
-    if (object->has_id && object->has_detection && object->label.name &&
-        gst_analytics_relation_meta_add_one_cls_mtd (meta,
-            object->label.confidence,
-            g_quark_from_static_string (object->label.name), &kind))
-      gst_analytics_relation_meta_set_relation (
-          meta, GST_ANALYTICS_REL_TYPE_RELATE_TO, object->detection, kind.id);
+    if (object->has_id && object->has_detection && object->label.name)
+      label_detection (buffer, object);
 #endif
   }
   if (objects->len > 0)

@@ -28,9 +28,10 @@ void gst_cl_regions_attach (
     GstBuffer *buffer, const GstVideoInfo *info, const GArray *regions);
 
 /* Attaches the labels of the @objects that gst_cl_boxes_read() gave for
- * @buffer, which keeps the array. */
+ * @buffer, which keeps the array. @model_name is that of the model that gave
+ * them. */
 void gst_cl_objects_attach_labels (GstBuffer *buffer, const GstVideoInfo *info,
-    GArray *objects, const GstClMoment *now);
+    GArray *objects, const gchar *model_name, const GstClMoment *now);
 
 /* Attaches what outlasts the regions' parameters: @objects themselves for our
  * elements, and those with an id for applications. */

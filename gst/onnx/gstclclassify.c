@@ -24,8 +24,7 @@
 #include "gst/base/gstcltransform.h"
 #include "gst/cl/gstclerror.h"
 #include "gst/elements/gstclelements.h"
-#include "gst/ops/gstcltensor.h"
-#include "gstcldecoding.h"
+#include "gstclcrop.h"
 #include "gstcllooks.h"
 #include "gstclnames.h"
 #include "gstclpackage.h"
@@ -33,16 +32,14 @@
 GST_DEBUG_CATEGORY_STATIC (classify_debug);
 #define GST_CAT_DEFAULT classify_debug
 
-/* A crop is a square of this many times the box's longer side, since detectors
- * learn from things in their surroundings, and of at least this many pixels,
- * since they learn from sharp ones. */
-#define CROP_SCALE 1.5
-#define LEAST_CROP 160
 /* The grey that every family pads with. */
 #define PAD_VALUE 114
 /* The looks at one frame of a file. A camera has one under way at a time, so
  * that all cameras take turns. */
 #define MOST_LOOKS 4
+/* The score of a person or a vehicle that shows which way up a crop is. A model
+ * seldom gives it to anything that lies on its side. */
+#define UPRIGHT_SCORE 0.7
 /* Other properties have their field's offset as their id. */
 #define PROP_KNOWN_LABELS 1
 
@@ -52,12 +49,14 @@ G_DECLARE_FINAL_TYPE (
 /* One object's crop on its way through the model. */
 typedef struct {
   GstClClassify *element;
+  /* A picture for each turn, or NULL until it is first needed. */
   GstClStorage *crop;
   gint id;
-  GstClPlacement placement;
-  /* The object, in the crop's pixels. */
-  GstClRect rect;
-  GstClLabel found;
+  GstClCropPlace place;
+  /* The turn to try first, and then the one that @answer is from. */
+  guint turn;
+  gboolean is_upright;
+  GstClAnswer answer;
   GError *error;
 } Look;
 
@@ -71,14 +70,18 @@ struct _GstClClassify {
 
   /* These do not change from PAUSED on. */
   GstClModel *model;
-  GstClFamily model_family;
+  GstClDecoding decoding;
+  gchar *model_name;
   GArray *labels;
 
   /* The streaming thread's. */
   GstClTimeline time;
   GstClIdCheck ids;
   GstClLooks *history;
-  GstClTensor tensor;
+  GstClCropper cropper;
+  /* The looks that each turn has made upright. They tell how the camera is
+   * mounted. */
+  guint64 upright[GST_CL_TURNS];
   GstClLookParams current;
   /* The frame in hand's array of GstClObject, and how many of @looks it has. */
   GArray *objects;
@@ -93,29 +96,62 @@ struct _GstClClassify {
 #define parent_class gst_cl_classify_parent_class
 G_DEFINE_TYPE (GstClClassify, gst_cl_classify, GST_TYPE_CL_TRANSFORM);
 
-/* In any thread. */
+static gboolean
+infer (Look *look, guint8 *pictures, guint turn, GstClFindings *findings)
+{
+  const GstClClassify *self = look->element;
+  const GstClRect object =
+      gst_cl_crop_from_frame (&look->place, turn, look->answer.object);
+  GstClModelOutput output = { 0 };
+  gboolean ok = gst_cl_model_run (self->model,
+                    pictures + turn * gst_cl_model_input_size (self->model),
+                    &output, &look->error) &&
+      gst_cl_decoding_find (&self->decoding, self->model, &output, self->labels,
+          &object, findings, &look->error);
+
+  g_free (output.values);
+  for (guint c = 0; ok && c < GST_CL_CATEGORY_COUNT; c++)
+    findings->sightings[c].rect =
+        gst_cl_crop_to_frame (&look->place, turn, findings->sightings[c].rect);
+  return ok;
+}
+
+/* Detectors learn from upright pictures, and take a person who is not upright
+ * for an animal, or for nothing. So a doubtful crop is turned. Each turn is one
+ * more chance of a false answer, so only a sure one replaces the first. In any
+ * thread. */
 static void
 run_model (Look *look)
 {
-  const GstClClassify *self = look->element;
-  gpointer picture =
+  /* More cameras are on their side than upside down. */
+  static const guint order[GST_CL_TURNS] = { 0, 1, 3, 2 };
+  guint8 *pictures =
       _gst_cl_storage_map (look->crop, GST_MAP_READ, &look->error);
-  GstClModelOutput output = { 0 };
-  GstClFamily family = self->model_family;
-  gsize classes = 0;
+  GstClAnswer *answer = &look->answer;
+  const guint first = look->turn;
 
-  if (!picture)
+  if (!pictures)
     return;
-  if (gst_cl_model_run (self->model, picture, &output, &look->error) &&
-      gst_cl_decoding_check (
-          self->model, &output, &family, &classes, &look->error) &&
-      (classes == self->labels->len ||
-          gst_cl_model_fail (
-              self->model, &look->error, "its number of classes changes")))
-    look->found = gst_cl_decoding_find (
-        self->model, &output, family, self->labels, &look->rect);
+  for (guint i = 0; i < GST_CL_TURNS && !look->is_upright; i++) {
+    const guint turn = (first + order[i]) % GST_CL_TURNS;
+    GstClFindings found;
+
+    if (!infer (look, pictures, turn, &found))
+      break;
+
+    gdouble person = found.sightings[GST_CL_CATEGORY_PERSON].label.confidence,
+            vehicle = found.sightings[GST_CL_CATEGORY_VEHICLE].label.confidence;
+    answer->any_person = MAX (answer->any_person, person);
+    look->is_upright = MAX (person, vehicle) >= UPRIGHT_SCORE;
+    if (i == 0 || look->is_upright) {
+      g_free (answer->findings.classes);
+      answer->findings = found;
+      look->turn = turn;
+    } else {
+      g_free (found.classes);
+    }
+  }
   _gst_cl_storage_unmap (look->crop, NULL);
-  g_free (output.values);
 }
 
 static void
@@ -134,9 +170,19 @@ take_answer (GstClClassify *self, Look *look, GError **error)
     g_propagate_error (error, g_steal_pointer (&look->error));
     return FALSE;
   }
-  GST_DEBUG_OBJECT (self, "a look at object %d finds %s, %.2f", look->id,
-      gst_cl_label_name (&look->found), look->found.confidence);
-  gst_cl_looks_add (self->history, look->id, &look->found);
+
+  const GstClSighting *sightings = look->answer.findings.sightings;
+  GstClLabel best = { 0 };
+  for (guint c = 0; c < GST_CL_CATEGORY_COUNT; c++)
+    best = sightings[c].label.confidence > best.confidence ?
+        sightings[c].label :
+        best;
+  GST_DEBUG_OBJECT (self,
+      "a look at object %d finds %s, %.2f, turned by %u degrees", look->id,
+      gst_cl_label_name (&best), best.confidence,
+      look->turn * 360 / GST_CL_TURNS);
+  self->upright[look->turn] += look->is_upright;
+  gst_cl_looks_add (self->history, look->id, &look->answer);
   return TRUE;
 }
 
@@ -151,36 +197,29 @@ upstream_is_live (GstClClassify *self)
   return is_live;
 }
 
-/* Sets where @look's crop comes from. FALSE if @box is outside the frame. */
+/* Makes @look one at @object. FALSE if that is outside the frame. */
 static gboolean
-place (const GstClClassify *self, const GstClBox *box, Look *look)
+aim (GstClClassify *self, const GstClObject *object, Look *look)
 {
-  GstClPlacement *placement = &look->placement;
-  const GstVideoInfo *info = &self->parent.input.video;
-  const gint size[] = { self->model->width, self->model->height },
-             pixel[] = { MAX (info->par_n, 1), MAX (info->par_d, 1) };
-  const guint side =
-      CLAMP (CROP_SCALE * MAX (box->width, box->height), LEAST_CROP, G_MAXINT);
+  GstClStorage *crop = look->crop ?
+      look->crop :
+      _gst_cl_storage_new (self->parent.context,
+          GST_CL_TURNS * gst_cl_model_input_size (self->model));
 
-  look->rect = gst_cl_rect_from_box (box);
-  if (box->width <= 0 || box->height <= 0 ||
-      !gst_cl_extent_cut (
-          &placement->axes[0], box->x, box->width, info->width, 0, side) ||
-      !gst_cl_extent_cut (
-          &placement->axes[1], box->y, box->height, info->height, 0, side))
-    return FALSE;
-
-  gst_cl_placement_fit (placement, size, pixel, GST_CL_FIT_LETTERBOX, 1);
-  for (guint i = 0; i < 2; i++) {
-    const GstClExtent *axis = &placement->axes[i];
-    gdouble scale = axis->scaled / axis->length;
-
-    look->rect.low[i] =
-        axis->offset + (look->rect.low[i] - axis->start) * scale;
-    look->rect.high[i] =
-        axis->offset + (look->rect.high[i] - axis->start) * scale;
+  g_free (look->answer.findings.classes);
+  *look = (Look){
+    .element = self,
+    .crop = crop,
+    .id = object->id,
+    .answer.object = gst_cl_rect_from_box (&object->box),
+  };
+  for (guint turn = 1; turn < GST_CL_TURNS; turn++) {
+    if (self->upright[turn] > self->upright[look->turn])
+      look->turn = turn;
   }
-  return TRUE;
+  return gst_cl_crop_place (&look->place, &object->box,
+      &self->parent.input.video,
+      (const gint[]){ self->model->width, self->model->height });
 }
 
 /* Chooses the frame's looks. Without any, its pixels stay where they are. */
@@ -210,15 +249,12 @@ gst_cl_classify_prepare (GstClTransform *trans, GstClJob *job, GstBuffer *input)
   while (!self->is_waiting && self->count < (self->is_live ? 1 : MOST_LOOKS) &&
       (object = gst_cl_looks_take_next (self->history, &self->current,
            self->objects, info->width, info->height))) {
-    Look *look = &self->looks[self->count];
-
-    look->id = object->id;
-    if (place (self, &object->box, look))
+    if (aim (self, object, &self->looks[self->count]))
       self->count++;
     else
-      gst_cl_looks_add (self->history, object->id, &(GstClLabel){ 0 });
+      gst_cl_looks_add (self->history, object->id, NULL);
   }
-  return self->count > 0 || self->has_new_caps;
+  return self->count > 0 || (self->has_new_caps && !self->is_waiting);
 }
 
 static void
@@ -226,7 +262,7 @@ gst_cl_classify_record (
     GstClTransform *trans, GstClJob *job, const GstClFrame *frame)
 {
   GstClClassify *self = GST_CL_CLASSIFY (trans);
-  const gboolean is_yolox = self->model_family == GST_CL_FAMILY_YOLOX;
+  const gboolean is_yolox = self->decoding.family == GST_CL_FAMILY_YOLOX;
   const gdouble range = is_yolox ? 1 : G_MAXUINT8;
   const GstClTensorType type =
       self->model->is_half ? GST_CL_TENSOR_FLOAT16 : GST_CL_TENSOR_FLOAT32;
@@ -234,28 +270,22 @@ gst_cl_classify_record (
     .color = is_yolox ? GST_CL_TENSOR_BGR : GST_CL_TENSOR_RGB,
     .layout = GST_CL_TENSOR_NCHW,
     .encoding = { .type = type, .quant_scale = 1 },
-    .width = self->model->width,
-    .height = self->model->height,
     .interpolation = GST_CL_INTERPOLATION_LINEAR,
     .pad_value = PAD_VALUE,
     .std = { range, range, range },
   };
+
+  if (!frame->in)
+    return;
   /* New caps get a crop that nobody looks at, so that no later frame waits for
-   * the compiler. The last place is never the one that a camera is waiting for.
-   */
-  const gboolean rehearses = self->has_new_caps && self->count == 0;
-
-  if (rehearses)
-    place (self, &(GstClBox){ 0, 0, 1, 1 }, &self->looks[MOST_LOOKS - 1]);
-  for (guint i = 0; i < self->count + rehearses; i++) {
-    Look *look = &self->looks[rehearses ? MOST_LOOKS - 1 : i];
-    GstClBytes out = {
-      .mem = _gst_cl_job_bind_storage (job, look->crop, GST_MAP_WRITE),
-    };
-
-    gst_cl_tensor_run_batch (
-        job, &self->tensor, frame->in, &look->placement, 1, 1, &out, &params);
-  }
+   * the compiler. */
+  if (self->count == 0)
+    aim (self, &(GstClObject){ .box = { .width = 1, .height = 1 } },
+        &self->looks[0]);
+  for (guint i = 0; i < MAX (self->count, 1); i++)
+    gst_cl_cropper_run (job, &self->cropper, frame->in, &self->looks[i].place,
+        _gst_cl_job_bind_storage (job, self->looks[i].crop, GST_MAP_WRITE),
+        &params);
   self->has_new_caps = FALSE;
 }
 
@@ -282,8 +312,8 @@ gst_cl_classify_complete (
       object->label =
           gst_cl_looks_get_label (self->history, &self->current, object);
   }
-  gst_cl_objects_attach_labels (
-      buffer, &trans->input.video, self->objects, &self->time.now);
+  gst_cl_objects_attach_labels (buffer, &trans->input.video, self->objects,
+      self->model_name, &self->time.now);
   return GST_FLOW_OK;
 }
 
@@ -310,7 +340,8 @@ gst_cl_classify_sink_event (GstBaseTransform *trans, GstEvent *event)
     /* Another tracker may use its ids again. */
     gst_cl_timeline_restart (&self->time);
     gst_cl_looks_free (self->history);
-    self->history = gst_cl_looks_new ();
+    self->history = gst_cl_looks_new (self->labels);
+    memset (self->upright, 0, sizeof self->upright);
   }
   return GST_BASE_TRANSFORM_CLASS (parent_class)->sink_event (trans, event);
 }
@@ -319,14 +350,26 @@ static GArray *
 read_labels (GstClClassify *self, GError **error)
 {
   g_autofree gchar *path = NULL;
-  gsize classes;
+  GstClFamily family;
+  gboolean is_guess = FALSE;
 
-  g_object_get (self, "family", &self->model_family, "labels", &path, NULL);
-  if (!gst_cl_decoding_check (self->model, &self->model->shape,
-          &self->model_family, &classes, error))
+  g_object_get (self, "family", &family, "labels", &path, NULL);
+  if (!gst_cl_decoding_init (&self->decoding, self->model, family, error))
     return NULL;
-  return gst_cl_names_read (
-      self->model, path && *path ? path : NULL, classes, error);
+
+  GArray *labels = gst_cl_names_read (self->model, path && *path ? path : NULL,
+      self->decoding.classes, &is_guess, error);
+  if (labels &&
+      !gst_cl_decoding_check (&self->decoding, self->model,
+          &self->model->sample, labels->len, error))
+    g_clear_pointer (&labels, g_array_unref);
+  if (labels && is_guess)
+    GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
+        ("The model does not name or count its classes, so they are taken to "
+         "be COCO's. "
+         "If they are not, give it a file of labels."),
+        (NULL));
+  return labels;
 }
 
 static gboolean
@@ -353,14 +396,12 @@ gst_cl_classify_start (GstBaseTransform *trans)
   GST_OBJECT_LOCK (self);
   self->labels = labels;
   GST_OBJECT_UNLOCK (self);
-  self->history = gst_cl_looks_new ();
+  g_autofree gchar *file = g_filename_display_basename (path);
+  self->model_name = g_strndup (file,
+      strlen (file) -
+          (g_str_has_suffix (file, ".onnx") ? strlen (".onnx") : 0));
+  self->history = gst_cl_looks_new (labels);
   self->done = g_async_queue_new ();
-  for (guint i = 0; i < MOST_LOOKS; i++)
-    self->looks[i] = (Look){
-      .element = self,
-      .crop = _gst_cl_storage_new (
-          self->parent.context, gst_cl_model_input_size (self->model)),
-    };
   return TRUE;
 }
 
@@ -374,6 +415,7 @@ gst_cl_classify_stop (GstBaseTransform *trans)
   self->is_waiting = FALSE;
   for (guint i = 0; i < MOST_LOOKS; i++) {
     g_clear_pointer (&self->looks[i].crop, _gst_cl_storage_free);
+    g_clear_pointer (&self->looks[i].answer.findings.classes, g_free);
     g_clear_error (&self->looks[i].error);
   }
   GST_OBJECT_LOCK (self);
@@ -383,7 +425,9 @@ gst_cl_classify_stop (GstBaseTransform *trans)
   g_clear_pointer (&self->objects, g_array_unref);
   g_clear_pointer (&self->history, gst_cl_looks_free);
   g_clear_pointer (&self->model, gst_cl_model_release);
-  gst_cl_tensor_clear (&self->tensor);
+  g_clear_pointer (&self->model_name, g_free);
+  gst_cl_cropper_clear (&self->cropper);
+  memset (self->upright, 0, sizeof self->upright);
   self->time = (GstClTimeline){ 0 };
   self->ids = (GstClIdCheck){ 0 };
   return TRUE;
@@ -419,8 +463,9 @@ install_properties (GstClClassifyClass *klass)
   static const GEnumValue families[] = {
     { GST_CL_FAMILY_AUTO, "Tell it by the output", "auto" },
     { GST_CL_FAMILY_YOLOX, "YOLOX", "yolox" },
-    { GST_CL_FAMILY_YOLOV5, "YOLOv5 and MegaDetector 5", "yolov5" },
+    { GST_CL_FAMILY_YOLOV5, "YOLOv5, YOLOv6 and MegaDetector 5", "yolov5" },
     { GST_CL_FAMILY_YOLOV8, "YOLOv8 and YOLO11", "yolov8" },
+    { GST_CL_FAMILY_YOLOV10, "YOLOv10, YOLO26 and MegaDetector 6", "yolov10" },
     { 0 },
   };
 
@@ -442,13 +487,15 @@ install_properties (GstClClassifyClass *klass)
           0.4, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, FIELD (params.max_looks),
       g_param_spec_uint ("max-looks", "Maximum looks",
-          "The most times that an object is shown to the model while its size "
+          "The most frames in which an object is shown to the model while its "
+          "size "
           "stays about the same",
           1, G_MAXINT, 6, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, FIELD (provider),
       g_param_spec_string ("provider", "Provider",
-          "ONNX Runtime's execution provider, such as cuda or openvino", "cpu",
-          GST_CL_PARAM_CAPS));
+          "ONNX Runtime's execution provider, such as openvino, with any "
+          "options after a colon, as in cuda:device_id=1",
+          "cpu", GST_CL_PARAM_CAPS));
 
   G_OBJECT_CLASS (klass)->get_property = gst_cl_classify_get_property;
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_KNOWN_LABELS,

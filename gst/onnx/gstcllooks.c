@@ -16,32 +16,37 @@
 /* With this score over two looks, no more would change the label. */
 #define SURE 0.9
 
-/* A category's two best looks. */
 typedef struct {
-  GstClLabel best;
-  gdouble second;
-} Evidence;
-
-typedef struct {
-  Evidence evidence[GST_CL_CATEGORY_COUNT];
+  GstClEvidence *evidence;
   /* The looks since it had @area, all that have been answered, and those that
    * have not. */
   guint looks, answers, unanswered;
   gdouble area;
   GstClockTime seen, due;
+  /* At some time, no further look was due. */
+  gboolean has_settled;
 } Subject;
 
 struct _GstClLooks {
+  const GArray *labels;
   GHashTable *subjects;
   GstClockTime now;
 };
 
+static void
+free_subject (gpointer subject)
+{
+  gst_cl_evidence_free (((Subject *) subject)->evidence);
+  g_free (subject);
+}
+
 GstClLooks *
-gst_cl_looks_new (void)
+gst_cl_looks_new (const GArray *labels)
 {
   GstClLooks *self = g_new0 (GstClLooks, 1);
 
-  self->subjects = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->labels = labels;
+  self->subjects = g_hash_table_new_full (NULL, NULL, NULL, free_subject);
   return self;
 }
 
@@ -78,6 +83,7 @@ gst_cl_looks_see (GstClLooks *self, const GArray *objects, GstClockTime now)
       continue;
     if (!subject) {
       subject = g_new0 (Subject, 1);
+      subject->evidence = gst_cl_evidence_new (self->labels);
       g_hash_table_insert (
           self->subjects, GINT_TO_POINTER (object->id), subject);
     }
@@ -94,20 +100,10 @@ gst_cl_looks_see (GstClLooks *self, const GArray *objects, GstClockTime now)
 }
 
 static GstClLabel
-add_up (const Subject *subject)
+weigh (const Subject *subject, const GstClLookParams *params)
 {
-  GstClLabel best = { 0 };
-
-  for (guint i = 0; i < GST_CL_CATEGORY_COUNT; i++) {
-    GstClLabel label = subject->evidence[i].best;
-
-    /* The chance that the two best looks are not both wrong. */
-    label.confidence =
-        1 - (1 - label.confidence) * (1 - subject->evidence[i].second);
-    if (label.confidence > best.confidence)
-      best = label;
-  }
-  return best;
+  return gst_cl_evidence_weigh (
+      subject->evidence, params->threshold, subject->has_settled);
 }
 
 static gboolean
@@ -116,8 +112,8 @@ wants_look (const Subject *subject, const GstClLookParams *params,
 {
   /* What has stopped would only show the same again. */
   return subject->looks < params->max_looks &&
-      (subject->answers < 2 ||
-          (add_up (subject).confidence < MAX (SURE, params->threshold) &&
+      (subject->answers < 2 || subject->looks == 0 ||
+          (weigh (subject, params).confidence < SURE &&
               object->still_for < GST_CL_STOP_TIME));
 }
 
@@ -137,6 +133,22 @@ is_whole_and_alone (const GstClObject *object, const GArray *objects,
   return !gst_cl_rect_touches_border (&rect, frame);
 }
 
+static gboolean
+is_due (const GstClLooks *self, const Subject *subject,
+    const GstClObject *object, const GArray *objects,
+    const GstClFrameInfo *frame)
+{
+  GstClRect rect = gst_cl_rect_from_box (&object->box);
+
+  /* A fast object would be gone if the proof of its first look had to wait. */
+  if (subject->answers == 1 && subject->unanswered == 0 &&
+      gst_cl_evidence_can_prove (subject->evidence, &rect))
+    return TRUE;
+  return subject->due <= self->now &&
+      (self->now - subject->due >= LONGEST_DELAY ||
+          is_whole_and_alone (object, objects, frame));
+}
+
 const GstClObject *
 gst_cl_looks_take_next (GstClLooks *self, const GstClLookParams *params,
     const GArray *objects, gint width, gint height)
@@ -149,12 +161,9 @@ gst_cl_looks_take_next (GstClLooks *self, const GstClLookParams *params,
     const GstClObject *object = &g_array_index (objects, GstClObject, i);
     Subject *subject = object->has_id ? find (self, object->id) : NULL;
 
-    if (!subject || subject->due > self->now ||
-        !wants_look (subject, params, object) ||
-        (chosen && chosen->due <= subject->due))
-      continue;
-    if (self->now - subject->due >= LONGEST_DELAY ||
-        is_whole_and_alone (object, objects, &frame)) {
+    if (subject && (!chosen || subject->due < chosen->due) &&
+        wants_look (subject, params, object) &&
+        is_due (self, subject, object, objects, &frame)) {
       chosen = subject;
       next = object;
     }
@@ -170,25 +179,14 @@ gst_cl_looks_take_next (GstClLooks *self, const GstClLookParams *params,
 }
 
 void
-gst_cl_looks_add (GstClLooks *self, gint id, const GstClLabel *found)
+gst_cl_looks_add (GstClLooks *self, gint id, const GstClAnswer *answer)
 {
   Subject *subject = find (self, id);
 
   if (!subject || subject->unanswered == 0)
     return;
-
-  Evidence *evidence = &subject->evidence[found->category];
-  gboolean is_better = found->confidence > evidence->best.confidence;
-  gdouble lesser = MIN (found->confidence, evidence->best.confidence);
-
-  /* Two labels that are in no category do not bear each other out. */
-  if (found->category != GST_CL_CATEGORY_OTHER ||
-      found->name == evidence->best.name)
-    evidence->second = MAX (evidence->second, lesser);
-  else if (is_better)
-    evidence->second = 0;
-  if (is_better)
-    evidence->best = *found;
+  if (answer)
+    gst_cl_evidence_add (subject->evidence, answer);
   subject->unanswered--;
   subject->answers++;
 }
@@ -197,13 +195,13 @@ GstClLabel
 gst_cl_looks_get_label (
     GstClLooks *self, const GstClLookParams *params, const GstClObject *object)
 {
-  const Subject *subject = find (self, object->id);
-  GstClLabel label = add_up (subject);
+  Subject *subject = find (self, object->id);
   gboolean pending =
       subject->unanswered > 0 || wants_look (subject, params, object);
 
-  if (label.confidence < params->threshold)
-    label = (GstClLabel){ 0 };
+  subject->has_settled |= !pending;
+
+  GstClLabel label = weigh (subject, params);
   label.pending = pending;
   return label;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Decides when to show an object to the model, and what its looks add up to. */
+/* Decides when to show an object to the model, and keeps what it answers. */
 
 #pragma once
 
-#include "gst/analytics/gstclobject.h"
+#include "gstclevidence.h"
 
 /* clclassify's properties of the same names. */
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
 /* What is known of each object, by its id. */
 typedef struct _GstClLooks GstClLooks;
 
-GstClLooks *gst_cl_looks_new (void);
+/* @labels, with a GstClLabel for each class, must outlive it. */
+GstClLooks *gst_cl_looks_new (const GArray *labels);
 void gst_cl_looks_free (GstClLooks *looks);
 
 /* Takes note of a frame's array of GstClObject. */
@@ -28,8 +29,8 @@ const GstClObject *gst_cl_looks_take_next (GstClLooks *looks,
     const GstClLookParams *params, const GArray *objects, gint width,
     gint height);
 
-/* What that look found, which may be no name. */
-void gst_cl_looks_add (GstClLooks *looks, gint id, const GstClLabel *found);
+/* What that look found, or NULL if it could not be taken. */
+void gst_cl_looks_add (GstClLooks *looks, gint id, const GstClAnswer *answer);
 
 GstClLabel gst_cl_looks_get_label (GstClLooks *looks,
     const GstClLookParams *params, const GstClObject *object);

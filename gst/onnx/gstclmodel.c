@@ -3,8 +3,9 @@
 #include "gstclmodel.h"
 
 #include <math.h>
-#include <onnxruntime_c_api.h>
 #include <string.h>
+
+#include "gstclprovider.h"
 
 /* The side of the picture for a model that takes any. A crop of one object
  * needs no more, and every family's strides divide it. */
@@ -84,47 +85,6 @@ take_string (gchar *text)
 }
 
 static gboolean
-add_provider (Model *self, OrtSessionOptions *options, const gchar *wanted,
-    GError **error)
-{
-  g_autoptr (GString) offered = g_string_new (NULL);
-  g_autofree gchar *found = NULL;
-  gchar **names;
-  gint count;
-
-  if (!CALL (GetAvailableProviders, &names, &count))
-    return FALSE;
-  for (gint i = 0; i < count; i++) {
-    g_autofree gchar *name =
-        g_strndup (names[i], strlen (names[i]) - strlen ("ExecutionProvider"));
-    g_autofree gchar *lower = g_ascii_strdown (name, -1);
-
-    g_string_append_printf (offered, "%s%s", i ? ", " : "", lower);
-    if (!found && g_str_equal (lower, wanted))
-      found = g_steal_pointer (&name);
-  }
-  if (!CALL (ReleaseAvailableProviders, names, count))
-    return FALSE;
-
-  if (!found)
-    return gst_cl_model_fail (&self->public, error,
-        "this ONNX Runtime has no provider \"%s\". It has: %s", wanted,
-        offered->str);
-  if (g_str_equal (wanted, "cpu"))
-    return TRUE;
-  if (!g_str_equal (wanted, "cuda"))
-    return CALL (
-        SessionOptionsAppendExecutionProvider, options, found, NULL, NULL, 0);
-
-  OrtCUDAProviderOptionsV2 *cuda = NULL;
-  gboolean ok = CALL (CreateCUDAProviderOptions, &cuda) &&
-      CALL (SessionOptionsAppendExecutionProvider_CUDA_V2, options, cuda);
-  if (cuda)
-    api->ReleaseCUDAProviderOptions (cuda);
-  return ok;
-}
-
-static gboolean
 open_session (Model *self, const gchar *provider, GError **error)
 {
   OrtSessionOptions *options = NULL;
@@ -147,7 +107,7 @@ open_session (Model *self, const gchar *provider, GError **error)
           "0") &&
       CALL (SetIntraOpNumThreads, options,
           MIN (g_get_num_processors (), MOST_THREADS)) &&
-      add_provider (self, options, provider, error) &&
+      check (self, gst_cl_provider_append (api, options, provider), error) &&
       CALL (CreateSession, environment, self->public.path, options,
           &self->session);
   api->ReleaseSessionOptions (options);
@@ -249,18 +209,15 @@ read_names (Model *self, GError **error)
   return ok;
 }
 
-/* A run on a black picture shows the output's shape even where the file does
+/* A run on a black picture shows the output's layout even where the file does
  * not say, and finds most faults before any video is read. */
 static gboolean
 try_out (Model *self, GError **error)
 {
   g_autofree gpointer picture =
       g_malloc0 (gst_cl_model_input_size (&self->public));
-  gboolean ok =
-      gst_cl_model_run (&self->public, picture, &self->public.shape, error);
 
-  g_clear_pointer (&self->public.shape.values, g_free);
-  return ok;
+  return gst_cl_model_run (&self->public, picture, &self->public.sample, error);
 }
 
 static void
@@ -281,6 +238,7 @@ free_model (Model *self)
   }
   g_free (self->input);
   g_free (self->output);
+  g_free (self->public.sample.values);
   g_free (self->public.names);
   g_free (self->public.path);
   g_free (self->key);
@@ -291,9 +249,9 @@ GstClModel *
 gst_cl_model_obtain (const gchar *path, const gchar *provider, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  g_autofree gchar *name = g_strstrip (g_ascii_strdown (provider, -1));
+  g_autofree gchar *name = gst_cl_provider_fold (provider);
   g_autofree gchar *file = g_canonicalize_filename (path, NULL);
-  g_autofree gchar *key = g_strconcat (name, ":", file, NULL);
+  g_autofree gchar *key = g_strconcat (name, "\n", file, NULL);
 
   for (GList *link = models; link; link = link->next) {
     Model *model = link->data;

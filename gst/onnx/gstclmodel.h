@@ -19,8 +19,8 @@ typedef struct {
   gboolean is_half;
   /* The `names` in its metadata, or NULL. */
   gchar *names;
-  /* The shape of its output, with no values. */
-  GstClModelOutput shape;
+  /* Its output for a black picture. */
+  GstClModelOutput sample;
 } GstClModel;
 
 /* Loads it, or gives the copy that is loaded already. */

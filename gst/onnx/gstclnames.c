@@ -51,7 +51,7 @@ read_file (const gchar *path, GPtrArray *names, GError **error)
     if (*g_strstrip (lines[i]))
       g_ptr_array_add (names, g_strdup (lines[i]));
   }
-  return TRUE;
+  return names->len > 0 || refuse (path, "it has no names", error);
 }
 
 /* Exporters write them as Python prints a dict or a list. */
@@ -82,13 +82,13 @@ are_cocos (const GPtrArray *names)
   for (guint i = 0; names->len == COCO_CLASSES && i < COCO_CLASSES; i++)
     same += coco[i] &&
         gst_cl_category_of (names->pdata[i]) == gst_cl_category_of (coco[i]);
-  /* Darknet's list has a motorbike for the motorcycle. */
+  /* A list may have a word of its own for one of them. */
   return same >= COCO_KNOWN - 1;
 }
 
 GArray *
-gst_cl_names_read (
-    const GstClModel *model, const gchar *path, gsize classes, GError **error)
+gst_cl_names_read (const GstClModel *model, const gchar *path, gsize classes,
+    gboolean *is_guess, GError **error)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
 
@@ -98,6 +98,9 @@ gst_cl_names_read (
     read_metadata (model->names, names);
 
   gboolean is_unnamed = !path && names->len == 0;
+  *is_guess = is_unnamed && classes == 0;
+  if (classes == 0)
+    classes = is_unnamed ? COCO_CLASSES : names->len;
   if (is_unnamed && classes != COCO_CLASSES) {
     gst_cl_model_fail (model, error,
         "it has %" G_GSIZE_FORMAT

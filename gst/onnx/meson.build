@@ -14,10 +14,13 @@ onnx_plugin = []
 if get_option('onnx').require(onnx_dep.found(), error_message: 'ONNX Runtime is missing').allowed()
   onnx_plugin = shared_library('gstclvisiononnx',
     'gstclclassify.c',
+    'gstclcrop.c',
     'gstcldecoding.c',
+    'gstclevidence.c',
     'gstcllooks.c',
     'gstclmodel.c',
     'gstclnames.c',
+    'gstclprovider.c',
     c_args: plugin_args,
     dependencies: [base_dep, onnx_dep],
     # Its own C++ library may be newer than the one that the linker sees.

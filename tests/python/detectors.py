@@ -26,12 +26,24 @@ def cells(side):
     )
 
 
+def finished_tables(side, wanted, box):
+    """The same for YOLOv10, which has a row for each of the `wanted` classes."""
+    middle, size = np.multiply(box or (0.5, 0.5, 1 / 3, 1 / 3), side).reshape(2, 2)
+    parts = np.zeros((1 + len(wanted), 1, 300, 6))
+    for row, number in enumerate(wanted):
+        parts[0, 0, row] = *(middle - size / 2), *(middle + size / 2), 0, number
+        parts[1 + row, 0, row, 4] = SURE
+    return parts
+
+
 def tables(family, side, classes, wanted, box):
     """The output for an empty picture, and what each of the `wanted` classes adds to it.
 
     With a `box`, as shares of the picture, only one row has that, and all others are surer of the
     last class somewhere else. Without, each cell has a box of a third of the picture.
     """
+    if family == "yolov10":
+        return finished_tables(side, wanted, box)
     grid = np.tile(cells(side), (3 if family == "yolov5" else 1, 1))
     middles = (grid[:, :2] + 0.5) * grid[:, 2:]
     sizes = np.full_like(middles, side / 3)
@@ -47,6 +59,9 @@ def tables(family, side, classes, wanted, box):
     base = np.hstack(
         [middles, sizes, np.ones((len(grid), head - 4)), np.zeros((len(grid), classes))]
     )
+    if family == "decoded":
+        # Unlike YOLOv6, YOLOX is not sure of every box.
+        base[0, 4] = 0.01
     if box is not None:
         base[:, -1] = 1
         base[rows, -1] = 0
@@ -85,11 +100,14 @@ def build(
     poison=False,
     work=0,
 ):
-    """A `side` of None takes any size. `work` is the side of matrices that it multiplies too."""
+    """A `side` of None takes any size. `work` is the side of matrices that it multiplies too.
+
+    The `family` can also be "yolov6", or "decoded" for a YOLOX that gives pixels.
+    """
     base, *parts = tables(family, side or FREE_SIDE, classes, (red, blue), box)
     if poison:
         base[0, 3, 3] = np.nan
-    scale, order = (255, (2, 0)) if family == "yolox" else (1, (0, 2))
+    scale, order = (255, (2, 0)) if family in ("yolox", "decoded") else (1, (0, 2))
     constants = {"sum0": base, "low": 0.4 * scale, "high": 1.01 * scale}
     nodes = [helper.make_node("Cast", ["images"], ["pixels"], to=TensorProto.FLOAT)]
 
@@ -122,7 +140,55 @@ def build(
     return save(path, nodes, constants, shape, kind, names)
 
 
-def build_other(path, shape, output_shape):
-    """A model that is no detector."""
-    nodes = [helper.make_node("Identity", ["zeros"], ["output"])]
-    return save(path, nodes, {"zeros": np.zeros(output_shape, np.float32)}, shape)
+def build_other(path, shape, output, names=None):
+    """A model that always gives the array `output`, or zeros in that shape."""
+    values = np.zeros(output) if isinstance(output, tuple) else output
+    nodes = [helper.make_node("Identity", ["values"], ["output"])]
+    return save(path, nodes, {"values": np.float32(values)}, shape, names=names)
+
+
+def build_reader(path, rows, size=(64, 64), half=False):
+    """A YOLOv10 that finds the box of what is red (0) or blue (2), wherever that is.
+
+    Each of the `rows` has such a channel, and two answers of a name and a score. The first is given
+    if the thing's brightest part, its head, is in its upper half, and otherwise the second.
+    """
+    names = sorted({name for row in rows for name, _ in row[1:]})
+    nodes, constants = [], {}
+
+    def node(kind, *inputs, **attributes):
+        """Returns the name of its result. Inputs that are not names are constants."""
+        named = []
+        for value in inputs:
+            named.append(value if isinstance(value, str) else f"c{len(constants)}")
+            if not isinstance(value, str):
+                constants[named[-1]] = np.array(value)
+        nodes.append(helper.make_node(kind, named, [f"n{len(nodes)}"], **attributes))
+        return nodes[-1].output[0]
+
+    def most(values):
+        return node("ReduceMax", values, axes=[2, 3], keepdims=0)
+
+    real = np.float32
+    pixels = node("Cast", "images", to=TensorProto.FLOAT)
+    ys, xs = np.mgrid[: size[1], : size[0]].astype(real)
+    table = []
+    for channel, *answers in rows:
+        excess = node("Conv", pixels, real(np.eye(3)[channel] - np.eye(3)[1]).reshape(1, 3, 1, 1))
+        marked = node("Cast", node("Greater", excess, real(0.25)), to=TensorProto.FLOAT)
+        highs = [most(node("Mul", marked, places + 1)) for places in (xs, ys)]
+        lows = [
+            node("Sub", real(side), most(node("Mul", marked, side - places)))
+            for side, places in zip(size, (xs, ys), strict=True)
+        ]
+        head = node("Cast", node("Greater", excess, real(0.65)), to=TensorProto.FLOAT)
+        waist = node("Div", node("Add", lows[1], highs[1]), real(2))
+        is_upright = node("Less", most(node("Mul", head, ys)), waist)
+        answer = node(
+            "Where", is_upright, *(real([[score, names.index(name)]]) for name, score in answers)
+        )
+        table.append(node("Mul", node("Concat", *lows, *highs, answer, axis=1), most(marked)))
+    kind = TensorProto.FLOAT16 if half else TensorProto.FLOAT
+    result = node("Unsqueeze", node("Concat", *table, axis=0), [0])
+    nodes.append(helper.make_node("Cast", [result], ["output"], to=kind))
+    return save(path, nodes, constants, [1, 3, size[1], size[0]], kind, names)

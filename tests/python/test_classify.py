@@ -6,14 +6,16 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pytest
-from boxed import Box, Stream, classifications
-from detectors import SURE, build, build_other
+from boxed import Box, GstVideo, Stream, classifications
+from detectors import SURE, build, build_other, tables
+from running import gi, need
 
 RED, BLUE, GREY = (220, 30, 30), (20, 40, 220), (60, 60, 60)
 # A box of 40 pixels in the middle of its first crop, as shares of that.
-MIDDLE = (0.5, 0.5, 0.25, 0.25)
-FAMILIES = ["yolox", "yolov5", "yolov8"]
+MIDDLE = (0.5, 0.5, 0.18, 0.18)
+FAMILIES = ["yolox", "decoded", "yolov5", "yolov6", "yolov8", "yolov10"]
 
 
 def classifier(model, live=False, **properties):
@@ -87,13 +89,93 @@ def test_refusals(tmp_path):
     assert "not an ONNX file" in refusal(__file__)
     assert "its input is 1 x 64 x 64 x 3" in refusal(other([1, 64, 64, 3], (1, 84, 85)))
     assert "its output is 1 x 1000," in refusal(other([1, 3, 64, 64], (1, 1000)))
-    assert "without non-maximum" in refusal(other([1, 3, 64, 64], (1, 300, 6)))
+    assert "not that of yolox, yolov5" in refusal(other([1, 3, 64, 64], (1, 300, 7)))
+    assert "not that of yolov10" in refusal(good, family="yolov10")
     assert "not that of yolov8" in refusal(good, family="yolov8")
     assert "has 2 labels" in refusal(good, labels=str(few))
     assert "UTF-8" in refusal(good, labels=str(wide))
     assert "file of labels" in refusal(build(tmp_path / "three.onnx", classes=3))
     assert "NaNs" in refusal(build(tmp_path / "nan.onnx", poison=True))
     assert 'no provider "abacus". It has: ' in refusal(good, provider="abacus")
+    assert "takes no options" in refusal(good, provider=" CPU:threads=2")
+    assert "KEY=VALUE" in refusal(good, provider="cpu:1")
+
+
+@pytest.mark.parametrize("family", ["decoded", "yolov5", "yolov8"])
+def test_outputs_that_would_be_misread(family, tmp_path):
+    def refusal_of(change):
+        [table] = tables(family, 96, 80, [], None)
+        change(table[0].T if family == "yolov8" else table[0])
+        return refusal(build_other(tmp_path / "m.onnx", [1, 3, 96, 96], table))
+
+    def in_shares(rows):
+        rows[:, :4] /= 96
+
+    def as_logits(rows):
+        rows[:, 5:] -= 8
+
+    def as_corners(rows):
+        rows[:, 2:4] += rows[:, :2]
+
+    assert "not in pixels" in refusal_of(in_shares)
+    assert "not from 0 to 1" in refusal_of(as_logits)
+    assert "are corners" in refusal_of(as_corners)
+
+
+@pytest.mark.parametrize(
+    ("row", "why"),
+    [
+        ([0.2, 0.2, 0.6, 0.6, 0.9, 0], "not in pixels"),
+        ([32, 32, 10, 10, 0.9, 0], "not two corners, a score and a class"),
+        ([10, 10, 32, 32, 1, 0.9], "not two corners, a score and a class"),
+        ([10, 10, 32, 32, 0.9, 2], "gives the class 2, but there are 2 labels"),
+    ],
+)
+def test_finished_boxes_that_would_be_misread(row, why, tmp_path):
+    model = build_other(tmp_path / "m.onnx", [1, 3, 64, 64], np.array([[row]]), ["a", "b"])
+    assert why in refusal(model)
+
+
+def test_finished_boxes_with_no_names_are_taken_for_cocos_with_a_warning(tmp_path):
+    with classifier(build(tmp_path / "m.onnx", "yolov10", red=16), max_looks=1) as stream:
+        [found] = classifications(stream.send(Box(1, 140, 70)))
+        _, [warning] = stream.end()
+    assert found["label"] == "dog" and "taken to be COCO's" in warning
+
+
+@pytest.mark.parametrize(
+    ("word", "category"),
+    [("Man", "person"), ("pedestrian", "person"), ("Van", "vehicle"), ("Deer", "animal")],
+)
+def test_other_models_words(word, category, tmp_path):
+    found = name(build(tmp_path / "m.onnx", classes=3, names=[word, "b", "c"]))
+    assert (found["label"], found["category"]) == (word, category)
+
+
+def test_labels_are_as_dl_streamer_reads_them(tmp_path):
+    with classifier(build(tmp_path / "my model.onnx")) as stream:
+        buffer = stream.send(Box(1, 140, 70)).get_buffer()
+    region = GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, 0)
+    assert region.get_param("classification").get_value("model_name") == "my model"
+
+
+def test_analytics_classes_are_related_as_others_read_them(tmp_path):
+    need("ioutracker")
+    gi.require_version("GstAnalytics", "1.0")
+    from gi.repository import GLib, GstAnalytics
+
+    line = f"clmotion ! clclassify model={build(tmp_path / 'm.onnx')}"
+    with Stream(line, attach=lambda buffer, boxes: None) as stream:
+        stream.send()
+        sample = [stream.send(Box(1, 10 * n, 70)) for n in range(20)][-1]
+    meta = GstAnalytics.buffer_get_analytics_relation_meta(sample.get_buffer())
+
+    def classes(relation):
+        [mtd] = meta.get_od_mtd(0)[1].iter_direct_related(relation, GstAnalytics.ClsMtd)
+        return [GLib.quark_to_string(mtd.get_quark(n)) for n in range(mtd.get_length())]
+
+    assert classes(GstAnalytics.RelTypes.CONTAIN) == ["person"]
+    assert classes(GstAnalytics.RelTypes.RELATE_TO) == ["person", "motion"]
 
 
 def test_it_settles_after_a_few_looks(tmp_path):
