@@ -20,13 +20,13 @@ typedef struct {
   gboolean after_hole, stray;
 } Frame;
 
-/* An object that would hold an event but for waiting for its label. */
+/* An object that would hold an event, if `only` took the label to come. */
 typedef struct {
   GstClEventNotice begin;
   /* The last frame on which it would have, and the last that had it. */
   GstClMoment held;
   GstClockTime seen;
-  /* It has a label for now, and `only` would take it if it went as it is. */
+  /* Whether it has a label so far, and `only` would take it if it left now. */
   gboolean has_name, is_wanted;
 } Unnamed;
 

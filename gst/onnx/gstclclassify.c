@@ -197,7 +197,7 @@ upstream_is_live (GstClClassify *self)
   return is_live;
 }
 
-/* Makes @look one at @object. FALSE if that is outside the frame. */
+/* Prepares @look for @object. FALSE if that is outside the frame. */
 static gboolean
 aim (GstClClassify *self, const GstClObject *object, Look *look)
 {
@@ -219,7 +219,8 @@ aim (GstClClassify *self, const GstClObject *object, Look *look)
   }
   return gst_cl_crop_place (&look->place, &object->box,
       &self->parent.input.video,
-      (const gint[]){ self->model->width, self->model->height });
+      (const gint[]){ self->model->width, self->model->height },
+      gst_cl_looks_is_close (self->history, object->id));
 }
 
 /* Chooses the frame's looks. Without any, its pixels stay where they are. */
@@ -366,8 +367,7 @@ read_labels (GstClClassify *self, GError **error)
   if (labels && is_guess)
     GST_ELEMENT_WARNING (self, RESOURCE, SETTINGS,
         ("The model does not name or count its classes, so they are taken to "
-         "be COCO's. "
-         "If they are not, give it a file of labels."),
+         "be COCO's. If they are not, give it a file of labels."),
         (NULL));
   return labels;
 }
@@ -488,8 +488,7 @@ install_properties (GstClClassifyClass *klass)
   gst_cl_settings_install (klass, FIELD (params.max_looks),
       g_param_spec_uint ("max-looks", "Maximum looks",
           "The most frames in which an object is shown to the model while its "
-          "size "
-          "stays about the same",
+          "size stays about the same",
           1, G_MAXINT, 6, GST_CL_PARAM_NUMBER));
   gst_cl_settings_install (klass, FIELD (provider),
       g_param_spec_string ("provider", "Provider",

@@ -9,14 +9,20 @@
  * since they learn from sharp ones. */
 #define CROP_SCALE 3.0
 #define LEAST_CROP 224
+/* The same for a close one. It shows tiny people and parts of people better,
+ * and vehicles worse. */
+#define CLOSE_SCALE 1.5
+#define LEAST_CLOSE 160
 
 gboolean
 gst_cl_crop_place (GstClCropPlace *place, const GstClBox *box,
-    const GstVideoInfo *info, const gint size[2])
+    const GstVideoInfo *info, const gint size[2], gboolean is_close)
 {
   const gint pixel[] = { MAX (info->par_n, 1), MAX (info->par_d, 1) };
+  const gdouble scale = is_close ? CLOSE_SCALE : CROP_SCALE,
+                least = is_close ? LEAST_CLOSE : LEAST_CROP;
   const guint side =
-      CLAMP (CROP_SCALE * MAX (box->width, box->height), LEAST_CROP, G_MAXINT);
+      CLAMP (scale * MAX (box->width, box->height), least, G_MAXINT);
   GstClPlacement cut = { 0 };
 
   if (box->width <= 0 || box->height <= 0 ||

@@ -23,7 +23,7 @@ typedef struct {
 /* Places the crop of @box for a model of @size. FALSE if @box is outside the
  * frame. */
 gboolean gst_cl_crop_place (GstClCropPlace *place, const GstClBox *box,
-    const GstVideoInfo *info, const gint size[2]);
+    const GstVideoInfo *info, const gint size[2], gboolean is_close);
 
 /* Takes @rect from the frame's pixels to those of a @turn's picture, and back.
  */

@@ -21,6 +21,9 @@
 /* The score that a person needs in one look. A small model sees a faint person
  * in most blurred things, and such looks must not add up to one. */
 #define LEAST_PERSON 0.4
+/* With this score for a person in it, an object is that person, whatever else
+ * it is. A passer-by is seldom inside its box for two looks. */
+#define SURE_RIDER 0.8
 /* The side, in pixels, of a square with the least area of an animal. In a
  * smaller one, a model tells neither a person from an animal, nor sees a rider.
  */
@@ -54,7 +57,7 @@ typedef struct {
 struct _GstClEvidence {
   const GArray *labels;
   Candidate candidates[GST_CL_CATEGORY_COUNT];
-  Scores any_person;
+  Scores any_person, rider;
   /* Each class's scores, summed over the looks. */
   gfloat classes[];
 };
@@ -180,6 +183,7 @@ gst_cl_evidence_add (GstClEvidence *self, const GstClAnswer *answer)
 {
   add_score (
       &self->any_person, MAX (answer->any_person, answer->findings.rider));
+  add_score (&self->rider, answer->findings.rider);
   for (guint i = 0; i < self->labels->len; i++)
     self->classes[i] += answer->findings.classes[i];
 
@@ -202,6 +206,12 @@ gst_cl_evidence_add (GstClEvidence *self, const GstClAnswer *answer)
     add_score (&candidate->scores, sighting->label.confidence);
     follow (candidate, sighting, &answer->object);
   }
+}
+
+gboolean
+gst_cl_evidence_may_be_vehicle (const GstClEvidence *self)
+{
+  return self->candidates[GST_CL_CATEGORY_VEHICLE].is_placed;
 }
 
 gboolean
@@ -253,6 +263,13 @@ gst_cl_evidence_weigh (
       (!thing.name || thing.category == GST_CL_CATEGORY_OTHER ||
           person.confidence >= thing.confidence + PERSON_LEAD))
     return person;
+  if (add_up (&self->rider) >= MAX (threshold, SURE_RIDER))
+    return (GstClLabel){
+      .name = g_intern_static_string (
+          gst_cl_category_name (GST_CL_CATEGORY_PERSON)),
+      .category = GST_CL_CATEGORY_PERSON,
+      .confidence = add_up (&self->rider),
+    };
   if (thing.confidence >=
       MAX (threshold, LEAD_OVER_PERSON * add_up (&self->any_person)))
     return thing;

@@ -29,6 +29,9 @@ void gst_cl_evidence_add (GstClEvidence *evidence, const GstClAnswer *answer);
 GstClLabel gst_cl_evidence_weigh (
     const GstClEvidence *evidence, gdouble threshold, gboolean is_final);
 
+/* Whether any look has found so much as a faint vehicle. */
+gboolean gst_cl_evidence_may_be_vehicle (const GstClEvidence *evidence);
+
 /* Whether a label waits for the proof that it belongs to what moved, and a look
  * at the object where it now is, at @object, could give that. */
 gboolean gst_cl_evidence_can_prove (

@@ -140,10 +140,10 @@ is_due (const GstClLooks *self, const Subject *subject,
 {
   GstClRect rect = gst_cl_rect_from_box (&object->box);
 
-  /* A fast object would be gone if the proof of its first look had to wait. */
-  if (subject->answers == 1 && subject->unanswered == 0 &&
-      gst_cl_evidence_can_prove (subject->evidence, &rect))
-    return TRUE;
+  /* A fast object would be gone if its second look had to wait. */
+  if (subject->answers == 1 && subject->unanswered == 0)
+    return subject->due <= self->now ||
+        gst_cl_evidence_can_prove (subject->evidence, &rect);
   return subject->due <= self->now &&
       (self->now - subject->due >= LONGEST_DELAY ||
           is_whole_and_alone (object, objects, frame));
@@ -176,6 +176,16 @@ gst_cl_looks_take_next (GstClLooks *self, const GstClLookParams *params,
     chosen->unanswered++;
   }
   return next;
+}
+
+gboolean
+gst_cl_looks_is_close (GstClLooks *self, gint id)
+{
+  const Subject *subject = find (self, id);
+
+  /* Every second one is, while nothing points to a vehicle. */
+  return subject && subject->answers % 2 == 1 &&
+      !gst_cl_evidence_may_be_vehicle (subject->evidence);
 }
 
 void

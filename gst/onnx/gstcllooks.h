@@ -29,6 +29,9 @@ const GstClObject *gst_cl_looks_take_next (GstClLooks *looks,
     const GstClLookParams *params, const GArray *objects, gint width,
     gint height);
 
+/* Whether that look is to be a close one. */
+gboolean gst_cl_looks_is_close (GstClLooks *looks, gint id);
+
 /* What that look found, or NULL if it could not be taken. */
 void gst_cl_looks_add (GstClLooks *looks, gint id, const GstClAnswer *answer);
 

@@ -217,7 +217,7 @@ take_message (Reader *self, GstMessage *message)
   } else if (g_str_equal (from, "recorder")) {
     tool_events_take_clip (&self->events, message);
   } else if (message->type == GST_MESSAGE_WARNING &&
-      g_str_equal (from, "events")) {
+      (g_str_equal (from, "classify") || g_str_equal (from, "events"))) {
     tool_records_warn (self->input, "%s", text);
   } else if (message->type == GST_MESSAGE_INFO) {
     tool_console_say ("%s: %s", self->input->label, text);

@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pytest
 from boxed import RATE, Box, GstVideo, Stream
-from running import ROOT, Gst, gi, launch, need, pixels
+from running import BUILD, ROOT, Gst, gi, launch, need, output_of, pixels
 
 gi.require_version("GstBase", "1.0")
 from gi.repository import GstBase
@@ -331,6 +331,30 @@ def test_behind_gstreamers_own_tracker():
     assert (first, labels, warnings) == (5, ["car"], [])
     assert 29 <= last <= 35
     assert (crossing["direction"], crossing["category"]) == ("right", "vehicle")
+
+
+def test_analytics_classes_are_related_as_others_read_them(tmp_path):
+    need("ioutracker", "clclassify")
+    gi.require_version("GstAnalytics", "1.0")
+    from gi.repository import GLib, GstAnalytics
+
+    # The Python of a GStreamer that is this new may lack onnx, which the system's has.
+    script = f"from detectors import build; build('{tmp_path}/m.onnx')"
+    env = {"CLVISION_BUILD": str(BUILD), "GST_REGISTRY": str(tmp_path / "registry")}
+    output_of("/usr/bin/python3", "-B", "-c", script, cwd=ROOT / "tests" / "python", env=env)
+
+    line = f"clmotion ! clclassify model={tmp_path}/m.onnx"
+    with Stream(line, attach=lambda buffer, boxes: None) as stream:
+        stream.send()
+        sample = [stream.send(Box(1, 10 * n, 70)) for n in range(20)][-1]
+    meta = GstAnalytics.buffer_get_analytics_relation_meta(sample.get_buffer())
+
+    def classes(relation):
+        [mtd] = meta.get_od_mtd(0)[1].iter_direct_related(relation, GstAnalytics.ClsMtd)
+        return [GLib.quark_to_string(mtd.get_quark(n)) for n in range(mtd.get_length())]
+
+    assert classes(GstAnalytics.RelTypes.CONTAIN) == ["person"]
+    assert classes(GstAnalytics.RelTypes.RELATE_TO) == ["person", "motion"]
 
 
 def drawn(size, boxes, properties=""):

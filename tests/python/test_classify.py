@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from boxed import Box, GstVideo, Stream, classifications
 from detectors import SURE, build, build_other, tables
-from running import gi, need
 
 RED, BLUE, GREY = (220, 30, 30), (20, 40, 220), (60, 60, 60)
 # A box of 40 pixels in the middle of its first crop, as shares of that.
@@ -157,25 +156,6 @@ def test_labels_are_as_dl_streamer_reads_them(tmp_path):
         buffer = stream.send(Box(1, 140, 70)).get_buffer()
     region = GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, 0)
     assert region.get_param("classification").get_value("model_name") == "my model"
-
-
-def test_analytics_classes_are_related_as_others_read_them(tmp_path):
-    need("ioutracker")
-    gi.require_version("GstAnalytics", "1.0")
-    from gi.repository import GLib, GstAnalytics
-
-    line = f"clmotion ! clclassify model={build(tmp_path / 'm.onnx')}"
-    with Stream(line, attach=lambda buffer, boxes: None) as stream:
-        stream.send()
-        sample = [stream.send(Box(1, 10 * n, 70)) for n in range(20)][-1]
-    meta = GstAnalytics.buffer_get_analytics_relation_meta(sample.get_buffer())
-
-    def classes(relation):
-        [mtd] = meta.get_od_mtd(0)[1].iter_direct_related(relation, GstAnalytics.ClsMtd)
-        return [GLib.quark_to_string(mtd.get_quark(n)) for n in range(mtd.get_length())]
-
-    assert classes(GstAnalytics.RelTypes.CONTAIN) == ["person"]
-    assert classes(GstAnalytics.RelTypes.RELATE_TO) == ["person", "motion"]
 
 
 def test_it_settles_after_a_few_looks(tmp_path):

@@ -3,7 +3,7 @@
 
 import pytest
 from boxed import Box, Stream, add_regions, classifications
-from detectors import build_reader
+from detectors import build, build_reader
 from running import pixels
 
 RED, BLUE = 0, 2
@@ -70,18 +70,24 @@ def test_doubt(scores, wanted, tmp_path):
     assert set(labels(model, walker())) == {wanted}
 
 
+def test_a_close_look_finds_a_tiny_person(tmp_path):
+    """The model's boxes are a third of its picture, which fits only in a close look."""
+    film = [[Box(1, 140, 70, 24, 24)]] * 5
+    assert labels(build(tmp_path / "m.onnx"), film)[::4] == ["unknown", "person"]
+
+
 def test_a_speck_is_no_animal(tmp_path):
     model = build_reader(tmp_path / "m.onnx", [always(RED, "zebra", 0.9)])
     assert set(labels(model, [[Box(1, 5 * n, 70, 14, 28)] for n in range(40)])) == {"unknown"}
 
 
-def test_a_boat_with_someone_in_it_is_in_doubt(tmp_path):
+def test_someone_in_a_boat_is_not_lost(tmp_path):
     model = build_reader(
         tmp_path / "m.onnx", [always(BLUE, "boat", 0.9), always(RED, "person", 0.7)]
     )
     empty = [[Box(1, x, 70, 100, 40, colour=PAINT)] for x in range(0, 50, 10)]
     rowed = [[boat, Box(None, boat.x + 40, 72, 16, 20)] for [boat] in empty]
-    assert (labels(model, empty)[-1], set(labels(model, rowed))) == ("boat", {"unknown"})
+    assert (labels(model, empty)[-1], labels(model, rowed)[::4]) == ("boat", ["unknown", "person"])
 
 
 def test_a_label_belongs_to_what_moved(tmp_path):

@@ -64,6 +64,11 @@ def test_wrong_usage(yard, model):
     assert "not an ONNX file" in run("--model", yard, yard, status=2).stderr
 
 
+def test_a_guess_at_the_classes_is_told(still, tmp_path):
+    [warning] = only("warning", records("--model", build(tmp_path / "m.onnx", "yolov10"), still))
+    assert "taken to be COCO's" in warning["reason"]
+
+
 def test_labels_stay_text(yard, tmp_path):
     names = ['=1+1,"狐"', "b", "<b>\\n"]
     (tmp_path / "labels").write_text("\n".join(names))
@@ -82,6 +87,7 @@ def test_a_crossing_has_its_objects_last_label(yard, model, tmp_path):
     assert {row["category"] for row in table(tmp_path, "counts")} <= {"person", "vehicle"}
 
 
+@pytest.mark.full
 def test_a_slow_snapshot_holds_up_no_frame_and_loses_no_label(yard, model, tmp_path):
     options = [*LATE_LABEL, "--model", model, "--report", tmp_path / "report", "--to", "6"]
     told = run(*options, yard, env=preloaded(tmp_path, SLOW_SNAPSHOTS)).stderr

@@ -35,17 +35,11 @@ is_watched (const ToolSnapshot *self, const ToolObject *object)
 static gboolean
 is_wanted (const ToolSnapshot *self, const ToolObject *object)
 {
-  if (!self->only)
-    return TRUE;
+  const gchar *const *only = (const gchar *const *) self->only;
+  g_auto (GStrv) label = only ? gst_cl_only_parse (object->label) : NULL;
 
-  const GstClLabel label = {
-    .name = gst_cl_category_of (object->label) == GST_CL_CATEGORY_UNKNOWN ?
-        NULL :
-        object->label,
-    .category = gst_cl_category_of (object->category),
-  };
-
-  return gst_cl_only_takes (self->only, &label, TRUE);
+  return !only || g_strv_contains (only, object->category) ||
+      (label && g_strv_contains (only, *label));
 }
 
 static void
@@ -57,8 +51,7 @@ keep (ToolSnapshot *self, const ToolFrame *frame)
 }
 
 /* Whether the box of @o may take in ground that something covered in the first
- * frame.
- * @is_new tells that this is the first box of such a thing. */
+ * frame. @is_new tells that this is the first box of such a thing. */
 static gboolean
 has_ground (ToolSnapshot *self, const ToolFrame *frame, const ToolObject *o,
     gboolean *is_new)
