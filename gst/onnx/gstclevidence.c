@@ -18,9 +18,9 @@
 /* The score by which a person must lead a vehicle or an animal. A rider and a
  * motorcycle are about as sure as each other. */
 #define PERSON_LEAD 0.05
-/* The score that a person needs in one look. A small model sees a faint person
- * in most blurred things, and such looks must not add up to one. */
-#define LEAST_PERSON 0.4
+/* A small model sees a person with about this score in most blurred things. So
+ * a person needs this much more of what the threshold leaves to 1. */
+#define FAINT_PERSON 0.15
 /* With this score for a person in it, an object is that person, whatever else
  * it is. A passer-by is seldom inside its box for two looks. */
 #define SURE_RIDER 0.8
@@ -257,9 +257,8 @@ gst_cl_evidence_weigh (
 
   /* A person's box may stay while they move an arm, so it need not have gone
    * with the object. What is in no category, such as clothing, is no rival. */
-  if (person.name && person.confidence >= threshold &&
-      self->candidates[GST_CL_CATEGORY_PERSON].scores.best >=
-          MIN (threshold, LEAST_PERSON) &&
+  if (person.name &&
+      person.confidence >= threshold + FAINT_PERSON * (1 - threshold) &&
       (!thing.name || thing.category == GST_CL_CATEGORY_OTHER ||
           person.confidence >= thing.confidence + PERSON_LEAD))
     return person;

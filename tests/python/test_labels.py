@@ -58,7 +58,7 @@ def test_a_faint_person_counts_only_the_way_that_the_camera_is_mounted(tmp_path)
         ({"bear": 0.8}, "bear"),
         ({"bear": 0.8, "person": 0.3}, "unknown"),
         ({"bear": 0.3, "person": 0.8}, "person"),
-        ({"person": 0.3}, "unknown"),
+        ({"person": 0.25}, "unknown"),
         ({"clothing": 0.9, "person": 0.5}, "person"),
         ({"bus": 0.8, "car": 0.1}, "bus"),
         ({"bus": 0.8, "car": 0.4}, "vehicle"),
