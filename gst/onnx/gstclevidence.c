@@ -2,8 +2,7 @@
 
 #include "gstclevidence.h"
 
-/* A step, as a share of the object's size. A detector's boxes wander by less.
- */
+/* A step, as a share of the object's size. A model's boxes wander by less. */
 #define STEP 0.2
 /* A box with a lower score does not tell where anything is. */
 #define LEAST_PLACED 0.1
