@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Sums up how the chosen regions look, from a few hundred cells of each. A
- * work-group takes a region. N is 1. */
+/* Sums up how the chosen regions look, from a few hundred cells of each, and
+ * measures the movement inside them. A work-group takes a region. N is 1. */
 
 #include "appearance-shared.h"
 #include "robust/robust.h"
 #include "runs.h"
+#include "matching.h"
 
 /* In cells, to either side of an outline: past the mask's own error, and past
  * the blur of something that is close to the lens. */
@@ -58,6 +59,12 @@ sample_cell (const Planes *p, int x, int y, int upper, int sums[])
   sums[GST_CL_SUM_CONTRAST] += length_of (seen - learnt);
   sums[GST_CL_SUM_CHANGE] +=
       length_of (seen - colour_at (p->previous, &p->grid, x, y));
+  sums[GST_CL_SUM_TINT] += length_of ((seen - learnt) - (seen - learnt).yzxw);
+  sums[GST_CL_SUM_DETAIL] +=
+      length_of (4 * seen - colour_at (p->frame, &p->grid, x - 1, y) -
+          colour_at (p->frame, &p->grid, x + 1, y) -
+          colour_at (p->frame, &p->grid, x, GREATER (y - 1, 0)) -
+          colour_at (p->frame, &p->grid, x, y + 1));
 
   UNROLL
   for (int axis = 0; axis < 2; axis++) {
@@ -107,6 +114,12 @@ sample_outline (const Planes *p, int x, int y, int way, int depth, int sums[])
           colour_at (p->backdrop, &p->grid, out, y));
   sums[GST_CL_SUM_NARROW_STEP] += narrow;
   sums[GST_CL_SUM_WIDE_STEP] += GREATER (wide, narrow);
+
+  const int far = x + way * FAR_OUTLINE;
+  sums[GST_CL_SUM_OUTER_CONTRAST] += length_of (change_at (p, far, y));
+  sums[GST_CL_SUM_OUTER_CHANGE] +=
+      length_of (colour_at (p->frame, &p->grid, far, y) -
+          colour_at (p->previous, &p->grid, far, y));
 }
 
 /* Sample @i along a side of @length from @start. A short side has repeats. */
@@ -165,6 +178,120 @@ sample_outlines (
   }
 }
 
+/* The middle of block @i of the @columns x @rows over @region. */
+INLINE int2
+middle_of_block (const GstClRegion *region, int columns, int rows, int i)
+{
+  return (int2) (region->x +
+          (2 * (i % columns) + 1) * region->width / (2 * columns),
+      region->y + (2 * (i / columns) + 1) * region->height / (2 * rows));
+}
+
+/* The cells that count are those of the mask and their neighbours, since a flat
+ * thing shows its movement only at its outline. */
+INLINE void
+load_block (const Planes *p, int2 middle, Block *block)
+{
+  const int2 last = (int2) (p->grid.width, p->grid.height) - BLOCK;
+  const int2 at = CLAMP (middle - BLOCK / 2, (int2) (0), last);
+  const size_t first = cell_at (&p->grid, at.x, at.y);
+  uint rows[BLOCK + 2];
+
+  block->frame = p->frame + first;
+  block->previous = p->previous + first;
+  block->backdrop = p->backdrop + first;
+  block->stride = p->grid.stride;
+  block->least = GREATER (-at, (int2) (-LONGEST));
+  block->most = LESSER (last - at, (int2) (LONGEST));
+  block->cells = 0;
+  UNROLL
+  for (int y = 0; y < BLOCK + 2; y++)
+    rows[y] =
+        bits_from (p, at.x - 1, CLAMP (at.y + y - 1, 0, p->grid.height - 1));
+  UNROLL
+  for (int y = 0; y < BLOCK; y++) {
+    const uint near = rows[y] | rows[y + 1] | rows[y + 2];
+    const int bits = (near | near >> 1 | near >> 2) & 255;
+
+    block->cells += popcount (bits);
+    block->mask[y] =
+        ((bits & (int8) (1, 2, 4, 8, 16, 32, 64, 128)) != 0) & GREEN;
+    block->seen[y] = row_from (block, block->frame, y);
+  }
+}
+
+/* In place of the match of a block that needs no search. */
+#define SETTLED (-1)
+
+/* Writes a result for each block over @region. @matches has room for all. */
+INLINE void
+measure_movement (const Planes *p, const GstClRegion *region,
+    local int *matches, global int *results)
+{
+  const int columns = GST_CL_BLOCKS_ALONG (region->width),
+            rows = GST_CL_BLOCKS_ALONG (region->height), count = columns * rows;
+  /* A GPU's work-item takes one ring of a block, and a CPU's takes all. */
+  const int shares = CPU ? 1 : RINGS;
+  Block block;
+
+  SHARE_OUT (i, count) {
+    const int2 at = middle_of_block (region, columns, rows, i);
+    int match = SETTLED, result = GST_CL_BLOCK_OUTSIDE;
+
+    /* The only block of a small region need not have its middle in it. */
+    if (LESSER (p->grid.width, p->grid.height) >= BLOCK &&
+        (count == 1 ||
+            (bits_from (p, at.x, at.y) & 1 &&
+                belongs (p, at.x, at.y, region->order)))) {
+      load_block (p, at, &block);
+      if (cost_at (&block, 0, 1) > NOISE_LEVELS * block.cells)
+        match = NO_MATCH;
+      else
+        result = judge_still (&block);
+    }
+    matches[i] = match;
+    results[i] = result;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+  SHARE_OUT (task, count * shares) {
+    const int i = task / shares;
+    int best = NO_MATCH;
+
+    /* Adding nothing is an atomic load. */
+    if (atomic_add (&matches[i], 0) == SETTLED)
+      continue;
+    load_block (p, middle_of_block (region, columns, rows, i), &block);
+    for (int ring = task % shares; ring < RINGS; ring += shares) {
+      /* What goes further than twice its length is followed by its box. */
+      if (ring_radii[ring] <= 2 * GREATER (region->width, region->height))
+        best = search_ring (&block, ring, best);
+    }
+    atomic_min (&matches[i], best);
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  /* Each block starts from the best that it or a neighbour has found. */
+  SHARE_OUT (i, count) {
+    if (matches[i] == SETTLED)
+      continue;
+    load_block (p, middle_of_block (region, columns, rows, i), &block);
+
+    const int change = cost_at (&block, 0, 1);
+    int best = match_of (change, 0);
+    NO_UNROLL
+    for (int n = 0; n < 9; n++) {
+      const uint x = i % columns + n % 3 - 1, y = i / columns + n / 3 - 1;
+      const int match =
+          x < columns && y < rows ? matches[y * columns + x] : SETTLED;
+
+      if (match != SETTLED && match != NO_MATCH)
+        best = try_offset (&block, offset_of (match), 1, best);
+    }
+    results[i] = refine (&block, offset_of (best), change);
+  }
+}
+
 /* @result has the count of regions and room for GST_CL_MOST_DESCRIBED of them,
  * and gains their GstClAppearanceSums. */
 kernel void
@@ -173,7 +300,7 @@ describe (GstClCells grid, global const uint *frame,
     global const GstClScene *scene, global const uint *packed,
     global const GstClNode *nodes, int words, global uint *result)
 {
-  local int totals[GST_CL_SUM_COUNT];
+  local int totals[GST_CL_SUM_COUNT], matches[GST_CL_MOST_BLOCKS];
   global const GstClRegion *regions = (global GstClRegion *) (result + 1);
   global GstClAppearanceSums *appearances =
       (global GstClAppearanceSums *) (regions + GST_CL_MOST_DESCRIBED);
@@ -212,4 +339,6 @@ describe (GstClCells grid, global const uint *frame,
 
   SHARE_OUT (i, GST_CL_SUM_COUNT)
     appearances->sums[index * GST_CL_SUM_COUNT + i] = totals[i];
+  measure_movement (
+      &p, &region, matches, appearances->blocks + index * GST_CL_MOST_BLOCKS);
 }

@@ -45,6 +45,8 @@ typedef struct {
   GstClMoment seen;
   GstClPoint point;
   guint64 step;
+  /* Its tracker's own measure, in pixels a second, or else 0. */
+  GstClPoint velocity;
   gboolean vanished;
   /* One for each place. */
   Mark *marks;
@@ -227,7 +229,10 @@ pass_line (GstClCounter *self, Visitor *visitor, guint index, GstClPoint from,
   }
   mark->leaning = side;
 
-  if (side != mark->side && fabs (now.aside) + HAIR >= margin) {
+  /* A box that jumps against its object's movement has merged or split. */
+  GstClPoint d = way (self, ends[0], ends[1]), v = visitor->velocity;
+  if (side != mark->side && fabs (now.aside) + HAIR >= margin &&
+      side * (v.y * d.x - v.x * d.y) >= 0) {
     mark->side = side;
     if (mark->between_ends)
       note (self, visitor, index, direction (self, line, side));
@@ -390,6 +395,7 @@ see (GstClCounter *self, const GstClCountParams *params, const GstClMoment *now,
   if (!visitor)
     return;
   visitor->label = object->label;
+  visitor->velocity = (GstClPoint){ .x = object->vx, .y = object->vy };
   release (self, visitor, FALSE);
   for (guint i = 0; object->path && !visitor->step && i < object->path->len;
        i++)

@@ -73,8 +73,8 @@ void gst_cl_counter_set_filter (GstClCounter *counter, GStrv only);
 void gst_cl_counter_set_size (GstClCounter *counter, gint width, gint height);
 
 /* Counts the frame that @time has just moved on to, or with no @objects the
- * gap. Of each GstClObject that has an id, it reads the box, the path and the
- * label. */
+ * gap. Of each GstClObject that has an id, it reads the box, the velocity, the
+ * path and the label. */
 void gst_cl_counter_step (GstClCounter *counter, const GstClCountParams *params,
     const GstClTimeline *time, const GArray *objects);
 

@@ -16,6 +16,10 @@
 #define ENOUGH_TIME 5.0
 #define ENOUGH_FRAMES 30
 #define ENOUGH_SIZES 8.0
+/* Two tracks whose colours are this many levels apart count as half alike. */
+#define LIKE_COLOURS 25.0
+/* Levels that noise alone gives, which keep a logarithm or a ratio steady. */
+#define NOISE_LEVELS 0.4F
 
 #define INFO(name, sign, reason) { #name, sign, reason },
 const GstClFeatureInfo gst_cl_feature_info[] = { GST_CL_FEATURES (INFO) };
@@ -125,11 +129,17 @@ squash (gdouble value, gdouble most)
   return logf (1 + MIN (value, most));
 }
 
+static gdouble
+dot (const gdouble a[2], const gdouble b[2])
+{
+  return a[0] * b[0] + a[1] * b[1];
+}
+
 static void
 compare_with_others (const GstClTrack *track, const GstClSceneStats *scene,
     const GPtrArray *tracks, GstClFeatures *f)
 {
-  gdouble falling = 0, ghost = 0, beside = 0, largest = 0,
+  gdouble lookalikes = 0, drifting = 0, falling = 0, beside = 0, largest = 0,
           own_descent = descent (track), size = gst_cl_track_size (track);
 
   for (guint i = 0; i < tracks->len; i++) {
@@ -149,18 +159,41 @@ compare_with_others (const GstClTrack *track, const GstClSceneStats *scene,
     }
     if (own_descent > 0)
       falling += alike * descent (other);
-    if (other->appearance.background_edge > other->appearance.edge &&
-        gst_cl_rect_intersection (&other->rect, &track->ground) > 0)
-      ghost =
-          MAX (ghost, alike * (1 - 2 * gst_cl_edge_ratio (&other->appearance)));
+
+    gdouble unlike =
+        gst_cl_colour_distance (&track->appearance, &other->appearance) /
+        LIKE_COLOURS;
+    gdouble similar = 1 / (1 + unlike * unlike * unlike * unlike);
+    lookalikes += similar;
+    drifting += similar * MAX (2 * dot (track->flow, other->flow), 0) /
+        (track->flow_speed * track->flow_speed +
+            other->flow_speed * other->flow_speed + 1);
   }
   /* One other thing, however large, is no crowd. */
   f->dominance =
       sqrt (track->area / MAX (scene->foreground - largest, track->area));
-  f->crowding = logf (MAX (tracks->len - 1, 1));
+  f->busyness = sqrt (MAX (scene->foreground - largest - track->area, 0) /
+      scene->frame.width / scene->frame.height);
+  f->lookalikes = squash (lookalikes, ENOUGH_FRAMES);
+  f->drifting = squash (drifting, ENOUGH_FRAMES);
   f->falling = own_descent * squash (falling, ENOUGH_FRAMES);
   f->beside_larger = beside;
-  f->ghost_nearby = sqrt (ghost);
+}
+
+/* Clouds, snow and spray are pale, and flames are warm. */
+static void
+measure_colour (const GstClAppearance *looks, GstClFeatures *f)
+{
+  const gfloat *halves = looks->colours, most = 2 * G_MAXUINT8,
+               red = (halves[0] + halves[3]) / most,
+               green = (halves[1] + halves[4]) / most,
+               blue = (halves[2] + halves[5]) / most;
+
+  f->tint = logf (1 + looks->tint);
+  f->lightness = (red + green + blue) / 3;
+  f->saturation =
+      sqrtf (MAX (red, MAX (green, blue)) - MIN (red, MIN (green, blue)));
+  f->warmth = red - blue;
 }
 
 GstClFeatures
@@ -173,6 +206,7 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
                 size = gst_cl_track_size (track),
                 scale = gst_cl_track_scale (track, frame),
                 speed = gst_cl_length (track->velocity[0], track->velocity[1]),
+                flow_speed = track->flow_speed + frame->cell / 2.0,
                 way = gst_cl_rect_distance (&track->origin, &track->rect),
                 unlike = logf (size) - scene->turnover_size;
   GstClFeatures f;
@@ -186,13 +220,16 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
   f.displacement = squash (track->displacement / scale, ENOUGH_SIZES);
   f.cell_displacement =
       squash (track->displacement / frame->cell, ENOUGH_SIZES * ENOUGH_SIZES);
-  f.centre_displacement = squash (way / scale, ENOUGH_SIZES);
   f.advances = squash (track->advances, ENOUGH_FRAMES);
   f.straightness = way /
       (frame->cell + track->path_length +
           gst_cl_rect_distance (&track->corner, &track->rect));
-  f.persistence = gst_cl_length (track->drift[0], track->drift[1]) /
-      (track->drift_speed + frame->cell);
+  f.steadiness = gst_cl_length (track->flow[0], track->flow[1]) / flow_speed;
+  f.moved = track->shares[GST_CL_BLOCK_MOVED];
+  f.rigidity = track->agreement;
+  f.unmatched = track->shares[GST_CL_BLOCK_CHANGED];
+  f.accord = dot (track->flow, track->drift) /
+      (flow_speed * (track->drift_speed + frame->cell));
   f.confinement = squash (track->confined_for, ENOUGH_TIME);
   f.stillness = squash (track->still_for, ENOUGH_TIME);
   f.speed = squash (speed / size, ENOUGH_SIZES * ENOUGH_SIZES);
@@ -211,6 +248,8 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
   f.shrinkage = MAX (1 - track->area / track->moving_area, 0);
 
   f.contrast = logf (1 + looks->contrast);
+  measure_colour (looks, &f);
+  f.detail = logf (NOISE_LEVELS + looks->detail);
   f.change = MIN (looks->change / (1 + looks->contrast), 1);
   f.brighter = looks->brighter;
   f.one_sided = fabsf (2 * looks->brighter - 1);
@@ -219,9 +258,11 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
   f.edge_ratio = gst_cl_edge_ratio (looks);
   f.edge_strength = logf (1 + looks->edge);
   f.sharpness = looks->sharpness;
+  f.outer_contrast = logf ((1 + looks->outer_contrast) / (1 + looks->contrast));
+  f.outer_change = logf (
+      (NOISE_LEVELS + looks->outer_change) / (NOISE_LEVELS + looks->change));
 
   f.at_border = gst_cl_rect_touches_border (&track->rect, frame);
-  f.from_border = gst_cl_rect_touches_border (&track->origin, frame);
   f.clutter = squash (
       mean_of_places (scene, scene->clutter, &track->origin), ENOUGH_TIME);
   f.occupancy = MIN (mean_of_places (scene, scene->occupancy, &track->rect) /

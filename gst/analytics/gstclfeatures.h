@@ -45,10 +45,13 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (presence, +1, "comes and goes") \
   X (displacement, +1, "goes nowhere") \
   X (cell_displacement, +1, "goes nowhere") \
-  X (centre_displacement, 0, "goes nowhere") \
   X (advances, 0, "goes nowhere") \
   X (straightness, +1, "sways") \
-  X (persistence, +1, "sways") \
+  X (steadiness, +1, "sways") \
+  X (moved, +1, "nothing moves in it") \
+  X (rigidity, +1, "changes shape") \
+  X (unmatched, 0, "changes shape") \
+  X (accord, 0, "box and content disagree") \
   X (confinement, 0, "gains no ground") \
   X (stillness, 0, "still") \
   X (speed, 0, "odd speed") \
@@ -64,6 +67,11 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (growth, 0, "odd growth") \
   X (shrinkage, -1, "left behind") \
   X (contrast, 0, "faint") \
+  X (tint, 0, "odd colour") \
+  X (lightness, 0, "odd colour") \
+  X (saturation, 0, "odd colour") \
+  X (warmth, 0, "odd colour") \
+  X (detail, 0, "little detail") \
   X (change, 0, "odd change") \
   X (brighter, 0, "glows") \
   X (one_sided, 0, "like light") \
@@ -72,16 +80,18 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (edge_ratio, +1, "no new outline") \
   X (edge_strength, 0, "weak outline") \
   X (sharpness, +1, "blurred") \
+  X (outer_contrast, -1, "all around changes") \
+  X (outer_change, 0, "all around changes") \
   X (at_border, 0, "at the border") \
-  X (from_border, 0, "odd entrance") \
   X (clutter, 0, "restless place") \
   X (occupancy, 0, "restless place") \
   X (lingering, 0, "lingers") \
-  X (crowding, 0, "one of many") \
+  X (busyness, 0, "one of many") \
+  X (lookalikes, -1, "one of many") \
+  X (drifting, 0, "drifts with others") \
   X (turnover, 0, "one of many") \
   X (falling, -1, "falls with others") \
   X (beside_larger, -1, "part of another") \
-  X (ghost_nearby, 0, "left no ghost") \
   X (scene_age, 0, "just started") \
   X (background_age, +1, "view changed") \
   X (shake, -1, "camera moves")

@@ -39,7 +39,7 @@
 
 /* The widest gap within one thing, as a share of its length: a belt, a rail, a
  * windscreen. Cars abreast and people in file leave more. */
-#define PART_GAP 0.25
+#define PART_GAP 0.18
 /* A part lines up with the rest over this share of its width. */
 #define PART_ALIGNMENT 0.8
 /* A region with less than this share of another's box is too small to be its
@@ -47,8 +47,13 @@
 #define SMALL_PART 0.3
 /* A track that has been by itself for these seconds is no part. */
 #define INDEPENDENCE_TIME 1.0
-/* The seconds of its path that a track passes on to what splits off from it. */
-#define INHERITED_TIME 0.7
+
+/* The discord at which a region cannot be a track's, as when it goes the other
+ * way, and the less at which two regions cannot be parts of one thing. */
+#define MOST_DISCORD 0.7
+#define PART_DISCORD 0.25
+/* Cells a frame. Slower movements than this have no sure direction. */
+#define DISCORD_SLACK 1.5
 
 #define NONE (-1)
 
@@ -57,8 +62,10 @@ typedef struct {
   GstClTrack **tracks;
   gint track_count, count;
   const GstClFrameInfo *frame;
+  const GstClVector *vectors;
+  gdouble step;
   /* Parts are added to their whole. */
-  GstClDetection detections[GST_CL_MOST_DETECTIONS];
+  GstClPiece pieces[GST_CL_MOST_DETECTIONS];
   GstClRect rects[GST_CL_MOST_DETECTIONS];
   /* How many tracks each region has, or NONE if it is a part of another, and
    * the one that fits it best. */
@@ -122,10 +129,41 @@ by_distance (const Matching *m, const GstClTrack *track, gint r)
 
   if (distance > GATE * size + speed * track->unseen ||
       growth > MOST_RESIZING || (growth < 1 / MOST_RESIZING && !may_emerge) ||
-      gst_cl_colour_distance (
-          &track->appearance, &m->detections[r].appearance) > COLOUR_SCALE)
+      gst_cl_colour_distance (&track->appearance,
+          &m->pieces[r].detection.appearance) > COLOUR_SCALE)
     return 0;
   return MIN (growth, 1 / growth) * size / (size + distance);
+}
+
+/* How two movements over one frame differ: from 0 for not at all to nearly 1
+ * for opposite ones. */
+static gdouble
+discord (const Matching *m, gdouble x, gdouble y, const GstClMovement *other)
+{
+  const gfloat *way = other->way;
+
+  return gst_cl_length (x - way[0], y - way[1]) /
+      (gst_cl_length (x, y) + gst_cl_length (way[0], way[1]) +
+          DISCORD_SLACK * m->frame->cell);
+}
+
+/* From 1 if region @r moves as @track does, or if that is unknown, to 0 or less
+ * if the region goes the other way or is a ghost. */
+static gdouble
+by_movement (const Matching *m, const GstClTrack *track, gint r)
+{
+  const GstClMovement *movement = &m->pieces[r].movement;
+
+  if (track->flowing < GST_CL_MOSTLY)
+    return 1;
+  if (!movement->is_known)
+    return movement->shares[GST_CL_BLOCK_GHOST] <= GST_CL_MOSTLY ||
+        gst_cl_edge_ratio (&m->pieces[r].detection.appearance) >=
+        GST_CL_MIXED_EDGE_RATIO;
+  return 1 -
+      discord (m, track->velocity[0] * m->step, track->velocity[1] * m->step,
+          movement) /
+      MOST_DISCORD;
 }
 
 static int
@@ -151,12 +189,13 @@ assign_greedily (Matching *m, Affinity measure)
     for (gint r = 0; is_free (m, t) && r < m->count; r++) {
       gdouble fit = m->owners[r] == 0 ? measure (m, track, r) : 0;
 
+      fit = fit > 0 ? fit * by_movement (m, track, r) : 0;
       if (fit > 0)
         pairs[count++] = (Pair){
           .affinity = fit * (is_confirmed (track) ? CONFIRMED_PRIORITY : 1) /
               (COLOUR_SCALE +
                   gst_cl_colour_distance (
-                      &track->appearance, &m->detections[r].appearance)),
+                      &track->appearance, &m->pieces[r].detection.appearance)),
           .track = t,
           .region = r,
         };
@@ -286,9 +325,14 @@ is_part (const Matching *m, gint r, gint w, const GstClTrack *track)
       stacked = adjoins (part, whole, 1,
           gst_cl_rect_is_person (&both) ? INSIDE : PART_ALIGNMENT);
 
+  const GstClMovement *one = &m->pieces[r].movement,
+                      *other = &m->pieces[w].movement;
+  if (one->is_known && other->is_known &&
+      discord (m, one->way[0], one->way[1], other) > PART_DISCORD)
+    return FALSE;
   /* Bare ground between two things parts them, however their boxes lie. */
   if (!(beside || stacked) ||
-      !gst_cl_silhouette_is_near (&m->detections[w], part,
+      !gst_cl_silhouette_is_near (m->pieces[w].whole, part,
           PART_GAP *
               length_of (gst_cl_rect_is_one_person (&both) ? &both : part)))
     return FALSE;
@@ -323,7 +367,7 @@ gather_parts (Matching *m, gint whole, const GstClTrack *track)
       dissolve (m, m->owner[r]);
     m->owners[r] = NONE;
     m->rects[whole] = gst_cl_rect_union (&m->rects[whole], &m->rects[r]);
-    m->detections[whole].area += m->detections[r].area;
+    m->pieces[whole].detection.area += m->pieces[r].detection.area;
   }
 }
 
@@ -331,8 +375,8 @@ gather_parts (Matching *m, gint whole, const GstClTrack *track)
 static const GstClDetection *
 whole_region (Matching *m, gint r)
 {
-  m->detections[r].box = gst_cl_rect_to_box (&m->rects[r], m->frame);
-  return &m->detections[r];
+  m->pieces[r].detection.box = gst_cl_rect_to_box (&m->rects[r], m->frame);
+  return &m->pieces[r].detection;
 }
 
 /* Whether track @t is only a part of its region: with other tracks, or for a
@@ -384,27 +428,24 @@ place_in_crowd (const Matching *m, gint t)
 static void
 read_regions (Matching *m, const GArray *detections)
 {
-  m->count = MIN (detections->len, GST_CL_MOST_DETECTIONS);
-  for (gint r = 0, count = m->count; r < count; r++) {
-    GstClDetection parts[2];
+  const gint count = MIN (detections->len, GST_CL_MOST_DETECTIONS);
 
-    m->detections[r] = g_array_index (detections, GstClDetection, r);
-    if (m->count < GST_CL_MOST_DETECTIONS &&
-        gst_cl_silhouette_split (&m->detections[r], parts)) {
-      m->detections[r] = parts[0];
-      m->detections[m->count++] = parts[1];
-    }
-  }
+  m->count = 0;
+  /* Each of the regions that follow needs a place too. */
+  for (gint r = 0; r < count; r++)
+    m->count +=
+        gst_cl_movement_part (&g_array_index (detections, GstClDetection, r),
+            m->vectors, m->frame->cell, &m->pieces[m->count],
+            GST_CL_MOST_DETECTIONS - m->count - (count - 1 - r));
   for (gint r = 0; r < m->count; r++) {
-    m->rects[r] = gst_cl_rect_from_box (&m->detections[r].box);
+    m->rects[r] = gst_cl_rect_from_box (&m->pieces[r].detection.box);
     m->owners[r] = 0;
   }
   for (gint t = 0; t < m->track_count; t++)
     m->regions[t] = NONE;
 }
 
-/* Starts a track on each region that has none. Two cars that were one region
- * when they crossed a line have both crossed it. */
+/* Starts a track on each region that has none. */
 static void
 start_tracks (Matching *m, GPtrArray *tracks, const GstClMoment *now)
 {
@@ -413,26 +454,40 @@ start_tracks (Matching *m, GPtrArray *tracks, const GstClMoment *now)
       continue;
     gather_parts (m, r, NULL);
     m->owners[r] = NONE;
-
-    GstClTrack *track = gst_cl_track_new (whole_region (m, r), now);
-    gdouble area = gst_cl_rect_area (&m->rects[r]);
-    for (gint t = 0; t < m->track_count && track->waypoints == 1; t++) {
-      const GstClTrack *parent = m->tracks[t];
-
-      if (m->regions[t] != NONE && is_confirmed (parent) &&
-          area > SMALL_PART * gst_cl_rect_area (&parent->rect) &&
-          gst_cl_rect_intersection (&parent->rect, &track->rect) >
-              INSIDE * area)
-        gst_cl_track_inherit_path (track, parent, INHERITED_TIME);
-    }
-    g_ptr_array_add (tracks, track);
+    g_ptr_array_add (tracks,
+        gst_cl_track_new (
+            whole_region (m, r), &m->pieces[r].movement, now, m->step));
     m->tracks = (GstClTrack **) tracks->pdata;
   }
 }
 
+/* Tells track @t that it is at @place. In a region that it shares, it goes by
+ * the motion vectors there, unless those are of something that hides it. */
+static void
+update_track (
+    Matching *m, gint t, const GstClRect *place, const GstClMoment *now)
+{
+  const GstClPiece *piece = &m->pieces[m->regions[t]];
+  const gdouble *velocity = m->tracks[t]->velocity;
+  const GstClBox box = gst_cl_rect_to_box (&m->tracks[t]->rect, m->frame);
+  const gboolean shares = is_occluded (m, t);
+  GstClMovement movement = shares ?
+      gst_cl_movement_within (piece->whole, m->vectors, &box, m->frame->cell) :
+      piece->movement;
+
+  if (shares &&
+      discord (m, velocity[0] * m->step, velocity[1] * m->step, &movement) >
+          PART_DISCORD)
+    movement.is_known = FALSE;
+  gst_cl_track_update (m->tracks[t], place,
+      shares ? NULL : whole_region (m, m->regions[t]), &movement, m->frame, now,
+      m->step);
+}
+
 void
 gst_cl_tracks_match (GPtrArray *tracks, const GArray *detections,
-    const GstClFrameInfo *frame, const GstClMoment *now, gdouble step)
+    const GArray *vectors, const GstClFrameInfo *frame, const GstClMoment *now,
+    gdouble step)
 {
   GstClRect places[GST_CL_MOST_TRACKS];
   Matching m;
@@ -440,6 +495,8 @@ gst_cl_tracks_match (GPtrArray *tracks, const GArray *detections,
   m.tracks = (GstClTrack **) tracks->pdata;
   m.track_count = tracks->len;
   m.frame = frame;
+  m.vectors = (const GstClVector *) vectors->data;
+  m.step = step;
   read_regions (&m, detections);
 
   assign_greedily (&m, by_overlap);
@@ -469,8 +526,6 @@ gst_cl_tracks_match (GPtrArray *tracks, const GArray *detections,
   start_tracks (&m, tracks, now);
   for (gint t = 0; t < m.track_count; t++) {
     if (m.regions[t] != NONE)
-      gst_cl_track_update (m.tracks[t], &places[t],
-          is_occluded (&m, t) ? NULL : whole_region (&m, m.regions[t]), frame,
-          now, step);
+      update_track (&m, t, &places[t], now);
   }
 }

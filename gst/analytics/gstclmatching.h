@@ -15,4 +15,5 @@
  * that belongs to none starts a track. A track that turns out to be a part of
  * another gets an infinite `unseen`. */
 void gst_cl_tracks_match (GPtrArray *tracks, const GArray *detections,
-    const GstClFrameInfo *frame, const GstClMoment *now, gdouble step);
+    const GArray *vectors, const GstClFrameInfo *frame, const GstClMoment *now,
+    gdouble step);

@@ -7,6 +7,7 @@
 #include <gst/gst.h>
 
 #include "gstcllabel.h"
+#include "kernels/block-shared.h"
 
 /* In the frame's pixels. */
 typedef struct {
@@ -41,9 +42,29 @@ typedef struct {
   gfloat edge, background_edge;
   /* The share of that step that is taken within two cells. */
   gfloat sharpness;
+  /* Levels from the background in colour alone, and levels of fine detail. */
+  gfloat tint, detail;
+  /* Its @contrast and @change a little way outside its outline. */
+  gfloat outer_contrast, outer_change;
 } GstClAppearance;
 
+/* The frame's share of the steps at an outline. It is near 1 for something that
+ * hides the ground, a half for leaves that have swayed, and near 0 for a ghost:
+ * the place of something that the background had, and that has left. */
+static inline gfloat
+gst_cl_edge_ratio (const GstClAppearance *appearance)
+{
+  return (appearance->edge + 0.5F) /
+      (appearance->edge + appearance->background_edge + 1);
+}
+
 #define GST_CL_SILHOUETTE_SIDE 16
+
+/* How a small block of a region has moved since the frame before, in pixels. */
+typedef struct {
+  GstClBlockKind kind;
+  gfloat way[2];
+} GstClVector;
 
 /* A region of one frame's mask. */
 typedef struct {
@@ -52,6 +73,11 @@ typedef struct {
   GstClAppearance appearance;
   /* A coarse picture of it in its box: rows, with the left in the low bit. */
   guint16 silhouette[GST_CL_SILHOUETTE_SIDE];
+  /* The grid of blocks over its box, row by row among the frame's vectors. */
+  struct {
+    guint first;
+    guint16 columns, rows;
+  } field;
 } GstClDetection;
 
 /* What one frame says about the camera. */

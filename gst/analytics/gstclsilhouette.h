@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* What a region's shape says: where it really is within its box, and whether it
- * is two people. */
+ * may be a person. */
 
 #pragma once
 
@@ -11,10 +11,6 @@
  * whether it is also too narrow for two. */
 gboolean gst_cl_rect_is_person (const GstClRect *rect);
 gboolean gst_cl_rect_is_one_person (const GstClRect *rect);
-
-/* If @whole is two upright figures that barely touch, sets the @parts. */
-gboolean gst_cl_silhouette_split (
-    const GstClDetection *whole, GstClDetection parts[2]);
 
 /* Whether any of @region lies within @reach of @rect. */
 gboolean gst_cl_silhouette_is_near (

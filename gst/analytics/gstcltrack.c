@@ -8,6 +8,9 @@
  * the long one a branch's swing there and back. */
 #define SHORT_TIME 0.4
 #define LONG_TIME 2.0
+/* Motion vectors are steadier than a box, so a velocity follows them over these
+ * seconds. */
+#define FLOW_TIME 0.2
 /* A size follows over these seconds, which outlast a frame in which a part is
  * missed. */
 #define SIZE_TIME 1.0
@@ -93,7 +96,8 @@ way_between (const GstClRect *a, const GstClRect *b)
 }
 
 GstClTrack *
-gst_cl_track_new (const GstClDetection *detection, const GstClMoment *now)
+gst_cl_track_new (const GstClDetection *detection,
+    const GstClMovement *movement, const GstClMoment *now, gdouble step)
 {
   GstClRect rect = gst_cl_rect_from_box (&detection->box);
   GstClTrack *self = g_new (GstClTrack, 1);
@@ -102,6 +106,8 @@ gst_cl_track_new (const GstClDetection *detection, const GstClMoment *now)
     .size = { detection->box.width, detection->box.height },
     .appearance = detection->appearance,
     .was_brighter = detection->appearance.brighter,
+    .flowing = movement->is_known,
+    .agreement = movement->agreement,
     .hits = 1,
     .path = { { .when = *now, .box = detection->box } },
     .waypoints = 1,
@@ -109,42 +115,11 @@ gst_cl_track_new (const GstClDetection *detection, const GstClMoment *now)
   self->rect = self->seen = self->origin = self->corner = self->ground =
       self->anchor = rect;
   self->area = self->first_area = self->moving_area = detection->area;
+  for (guint i = 0; i < GST_CL_BLOCK_KINDS; i++)
+    self->shares[i] = movement->shares[i];
+  for (guint axis = 0; movement->is_known && axis < 2; axis++)
+    self->velocity[axis] = movement->way[axis] / step;
   return self;
-}
-
-void
-gst_cl_track_inherit_path (
-    GstClTrack *self, const GstClTrack *parent, gdouble seconds)
-{
-  const GstClWaypoint own = self->path[0];
-  const GstClRect part = gst_cl_rect_from_box (&own.box);
-
-  self->waypoints = 0;
-  for (guint i = parent->waypoints == GST_CL_MOST_WAYPOINTS;
-       i < parent->waypoints; i++) {
-    GstClWaypoint point = parent->path[i];
-    GstClRect whole = gst_cl_rect_from_box (&point.box);
-    gint low[2], high[2];
-
-    /* It had the same place within the parent's box. Rounding outwards is the
-     * same in a mirror. */
-    for (guint a = 0; a < 2; a++) {
-      gdouble side = gst_cl_rect_side (&whole, a),
-              scale = side / gst_cl_rect_side (&parent->rect, a);
-
-      low[a] = whole.low[a] +
-          CLAMP (
-              floor ((part.low[a] - parent->rect.low[a]) * scale), 0, side - 1);
-      high[a] = whole.high[a] -
-          CLAMP (floor ((parent->rect.high[a] - part.high[a]) * scale), 0,
-              side - 1);
-    }
-    point.box =
-        (GstClBox){ low[0], low[1], high[0] - low[0], high[1] - low[1] };
-    if (own.when.elapsed - point.when.elapsed <= seconds * GST_SECOND)
-      self->path[self->waypoints++] = point;
-  }
-  self->path[self->waypoints++] = own;
 }
 
 void
@@ -188,15 +163,32 @@ weight_of (const GstClTrack *self, gdouble time, guint count)
   ((average) += (weight) * ((value) - (average)))
 
 static void
-update_motion (
-    GstClTrack *self, const GstClRect *rect, const GstClFrameInfo *frame)
+update_motion (GstClTrack *self, const GstClRect *rect,
+    const GstClMovement *movement, const GstClFrameInfo *frame, gdouble step)
 {
   gdouble fast = weight_of (self, SHORT_TIME, self->hits),
           slow = weight_of (self, LONG_TIME, self->hits);
+  gdouble weight = weight_of (self, SHORT_TIME, self->hits + 1),
+          inside[] = { movement->way[0] / step, movement->way[1] / step };
+
+  BLEND (self->flowing, movement->is_known, weight);
+  BLEND (self->agreement, movement->agreement, weight);
+  for (guint i = 0; i < GST_CL_BLOCK_KINDS; i++)
+    BLEND (self->shares[i], movement->shares[i], weight);
+  BLEND (self->flow_speed,
+      movement->agreement * gst_cl_length (inside[0], inside[1]), slow);
 
   for (guint axis = 0; axis < 2; axis++) {
-    self->velocity[axis] +=
-        fast * shift_between (&self->rect, rect, axis, frame) / self->unseen;
+    if (movement->is_known) {
+      self->travel[axis] += inside[axis] * self->unseen;
+      BLEND (self->velocity[axis], inside[axis],
+          weight_of (self, FLOW_TIME, self->hits));
+    } else {
+      self->travel[axis] += shift_between (&self->seen, rect, axis, frame);
+      self->velocity[axis] +=
+          fast * shift_between (&self->rect, rect, axis, frame) / self->unseen;
+    }
+    BLEND (self->flow[axis], movement->agreement * inside[axis], slow);
     BLEND (self->drift[axis],
         (gst_cl_rect_centre (rect, axis) -
             gst_cl_rect_centre (&self->seen, axis)) /
@@ -245,6 +237,10 @@ update_appearance (GstClTrack *self, const GstClDetection *detection,
   BLEND (own->edge, seen->edge, fast);
   BLEND (own->background_edge, seen->background_edge, fast);
   BLEND (own->sharpness, seen->sharpness, fast);
+  BLEND (own->tint, seen->tint, fast);
+  BLEND (own->detail, seen->detail, fast);
+  BLEND (own->outer_contrast, seen->outer_contrast, slow);
+  BLEND (own->outer_change, seen->outer_change, slow);
   self->occluded = 0;
 }
 
@@ -255,14 +251,18 @@ update_progress (GstClTrack *self, const GstClFrameInfo *frame)
   const gdouble jitter = JITTER * frame->cell, stride = stride_of (self, frame),
                 stretch = gst_cl_rect_distance (rect, &self->corner);
 
-  self->displacement = MAX (self->displacement,
-      gst_cl_length (shift_between (&self->origin, rect, 0, frame),
-          shift_between (&self->origin, rect, 1, frame)));
+  self->displacement = MAX (
+      self->displacement, gst_cl_length (self->travel[0], self->travel[1]));
   if (stretch > stride) {
     self->path_length += stretch;
     self->corner = *rect;
   }
-  if (way_between (&self->anchor, rect) > stride) {
+  /* A queue moves through a box that stands still. */
+  if (way_between (&self->anchor, rect) > stride ||
+      (self->agreement > GST_CL_MOSTLY &&
+          gst_cl_length (self->travel[0] - self->anchor_travel[0],
+              self->travel[1] - self->anchor_travel[1]) > stride)) {
+    memcpy (self->anchor_travel, self->travel, sizeof self->travel);
     self->still_for = 0;
     self->anchor = *rect;
   }
@@ -310,10 +310,10 @@ update_path (
 
 void
 gst_cl_track_update (GstClTrack *self, const GstClRect *rect,
-    const GstClDetection *detection, const GstClFrameInfo *frame,
-    const GstClMoment *now, gdouble step)
+    const GstClDetection *detection, const GstClMovement *movement,
+    const GstClFrameInfo *frame, const GstClMoment *now, gdouble step)
 {
-  update_motion (self, rect, frame);
+  update_motion (self, rect, movement, frame, step);
   if (detection)
     update_appearance (self, detection, frame);
   self->rect = self->seen = *rect;
@@ -327,7 +327,7 @@ gst_cl_track_update (GstClTrack *self, const GstClRect *rect,
       fabs (self->appearance.brighter - self->was_brighter) > REVERSED_SHARE) {
     self->state = GST_CL_TRACK_TENTATIVE;
     self->origin = *rect;
-    self->displacement = 0;
+    self->displacement = self->travel[0] = self->travel[1] = 0;
   }
   /* Any two places lie on a line, so it takes a third. */
   if (self->state != GST_CL_TRACK_TENTATIVE ||

@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "gstclrect.h"
+#include "gstclmovement.h"
 
 /* Seconds in one place after which something has stopped. */
 #define GST_CL_STOP_TIME 3.0
@@ -35,6 +35,10 @@ typedef struct {
   gdouble drift[2], drift_speed;
   /* How far it is from where it was expected, in its own sizes. */
   gdouble residual;
+  /* Of its GstClMovements: how often one is known, and their shares. */
+  gdouble flowing, shares[GST_CL_BLOCK_KINDS], agreement;
+  /* The velocity of what agrees inside it over a longer time, and its speed. */
+  gdouble flow[2], flow_speed;
 
   GstClAppearance appearance;
   /* The area that it covers now, at first, and lately while it moved. */
@@ -52,9 +56,10 @@ typedef struct {
    * last seen, and those since it last had a region to itself. */
   gdouble age, in_view, unseen, occluded;
 
-  /* Where it appeared, and the furthest that it has been from there. */
+  /* Where it appeared, how far it has moved since, and the most that this has
+   * been. A jump of its box is no movement. */
   GstClRect origin;
-  gdouble displacement;
+  gdouble travel[2], displacement;
   /* The length of its way, as far as @corner. */
   gdouble path_length;
   GstClRect corner;
@@ -63,9 +68,10 @@ typedef struct {
   GstClRect ground;
   guint advances;
   gdouble confined_for;
-  /* It is still while it stays near @anchor. */
+  /* It is still while it stays near @anchor, and @travel near @anchor_travel.
+   */
   GstClRect anchor;
-  gdouble still_for;
+  gdouble anchor_travel[2], still_for;
 
   /* Its way since it appeared or last set off. It is never empty. */
   GstClWaypoint path[GST_CL_MOST_WAYPOINTS];
@@ -98,13 +104,8 @@ gboolean gst_cl_track_has_speed (
     const GstClTrack *track, const GstClFrameInfo *frame);
 
 /* Free it with g_free(). */
-GstClTrack *gst_cl_track_new (
-    const GstClDetection *detection, const GstClMoment *now);
-
-/* Gives a new @track the last @seconds of the path of the predicted @parent
- * that it has split off from. */
-void gst_cl_track_inherit_path (
-    GstClTrack *track, const GstClTrack *parent, gdouble seconds);
+GstClTrack *gst_cl_track_new (const GstClDetection *detection,
+    const GstClMovement *movement, const GstClMoment *now, gdouble step);
 
 /* Moves it on by @step, and along with the camera. */
 void gst_cl_track_predict (
@@ -113,19 +114,9 @@ void gst_cl_track_predict (
 /* Tells it that it is at @rect. @detection is its own, or NULL if it shares one
  * with others. */
 void gst_cl_track_update (GstClTrack *track, const GstClRect *rect,
-    const GstClDetection *detection, const GstClFrameInfo *frame,
-    const GstClMoment *now, gdouble step);
+    const GstClDetection *detection, const GstClMovement *movement,
+    const GstClFrameInfo *frame, const GstClMoment *now, gdouble step);
 
 /* The mean difference of their colours, in levels. */
 gdouble gst_cl_colour_distance (
     const GstClAppearance *a, const GstClAppearance *b);
-
-/* The frame's share of the steps at an outline. It is near 1 for something that
- * hides the ground, a half for leaves that have swayed, and near 0 for a ghost:
- * the place of something that the background had, and that has left. */
-static inline gfloat
-gst_cl_edge_ratio (const GstClAppearance *appearance)
-{
-  return (appearance->edge + 0.5F) /
-      (appearance->edge + appearance->background_edge + 1);
-}

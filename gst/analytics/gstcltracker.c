@@ -18,12 +18,17 @@ GST_DEBUG_CATEGORY_STATIC (tracker_debug);
 #define SENSITIVITY_RANGE 100.0
 /* It stays an object until its odds are this many times less than that, so that
  * a box does not blink. */
-#define HYSTERESIS 20.0
+#define HYSTERESIS 60.0
 
 /* With less edge ratio a region is a ghost, and with more texture correlation
  * it is light. Either is absorbed once it has been still for MOVING_TIME. */
 #define GHOST_EDGE_RATIO 0.45
 #define LIGHT_CORRELATION 0.55
+/* With this share of its blocks like a ghost's, it is absorbed at once, before
+ * the next car in a queue covers it. */
+#define GHOST_SHARE 0.6
+/* With less edge ratio as well, nothing in it is new, and it gets no id. */
+#define BARE_EDGE_RATIO 0.33
 /* The seconds for which a parked track is kept out of the background. */
 #define PARKING_TIME 300.0
 
@@ -57,16 +62,22 @@ is_logged (GstDebugLevel level)
   return gst_debug_category_get_threshold (tracker_debug) >= level;
 }
 
+static gchar *
+encode (const GArray *array, gsize size)
+{
+  return g_base64_encode ((const guchar *) array->data, array->len * size);
+}
+
 static void
 log_input (const GstClTracker *self, const GstClTrackerInput *input,
-    const GArray *detections)
+    const GArray *detections, const GArray *vectors)
 {
   g_autofree gchar *head =
-      g_base64_encode ((const guchar *) input, sizeof *input);
-  g_autofree gchar *rest = g_base64_encode ((const guchar *) detections->data,
-      detections->len * sizeof (GstClDetection));
+                       g_base64_encode ((const guchar *) input, sizeof *input),
+                   *regions = encode (detections, sizeof (GstClDetection)),
+                   *field = encode (vectors, sizeof (GstClVector));
 
-  GST_TRACE_OBJECT (self->owner, "input %s %s", head, rest);
+  GST_TRACE_OBJECT (self->owner, "input %s %s %s", head, regions, field);
 }
 
 static void
@@ -111,6 +122,13 @@ still_for (const GstClTrack *track)
       MIN (track->still_for, track->confined_for);
 }
 
+static gboolean
+is_ghost (const GstClTrack *track, gdouble most_edge_ratio)
+{
+  return track->shares[GST_CL_BLOCK_GHOST] > GHOST_SHARE &&
+      gst_cl_edge_ratio (&track->appearance) < most_edge_ratio;
+}
+
 static void
 give_feedback (GstClTracker *self, const GstClTrack *track)
 {
@@ -122,7 +140,9 @@ give_feedback (GstClTracker *self, const GstClTrack *track)
       (hollow ? GST_CL_STOP_TIME : PARKING_TIME);
   GstClFeedback feedback = {
     .box = gst_cl_rect_to_box (&track->rect, &self->scene.frame),
-    .hold = still_for (track) <= limit,
+    .hold = still_for (track) <= limit &&
+        !(tentative && track->hits > 1 &&
+            is_ghost (track, GST_CL_MIXED_EDGE_RATIO)),
   };
 
   if (!feedback.hold || !(tentative || hollow))
@@ -139,6 +159,8 @@ find_limit (const GstClTrack *track, const GstClTrackerParams *params,
   if (track->state == GST_CL_TRACK_TENTATIVE &&
       still_for (track) > GST_CL_STOP_TIME)
     return "never moved";
+  if (!track->report.id && is_ghost (track, BARE_EDGE_RATIO))
+    return "ghost";
   return NULL;
 }
 
@@ -215,7 +237,8 @@ larger_first (gconstpointer one, gconstpointer other)
 
 GArray *
 gst_cl_tracker_step (GstClTracker *self, const GstClTrackerParams *params,
-    const GstClTrackerInput *input, const GArray *detections)
+    const GstClTrackerInput *input, const GArray *detections,
+    const GArray *vectors)
 {
   const GstClFrameInfo *frame = &input->frame;
   GArray *objects = gst_cl_objects_new ();
@@ -230,7 +253,7 @@ gst_cl_tracker_step (GstClTracker *self, const GstClTrackerParams *params,
     self->elapsed = input->now.elapsed;
   }
   if (is_logged (GST_LEVEL_TRACE))
-    log_input (self, input, detections);
+    log_input (self, input, detections, vectors);
 
   gdouble step =
       (gdouble) MAX (input->now.elapsed - self->elapsed, 1) / GST_SECOND;
@@ -238,7 +261,8 @@ gst_cl_tracker_step (GstClTracker *self, const GstClTrackerParams *params,
   gst_cl_scene_advance (&self->scene, frame, detections, step);
   for (guint i = 0; i < self->tracks->len; i++)
     gst_cl_track_predict (self->tracks->pdata[i], frame, step);
-  gst_cl_tracks_match (self->tracks, detections, frame, &input->now, step);
+  gst_cl_tracks_match (
+      self->tracks, detections, vectors, frame, &input->now, step);
 
   g_array_set_size (self->feedback, 0);
   /* What is there from the start shows only as it moves, and is soon learnt. */

@@ -9,7 +9,8 @@
  * the regions gives exactly what other weights would have reported.
  *
  * The debug category `cltracker` logs each decision, and at the level TRACE it
- * dumps each frame as a GstClTrackerInput and its detections, in base64. */
+ * dumps each frame as a GstClTrackerInput, its detections and its vectors, in
+ * base64. */
 
 #pragma once
 
@@ -57,11 +58,12 @@ typedef struct {
 void gst_cl_tracker_reset (GstClTracker *tracker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GstClTracker, gst_cl_tracker_reset)
 
-/* Takes an array of GstClDetection, largest first, for a frame that is later
- * than the last. Returns a new array of GstClObject, largest first. */
+/* Takes an array of GstClDetection, largest first, and one of their
+ * GstClVectors, for a frame that is later than the last. Returns a new array of
+ * GstClObject, largest first. */
 GArray *gst_cl_tracker_step (GstClTracker *tracker,
     const GstClTrackerParams *params, const GstClTrackerInput *input,
-    const GArray *detections);
+    const GArray *detections, const GArray *vectors);
 
 /* Gives each of the last frame's @objects its path, unless it has had it. */
 void gst_cl_tracker_add_paths (GstClTracker *tracker, GArray *objects);

@@ -226,8 +226,9 @@ find_objects (GstClMotion *self, GError **error)
   GstClTrackerParams params = tracker_params (&self->current);
   GstClTrackerInput input = { .now = self->events.time.now,
     .follows_skim = self->follows_skim };
+  g_autoptr (GArray) vectors = g_array_new (FALSE, FALSE, sizeof (GstClVector));
   g_autoptr (GArray) regions =
-      gst_cl_detector_collect (&self->detector, &input.frame, error);
+      gst_cl_detector_collect (&self->detector, &input.frame, vectors, error);
 
   if (!regions)
     return FALSE;
@@ -235,7 +236,7 @@ find_objects (GstClMotion *self, GError **error)
   notice_tampering (self, &input.frame);
   g_clear_pointer (&self->objects, g_array_unref);
   self->objects = self->current.report == REPORT_OBJECTS ?
-      gst_cl_tracker_step (&self->tracker, &params, &input, regions) :
+      gst_cl_tracker_step (&self->tracker, &params, &input, regions, vectors) :
       list_regions (self, regions,
           params.max_area_ratio * input.frame.width * input.frame.height);
 

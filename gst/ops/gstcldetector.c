@@ -79,6 +79,10 @@ read_appearance (const cl_int *sums)
     .background_edge = ratio (sums[GST_CL_SUM_LEARNT_STEP], 3 * outlines),
     .sharpness =
         ratio (sums[GST_CL_SUM_NARROW_STEP], sums[GST_CL_SUM_WIDE_STEP]),
+    .tint = ratio (sums[GST_CL_SUM_TINT], 3 * cells),
+    .detail = ratio (sums[GST_CL_SUM_DETAIL], 3 * 4 * cells),
+    .outer_contrast = ratio (sums[GST_CL_SUM_OUTER_CONTRAST], 3 * outlines),
+    .outer_change = ratio (sums[GST_CL_SUM_OUTER_CHANGE], 3 * outlines),
   };
 
   for (guint c = 0; c < 6; c++)
@@ -87,9 +91,26 @@ read_appearance (const cl_int *sums)
   return appearance;
 }
 
+/* Appends the GstClVectors of @blocks. */
+static void
+read_vectors (const cl_int *blocks, guint count, gint factor, GArray *vectors)
+{
+  const gfloat unit = (gfloat) factor / GST_CL_CELL_PARTS;
+
+  for (guint i = 0; i < count; i++) {
+    GstClVector vector = {
+      .kind = GST_CL_BLOCK_KIND (blocks[i]),
+      .way = { unit * GST_CL_BLOCK_X (blocks[i]),
+          unit * GST_CL_BLOCK_Y (blocks[i]) },
+    };
+
+    g_array_append_val (vectors, vector);
+  }
+}
+
 GArray *
 gst_cl_detector_collect (
-    GstClDetector *self, GstClFrameInfo *frame, GError **error)
+    GstClDetector *self, GstClFrameInfo *frame, GArray *vectors, GError **error)
 {
   GstClAppearanceSums appearances;
   g_autoptr (GArray) regions =
@@ -126,7 +147,12 @@ gst_cl_detector_collect (
       .box = box,
       .area = MIN ((gint) r->area * factor * factor, box.width * box.height),
       .appearance = read_appearance (sums),
+      .field = { .first = vectors->len,
+          .columns = GST_CL_BLOCKS_ALONG (r->width),
+          .rows = GST_CL_BLOCKS_ALONG (r->height) },
     };
+    read_vectors (&appearances.blocks[r->place * GST_CL_MOST_BLOCKS],
+        detection.field.columns * detection.field.rows, factor, vectors);
     for (guint row = 0; row < GST_CL_SILHOUETTE_SIDE; row++)
       detection.silhouette[row] = sums[GST_CL_SUM_SHAPE + row];
     g_array_append_val (detections, detection);

@@ -41,9 +41,10 @@ void gst_cl_detector_run (GstClJob *job, GstClDetector *state,
 void gst_cl_detector_show (
     GstClJob *job, GstClDetector *state, const GstClImage *out);
 
-/* After the submit: waits for an array of GstClDetection, largest first. */
-GArray *gst_cl_detector_collect (
-    GstClDetector *state, GstClFrameInfo *frame, GError **error);
+/* After the submit: waits for an array of GstClDetection, largest first,
+ * and appends the GstClVectors that they refer to to @vectors. */
+GArray *gst_cl_detector_collect (GstClDetector *state, GstClFrameInfo *frame,
+    GArray *vectors, GError **error);
 
 /* Takes an array of GstClFeedback, which may be NULL, into account when the
  * next frame is learnt. */

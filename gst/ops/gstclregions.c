@@ -119,8 +119,8 @@ gst_cl_regions_collect (
     memcpy (appearances,
         (const guint8 *) result + _gst_cl_storage_get_size (state->result) -
             sizeof *appearances,
-        offsetof (GstClAppearanceSums, sums) +
-            result[0] * GST_CL_SUM_COUNT * sizeof (cl_int));
+        offsetof (GstClAppearanceSums, blocks) +
+            result[0] * GST_CL_MOST_BLOCKS * sizeof (cl_int));
   _gst_cl_storage_unmap (state->result, NULL);
   g_array_sort (regions, larger_first);
   return regions;

@@ -121,6 +121,24 @@ count_of (Yard *yard, const gchar *field)
   return count;
 }
 
+/* The box of something that goes right jumps back over the line, as at a split.
+ */
+GST_START_TEST (test_a_jump_against_the_velocity_is_no_crossing)
+{
+  g_autoptr (Yard) yard = yard_new (10, "gate: 0.5,0,0.5,1", NULL);
+  const gint places[] = { 150, 230, 170, 190, 230, 150 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (places); i++) {
+    GstClObject object = standing (1, places[i], 100);
+
+    object.vx = i + 1 < G_N_ELEMENTS (places) ? 50 : -50;
+    stream_frame (&yard->stream);
+    show (yard, &object, 1);
+  }
+  expect_log (yard, "gate-right gate-left");
+}
+GST_END_TEST;
+
 GST_START_TEST (test_directions)
 {
   static const gchar *const rows[][2] = {
@@ -428,6 +446,7 @@ counting_suite (void)
   Suite *suite;
   TCase *tcase = suite_without_context (&suite, "counting");
 
+  tcase_add_test (tcase, test_a_jump_against_the_velocity_is_no_crossing);
   tcase_add_test (tcase, test_directions);
   tcase_add_test (tcase, test_wavering);
   tcase_add_test (tcase, test_ends_of_a_line);

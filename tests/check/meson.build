@@ -21,6 +21,7 @@ device_tests = [
   'memory',
   'morph',
   'motion',
+  'movement',
   'outdoors',
   'pairing',
   'redact',
@@ -114,8 +115,8 @@ endforeach
 # The routine run has each of these on the other path only.
 second_paths = ['absdiff-discrete', 'blur-discrete', 'convert-discrete',
   'faults-unified', 'gmm-discrete', 'gradient-discrete',
-  'motion-discrete', 'outdoors-discrete', 'robust-discrete', 'soak-discrete', 'tensor-discrete',
-  'tensorbatch-discrete', 'tensorinput-discrete', 'threshold-discrete']
+  'motion-discrete', 'movement-discrete', 'outdoors-discrete', 'robust-discrete', 'soak-discrete',
+  'tensor-discrete', 'tensorbatch-discrete', 'tensorinput-discrete', 'threshold-discrete']
 
 # One path after the other, so that the second finds its kernels compiled.
 foreach suite, env : {
@@ -144,6 +145,7 @@ foreach name, cases : {
   'gmm': 'test_what_restarts_the_model',
   'gradient': 'test_borders_in_8_bits',
   'morph': 'test_operations',
+  'movement': 'test_vectors_are_the_movement,test_what_has_left_is_a_ghost',
   'redact': 'test_methods,test_zones,test_masks_of_any_size',
   'tensor': 'test_changes_while_playing',
   'threshold': 'test_16_bits,test_every_value',

@@ -7,6 +7,7 @@
 #include "gst/analytics/gstclcounter.h"
 #include "gst/analytics/gstclmatching.h"
 #include "gst/analytics/gstcltracker.h"
+#include "kernels/appearance-shared.h"
 #include "support/heapsize.h"
 #include "support/stream.h"
 
@@ -17,7 +18,10 @@ typedef struct {
   GstClFrameInfo frame;
   GstClockTime start;
   /* The coming frame's regions, and the last one's objects. */
-  GArray *regions, *objects;
+  GArray *regions, *vectors, *objects;
+  /* The GstClBoxes that have been added to the coming frame, and to the last.
+   */
+  GArray *boxes, *earlier_boxes;
   /* The highest id so far, and the highest that may not come back. */
   gint ids, retired;
 } Scene;
@@ -32,6 +36,9 @@ scene_new (gdouble rate)
     .params = { 0.5, 1, &gst_cl_weights },
     .frame = { .width = 640, .height = 360, .cell = 1, .detail = 0.5 },
     .regions = g_array_new (FALSE, FALSE, sizeof (GstClDetection)),
+    .vectors = g_array_new (FALSE, FALSE, sizeof (GstClVector)),
+    .boxes = g_array_new (FALSE, FALSE, sizeof (GstClBox)),
+    .earlier_boxes = g_array_new (FALSE, FALSE, sizeof (GstClBox)),
     .objects = g_array_new (FALSE, FALSE, sizeof (GstClObject)),
   };
   s->stream.info.fps_n = rate;
@@ -44,6 +51,9 @@ scene_free (Scene *s)
 {
   gst_cl_tracker_reset (&s->tracker);
   g_array_unref (s->regions);
+  g_array_unref (s->vectors);
+  g_array_unref (s->boxes);
+  g_array_unref (s->earlier_boxes);
   g_array_unref (s->objects);
   g_free (s);
 }
@@ -71,15 +81,58 @@ area (GstClBox box)
   return box.width * box.height;
 }
 
+/* The pixels that block matching reaches. */
+#define REACH 30
+
+/* What block matching finds in @box: it has come from the nearest box of the
+ * same size in the last frame. */
+static GstClVector
+match (const Scene *s, GstClBox box)
+{
+  GstClVector vector = { .kind = GST_CL_BLOCK_CHANGED };
+  gint nearest = REACH;
+
+  for (guint i = 0; i < s->earlier_boxes->len; i++) {
+    GstClBox old = g_array_index (s->earlier_boxes, GstClBox, i);
+    gint x = box.x - old.x, y = box.y - old.y;
+
+    if (old.width == box.width && old.height == box.height &&
+        ABS (x) + ABS (y) < nearest) {
+      nearest = ABS (x) + ABS (y);
+      vector = (GstClVector){ .kind = nearest ? GST_CL_BLOCK_MOVED :
+                                                GST_CL_BLOCK_STILL,
+        .way = { x, y } };
+    }
+  }
+  return vector;
+}
+
+/* Whether @box has the middle of a place in a grid over @whole. */
+static gboolean
+covers (GstClBox box, GstClBox whole, gint column, gint columns, gint row,
+    gint rows)
+{
+  const gdouble x = whole.x + (column + 0.5) * whole.width / columns,
+                y = whole.y + (row + 0.5) * whole.height / rows;
+
+  return x >= box.x && x <= box.x + box.width && y >= box.y &&
+      y <= box.y + box.height;
+}
+
 /* Adds one region that covers what is in view of two boxes, either of which may
  * be empty. It looks plain and solid. */
 static GstClDetection *
 add_pair (Scene *s, GstClBox a, GstClBox b, gfloat level)
 {
   GstClBox frame = { 0, 0, s->frame.width, s->frame.height };
+  GstClVector ways[] = { match (s, a), match (s, b),
+    { .kind = GST_CL_BLOCK_OUTSIDE } };
 
+  g_array_append_val (s->boxes, a);
+  g_array_append_val (s->boxes, b);
   a = common (a, frame);
   b = common (b, frame);
+  ways[0] = ways[!area (a)];
   a = area (a) ? a : b;
   b = area (b) ? b : a;
   if (!area (a))
@@ -95,19 +148,28 @@ add_pair (Scene *s, GstClBox a, GstClBox b, gfloat level)
         .change = 20,
         .edge = 60,
         .background_edge = 5,
-        .sharpness = 0.9 },
+        .sharpness = 0.9,
+        .tint = 15,
+        .detail = 5,
+        .outer_contrast = 3,
+        .outer_change = 1 },
   };
 
-  for (gint row = 0; row < GST_CL_SILHOUETTE_SIDE; row++) {
-    for (gint column = 0; column < GST_CL_SILHOUETTE_SIDE; column++) {
-      GstClBox dot = { x +
-            (column + 0.5) * r.box.width / GST_CL_SILHOUETTE_SIDE,
-        y + (row + 0.5) * r.box.height / GST_CL_SILHOUETTE_SIDE, 1, 1 };
-
-      r.silhouette[row] |= (area (common (dot, a)) || area (common (dot, b)))
-          << column;
-    }
-  }
+  const gint side = GST_CL_SILHOUETTE_SIDE,
+             columns = r.field.columns = GST_CL_BLOCKS_ALONG (r.box.width),
+             rows = r.field.rows = GST_CL_BLOCKS_ALONG (r.box.height);
+  for (gint i = 0; i < side * side; i++)
+    r.silhouette[i / side] |=
+        (covers (a, r.box, i % side, side, i / side, side) ||
+            covers (b, r.box, i % side, side, i / side, side))
+        << i % side;
+  r.field.first = s->vectors->len;
+  for (gint i = 0; i < columns * rows; i++)
+    g_array_append_val (s->vectors,
+        ways[covers (a, r.box, i % columns, columns, i / columns, rows) ? 0 :
+                covers (b, r.box, i % columns, columns, i / columns, rows) ?
+                                                                          1 :
+                                                                          2]);
   g_array_append_val (s->regions, r);
   return &g_array_index (s->regions, GstClDetection, s->regions->len - 1);
 }
@@ -163,9 +225,13 @@ track (Scene *s)
   g_array_unref (s->objects);
   s->objects = gst_cl_tracker_step (&s->tracker, &s->params,
       &(GstClTrackerInput){ .now = s->stream.time.now, .frame = s->frame },
-      s->regions);
+      s->regions, s->vectors);
   gst_cl_tracker_add_paths (&s->tracker, s->objects);
   g_array_set_size (s->regions, 0);
+  g_array_set_size (s->vectors, 0);
+  g_array_unref (s->earlier_boxes);
+  s->earlier_boxes = s->boxes;
+  s->boxes = g_array_new (FALSE, FALSE, sizeof (GstClBox));
   check_objects (s);
 }
 
@@ -242,6 +308,7 @@ GST_START_TEST (test_crossing)
     a = person (300 + 60 * (now (s) - 2.2));
     b = person (300 + speed * (now (s) - 2.2));
     b.y += 6;
+    b.height -= 2;
     if (area (common (a, b))) {
       add_pair (s, a, b, (40 + level) / 2);
     } else {
@@ -499,6 +566,61 @@ GST_START_TEST (test_parts_that_move_as_one)
     step (s);
   }
   fail_unless (s->ids == 2 && s->objects->len == 2, "%d ids", s->ids);
+}
+GST_END_TEST;
+
+/* They come into view as one region, and never part. */
+GST_START_TEST (test_what_touches_and_moves_differently)
+{
+  g_autoptr (Scene) s = scene_new (15);
+  GstClBox upper = { 0 }, lower = { 0 };
+
+  while (now (s) < 1.4) {
+    upper = (GstClBox){ lround (200 + 45 * now (s)), 100, 140, 48 };
+    lower = (GstClBox){ lround (260 - 45 * now (s)), 148, 130, 48 };
+    add_pair (s, upper, lower, 40);
+    step (s);
+  }
+  fail_unless (s->ids == 2 && s->objects->len == 2, "%d ids", s->ids);
+  fail_unless (id_at (s, upper) && id_at (s, lower));
+}
+GST_END_TEST;
+
+/* One car goes behind a wall, where one like it comes out the other way. */
+GST_START_TEST (test_id_does_not_pass_to_what_goes_the_other_way)
+{
+  g_autoptr (Scene) s = scene_new (15);
+  GstClBox car = { 0 };
+
+  while (now (s) < 4) {
+    car = (GstClBox){ lround (400 - 90 * fabs (now (s) - 2)), 200, 70,
+      now (s) < 2 ? 40 : 42 };
+    if (fabs (now (s) - 2.1) > 0.15)
+      add (s, car, 40);
+    /* Unlike a box in this test, a car was on its way before it showed. */
+    g_array_append_val (s->boxes, car);
+    step (s);
+  }
+  fail_unless (s->ids == 2 && id_at (s, car) == 2, "%d ids", s->ids);
+}
+GST_END_TEST;
+
+/* A queue is one region whose box stands still, and cars move through it. */
+GST_START_TEST (test_movement_inside_a_box_that_stands_still)
+{
+  g_autoptr (Scene) s = scene_new (15);
+
+  while (now (s) < 3) {
+    add (s, (GstClBox){ 300, 60, 50, 240 }, 40);
+    for (guint i = 0; i < s->vectors->len; i++)
+      g_array_index (s->vectors, GstClVector, i) =
+          (GstClVector){ .kind = GST_CL_BLOCK_MOVED, .way = { 0, 3 } };
+    step (s);
+  }
+
+  const GstClTrack *lane = s->tracker.tracks->pdata[0];
+  fail_unless (lane->still_for < 1, "%f", lane->still_for);
+  fail_unless (fabs (lane->velocity[1] - 45) < 1, "%f", lane->velocity[1]);
 }
 GST_END_TEST;
 
@@ -781,6 +903,9 @@ tracker_suite (void)
   tcase_add_test (tcase, test_ghost_is_not_its_object);
   tcase_add_loop_test (tcase, test_every_direction, 0, 8);
   tcase_add_test (tcase, test_parts_that_move_as_one);
+  tcase_add_test (tcase, test_what_touches_and_moves_differently);
+  tcase_add_test (tcase, test_id_does_not_pass_to_what_goes_the_other_way);
+  tcase_add_test (tcase, test_movement_inside_a_box_that_stands_still);
   tcase_add_test (tcase, test_something_large_at_the_side);
   tcase_add_test (tcase, test_what_is_put_down);
   tcase_add_test (tcase, test_each_rejection_has_its_reason);

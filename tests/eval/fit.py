@@ -1,8 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Makes gst/analytics/gstclweights.h from the footage, and scores it on cameras held out.
+"""Makes gst/analytics/gstclweights.h from the footage, and scores it on what it has not seen.
 
-It uses the build that `./run test` makes, and takes about twenty minutes on two cores.
+It uses the build that `./run test` makes, and takes about forty minutes on two cores.
 """
 
 import argparse
@@ -25,16 +25,19 @@ import films
 import labelled
 import network
 import numpy as np
+import outdoors
 from replay import FEATURES
 from running import SCENES, Gst
 from scores import score_counts, score_events
 from takes import Take
+from weather import KINDS
 
 HEADER = ROOT / "gst" / "analytics" / "gstclweights.h"
-FILM_SEEDS, FOLIAGE_SEEDS = range(66), range(40)
+FILM_SEEDS, FOLIAGE_SEEDS, WEATHER_SEEDS = range(66), range(40), range(32)
 # The cases are judged on the seeds 0 to 4.
 CASE_SEEDS = 5, 6
-FOLDS = 5
+# The groups into which the cameras are dealt, and the kinds of weather.
+CAMERA_FOLDS, KIND_FOLDS = 5, 3
 VARIANTS = "plain", "every frame", "turned", "reversed", "5fps", "1fps", "rescaled", "cut"
 
 Source = tuple[str, str]
@@ -43,10 +46,14 @@ Source = tuple[str, str]
 def sources() -> list[Source]:
     return [
         *(("case", str(seed)) for seed in CASE_SEEDS),
-        *(("clip", path.parent.name) for path in sorted(labelled.CLIPS.glob("*/input.mp4"))),
+        *(("clip", path.parent.name) for path in labelled.clip_videos()),
+        *(("poor", path.parent.name) for path in labelled.clip_videos()),
         *(("scene", path.parent.name) for path in sorted(SCENES.glob("*/input.mp4"))),
         *((kind, str(seed)) for kind in ("film", "newcomer") for seed in FILM_SEEDS),
         *(("foliage", str(seed)) for seed in FOLIAGE_SEEDS),
+        *((kind, str(seed)) for seed in WEATHER_SEEDS for kind in (*KINDS, "fire")),
+        # Most outdoor cameras see some sky, and no kind looks so unlike itself.
+        *(("clouds", str(len(WEATHER_SEEDS) + seed)) for seed in WEATHER_SEEDS),
     ]
 
 
@@ -66,8 +73,12 @@ def record(folder: Path, source: Source) -> list[Take]:
         if kind == "clip":
             clip = labelled.read_clip(labelled.CLIPS / name)
             takes = [*labelled.clip_takes(clip), *films.overlaid_takes(clip)]
+        elif kind == "poor":
+            takes = list(labelled.poor_takes(labelled.read_clip(labelled.CLIPS / name)))
         elif kind == "scene":
             takes = list(labelled.scene_takes(SCENES / name))
+        elif kind in (*KINDS, "fire"):
+            takes = list(outdoors.weather_takes(kind, int(name), folder))
         else:
             makers: dict[str, Callable[[int], Iterable[Take]]] = {
                 "film": films.film_takes,
@@ -80,16 +91,16 @@ def record(folder: Path, source: Source) -> list[Take]:
     return pickle.loads(path.read_bytes())
 
 
-def write_header(weights: list[np.ndarray]) -> None:
+def write_header(path: Path, weights: list[np.ndarray]) -> None:
     def numbers(values: np.ndarray) -> str:
         return "{ " + ", ".join(f"{value:.4f}F" for value in values + 0) + " }"
 
     first, bias, output, offset, typical = weights
     rows = (
-        f"    /* {name} */\n    {numbers(row)},\n"
+        f"    /* {name} */ {numbers(row)},\n"
         for name, row in zip(FEATURES, first, strict=True)
     )
-    HEADER.write_text(
+    path.write_text(
         "/* SPDX-License-Identifier: LGPL-2.1-or-later */\n\n"
         "/* Made by tests/eval/fit.py: do not edit. docs/accuracy.md says what it was"
         "\n * fitted to. */\n\n"
@@ -99,6 +110,14 @@ def write_header(weights: list[np.ndarray]) -> None:
         f"  .input = {{\n{''.join(rows)}  }},\n  .bias = {numbers(bias)},\n"
         f"  .output = {numbers(output)},\n  .offset = {offset[0]:.4f}F,\n"
         f"  .typical = {numbers(typical)},\n}};\n/* clang-format on */\n"
+    )
+
+
+def print_row(name: str, row: np.ndarray) -> None:
+    found, wanted, false, alarm, quiet = row
+    print(
+        f"  {name:12} found {found:.0f} of {wanted:.0f}, {false:.0f} false,"
+        f" alarm in {alarm / quiet:.1%} of {quiet:.0f} quiet seconds"
     )
 
 
@@ -118,12 +137,24 @@ def report(title: str, takes: list[Take], weights: dict[str, bytes], verbose: bo
                 print(f", {false:.0f} false, alarm for {alarm:.1f} s")
     print(title)
     for variant in VARIANTS:
-        found, wanted, false, alarm, quiet = events[variant]
-        print(
-            f"  {variant:12} found {found:.0f} of {wanted:.0f}, {false:.0f} false,"
-            f" alarm in {alarm / quiet:.1%} of quiet time"
-        )
+        print_row(variant, events[variant])
     print(f"  {'counts':12} {counts[0]:.0f} wrong in {counts[1]:.0f}")
+
+
+def report_weather(title: str, takes: list[Take], weights: dict[str, bytes]) -> None:
+    """Scores each take of drawn weather with the weights for its kind."""
+    rows = {kind: np.zeros(5) for kind in weights}
+    for take in takes:
+        if take.variant == "weather" and take.name in weights:
+            rows[take.name] += score_events(take, weights[take.name])
+    rows["weather"] = np.sum([rows[kind] for kind in KINDS], axis=0)
+    print(title)
+    for kind, row in rows.items():
+        print_row(kind, row)
+
+
+def by_name(folds: list[list[str]], fits: list[list[np.ndarray]]) -> dict[str, bytes]:
+    return {name: network.pack(fit) for fold, fit in zip(folds, fits, strict=True) for name in fold}
 
 
 def main() -> None:
@@ -132,8 +163,9 @@ def main() -> None:
         "--keep",
         type=Path,
         metavar="DIR",
-        help="keep the regions here for the next run, which holds until the mask or tracks change",
+        help="keep films and regions here. Delete the *.pickle files when the mask or tracks change",
     )
+    parser.add_argument("--header", type=Path, default=HEADER, help="write the weights here")
     parser.add_argument("--verbose", action="store_true", help="name each take with a fault")
     args = parser.parse_args()
     if not labelled.CLIPS.exists():
@@ -147,13 +179,16 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         takes = [take for some in pool.imap(partial(record, folder), sources()) for take in some]
         cameras = sorted({take.camera for take in takes if take.camera})
-        folds = [cameras[fold::FOLDS] for fold in range(FOLDS)]
-        whole, *others = pool.map(partial(network.fit, network.collect(takes)), [[], *folds])
+        folds = [cameras[fold::CAMERA_FOLDS] for fold in range(CAMERA_FOLDS)]
+        kinds = [list(KINDS)[fold::KIND_FOLDS] for fold in range(KIND_FOLDS)]
+        fit = partial(network.fit, network.collect(takes))
+        whole, *others = pool.map(fit, [[], *folds, *kinds], chunksize=1)
 
-    write_header(whole)
-    held_out = {c: network.pack(w) for fold, w in zip(folds, others, strict=True) for c in fold}
-    report("Each camera held out", takes, held_out, args.verbose)
-    report("Fitted to all", takes, dict.fromkeys(cameras, network.pack(whole)), args.verbose)
+    write_header(args.header, whole)
+    report("Each camera held out", takes, by_name(folds, others[: len(folds)]), args.verbose)
+    report("Fitted to all", takes, by_name([cameras], [whole]), args.verbose)
+    report_weather("Each kind held out", takes, by_name(kinds, others[len(folds) :]))
+    report_weather("Fitted to every kind", takes, by_name([[*KINDS, "fire"]], [whole]))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 """Takes of the labelled footage, which is not part of the project."""
 
 import itertools
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,8 +20,25 @@ from takes import Boxes, Edit, Planes, Take, Video, shoot
 CLIPS, CASES = SCENES.parent / "clips", SCENES.parent / "cases"
 # The seconds in a triggered camera's file.
 CUT = 6
-# The scenes that were filmed by a clip's camera.
-SAME_CAMERA = {"canoe": "river-canoe"}
+# The width of a camera trap's preview, in pixels.
+THUMBNAIL = 128
+# The scenes that were filmed by a clip's camera, where the clip's labels do not say so.
+SAME_CAMERA = {"canoe": "river-canoe", "pets2001": "campus-shade"}
+
+
+def clip_videos() -> list[Path]:
+    return sorted(CLIPS.glob("*/input.mp4"))
+
+
+def camera_of_clip(folder: Path) -> str:
+    """The name on a `# Camera:` line of its labels, or else its own."""
+    text = "".join(path.read_text() for path in sorted(folder.glob("*.txt")))
+    named = re.search(r"^# Camera: *([\w-]+)", text, re.MULTILINE)
+    return named[1] if named else folder.name
+
+
+def camera_of_scene(name: str) -> str:
+    return SAME_CAMERA.get(name, name)
 
 
 def decode(path: Path) -> tuple[list[Planes], float]:
@@ -47,7 +65,7 @@ def rows(path: Path) -> list[list[str]]:
 
 
 def read_clip(folder: Path) -> Video:
-    video = Video(folder.name, folder.name, *decode(folder / "input.mp4"))
+    video = Video(camera_of_clip(folder), folder.name, *decode(folder / "input.mp4"))
     # A clip that is only counted is busy throughout.
     video.intervals = [(0, len(video.frames) / video.rate, True)]
     if (folder / "truth.txt").exists():
@@ -87,6 +105,20 @@ def clip_takes(video: Video) -> Iterator[Take]:
             yield shoot(video, Edit("piece", mirrored, turned, backwards, at, CUT))
 
 
+def poor_takes(video: Video) -> Iterator[Take]:
+    """As a worse camera would have it. Few clips show what is small, faint or blurred, and without
+    these the weights would take all that for weather."""
+    width = video.frames[0][0].shape[1]
+    thumbnail, small = min(THUMBNAIL / width, 1), min(2.5 * THUMBNAIL / width, 1)
+    yield shoot(video, Edit("poor", mirrored=True, reversed=True, scale=thumbnail))
+    yield shoot(video, Edit("poor", scale=small, contrast=0.35 if small < 1 else 0.6))
+    for start, end, must in video.intervals or []:
+        for number, at in enumerate(np.arange(start + 0.5, end - 1.5, CUT * 2 / 3) if must else []):
+            scale, contrast = (small, thumbnail, small)[number % 3], (1, 1, 0.4)[number % 3]
+            edit = Edit("poor", True, start=at, length=CUT * 2 / 3, scale=scale, contrast=contrast)
+            yield shoot(video, edit)
+
+
 def boxes_in(labels: np.ndarray) -> Boxes:
     """Around what moves, and around shadows and whatever else is not scored."""
     if not np.any(labels <= 50):
@@ -99,9 +131,7 @@ def boxes_in(labels: np.ndarray) -> Boxes:
 
 
 def scene_takes(folder: Path) -> Iterator[Take]:
-    video = Video(
-        SAME_CAMERA.get(folder.name, folder.name), folder.name, *decode(folder / "input.mp4")
-    )
+    video = Video(camera_of_scene(folder.name), folder.name, *decode(folder / "input.mp4"))
     video.boxes = [boxes_in(labels) for labels in np.load(folder / "truth.npz")["labels"]]
     yield shoot(video, Edit("scene"))
     yield shoot(video, Edit("scene", turned=True, reversed=True, rate=8))

@@ -20,18 +20,22 @@ MOVEMENT_WINDOW, OBJECT_WINDOW, QUIET_WINDOW = 3, 0.3, 3
 LEAST_OVERLAP = 0.3
 # What each mistake costs: to miss a movement, and to take a quiet track for an object in real
 # footage, in the few takes of a named nuisance, and in the many other generated ones.
-MISS_COST, FALSE_COST, NUISANCE_COST, GENERATED_FALSE_COST = 7, 1.4, 5, 0.8
+MISS_COST, FALSE_COST, NUISANCE_COST, GENERATED_FALSE_COST = 20, 3.5, 7, 1
+# The same in drawn weather, and the most quiet bags of one take that are kept. Snow has thousands.
+WEATHER_COST, MOST_QUIET_BAGS = 2.3, 120
 # To miss a labelled object that has had a track for so many seconds, to be later than that with
 # its box, and to leave one of its windows without a box.
-LEAST_SIGHT, TRACK_COST, LATE_COST, BOX_COST = 0.4, 0.5, 0.2, 0.05
+LEAST_SIGHT, TRACK_COST, LATE_COST, BOX_COST = 0.4, 1.1, 0.5, 0.15
+# To miscount a crossing, and the mean of the feature beside_larger from which a track may be a part.
+CROSSING_COST, PART_CLOSENESS = 8, 0.4
 
 # The network is the mean of several that start by different chances, whose quirks cancel out.
 MEMBERS = 4
 # Each round takes every bag's best rows, and then takes steps on those alone.
-ROUNDS, BEST_ROWS, STEPS, BATCH = 8, 3, 200, 1024
-LEARNING_RATE, WEIGHT_DECAY = 0.02, 3e-4
+ROUNDS, BEST_ROWS, STEPS, BATCH = 8, 3, 300, 1024
+LEARNING_RATE, WEIGHT_DECAY = 0.02, 4e-5
 # Noise on each feature, in its deviations, so that no fine distinction is learnt.
-NOISE = 0.25
+NOISE = 0.35
 # The share of movements for which the mask may have no region.
 DOUBT = 0.002
 
@@ -43,7 +47,9 @@ class Bags:
     sizes: np.ndarray
     is_object: np.ndarray
     costs: np.ndarray
+    # Bags are held out by their take's camera, or by its name, which is a kind of weather.
     cameras: np.ndarray
+    names: np.ndarray
 
 
 def groups(rows: np.ndarray, keys: np.ndarray) -> list[np.ndarray]:
@@ -73,21 +79,26 @@ def overlaps(take: Take, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return matches, clear
 
 
-def crossers(take: Take, rows: np.ndarray) -> Iterator[np.ndarray]:
-    """The rows near a counted line of each track that crosses it, where only vehicles do."""
+def crossers(take: Take, rows: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
+    """The rows past a counted line of each track that crosses it, and whether it is an object.
+    If more cross than truly do, those that lie closest to something larger are its parts."""
     start, end = np.reshape(take.line.split(","), (2, 2)).astype(float) * take.size
     normal = (end - start)[::-1] * (1, -1) / np.linalg.norm(end - start)
-    beside = FIRST_FEATURE + FEATURES.index("beside_larger")
+    beside, found = FIRST_FEATURE + FEATURES.index("beside_larger"), []
     for track in groups(rows, rows[:, SERIAL]):
         sizes = track[:, WIDTH : HEIGHT + 1]
-        aside = (track[:, X : Y + 1] + sizes / 2 - start) @ normal / (sizes @ abs(normal))
-        near = track[abs(aside) < 1]
-        if (
-            aside.min() < -0.25
-            and aside.max() > 0.25
-            and np.sum(near[:, beside] < 0.3) > len(near) / 2
-        ):
-            yield near
+        middles = track[:, X : Y + 1] + sizes / 2 - start
+        aside = middles @ normal / (sizes @ abs(normal))
+        aside *= np.sign(aside[-1])
+        along = middles[abs(aside).argmin()] @ (end - start) / np.sum((end - start) ** 2)
+        if aside[0] < 0 and aside[-1] > 0.25 and 0 < along < 1:
+            near = abs(aside) <= max(abs(aside).min(), 1)
+            found.append((track[near, beside].mean(), track[near & (aside > 0)]))
+    found.sort(key=lambda crosser: crosser[0])
+    for number, (closeness, past) in enumerate(found):
+        is_object = number < sum(take.crossings.values())
+        if len(past) and is_object == (closeness < PART_CLOSENESS):
+            yield past, is_object
 
 
 def bags_of(take: Take) -> Iterator[tuple[np.ndarray, bool, float]]:
@@ -115,17 +126,28 @@ def bags_of(take: Take) -> Iterator[tuple[np.ndarray, bool, float]]:
                 yield from ((bag, True, MISS_COST / count**0.5) for bag in bags)
 
     if take.line:
-        yield from ((bag, True, TRACK_COST) for bag in crossers(take, rows))
+        yield from ((*crosser, CROSSING_COST) for crosser in crossers(take, rows))
     cost = FALSE_COST if take.camera else NUISANCE_COST if take.name else GENERATED_FALSE_COST
-    for bag in groups(rows[quiet], (tracks + times // QUIET_WINDOW)[quiet]):
-        yield bag, False, cost
+    cost = WEATHER_COST if take.variant == "weather" else cost
+    bags = groups(rows[quiet], (tracks + times // QUIET_WINDOW)[quiet])
+    # The longer a track lasts, the more like an object it is.
+    chances = np.array([min(MOST_QUIET_BAGS * len(bag) / quiet.sum(), 1) for bag in bags])
+    chances = chances if len(bags) > MOST_QUIET_BAGS else np.ones(len(bags))
+    for bag, chance, dice in zip(
+        bags, chances, np.random.default_rng(0).random(len(bags)), strict=True
+    ):
+        if dice < chance:
+            yield bag, False, cost / chance
 
 
 def collect(takes: list[Take]) -> Bags:
-    found = [(*bag, take.camera or "") for take in takes for bag in bags_of(take)]
+    found = [
+        (bag[:, FIRST_FEATURE:].astype(np.float32), *facts, take.camera or "", take.name)
+        for take in takes
+        for bag, *facts in bags_of(take)
+    ]
     bags, *columns = zip(*found, strict=True)
-    rows = np.concatenate([bag[:, FIRST_FEATURE:] for bag in bags], dtype=np.float32)
-    return Bags(rows, np.array([len(bag) for bag in bags]), *map(np.array, columns))
+    return Bags(np.concatenate(bags), np.array([len(bag) for bag in bags]), *map(np.array, columns))
 
 
 def softsign(sums: np.ndarray) -> np.ndarray:
@@ -134,7 +156,7 @@ def softsign(sums: np.ndarray) -> np.ndarray:
 
 def fit_member(bags: Bags, held_out: list[str], seed: int) -> list[np.ndarray]:
     random, units = np.random.default_rng(seed), UNITS // MEMBERS
-    used = ~np.isin(bags.cameras, held_out)
+    used = ~np.isin(bags.cameras, held_out) & ~np.isin(bags.names, held_out)
     rows, sizes = bags.rows[used.repeat(bags.sizes)], bags.sizes[used]
     is_object, costs = bags.is_object[used], bags.costs[used]
     starts, owners = sizes.cumsum() - sizes, np.arange(len(sizes)).repeat(sizes)

@@ -28,8 +28,8 @@ void replay (const guint8 *data, gsize size, const GstClWeights *weights,
     const gchar *lines, GstClAnchor anchor, gboolean with_tracks,
     Result *result);
 
-/* For each frame: a GstClTrackerInput, a guint with the size of its detections,
- * and those. */
+/* For each frame: a GstClTrackerInput, its detections and its vectors. Each of
+ * the two arrays follows a guint with its size in bytes. */
 static GByteArray *recording;
 
 static void
@@ -40,12 +40,12 @@ record (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
   if (level != GST_LEVEL_TRACE || !g_str_equal (category->name, "cltracker"))
     return;
 
-  g_auto (GStrv) words = g_strsplit (gst_debug_message_get (message), " ", 3);
-  for (guint i = 1; i < 3; i++) {
+  g_auto (GStrv) words = g_strsplit (gst_debug_message_get (message), " ", 4);
+  for (guint i = 1; i < 4; i++) {
     gsize size;
     g_autofree guchar *bytes = g_base64_decode (words[i], &size);
 
-    if (i == 2)
+    if (i > 1)
       g_byte_array_append (
           recording, (const guint8 *) &(guint){ size }, sizeof (guint));
     g_byte_array_append (recording, bytes, size);
@@ -129,6 +129,19 @@ note_crossings (GstClCounter *counter, GArray *table)
   }
 }
 
+/* Reads one of a recorded frame's arrays, and returns what follows it. */
+static const guint8 *
+read_array (const guint8 *data, GArray *array)
+{
+  guint bytes;
+
+  memcpy (&bytes, data, sizeof bytes);
+  g_array_set_size (array, 0);
+  g_array_append_vals (
+      array, data + sizeof bytes, bytes / g_array_get_element_size (array));
+  return data + sizeof bytes + bytes;
+}
+
 /* With the defaults of clmotion and clcount, and unless @weights is NULL with
  * other weights. The caller frees the tables. */
 void
@@ -154,23 +167,19 @@ replay (const guint8 *data, gsize size, const GstClWeights *weights,
   g_autoptr (GPtrArray) no_zones = g_ptr_array_new ();
   g_autoptr (GArray) detections =
       g_array_new (FALSE, FALSE, sizeof (GstClDetection));
+  g_autoptr (GArray) vectors = g_array_new (FALSE, FALSE, sizeof (GstClVector));
   g_autoptr (GTimer) timer = g_timer_new ();
 
   gst_cl_counter_set_shapes (counter, shapes, no_zones);
   for (const guint8 *end = data + size; data < end;) {
     GstClTrackerInput input;
-    guint bytes;
 
     memcpy (&input, data, sizeof input);
-    memcpy (&bytes, data + sizeof input, sizeof bytes);
-    data += sizeof input + sizeof bytes;
-    g_array_set_size (detections, 0);
-    g_array_append_vals (detections, data, bytes / sizeof (GstClDetection));
-    data += bytes;
+    data = read_array (read_array (data + sizeof input, detections), vectors);
 
     g_timer_start (timer);
     g_autoptr (GArray) objects =
-        gst_cl_tracker_step (&tracker, &params, &input, detections);
+        gst_cl_tracker_step (&tracker, &params, &input, detections, vectors);
     GstClTimeline time = { .now = input.now, .step = tracker.scene.step };
     gst_cl_events_step (events, &event_params, &time,
         &(GstClView){

@@ -3,10 +3,18 @@
 
 import numpy as np
 from replay import DIRECTIONS, replay
-from takes import MARGIN, Take
+from takes import MARGIN, Interval, Take
 
 # The seconds between the moments that are scored.
 STEP = 0.02
+
+
+def intervals_of(take: Take) -> list[Interval]:
+    """Its own, or else the one in which it has boxes."""
+    if take.intervals is not None:
+        return take.intervals
+    shown = np.flatnonzero([boxes is not None and boxes[:, 4].any() for boxes in take.boxes or []])
+    return [(shown[0] / take.rate, shown[-1] / take.rate, True)] if len(shown) else []
 
 
 def score_events(take: Take, weights: bytes | None) -> np.ndarray:
@@ -18,9 +26,9 @@ def score_events(take: Take, weights: bytes | None) -> np.ndarray:
 
     events = [during(*event) for event in replay(take.regions, weights).events]
     alarm, quiet = np.any([times < 0, *events], axis=0), times >= 0
-    for start, end, _ in take.intervals or []:
+    for start, end, _ in intervals_of(take):
         quiet &= ~during(start - MARGIN, end + MARGIN)
-    musts = [during(start, end) for start, end, must in take.intervals or [] if must]
+    musts = [during(start, end) for start, end, must in intervals_of(take) if must]
     musts = [must for must in musts if must.any()]
     found = sum(alarm[must].mean() >= 0.5 for must in musts)
     false = sum(quiet[event].all() for event in events)

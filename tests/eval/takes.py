@@ -65,6 +65,8 @@ class Edit:
     # The most frames a second, and the factor by which it is enlarged.
     rate: float = math.inf
     scale: float = 1
+    # The share of its contrast and its colour that is left, as at night.
+    contrast: float = 1
     properties: str = "adaptive-rate=true"
 
     def picture(self, planes: Planes, size: tuple[int, int]) -> Planes:
@@ -73,6 +75,12 @@ class Edit:
             method = cv2.INTER_AREA if self.scale < 1 else cv2.INTER_CUBIC
             planes = [
                 cv2.resize(p, s, interpolation=method) for p, s in zip(planes, sizes, strict=True)
+            ]
+        if self.contrast != 1:
+            rests = [(1 - self.contrast) * level for level in (32, 128, 128)]
+            planes = [
+                cv2.convertScaleAbs(plane, alpha=self.contrast, beta=rest)
+                for plane, rest in zip(planes, rests, strict=True)
             ]
         if self.mirrored:
             planes = [cv2.flip(plane, 1) for plane in planes]

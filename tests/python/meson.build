@@ -44,6 +44,7 @@ python_tests = [
   'report_store',
   'scores',
   'tamper',
+  'weather',
 ]
 
 # What CI runs of the program under the sanitizers: a model, a camera, a report,
