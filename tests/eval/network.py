@@ -20,19 +20,22 @@ MOVEMENT_WINDOW, OBJECT_WINDOW, QUIET_WINDOW = 3, 0.3, 3
 LEAST_OVERLAP = 0.3
 # What each mistake costs: to miss a movement, and to take a quiet track for an object in real
 # footage, in the few takes of a named nuisance, and in the many other generated ones.
-MISS_COST, FALSE_COST, NUISANCE_COST, GENERATED_FALSE_COST = 20, 3.5, 7, 1
+MISS_COST, FALSE_COST, NUISANCE_COST, GENERATED_FALSE_COST = 22, 3.5, 18, 1
 # The same in drawn weather, and the most quiet bags of one take that are kept. Snow has thousands.
-WEATHER_COST, MOST_QUIET_BAGS = 2.3, 120
+WEATHER_COST, MOST_QUIET_BAGS = 2.6, 120
 # To miss a labelled object that has had a track for so many seconds, to be later than that with
 # its box, and to leave one of its windows without a box.
 LEAST_SIGHT, TRACK_COST, LATE_COST, BOX_COST = 0.4, 1.1, 0.5, 0.15
+# What a miss costs more if the object fills the frame, since that one is at the door. It counts
+# only in films where no nuisance can lie on the object's box.
+NEAR_COST = 70
 # To miscount a crossing, and the mean of the feature beside_larger from which a track may be a part.
 CROSSING_COST, PART_CLOSENESS = 8, 0.4
 
 # The network is the mean of several that start by different chances, whose quirks cancel out.
 MEMBERS = 4
 # Each round takes every bag's best rows, and then takes steps on those alone.
-ROUNDS, BEST_ROWS, STEPS, BATCH = 8, 3, 300, 1024
+ROUNDS, BEST_ROWS, STEPS, BATCH = 12, 3, 250, 2048
 LEARNING_RATE, WEIGHT_DECAY = 0.02, 4e-5
 # Noise on each feature, in its deviations, so that no fine distinction is learnt.
 NOISE = 0.35
@@ -111,8 +114,10 @@ def bags_of(take: Take) -> Iterator[tuple[np.ndarray, bool, float]]:
             bags = groups(track, track[:, TIME] // OBJECT_WINDOW)
             sight = track[:, TIME] - track[0, TIME]
             if sight[-1] + 1 / take.rate >= LEAST_SIGHT:
-                yield track, True, TRACK_COST
-                yield track[sight <= LEAST_SIGHT], True, LATE_COST
+                share = np.exp(track[:, FIRST_FEATURE + FEATURES.index("area")]).max()
+                share *= take.variant == "film" and not take.name
+                yield track, True, TRACK_COST + NEAR_COST * share
+                yield track[sight <= LEAST_SIGHT], True, LATE_COST + NEAR_COST * share
             yield from ((bag, True, BOX_COST * min(1, 4 / len(bags) ** 0.5)) for bag in bags)
     else:
         quiet = np.ones(len(rows), bool)

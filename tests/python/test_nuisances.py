@@ -6,25 +6,12 @@ from filming import crossing, fade, infrared, walker
 from nuisances import ARRIVES, GONE, NUISANCES, frozen
 from watching import AFTERWARDS, expect_only, watch
 
-# docs/accuracy.md has these under what still fools it.
-LIMITS = {"wind": "leaves that sway from the first frame look like something that sets off"}
 
-
-def marks_of(name):
-    return [pytest.mark.xfail(reason=LIMITS[name], strict=True)] if name in LIMITS else []
-
-
-@pytest.mark.parametrize("name", [pytest.param(n, marks=marks_of(n)) for n in NUISANCES])
+@pytest.mark.parametrize("name", NUISANCES)
 def test_nuisance(name):
     behind, before = NUISANCES[name]
     person = walker(crossing(ARRIVES))
     expect_only(watch(GONE + AFTERWARDS, *behind, person, *before), person)
-
-
-def test_wind_is_known_after_two_seconds():
-    behind, before = NUISANCES["wind"]
-    person = walker(crossing(ARRIVES))
-    expect_only(watch(GONE + AFTERWARDS, *behind, person, *before), person, since=2)
 
 
 def test_frozen_video():
