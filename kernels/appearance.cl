@@ -255,14 +255,15 @@ measure_movement (const Planes *p, const GstClRegion *region,
   barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
   SHARE_OUT (task, count * shares) {
-    const int i = task / shares;
+    /* Neighbouring work-items then read the same rows. */
+    const int i = task % count;
     int best = NO_MATCH;
 
     /* Adding nothing is an atomic load. */
     if (atomic_add (&matches[i], 0) == SETTLED)
       continue;
     load_block (p, middle_of_block (region, columns, rows, i), &block);
-    for (int ring = task % shares; ring < RINGS; ring += shares) {
+    for (int ring = task / count; ring < RINGS; ring += shares) {
       /* What goes further than twice its length is followed by its box. */
       if (ring_radii[ring] <= 2 * GREATER (region->width, region->height))
         best = search_ring (&block, ring, best);

@@ -56,7 +56,10 @@ row_from (const Block *block, global const uint *first, int y)
     int8 value;
   } Row;
 
-  return ((global const Row *) (first + y * block->stride))->value &
+  global const int *row = (global const int *) first + y * block->stride;
+
+  /* A GPU would load a packed struct byte by byte. */
+  return (CPU ? ((global const Row *) row)->value : vload8 (0, row)) &
       block->mask[y];
 }
 

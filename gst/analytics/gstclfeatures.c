@@ -207,7 +207,6 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
                 scale = gst_cl_track_scale (track, frame),
                 speed = gst_cl_length (track->velocity[0], track->velocity[1]),
                 flow_speed = track->flow_speed + frame->cell / 2.0,
-                way = gst_cl_rect_distance (&track->origin, &track->rect),
                 unlike = logf (size) - scene->turnover_size;
   GstClFeatures f;
 
@@ -221,9 +220,6 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
   f.cell_displacement =
       squash (track->displacement / frame->cell, ENOUGH_SIZES * ENOUGH_SIZES);
   f.advances = squash (track->advances, ENOUGH_FRAMES);
-  f.straightness = way /
-      (frame->cell + track->path_length +
-          gst_cl_rect_distance (&track->corner, &track->rect));
   f.steadiness = gst_cl_length (track->flow[0], track->flow[1]) / flow_speed;
   f.moved = track->shares[GST_CL_BLOCK_MOVED];
   f.rigidity = track->agreement;
@@ -234,7 +230,6 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
   f.stillness = squash (track->still_for, ENOUGH_TIME);
   f.speed = squash (speed / size, ENOUGH_SIZES * ENOUGH_SIZES);
   f.frame_speed = sqrt (MIN (speed / sqrt (pixels), ENOUGH_SIZES));
-  f.residual = sqrt (MIN (track->residual, 1));
   f.area_jitter = sqrt (track->area_jitter);
   f.colour_jitter = squash (track->colour_jitter, G_MAXUINT8);
 

@@ -46,7 +46,6 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (displacement, +1, "goes nowhere") \
   X (cell_displacement, +1, "goes nowhere") \
   X (advances, 0, "goes nowhere") \
-  X (straightness, +1, "sways") \
   X (steadiness, +1, "sways") \
   X (moved, +1, "nothing moves in it") \
   X (rigidity, +1, "changes shape") \
@@ -56,7 +55,6 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (stillness, 0, "still") \
   X (speed, 0, "odd speed") \
   X (frame_speed, 0, "odd speed") \
-  X (residual, 0, "erratic") \
   X (area_jitter, 0, "flickers") \
   X (colour_jitter, 0, "flickers") \
   X (area, 0, "small") \

@@ -445,7 +445,8 @@ read_regions (Matching *m, const GArray *detections)
     m->regions[t] = NONE;
 }
 
-/* Starts a track on each region that has none. */
+/* Starts a track on each region that has none. Two things that were one
+ * region when they crossed a line have both crossed it. */
 static void
 start_tracks (Matching *m, GPtrArray *tracks, const GstClMoment *now)
 {
@@ -454,9 +455,18 @@ start_tracks (Matching *m, GPtrArray *tracks, const GstClMoment *now)
       continue;
     gather_parts (m, r, NULL);
     m->owners[r] = NONE;
-    g_ptr_array_add (tracks,
-        gst_cl_track_new (
-            whole_region (m, r), &m->pieces[r].movement, now, m->step));
+
+    GstClTrack *track = gst_cl_track_new (
+        whole_region (m, r), &m->pieces[r].movement, now, m->step);
+    for (gint t = 0; t < m->track_count && track->waypoints == 1; t++) {
+      if (track->flowing > 0 && m->regions[t] != NONE &&
+          is_confirmed (m->tracks[t]) &&
+          track->area > SMALL_PART / 2 * m->tracks[t]->area &&
+          gst_cl_rect_intersection (&m->tracks[t]->rect, &track->rect) >
+              INSIDE * gst_cl_rect_area (&track->rect))
+        gst_cl_track_trace_back (track, m->tracks[t], m->frame);
+    }
+    g_ptr_array_add (tracks, track);
     m->tracks = (GstClTrack **) tracks->pdata;
   }
 }

@@ -24,6 +24,8 @@
 #define LARGEST_SCALE 0.15
 /* The scales that confirm a track. */
 #define CONFIRMING_TRAVEL 0.5
+/* How long what splits off is taken to have moved as it does now. */
+#define TRACED_TIME GST_SECOND
 /* A ghost is a negative. So if this share of something parked turns from darker
  * than the ground to brighter, or back, it has gone and left one. */
 #define REVERSED_SHARE 0.4
@@ -112,8 +114,7 @@ gst_cl_track_new (const GstClDetection *detection,
     .path = { { .when = *now, .box = detection->box } },
     .waypoints = 1,
   };
-  self->rect = self->seen = self->origin = self->corner = self->ground =
-      self->anchor = rect;
+  self->rect = self->seen = self->origin = self->ground = self->anchor = rect;
   self->area = self->first_area = self->moving_area = detection->area;
   for (guint i = 0; i < GST_CL_BLOCK_KINDS; i++)
     self->shares[i] = movement->shares[i];
@@ -123,11 +124,33 @@ gst_cl_track_new (const GstClDetection *detection,
 }
 
 void
+gst_cl_track_trace_back (
+    GstClTrack *self, const GstClTrack *parent, const GstClFrameInfo *frame)
+{
+  const GstClWaypoint *then = parent->path, own = self->path[0];
+  GstClRect rect = self->rect;
+
+  while (then + 1 < parent->path + parent->waypoints &&
+      own.when.elapsed - then->when.elapsed > TRACED_TIME)
+    then++;
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble way = self->velocity[axis] *
+        MIN (own.when.elapsed - then->when.elapsed, TRACED_TIME) / GST_SECOND;
+
+    rect.low[axis] -= way;
+    rect.high[axis] -= way;
+  }
+  self->path[0] = (GstClWaypoint){ .when = then->when,
+    .box = gst_cl_rect_to_box (&rect, frame) };
+  self->path[self->waypoints++] = own;
+}
+
+void
 gst_cl_track_predict (
     GstClTrack *self, const GstClFrameInfo *frame, gdouble step)
 {
-  GstClRect *rects[] = { &self->seen, &self->origin, &self->corner,
-    &self->ground, &self->anchor };
+  GstClRect *rects[] = { &self->seen, &self->origin, &self->ground,
+    &self->anchor };
 
   self->age += step;
   self->unseen += step;
@@ -197,12 +220,6 @@ update_motion (GstClTrack *self, const GstClRect *rect,
   }
   BLEND (self->drift_speed,
       gst_cl_rect_distance (rect, &self->seen) / self->unseen, slow);
-  /* Its first step has no course to stray from. */
-  if (self->hits > 1)
-    BLEND (self->residual,
-        gst_cl_rect_distance (rect, &self->rect) /
-            sqrt (gst_cl_rect_area (rect)),
-        weight_of (self, SHORT_TIME, self->hits - 1));
 }
 
 static void
@@ -248,15 +265,10 @@ static void
 update_progress (GstClTrack *self, const GstClFrameInfo *frame)
 {
   const GstClRect *rect = &self->rect;
-  const gdouble jitter = JITTER * frame->cell, stride = stride_of (self, frame),
-                stretch = gst_cl_rect_distance (rect, &self->corner);
+  const gdouble jitter = JITTER * frame->cell, stride = stride_of (self, frame);
 
   self->displacement = MAX (
       self->displacement, gst_cl_length (self->travel[0], self->travel[1]));
-  if (stretch > stride) {
-    self->path_length += stretch;
-    self->corner = *rect;
-  }
   /* A queue moves through a box that stands still. */
   if (way_between (&self->anchor, rect) > stride ||
       (self->agreement > GST_CL_MOSTLY &&
@@ -287,7 +299,8 @@ update_path (
   GstClWaypoint *path = self->path;
 
   /* While it rests, any frame may be the one from which it sets off. */
-  if (self->confined_for > GST_CL_STOP_TIME &&
+  if ((self->state == GST_CL_TRACK_PARKED ||
+          self->confined_for > GST_CL_STOP_TIME) &&
       !gst_cl_track_has_speed (self, frame))
     self->waypoints = 0;
   while (self->waypoints &&
@@ -329,6 +342,9 @@ gst_cl_track_update (GstClTrack *self, const GstClRect *rect,
     self->origin = *rect;
     self->displacement = self->travel[0] = self->travel[1] = 0;
   }
+  /* One side that twitches does not end a stop. */
+  if (self->state == GST_CL_TRACK_PARKED && self->still_for > GST_CL_STOP_TIME)
+    return;
   /* Any two places lie on a line, so it takes a third. */
   if (self->state != GST_CL_TRACK_TENTATIVE ||
       (self->advances >= 2 &&

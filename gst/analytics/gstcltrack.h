@@ -33,8 +33,6 @@ typedef struct {
   gdouble size[2], velocity[2];
   /* The velocity of its box's centre over a longer time, and its speed. */
   gdouble drift[2], drift_speed;
-  /* How far it is from where it was expected, in its own sizes. */
-  gdouble residual;
   /* Of its GstClMovements: how often one is known, and their shares. */
   gdouble flowing, shares[GST_CL_BLOCK_KINDS], agreement;
   /* The velocity of what agrees inside it over a longer time, and its speed. */
@@ -60,9 +58,6 @@ typedef struct {
    * been. A jump of its box is no movement. */
   GstClRect origin;
   gdouble travel[2], displacement;
-  /* The length of its way, as far as @corner. */
-  gdouble path_length;
-  GstClRect corner;
   /* All the ground that it has covered, how often that has grown, and the
    * seconds since it last did. */
   GstClRect ground;
@@ -106,6 +101,10 @@ gboolean gst_cl_track_has_speed (
 /* Free it with g_free(). */
 GstClTrack *gst_cl_track_new (const GstClDetection *detection,
     const GstClMovement *movement, const GstClMoment *now, gdouble step);
+
+/* Starts the path of a new @track earlier, within the @parent that it left. */
+void gst_cl_track_trace_back (
+    GstClTrack *track, const GstClTrack *parent, const GstClFrameInfo *frame);
 
 /* Moves it on by @step, and along with the camera. */
 void gst_cl_track_predict (

@@ -390,6 +390,9 @@ add_leaves (Scene *s, GRand *random)
         110);
 
     leaves->appearance.background_edge = leaves->appearance.edge;
+    /* The leaves around it stir too, by as much as in drawn foliage. */
+    leaves->appearance.outer_contrast = 0.2 * leaves->appearance.contrast;
+    leaves->appearance.outer_change = 0.45 * leaves->appearance.change;
   }
 }
 

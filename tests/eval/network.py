@@ -26,6 +26,8 @@ WEATHER_COST, MOST_QUIET_BAGS = 2.6, 120
 # To miss a labelled object that has had a track for so many seconds, to be later than that with
 # its box, and to leave one of its windows without a box.
 LEAST_SIGHT, TRACK_COST, LATE_COST, BOX_COST = 0.4, 1.1, 0.5, 0.15
+# The last of those in the generated situations, which are few, and are judged by their boxes.
+CASE_BOX_COST = 3
 # What a miss costs more if the object fills the frame, since that one is at the door. It counts
 # only in films where no nuisance can lie on the object's box.
 NEAR_COST = 70
@@ -118,7 +120,8 @@ def bags_of(take: Take) -> Iterator[tuple[np.ndarray, bool, float]]:
                 share *= take.variant == "film" and not take.name
                 yield track, True, TRACK_COST + NEAR_COST * share
                 yield track[sight <= LEAST_SIGHT], True, LATE_COST + NEAR_COST * share
-            yield from ((bag, True, BOX_COST * min(1, 4 / len(bags) ** 0.5)) for bag in bags)
+            cost = CASE_BOX_COST if take.variant == "case" else BOX_COST
+            yield from ((bag, True, cost * min(1, 4 / len(bags) ** 0.5)) for bag in bags)
     else:
         quiet = np.ones(len(rows), bool)
         for start, end, must in take.intervals:
