@@ -37,8 +37,7 @@ find_places (const GstClSceneStats *scene, const GstClRect *rect, guint axis,
 }
 
 static void
-add_to_places (const GstClSceneStats *scene, gfloat map[PLACES][PLACES],
-    const GstClRect *rect, gfloat seconds)
+add_clutter (GstClSceneStats *scene, const GstClRect *rect, gfloat seconds)
 {
   gint columns[2], rows[2];
 
@@ -46,7 +45,7 @@ add_to_places (const GstClSceneStats *scene, gfloat map[PLACES][PLACES],
   find_places (scene, rect, 1, rows);
   for (gint y = rows[0]; y <= rows[1]; y++) {
     for (gint x = columns[0]; x <= columns[1]; x++)
-      map[y][x] += seconds;
+      scene->clutter[y][x] += seconds;
   }
 }
 
@@ -72,20 +71,12 @@ gst_cl_scene_advance (GstClSceneStats *self, const GstClFrameInfo *frame,
   self->shake = fade (self->shake, recent) + (moved ? 1 - recent : 0);
   self->turnover = fade (self->turnover, recent);
   for (guint y = 0; y < PLACES; y++) {
-    for (guint x = 0; x < PLACES; x++) {
+    for (guint x = 0; x < PLACES; x++)
       self->clutter[y][x] = fade (self->clutter[y][x], kept);
-      self->occupancy[y][x] = fade (self->occupancy[y][x], kept);
-    }
   }
   self->foreground = 0;
-  for (guint i = 0; i < detections->len; i++) {
-    const GstClDetection *region =
-        &g_array_index (detections, GstClDetection, i);
-    GstClRect rect = gst_cl_rect_from_box (&region->box);
-
-    self->foreground += region->area;
-    add_to_places (self, self->occupancy, &rect, step);
-  }
+  for (guint i = 0; i < detections->len; i++)
+    self->foreground += g_array_index (detections, GstClDetection, i).area;
 }
 
 void
@@ -95,13 +86,12 @@ gst_cl_scene_note_end (GstClSceneStats *self, const GstClTrack *track)
   self->turnover_size +=
       (log (gst_cl_track_size (track)) - self->turnover_size) / self->turnover;
   if (track->state == GST_CL_TRACK_TENTATIVE)
-    add_to_places (self, self->clutter, &track->origin,
-        MIN (track->in_view + self->step, MOST_CLUTTER));
+    add_clutter (
+        self, &track->origin, MIN (track->in_view + self->step, MOST_CLUTTER));
 }
 
 static gdouble
-mean_of_places (const GstClSceneStats *scene, const gfloat map[PLACES][PLACES],
-    const GstClRect *rect)
+clutter_at (const GstClSceneStats *scene, const GstClRect *rect)
 {
   gint columns[2], rows[2];
   gdouble sum = 0;
@@ -110,7 +100,7 @@ mean_of_places (const GstClSceneStats *scene, const gfloat map[PLACES][PLACES],
   find_places (scene, rect, 1, rows);
   for (gint y = rows[0]; y <= rows[1]; y++) {
     for (gint x = columns[0]; x <= columns[1]; x++)
-      sum += map[y][x];
+      sum += scene->clutter[y][x];
   }
   return sum / ((columns[1] - columns[0] + 1) * (rows[1] - rows[0] + 1));
 }
@@ -238,9 +228,6 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
       track->area / frame->cell / frame->cell, ENOUGH_FRAMES * ENOUGH_FRAMES));
   f.fill = MIN (track->area / gst_cl_rect_area (&track->rect), 1);
   f.elongation = fabsf (logf (track->size[0] / track->size[1]));
-  f.growth = logf (
-      CLAMP (track->area / track->first_area, 1 / ENOUGH_SIZES, ENOUGH_SIZES));
-  f.shrinkage = MAX (1 - track->area / track->moving_area, 0);
 
   f.contrast = logf (1 + looks->contrast);
   measure_colour (looks, &f);
@@ -258,11 +245,7 @@ gst_cl_features_measure (const GstClTrack *track, const GstClSceneStats *scene,
       (NOISE_LEVELS + looks->outer_change) / (NOISE_LEVELS + looks->change));
 
   f.at_border = gst_cl_rect_touches_border (&track->rect, frame);
-  f.clutter = squash (
-      mean_of_places (scene, scene->clutter, &track->origin), ENOUGH_TIME);
-  f.occupancy = MIN (mean_of_places (scene, scene->occupancy, &track->rect) /
-          (ENOUGH_TIME + MIN (scene->age, CLUTTER_TIME)),
-      1);
+  f.clutter = squash (clutter_at (scene, &track->origin), ENOUGH_TIME);
   f.lingering = squash (track->age *
           sqrt (gst_cl_rect_area (&track->rect) /
               gst_cl_rect_area (&track->ground)),

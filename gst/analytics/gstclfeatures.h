@@ -20,8 +20,6 @@ typedef struct {
   gdouble shake;
   /* The fading seconds that tracks which went nowhere spent in each place. */
   gfloat clutter[GST_CL_SCENE_PLACES][GST_CL_SCENE_PLACES];
-  /* The fading seconds for which each place has had anything in it. */
-  gfloat occupancy[GST_CL_SCENE_PLACES][GST_CL_SCENE_PLACES];
   /* The fading count of tracks that have ended, and their usual log size. */
   gdouble turnover, turnover_size;
   /* The area of all that is in view, in pixels. */
@@ -62,8 +60,6 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (dominance, 0, "one of many") \
   X (fill, 0, "ragged") \
   X (elongation, 0, "thin") \
-  X (growth, 0, "odd growth") \
-  X (shrinkage, -1, "left behind") \
   X (contrast, 0, "faint") \
   X (tint, 0, "odd colour") \
   X (lightness, 0, "odd colour") \
@@ -82,7 +78,6 @@ void gst_cl_scene_note_end (GstClSceneStats *scene, const GstClTrack *track);
   X (outer_change, 0, "all around changes") \
   X (at_border, 0, "at the border") \
   X (clutter, 0, "restless place") \
-  X (occupancy, 0, "restless place") \
   X (lingering, 0, "lingers") \
   X (busyness, 0, "one of many") \
   X (lookalikes, -1, "one of many") \

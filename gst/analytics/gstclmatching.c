@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#include "gstclsilhouette.h"
-
 /* The least overlap of a match, as a share of the two areas' geometric mean. */
 #define LEAST_OVERLAP 0.15
 /* Colours this many levels apart halve a match's affinity, and rule out one
@@ -35,7 +33,12 @@
 #define HIDDEN_SHARE 0.7
 /* In a shared region, the outermost track goes this share of the way to its
  * side in each frame, if that side is within this many of its sizes. */
-#define SIDE_PULL 0.5
+#define SIDE_PULL 0.6
+
+/* Height over width. A walker in full stride still has this. */
+#define UPRIGHT 1.3
+/* Width over height. One person is narrower than this, and two are wider. */
+#define WIDEST_PERSON 0.55
 
 /* The widest gap within one thing, as a share of its length: a belt, a rail, a
  * windscreen. Cars abreast and people in file leave more. */
@@ -51,7 +54,7 @@
 /* The discord at which a region cannot be a track's, as when it goes the other
  * way, and the less at which two regions cannot be parts of one thing. */
 #define MOST_DISCORD 0.7
-#define PART_DISCORD 0.25
+#define PART_DISCORD 0.32
 /* Cells a frame. Slower movements than this have no sure direction. */
 #define DISCORD_SLACK 1.5
 
@@ -289,6 +292,42 @@ fill_out (const GstClTrack *track, const GstClRect *rect, gdouble least)
   return whole;
 }
 
+static gboolean
+is_upright (const GstClRect *rect)
+{
+  return gst_cl_rect_side (rect, 1) > UPRIGHT * gst_cl_rect_side (rect, 0);
+}
+
+static gboolean
+is_one_person (const GstClRect *rect)
+{
+  return gst_cl_rect_side (rect, 0) <
+      WIDEST_PERSON * gst_cl_rect_side (rect, 1);
+}
+
+/* Whether any of the silhouette of @region lies within @reach of @rect. */
+static gboolean
+is_near (const GstClDetection *region, const GstClRect *rect, gdouble reach)
+{
+  GstClRect box = gst_cl_rect_from_box (&region->box);
+  gint from[2], to[2];
+  guint columns = 0;
+
+  for (guint axis = 0; axis < 2; axis++) {
+    gdouble side = gst_cl_rect_side (&box, axis);
+
+    from[axis] = CLAMP ((rect->low[axis] - reach - box.low[axis]) *
+            GST_CL_SILHOUETTE_SIDE / side,
+        0, GST_CL_SILHOUETTE_SIDE);
+    to[axis] = CLAMP (ceil ((rect->high[axis] + reach - box.low[axis]) *
+                          GST_CL_SILHOUETTE_SIDE / side),
+        0, GST_CL_SILHOUETTE_SIDE);
+  }
+  for (gint row = from[1]; row < to[1]; row++)
+    columns |= region->silhouette[row];
+  return (columns & ((1U << to[0]) - 1)) >> from[0] != 0;
+}
+
 static gdouble
 length_of (const GstClRect *rect)
 {
@@ -322,8 +361,8 @@ is_part (const Matching *m, gint r, gint w, const GstClTrack *track)
                gst_cl_rect_area (part) < SMALL_PART * gst_cl_rect_area (whole),
            beside = adjoins (part, whole, 0, PART_ALIGNMENT),
            /* Legs swing out from under a body. */
-      stacked = adjoins (part, whole, 1,
-          gst_cl_rect_is_person (&both) ? INSIDE : PART_ALIGNMENT);
+      stacked = adjoins (
+          part, whole, 1, is_upright (&both) ? INSIDE : PART_ALIGNMENT);
 
   const GstClMovement *one = &m->pieces[r].movement,
                       *other = &m->pieces[w].movement;
@@ -332,9 +371,8 @@ is_part (const Matching *m, gint r, gint w, const GstClTrack *track)
     return FALSE;
   /* Bare ground between two things parts them, however their boxes lie. */
   if (!(beside || stacked) ||
-      !gst_cl_silhouette_is_near (m->pieces[w].whole, part,
-          PART_GAP *
-              length_of (gst_cl_rect_is_one_person (&both) ? &both : part)))
+      !is_near (m->pieces[w].whole, part,
+          PART_GAP * length_of (is_one_person (&both) ? &both : part)))
     return FALSE;
   if (own && track && own->age < track->age && is_scrap (own, track))
     return TRUE;
@@ -343,8 +381,7 @@ is_part (const Matching *m, gint r, gint w, const GstClTrack *track)
         move_alike (track, own);
   if (own && !(track && (is_confirmed (track) || track->age >= own->age)))
     return FALSE;
-  if (gst_cl_rect_is_person (part) && gst_cl_rect_is_person (whole) &&
-      !gst_cl_rect_is_one_person (&both))
+  if (is_upright (part) && is_upright (whole) && !is_one_person (&both))
     return FALSE;
   if (gst_cl_rect_intersection (part, &expected) > gst_cl_rect_area (part) / 2)
     return TRUE;
@@ -352,7 +389,7 @@ is_part (const Matching *m, gint r, gint w, const GstClTrack *track)
     return (stacked &&
                gst_cl_rect_side (&both, 1) * HIDDEN_SHARE < track->size[1]) ||
         (beside && gst_cl_rect_side (&both, 0) * HIDDEN_SHARE < track->size[0]);
-  return small || (stacked && gst_cl_rect_is_person (&both));
+  return small || (stacked && is_upright (&both));
 }
 
 /* Adds its parts to region @whole, whose @track is NULL if it is new. */

@@ -10,7 +10,7 @@
 #define LONG_TIME 2.0
 /* Motion vectors are steadier than a box, so a velocity follows them over these
  * seconds. */
-#define FLOW_TIME 0.2
+#define FLOW_TIME 0.15
 /* A size follows over these seconds, which outlast a frame in which a part is
  * missed. */
 #define SIZE_TIME 1.0
@@ -107,6 +107,7 @@ gst_cl_track_new (const GstClDetection *detection,
   *self = (GstClTrack){
     .size = { detection->box.width, detection->box.height },
     .appearance = detection->appearance,
+    .area = detection->area,
     .was_brighter = detection->appearance.brighter,
     .flowing = movement->is_known,
     .agreement = movement->agreement,
@@ -115,7 +116,6 @@ gst_cl_track_new (const GstClDetection *detection,
     .waypoints = 1,
   };
   self->rect = self->seen = self->origin = self->ground = self->anchor = rect;
-  self->area = self->first_area = self->moving_area = detection->area;
   for (guint i = 0; i < GST_CL_BLOCK_KINDS; i++)
     self->shares[i] = movement->shares[i];
   for (guint axis = 0; movement->is_known && axis < 2; axis++)
@@ -223,8 +223,7 @@ update_motion (GstClTrack *self, const GstClRect *rect,
 }
 
 static void
-update_appearance (GstClTrack *self, const GstClDetection *detection,
-    const GstClFrameInfo *frame)
+update_appearance (GstClTrack *self, const GstClDetection *detection)
 {
   GstClAppearance *own = &self->appearance;
   const GstClAppearance *seen = &detection->appearance;
@@ -239,9 +238,6 @@ update_appearance (GstClTrack *self, const GstClDetection *detection,
       fabs (detection->area - self->area) / MAX (detection->area, self->area),
       jitter);
   self->area = detection->area;
-  if (self->state == GST_CL_TRACK_TENTATIVE ||
-      gst_cl_track_has_speed (self, frame))
-    BLEND (self->moving_area, self->area, slow);
 
   BLEND (self->colour_jitter, gst_cl_colour_distance (own, seen), jitter);
   BLEND (self->was_brighter, seen->brighter, slow);
@@ -328,7 +324,7 @@ gst_cl_track_update (GstClTrack *self, const GstClRect *rect,
 {
   update_motion (self, rect, movement, frame, step);
   if (detection)
-    update_appearance (self, detection, frame);
+    update_appearance (self, detection);
   self->rect = self->seen = *rect;
   self->hits += self->hits < G_MAXINT;
   self->in_view += step;

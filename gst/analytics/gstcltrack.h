@@ -39,8 +39,7 @@ typedef struct {
   gdouble flow[2], flow_speed;
 
   GstClAppearance appearance;
-  /* The area that it covers now, at first, and lately while it moved. */
-  gdouble area, first_area, moving_area;
+  gdouble area;
   /* How much its area, as a share, and its colours, in levels, change from one
    * frame to the next. */
   gdouble area_jitter, colour_jitter;

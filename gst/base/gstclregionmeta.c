@@ -96,17 +96,53 @@ write_waypoint (const GstClWaypoint *w)
   return point;
 }
 
+/* Until GStreamer 1.26, each name that is given as a string takes a lock that
+ * the whole process shares. With a hundred streams, that cost a third of their
+ * rate. So the names that every frame needs are looked up once. */
+/* clang-format off */
+#define NAMES(X) \
+  X (track) X (age) X (vx) X (vy) X (moving) \
+  X (score) X (still) X (onset) X (path) X (label) \
+  X (category) X (confidence) X (settled) X (object) X (id) \
+  X (region) X (width) X (height) X (objects) X (detection) \
+  X (x_min) X (x_max) X (y_min) X (y_max) X (area) \
+  X (object_id)
+#define NAME_MEMBER(name) GQuark name;
+#define NAME_LOOKUP(name) names.name = g_quark_from_static_string (#name);
+/* clang-format on */
+#define NAME(name) (get_names ()->name)
+
+typedef struct {
+  NAMES (NAME_MEMBER)
+} Names;
+
+static const Names *
+get_names (void)
+{
+  static Names names;
+  static gsize is_ready;
+
+  if (g_once_init_enter (&is_ready)) {
+    NAMES (NAME_LOOKUP)
+    g_once_init_leave (&is_ready, TRUE);
+  }
+  return &names;
+}
+
+/* GStreamer 1.26 has no such lock, and deprecates the calls that avoid it. */
+G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+
 GstStructure *
 gst_cl_object_write_track (const GstClObject *object)
 {
-  GstStructure *track =
-      gst_structure_new ("track", "age", G_TYPE_DOUBLE, object->age, "vx",
-          G_TYPE_DOUBLE, object->vx, "vy", G_TYPE_DOUBLE, object->vy, "moving",
-          G_TYPE_BOOLEAN, object->moving, "score", G_TYPE_DOUBLE, object->score,
-          "still", G_TYPE_DOUBLE, object->still_for, NULL);
+  GstStructure *track = gst_structure_new_id (NAME (track), NAME (age),
+      G_TYPE_DOUBLE, object->age, NAME (vx), G_TYPE_DOUBLE, object->vx,
+      NAME (vy), G_TYPE_DOUBLE, object->vy, NAME (moving), G_TYPE_BOOLEAN,
+      object->moving, NAME (score), G_TYPE_DOUBLE, object->score, NAME (still),
+      G_TYPE_DOUBLE, object->still_for, NULL);
   GValue onset = write_waypoint (&object->onset), points = G_VALUE_INIT;
 
-  gst_structure_take_value (track, "onset", &onset);
+  gst_structure_id_take_value (track, NAME (onset), &onset);
   if (!object->path)
     return track;
 
@@ -117,31 +153,32 @@ gst_cl_object_write_track (const GstClObject *object)
 
     gst_value_array_append_and_take_value (&points, &point);
   }
-  gst_structure_take_value (track, "path", &points);
+  gst_structure_id_take_value (track, NAME (path), &points);
   return track;
 }
 
 static void
 write_label (GstStructure *structure, const GstClLabel *label)
 {
-  gst_structure_set (structure, "label", G_TYPE_STRING,
-      gst_cl_label_name (label), "category", G_TYPE_STRING,
-      gst_cl_category_name (label->category), "confidence", G_TYPE_DOUBLE,
-      label->confidence, "settled", G_TYPE_BOOLEAN, !label->pending, NULL);
+  gst_structure_id_set (structure, NAME (label), G_TYPE_STRING,
+      gst_cl_label_name (label), NAME (category), G_TYPE_STRING,
+      gst_cl_category_name (label->category), NAME (confidence), G_TYPE_DOUBLE,
+      label->confidence, NAME (settled), G_TYPE_BOOLEAN, !label->pending, NULL);
 }
 
 static GValue
 write_object (const GstClObject *object)
 {
-  GstStructure *fields = gst_structure_new ("object", "id", G_TYPE_INT,
-      object->id, "region", G_TYPE_INT, object->region, NULL);
+  GstStructure *fields = gst_structure_new_id (NAME (object), NAME (id),
+      G_TYPE_INT, object->id, NAME (region), G_TYPE_INT, object->region, NULL);
   g_autoptr (GstStructure) track =
       object->has_track ? gst_cl_object_write_track (object) : NULL;
   GValue value = G_VALUE_INIT;
 
   write_label (fields, &object->label);
   if (track)
-    gst_structure_set (fields, "track", GST_TYPE_STRUCTURE, track, NULL);
+    gst_structure_id_set (
+        fields, NAME (track), GST_TYPE_STRUCTURE, track, NULL);
   g_value_take_boxed (g_value_init (&value, GST_TYPE_STRUCTURE), fields);
   return value;
 }
@@ -168,9 +205,9 @@ gst_cl_objects_keep (GstBuffer *buffer, const GstVideoInfo *info,
       gst_value_array_append_and_take_value (&array, &value);
     }
   }
-  gst_structure_set (fields, "width", G_TYPE_INT, info->width, "height",
-      G_TYPE_INT, info->height, NULL);
-  gst_structure_take_value (fields, "objects", &array);
+  gst_structure_id_set (fields, NAME (width), G_TYPE_INT, info->width,
+      NAME (height), G_TYPE_INT, info->height, NULL);
+  gst_structure_id_take_value (fields, NAME (objects), &array);
 }
 
 static void
@@ -186,19 +223,23 @@ attach_region (GstBuffer *buffer, const GstVideoInfo *info,
   meta->id = id;
   meta->parent_id = -1;
   gst_video_region_of_interest_meta_add_param (meta,
-      gst_structure_new ("detection", "x_min", G_TYPE_DOUBLE, b->x / width,
-          "x_max", G_TYPE_DOUBLE, (b->x + b->width) / width, "y_min",
-          G_TYPE_DOUBLE, b->y / height, "y_max", G_TYPE_DOUBLE,
-          (b->y + b->height) / height, "confidence", G_TYPE_DOUBLE,
-          confidence (object), "area", G_TYPE_UINT, object->area, NULL));
+      gst_structure_new_id (NAME (detection), NAME (x_min), G_TYPE_DOUBLE,
+          b->x / width, NAME (x_max), G_TYPE_DOUBLE, (b->x + b->width) / width,
+          NAME (y_min), G_TYPE_DOUBLE, b->y / height, NAME (y_max),
+          G_TYPE_DOUBLE, (b->y + b->height) / height, NAME (confidence),
+          G_TYPE_DOUBLE, confidence (object), NAME (area), G_TYPE_UINT,
+          object->area, NULL));
   if (object->id == 0)
     return;
 
   gst_video_region_of_interest_meta_add_param (meta,
-      gst_structure_new ("object_id", "id", G_TYPE_INT, object->id, NULL));
+      gst_structure_new_id (
+          NAME (object_id), NAME (id), G_TYPE_INT, object->id, NULL));
   gst_video_region_of_interest_meta_add_param (
       meta, gst_cl_object_write_track (object));
 }
+
+G_GNUC_END_IGNORE_DEPRECATIONS
 
 #ifdef HAVE_ANALYTICS
 static void

@@ -97,8 +97,7 @@ def write_header(path: Path, weights: list[np.ndarray]) -> None:
 
     first, bias, output, offset, typical = weights
     rows = (
-        f"    /* {name} */ {numbers(row)},\n"
-        for name, row in zip(FEATURES, first, strict=True)
+        f"    /* {name} */ {numbers(row)},\n" for name, row in zip(FEATURES, first, strict=True)
     )
     path.write_text(
         "/* SPDX-License-Identifier: LGPL-2.1-or-later */\n\n"

@@ -107,7 +107,10 @@ def fire(view: View, starts: float) -> tuple[Effect, Callable[[float], Box | Non
     tongues = view.noise(height / 5, 0.5, (0, -height * view.spread(1, 3)), 3, 0.5)
     puffs = view.noise(height / 2, 0.5, (0, -height / 2), 0.4)
     smoke, fumes = view.flat(view.between(30, 200)), view.between(0, 0.6)
-    heats, colours = (0, 0.3, 0.7, 1.2), ((200, 255, 255, 255), (40, 120, 210, 250), (0, 10, 60, 210))
+    heats, colours = (
+        (0, 0.3, 0.7, 1.2),
+        ((200, 255, 255, 255), (40, 120, 210, 250), (0, 10, 60, 210)),
+    )
 
     def effect(picture: Picture, t: float) -> Picture:
         size = fade(t, starts, starts + grows)
