@@ -162,7 +162,7 @@ def main() -> None:
         "--keep",
         type=Path,
         metavar="DIR",
-        help="keep films and regions here. Delete the *.pickle files when the mask or tracks change",
+        help="keep films and regions here. Delete *.pickle when the mask or the tracks change",
     )
     parser.add_argument("--header", type=Path, default=HEADER, help="write the weights here")
     parser.add_argument("--verbose", action="store_true", help="name each take with a fault")

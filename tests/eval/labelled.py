@@ -113,7 +113,9 @@ def poor_takes(video: Video) -> Iterator[Take]:
     yield shoot(video, Edit("poor", mirrored=True, reversed=True, scale=thumbnail))
     yield shoot(video, Edit("poor", scale=small, contrast=0.35 if small < 1 else 0.6))
     for start, end, must in video.intervals or []:
-        for number, at in enumerate(np.arange(start + 0.5, end - 1.5, CUT * 2 / 3) if must else []):
+        for number, at in enumerate(
+            np.arange(start + 0.5, end - 1.5 if must else start, CUT * 2 / 3)
+        ):
             scale, contrast = (small, thumbnail, small)[number % 3], (1, 1, 0.4)[number % 3]
             edit = Edit("poor", True, start=at, length=CUT * 2 / 3, scale=scale, contrast=contrast)
             yield shoot(video, edit)

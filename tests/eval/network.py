@@ -31,7 +31,7 @@ CASE_BOX_COST = 3
 # What a miss costs more if the object fills the frame, since that one is at the door. It counts
 # only in films where no nuisance can lie on the object's box.
 NEAR_COST = 70
-# To miscount a crossing, and the mean of the feature beside_larger from which a track may be a part.
+# To miscount a crossing, and the mean of beside_larger from which a track may be a part.
 CROSSING_COST, PART_CLOSENESS = 8, 0.4
 
 # The network is the mean of several that start by different chances, whose quirks cancel out.

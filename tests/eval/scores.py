@@ -13,8 +13,10 @@ def intervals_of(take: Take) -> list[Interval]:
     """Its own, or else the one in which it has boxes."""
     if take.intervals is not None:
         return take.intervals
-    shown = np.flatnonzero([boxes is not None and boxes[:, 4].any() for boxes in take.boxes or []])
-    return [(shown[0] / take.rate, shown[-1] / take.rate, True)] if len(shown) else []
+    shown = [
+        n for n, boxes in enumerate(take.boxes or []) if boxes is not None and any(boxes[:, 4])
+    ]
+    return [(shown[0] / take.rate, shown[-1] / take.rate, True)] if shown else []
 
 
 def score_events(take: Take, weights: bytes | None) -> np.ndarray:

@@ -10,6 +10,7 @@ python_tests = [
   'events',
   'examples',
   'false_alarms',
+  'held_out',
   'inputs',
   'install',
   'label_scores',
@@ -106,7 +107,7 @@ if python.found()
       # Its twenty programs must keep up with real time, which takes two whole cores.
       is_parallel: name != 'program_mishaps',
       depends: python_depends,
-      timeout: 3600,
+      timeout: name == 'held_out' ? 10800 : 3600,
     )
   endforeach
 endif

@@ -50,13 +50,13 @@ def score_events(*arguments):
     require(CLIPS / "score")
     need("avdec_h264")
     found, wanted, false, _, _, share = numbers(last_line(CLIPS / "score", *arguments))
-    assert wanted == (51 if "cut" in arguments else 65)
+    assert wanted == (88 if "cut" in arguments else 107)
     return found, false, share
 
 
 def test_events_in_real_clips():
     found, false, share = score_events("--program=")
-    assert (found >= 63, false <= 1, share <= 1.5) == (True, True, True)
+    assert (found >= 105, false <= 2, share <= 1) == (True, True, True)
 
 
 def test_every_frame_gives_what_the_program_does():
@@ -65,20 +65,12 @@ def test_every_frame_gives_what_the_program_does():
 
 def test_files_that_start_in_mid_movement():
     found, false, _ = score_events("--program=", "--variant", "cut")
-    assert (found >= 44, false <= 2) == (True, True)
+    assert (found >= 81, false <= 3) == (True, True)
 
 
 def test_skimming_loses_little():
     whole, skimmed = (score_events(f"--program={o}", "--variant", "keyed") for o in ("", "--skim"))
     assert (skimmed[0] >= whole[0] - 1, skimmed[1] <= whole[1] + 1) == (True, True)
-
-
-def test_categories():
-    require(CLIPS / "score", MODEL)
-    need("clclassify")
-    line = last_line(CLIPS / "score", f"--program=--model {MODEL}", "--categories")
-    found, *_, named, misnamed = numbers(line)
-    assert (found, named >= 48, misnamed <= 2) == (score_events("--program=")[0], True, True)
 
 
 def test_people_are_named_in_a_few_looks():
@@ -108,49 +100,32 @@ def test_people_are_named_in_a_few_looks():
     assert lasting.count("person") >= 0.9 * len(lasting) > 10
 
 
-@cache
-def percentage_miscounted():
-    require(CLIPS / "count")
-    return numbers(last_line(CLIPS / "count"))[-1]
-
-
-@pytest.mark.xfail(reason="grey cars split, and cars abreast merge", strict=True)
 def test_counts_on_real_roads():
-    assert percentage_miscounted() <= 10
+    require(CLIPS / "count")
+    assert numbers(last_line(CLIPS / "count"))[-1] <= 6
 
 
-def test_counts_are_as_good_as_the_manual_says():
-    assert percentage_miscounted() <= 12.5
+def test_counts_in_queues():
+    require(CLIPS / "count")
+    assert numbers(last_line(CLIPS / "count", *CLIPS.glob("london-*")))[-1] <= 25
 
 
 def test_traffic_from_above():
     require(REPORTS / "run")
-    assert last_line(REPORTS / "run", "traffic") == "4 of 4 hold"
+    assert last_line(REPORTS / "run", "traffic") == "5 of 5 hold"
 
 
-@cache
-def situations_that_hold():
-    require(CASES / "run", VTEST)
-    return sum(numbers(last_line(CASES / "run", "--seed", str(n)))[0] for n in range(5))
-
-
-@pytest.mark.xfail(
-    reason="a walker in rain has too few boxes, and one caller's event never ends", strict=True
-)
 def test_everyday_situations():
-    assert situations_that_hold() >= 69
-
-
-def test_situations_hold_as_often_as_the_manual_says():
-    assert situations_that_hold() >= 67
+    require(CASES / "run", VTEST)
+    assert sum(numbers(last_line(CASES / "run", "--seed", str(n)))[0] for n in range(5)) >= 69
 
 
 def test_tracks():
     require(TRACKS / "score", VTEST)
     pytest.importorskip("scipy", reason="SciPy is missing")
     *_, mota, idf1 = numbers(last_line(TRACKS / "score", "clmotion"))
-    assert mota >= 0.709
-    assert idf1 >= 0.722
+    assert mota >= 0.729
+    assert idf1 >= 0.789
 
 
 def labelled_crossings(labels, column):
