@@ -608,6 +608,30 @@ GST_START_TEST (test_id_does_not_pass_to_what_goes_the_other_way)
 }
 GST_END_TEST;
 
+/* The ground that the first frame's queue hid joins two cars into one region.
+ */
+GST_START_TEST (test_ghosts_part_the_cars_of_a_queue)
+{
+  g_autoptr (Scene) s = scene_new (15);
+  GstClBox front = { 0 }, back = { 0 };
+
+  while (now (s) < 1.5) {
+    front = (GstClBox){ 300, lround (130 + 45 * now (s)), 48, 48 };
+    back = (GstClBox){ 300, front.y - 90, 48, 42 };
+    add_pair (s, front, back, 40)->appearance.background_edge = 40;
+    for (guint i = 0; i < s->vectors->len; i++) {
+      GstClVector *block = &g_array_index (s->vectors, GstClVector, i);
+
+      if (block->kind == GST_CL_BLOCK_OUTSIDE)
+        block->kind = GST_CL_BLOCK_GHOST;
+    }
+    step (s);
+  }
+  fail_unless (id_at (s, front) && id_at (s, back) && s->objects->len == 2,
+      "%u objects", s->objects->len);
+}
+GST_END_TEST;
+
 /* A queue is one region whose box stands still, and cars move through it. */
 GST_START_TEST (test_movement_inside_a_box_that_stands_still)
 {
@@ -908,6 +932,7 @@ tracker_suite (void)
   tcase_add_test (tcase, test_parts_that_move_as_one);
   tcase_add_test (tcase, test_what_touches_and_moves_differently);
   tcase_add_test (tcase, test_id_does_not_pass_to_what_goes_the_other_way);
+  tcase_add_test (tcase, test_ghosts_part_the_cars_of_a_queue);
   tcase_add_test (tcase, test_movement_inside_a_box_that_stands_still);
   tcase_add_test (tcase, test_something_large_at_the_side);
   tcase_add_test (tcase, test_what_is_put_down);

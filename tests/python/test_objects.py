@@ -91,15 +91,6 @@ def test_what_is_in_view_at_the_start(thing, properties):
     assert not log.tampers
 
 
-def test_each_car_of_a_queue_from_the_first_frame():
-    """The ghosts of where they stood join them into one region."""
-    cars = [car(lambda t, n=n: 270 - 125 * n + 45 * t) for n in range(4)]
-    log = watch(8, *cars)
-    ids = [set(log.ids_on(thing)) - {None} for thing in cars[1:]]
-    assert all(ids) and len(set.union(*ids)) == sum(map(len, ids)), ids
-    assert min(log.share_boxed(thing) for thing in cars[1:]) >= 0.7
-
-
 def test_cars_that_leave_a_plain_road_are_no_knock():
     """Theirs are nearly all the outlines that the first frame has."""
     near = car(lambda t: 230 + 260 * t)
