@@ -119,25 +119,26 @@ free_neighbour (const Grouping *g, guint i, guint n)
 static guint
 grow_group (Grouping *g, guint first, guint group)
 {
-  /* For each block that has been reached, the last vector on the way there. */
-  const GstClVector *led_by[BLOCKS] = { 0 };
+  /* For each block that has been reached: 1 + the last on the way there that
+   * has a vector. */
+  guint16 led_by[BLOCKS] = { 0 };
   guint8 queue[BLOCKS] = { first };
   guint size = 0;
 
-  led_by[first] = &g->blocks[first];
+  led_by[first] = first + 1;
   for (guint next = 0, length = 1; next < length; next++) {
-    const guint i = queue[next];
+    const guint i = queue[next], leader = led_by[i] - 1;
 
-    g->groups[i] = led_by[i] == &g->blocks[i] ? group : 0;
-    size += g->groups[i] > 0;
+    g->groups[i] = leader == i ? group : 0;
+    size += leader == i;
     for (guint n = 0; n < 4; n++) {
       const gint j = free_neighbour (g, i, n);
 
       if (j < 0 || led_by[j] || is_ghost (g, j) != is_ghost (g, i))
         continue;
       const gboolean is_link = g->blocks[j].kind != g->blocks[first].kind;
-      if (is_link || agree (led_by[i]->way, g->blocks[j].way, g->cell)) {
-        led_by[j] = is_link ? led_by[i] : &g->blocks[j];
+      if (is_link || agree (g->blocks[leader].way, g->blocks[j].way, g->cell)) {
+        led_by[j] = is_link ? led_by[i] : j + 1;
         queue[length++] = j;
       }
     }

@@ -645,6 +645,7 @@ GST_START_TEST (test_movement_inside_a_box_that_stands_still)
     step (s);
   }
 
+  g_assert_true (s->tracker.tracks && s->tracker.tracks->len == 1);
   const GstClTrack *lane = s->tracker.tracks->pdata[0];
   fail_unless (lane->still_for < 1, "%f", lane->still_for);
   fail_unless (fabs (lane->velocity[1] - 45) < 1, "%f", lane->velocity[1]);
