@@ -21,7 +21,6 @@ device_tests = [
   'memory',
   'morph',
   'motion',
-  'movement',
   'outdoors',
   'pairing',
   'redact',
@@ -91,7 +90,7 @@ under_test = {
 }
 
 programs = {}
-foreach name : device_tests + host_tests + ['batch', 'decoder', 'kernels']
+foreach name : device_tests + host_tests + ['batch', 'decoder', 'kernels', 'movement']
   programs += {name: executable(name, name + '.c', under_test.get(name, []),
     include_directories: ['../../gst/media', '../../gst/media/src'],
     link_with: [shim_lib, rig_lib],
@@ -115,8 +114,8 @@ endforeach
 # The routine run has each of these on the other path only.
 second_paths = ['absdiff-discrete', 'blur-discrete', 'convert-discrete',
   'faults-unified', 'gmm-discrete', 'gradient-discrete',
-  'motion-discrete', 'movement-discrete', 'outdoors-discrete', 'robust-discrete', 'soak-discrete',
-  'tensor-discrete', 'tensorbatch-discrete', 'tensorinput-discrete', 'threshold-discrete']
+  'motion-discrete', 'outdoors-discrete', 'robust-discrete', 'soak-discrete', 'tensor-discrete',
+  'tensorbatch-discrete', 'tensorinput-discrete', 'threshold-discrete']
 
 # One path after the other, so that the second finds its kernels compiled.
 foreach suite, env : {
@@ -174,6 +173,9 @@ test('batch', programs['batch'],
   depends: needed,
   timeout: 900,
 )
+
+# Like `batch`, it stays out of the sanitized suites: GStreamer leaks a list whenever a log function is added.
+test('movement', programs['movement'], env: check_env, suite: 'forms', depends: needed, timeout: 900)
 
 # It needs every stock plugin, and those leak under the sanitizers.
 if get_option('b_sanitize') == 'none'
