@@ -27,7 +27,7 @@ def test_weather_is_quiet_and_hides_no_walker(seeds):
             missed += [(name, seed)] * (not any(log.ids_on(person)))
     films = len(seeds) * len(KINDS)
     print(f"of {films} films: false objects in {false}, and no walker in {missed}")
-    assert len(false) <= 0.2 * films, false
+    assert len(false) <= 0.15 * films, false
     assert len(missed) <= 0.07 * films, missed
 
 
