@@ -8,9 +8,6 @@
  * 30 a second, less the rounding of their timestamps. */
 #define REGION_PROOF 0.095
 
-/* An object that is missing for this long will get no label. */
-#define GONE (2 * GST_SECOND)
-
 /* A frame, or with no objects a gap. */
 typedef struct {
   GstClMoment when;
@@ -385,9 +382,9 @@ admit (GstClEventFinder *self, Unnamed *object)
           self->has_after && self->after.elapsed < object->held.elapsed ?
           self->after :
           object->held;
-    if (object->seen + GONE - begin->when.elapsed > GST_CL_LONGEST_PAST)
+    if (object->seen + GST_CL_GONE - begin->when.elapsed > GST_CL_LONGEST_PAST)
       begin->when = object->held;
-    date_back (self, begin, object->seen + GONE);
+    date_back (self, begin, object->seen + GST_CL_GONE);
     begin->event = self->finish.event + 1;
     start_notice (&self->finish, GST_CL_EVENT_FINISH, begin->event);
     self->open = TRUE;
@@ -421,7 +418,7 @@ admit_gone (GstClEventFinder *self, GstClockTime time)
   for (guint i = 0; i < self->unnamed->len; i++) {
     const Unnamed *object = &g_array_index (self->unnamed, Unnamed, i);
 
-    if (object->seen + GONE <= time)
+    if (object->seen + GST_CL_GONE <= time)
       stop_waiting (self, i--, object->is_wanted);
   }
 }
@@ -538,6 +535,17 @@ gst_cl_events_step (GstClEventFinder *self, const GstClEventParams *params,
     self->began_in_doubt = time->in_doubt && self->finish.event != before;
   }
   return self->open;
+}
+
+guint
+gst_cl_events_find (GstClEventFinder *self, gint id)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&self->lock);
+  guint place;
+
+  return self->finish.event > 0 && find_id (self->finish.ids, id, &place) ?
+      self->finish.event :
+      0;
 }
 
 void

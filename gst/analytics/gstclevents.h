@@ -14,6 +14,9 @@
  * takes bounded memory. */
 #define GST_CL_EVENT_MOST_IDS 65536
 
+/* An object that is missing for this long has gone, and will get no label. */
+#define GST_CL_GONE (2 * GST_SECOND)
+
 /* clmotion's properties of the same names. */
 typedef struct {
   guint min_frames;
@@ -69,6 +72,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClEventFinder, gst_cl_events_free)
 gboolean gst_cl_events_step (GstClEventFinder *events,
     const GstClEventParams *params, const GstClTimeline *time,
     const GstClView *view);
+
+/* The number of the latest event, if the object @id has held that, or else 0.
+ */
+guint gst_cl_events_find (GstClEventFinder *events, gint id);
 
 /* Finishes the open event, if any. Any thread may call it. */
 void gst_cl_events_finish (GstClEventFinder *events);

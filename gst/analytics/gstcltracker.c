@@ -196,7 +196,8 @@ decide (GstClTracker *self, const GstClTrackerParams *params, GstClTrack *track,
         !find_limit (track, params, &self->scene.frame) &&
         (track->report.id || self->last_id < G_MAXINT);
     if (track->report.is_object && !track->report.id)
-      track->report.id = ++self->last_id;
+      track->report.id = self->last_id =
+          MAX (self->last_id + 1, params->first_id);
   }
   if (logs && news)
     log_track (self, params, track, &features, news);
@@ -311,6 +312,23 @@ gst_cl_tracker_add_paths (GstClTracker *self, GArray *objects)
       track->report.path_sent = TRUE;
     }
   }
+}
+
+GArray *
+gst_cl_tracker_list_hidden (const GstClTracker *self)
+{
+  GArray *ids = NULL;
+
+  for (guint i = 0; self->tracks && i < self->tracks->len; i++) {
+    const GstClTrack *track = self->tracks->pdata[i];
+
+    if (!track->report.id || (track->unseen == 0 && track->report.is_object))
+      continue;
+    if (!ids)
+      ids = g_array_new (FALSE, FALSE, sizeof (gint));
+    g_array_append_val (ids, track->report.id);
+  }
+  return ids;
 }
 
 GArray *

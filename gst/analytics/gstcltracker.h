@@ -19,6 +19,7 @@
 typedef struct {
   /* clmotion's properties of the same names. */
   gdouble sensitivity, max_area_ratio;
+  gint first_id;
   const GstClWeights *weights;
 } GstClTrackerParams;
 
@@ -67,6 +68,10 @@ GArray *gst_cl_tracker_step (GstClTracker *tracker,
 
 /* Gives each of the last frame's @objects its path, unless it has had it. */
 void gst_cl_tracker_add_paths (GstClTracker *tracker, GArray *objects);
+
+/* A new array with the gint ids of the tracks that have been objects, and are
+ * none on the last frame, or NULL if there are no such tracks. */
+GArray *gst_cl_tracker_list_hidden (const GstClTracker *tracker);
 
 /* A new array of GstClRejection for the last frame. */
 GArray *gst_cl_tracker_explain (

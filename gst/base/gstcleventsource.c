@@ -35,7 +35,7 @@ send_events (GstClEventSource *self)
 /* Counts a frame's @view, or with NULL a gap. Returns whether the gate is open.
  */
 static gboolean
-step (GstClEventSource *self, const GstClView *view)
+step (GstClEventSource *self, const GstClView *view, const GArray *hidden)
 {
   /* Gaps can come before the first frame. */
   if (!self->judge.has_good) {
@@ -46,6 +46,11 @@ step (GstClEventSource *self, const GstClView *view)
 
   gboolean open = gst_cl_events_step (
       self->events, &self->current.params, &self->time, view);
+  if (!self->current.post_objects)
+    gst_cl_roster_finish (self->roster);
+  else if (!view || view->objects)
+    gst_cl_roster_step (
+        self->roster, &self->time.now, view ? view->objects : NULL, hidden);
   send_events (self);
   return open || !self->current.gate;
 }
@@ -84,8 +89,8 @@ gst_cl_event_source_begin (
 }
 
 GstFlowReturn
-gst_cl_event_source_end (
-    GstClEventSource *self, GArray *objects, const GstVideoInfo *info)
+gst_cl_event_source_end (GstClEventSource *self, GArray *objects,
+    const GArray *hidden, const GstVideoInfo *info)
 {
   GstPad *srcpad = self->element->srcpad;
   const GstClMoment *now = &self->time.now;
@@ -96,7 +101,7 @@ gst_cl_event_source_end (
     .height = info->height,
     .only = self->filter,
   };
-  if (step (self, &view)) {
+  if (step (self, &view, hidden)) {
     self->next_gap = 0;
     return GST_FLOW_OK;
   }
@@ -118,6 +123,7 @@ gst_cl_event_source_sink_event (
 
   if (ends || type == GST_EVENT_FLUSH_STOP) {
     gst_cl_events_finish (self->events);
+    gst_cl_roster_finish (self->roster);
     gst_cl_timeline_restart (&self->time);
     self->next_gap = 0;
   }
@@ -127,7 +133,7 @@ gst_cl_event_source_sink_event (
 
   if (type == GST_EVENT_GAP) {
     gst_cl_timeline_gap (&self->time, &self->element->segment, event);
-    if (!step (self, NULL) && !gap_is_due (self)) {
+    if (!step (self, NULL, NULL) && !gap_is_due (self)) {
       gst_event_unref (event);
       return TRUE;
     }
@@ -147,6 +153,8 @@ gst_cl_event_source_stop (GstClEventSource *self)
 {
   GstEvent *event;
 
+  gst_cl_events_finish (self->events);
+  gst_cl_roster_finish (self->roster);
   gst_cl_events_restart (self->events);
   while ((event = g_async_queue_try_pop (self->outbox)))
     gst_event_unref (event);
@@ -163,12 +171,15 @@ gst_cl_event_source_init (GstClEventSource *self, gpointer element)
   self->element = element;
   self->post_messages = TRUE;
   self->events = gst_cl_events_new (announce, self);
+  self->roster =
+      gst_cl_roster_new (self->events, gst_cl_message_post_object, element);
   self->outbox = g_async_queue_new_full ((GDestroyNotify) gst_event_unref);
 }
 
 void
 gst_cl_event_source_clear (GstClEventSource *self)
 {
+  gst_cl_roster_free (self->roster);
   gst_cl_events_free (self->events);
   g_async_queue_unref (self->outbox);
 }
@@ -208,6 +219,10 @@ gst_cl_event_source_install (gpointer klass, gsize offset)
       g_param_spec_boolean ("post-all-motion", "Post all motion",
           "Post a message for each later frame of an event that has an object",
           FALSE, GST_CL_PARAM_NUMBER));
+  gst_cl_settings_install (klass, FIELD (settings.post_objects),
+      g_param_spec_boolean ("post-objects", "Post objects",
+          "Post a message when an object appears, changes its label or leaves",
+          FALSE, GST_CL_PARAM_LIVE));
   gst_cl_settings_install (klass, FIELD (settings.gate),
       g_param_spec_boolean ("gate", "Gate", "Pass frames only during events",
           FALSE, GST_CL_PARAM_NUMBER));

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The part of an element that turns objects into events: its properties, its
- * clock, the `motion` messages and events, and the gate. */
+ * clock, the `motion` messages and events, the `object` messages, and the gate. */
 
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
 
-#include "gst/analytics/gstclevents.h"
+#include "gst/analytics/gstclroster.h"
 #include "gstclshapesetting.h"
 
 typedef struct {
   GstClEventParams params;
-  gboolean gate;
+  gboolean gate, post_objects;
 } GstClEventSettings;
 
 /* A member of the element. */
@@ -37,6 +37,7 @@ typedef struct {
   /*< private >*/
   GstBaseTransform *element;
   GstClEventFinder *events;
+  GstClRoster *roster;
   /* Of GstEvent. Any thread can finish an event, but only the streaming thread
    * may say so downstream. */
   GAsyncQueue *outbox;
@@ -61,9 +62,10 @@ gboolean gst_cl_event_source_begin (
     GstClEventSource *source, GstBuffer *buffer, const GstVideoInfo *info);
 
 /* Counts that frame's array of GstClObject, which is NULL if it was skipped.
- * Returns GST_FLOW_OK if the gate lets it through. */
-GstFlowReturn gst_cl_event_source_end (
-    GstClEventSource *source, GArray *objects, const GstVideoInfo *info);
+ * @hidden is as for gst_cl_roster_step(). Returns GST_FLOW_OK if the gate lets
+ * the frame through. */
+GstFlowReturn gst_cl_event_source_end (GstClEventSource *source,
+    GArray *objects, const GArray *hidden, const GstVideoInfo *info);
 
 /* Handles an @event on the sink pad, and has @parent_class forward it. */
 gboolean gst_cl_event_source_sink_event (

@@ -43,15 +43,21 @@ array_of_ints (const gint *numbers, guint count)
 }
 
 static GValue
+array_of_box (const GstClBox *box)
+{
+  const gint numbers[] = { box->x, box->y, box->width, box->height };
+
+  return array_of_ints (numbers, G_N_ELEMENTS (numbers));
+}
+
+static GValue
 array_of_boxes (const GArray *boxes)
 {
   GValue array = G_VALUE_INIT;
 
   gst_value_array_init (&array, boxes->len);
   for (guint i = 0; i < boxes->len; i++) {
-    const GstClBox *b = &g_array_index (boxes, GstClBox, i);
-    const gint numbers[] = { b->x, b->y, b->width, b->height };
-    GValue box = array_of_ints (numbers, G_N_ELEMENTS (numbers));
+    GValue box = array_of_box (&g_array_index (boxes, GstClBox, i));
 
     gst_value_array_append_and_take_value (&array, &box);
   }
@@ -225,6 +231,29 @@ gst_cl_message_post_count (const GstClCountNotice *notice, gpointer element)
   gst_cl_message_add_unix_time (s, &notice->when);
   gst_structure_set (s, "category", G_TYPE_STRING,
       gst_cl_category_name (notice->label.category), NULL);
+  gst_cl_message_post (element, s);
+}
+
+void
+gst_cl_message_post_object (const GstClRosterNotice *notice, gpointer element)
+{
+  static const gchar *const kinds[] = {
+    [GST_CL_ROSTER_APPEAR] = "appear",
+    [GST_CL_ROSTER_LABEL] = "label",
+    [GST_CL_ROSTER_LEAVE] = "leave",
+  };
+  GstStructure *s = gst_cl_message_new ("object", &notice->place.when);
+
+  gst_structure_set (s, "id", G_TYPE_INT, notice->id, NULL);
+  take_field (s, "box", array_of_box (&notice->place.box));
+  gst_structure_set (s, "score", G_TYPE_DOUBLE, notice->score, "label",
+      G_TYPE_STRING, gst_cl_label_name (&notice->label), "category",
+      G_TYPE_STRING, gst_cl_category_name (notice->label.category),
+      "confidence", G_TYPE_DOUBLE, notice->label.confidence, NULL);
+  take_field (s, "events",
+      array_of_ints ((const gint *) notice->events->data, notice->events->len));
+  gst_cl_message_add_unix_time (s, &notice->place.when);
+  gst_structure_set (s, "kind", G_TYPE_STRING, kinds[notice->kind], NULL);
   gst_cl_message_post (element, s);
 }
 

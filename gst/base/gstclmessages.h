@@ -6,7 +6,7 @@
 #pragma once
 
 #include "gst/analytics/gstclcounter.h"
-#include "gst/analytics/gstclevents.h"
+#include "gst/analytics/gstclroster.h"
 
 /* A message's structure, with the `running-time` and `stream-time` of @when. */
 GstStructure *gst_cl_message_new (const gchar *name, const GstClMoment *when);
@@ -26,6 +26,10 @@ GstStructure *gst_cl_message_new_motion (
 /* Posts `crossing` or `zone`. */
 void gst_cl_message_post_count (
     const GstClCountNotice *notice, gpointer element);
+
+/* Posts `object`. */
+void gst_cl_message_post_object (
+    const GstClRosterNotice *notice, gpointer element);
 
 /* Whether @event says that the camera has been lost. */
 gboolean gst_cl_event_is_offline (GstEvent *event);

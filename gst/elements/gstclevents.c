@@ -18,6 +18,7 @@
  */
 
 #include "gst/analytics/gstclstillness.h"
+#include "gst/base/gstclarraymeta.h"
 #include "gst/base/gstclboxes.h"
 #include "gst/base/gstcleventsource.h"
 #include "gst/base/gstclmessages.h"
@@ -82,7 +83,12 @@ transform_ip (GstBaseTransform *trans, GstBuffer *buffer)
   gst_cl_boxes_check_only (&self->only, self, self->events.filter, objects);
   if (objects && self->events.filter)
     gst_cl_boxes_check_ids (&self->ids, self, objects);
-  return gst_cl_event_source_end (&self->events, objects, &self->info);
+
+  gpointer state = NULL;
+  const GstClArrayMeta *hidden =
+      gst_cl_array_meta_next (buffer, GST_CL_ARRAY_HIDDEN, &state);
+  return gst_cl_event_source_end (
+      &self->events, objects, hidden ? hidden->array : NULL, &self->info);
 }
 
 static gboolean

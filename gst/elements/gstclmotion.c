@@ -44,6 +44,7 @@ typedef struct {
   GstClDetectorParams detector;
   Report report;
   gdouble max_area_ratio;
+  gint first_id;
   gboolean adaptive_rate, display, explain;
 } Settings;
 
@@ -215,6 +216,7 @@ tracker_params (const Settings *settings)
   return (GstClTrackerParams){
     .sensitivity = settings->detector.sensitivity,
     .max_area_ratio = settings->max_area_ratio,
+    .first_id = settings->first_id,
     .weights = &gst_cl_weights,
   };
 }
@@ -288,8 +290,10 @@ gst_cl_motion_complete (
     return GST_FLOW_ERROR;
   self->follows_skim = gst_cl_buffer_is_stand_in (buffer);
 
+  g_autoptr (GArray) hidden =
+      self->skips ? NULL : gst_cl_tracker_list_hidden (&self->tracker);
   GstFlowReturn ret = gst_cl_event_source_end (
-      &self->events, self->skips ? NULL : self->objects, info);
+      &self->events, self->skips ? NULL : self->objects, hidden, info);
   if (ret != GST_FLOW_OK)
     return ret;
 
@@ -299,6 +303,8 @@ gst_cl_motion_complete (
     gst_cl_tracker_add_paths (&self->tracker, self->objects);
     gst_cl_objects_attach (buffer, info, self->objects, &self->events.time.now);
   }
+  if (hidden)
+    gst_cl_array_meta_add (buffer, GST_CL_ARRAY_HIDDEN, hidden, info);
   return show (self, buffer, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
@@ -417,6 +423,10 @@ install_properties (GstClMotionClass *klass)
   gst_cl_settings_install (klass, SETTING (report),
       g_param_spec_enum ("report", "Report", "What gets a box",
           gst_cl_settings_enum ("GstClMotionReport", reports), REPORT_OBJECTS,
+          GST_CL_PARAM_LIVE));
+  gst_cl_settings_install (klass, SETTING (first_id),
+      g_param_spec_int ("first-id", "First id",
+          "The lowest id that a new object gets", 1, G_MAXINT, 1,
           GST_CL_PARAM_LIVE));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClMotion, ignore.text),
       g_param_spec_string ("ignore", "Ignore",

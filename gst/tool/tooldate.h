@@ -18,14 +18,20 @@ tool_to_seconds (GstClockTimeDiff time)
   return (gdouble) time / GST_SECOND;
 }
 
-/* In ISO 8601, to the millisecond, by the local clock. */
+/* How far the local clock is ahead of UTC at @date. */
+GTimeSpan tool_date_get_offset (gint64 date);
+
+/* In ISO 8601, to the millisecond, by the local clock or by that of @zone. */
 gchar *tool_date_format (gint64 date);
+gchar *tool_date_format_in (GTimeZone *zone, gint64 date);
 
-/* Reads ISO 8601, which is local time unless it names a zone. */
-gint64 tool_date_parse (const gchar *text);
+/* Reads ISO 8601, which is local time unless it has an offset. @zone, unless
+ * NULL, becomes the zone in which that was written: the local one if it agrees,
+ * and else one with that offset all year. */
+gint64 tool_date_parse (const gchar *text, GTimeZone **zone);
 
-/* The start of the interval of this @length that @date is in, by the local
- * clock, and the end of the one that starts at @date. Intervals of more than an
+/* The start of the interval of this @length that @date is in, by the clock of
+ * @zone, and the end of the one that starts at @date. Intervals of more than an
  * hour keep to the clock's hours when summer time moves those. */
-gint64 tool_date_round_down (gint64 date, GTimeSpan length);
-gint64 tool_date_add (gint64 date, GTimeSpan length);
+gint64 tool_date_round_down (GTimeZone *zone, gint64 date, GTimeSpan length);
+gint64 tool_date_add (GTimeZone *zone, gint64 date, GTimeSpan length);

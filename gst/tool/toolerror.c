@@ -2,6 +2,8 @@
 
 #include "toolerror.h"
 
+#include <errno.h>
+
 gboolean
 tool_fail (GError **error, ToolError code, const gchar *format, ...)
 {
@@ -27,6 +29,20 @@ tool_check_output (GError *cause, GError **error)
       "%s", cause->message);
   g_error_free (cause);
   return FALSE;
+}
+
+void
+tool_close_output (GstClHidden *file, FILE *out, GstClFate fate, GError **error)
+{
+  GError *cause = NULL;
+
+  if (!out || ferror (out) | fclose (out))
+    tool_fail (error,
+        errno == ENOSPC || errno == EDQUOT ? TOOL_ERROR_NO_SPACE :
+                                             TOOL_ERROR_OUTPUT,
+        "Cannot write %s: %s", file->path, g_strerror (errno));
+  g_free (gst_cl_hidden_close (file, *error ? GST_CL_DISCARD : fate, &cause));
+  tool_check_output (cause, error);
 }
 
 gchar *

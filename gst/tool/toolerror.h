@@ -2,7 +2,9 @@
 
 #pragma once
 
-#include <gst/gst.h>
+#include "gst/media/record/gstclhidden.h"
+
+#include <stdio.h>
 
 #define TOOL_ERROR g_quark_from_static_string ("gst-clvision")
 
@@ -25,6 +27,11 @@ gboolean tool_fail (GError **error, ToolError code, const gchar *format, ...)
 /* Makes @cause, which may be NULL, into a failure to write a result. Takes it,
  * and returns whether there was none. */
 gboolean tool_check_output (GError *cause, GError **error);
+
+/* Closes @out, which writes to @file or could not be opened, and gives @file
+ * its @fate. After a failure, this one or an earlier, the file is discarded. */
+void tool_close_output (
+    GstClHidden *file, FILE *out, GstClFate fate, GError **error);
 
 /* The text of an error, a warning or an info from a bus, or NULL for another
  * message. */

@@ -6,8 +6,6 @@
 #include "tooldate.h"
 #include "toolerror.h"
 
-#include <gst/video/video.h>
-
 /* The running time at which a camera with two streams starts. Each stream may
  * begin with a burst of old packets, and those then keep their true times. */
 #define HEAD_START (30 * (GstClockTimeDiff) GST_SECOND)
@@ -148,33 +146,44 @@ see_mask (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+static void
+read_parameter (const GstStructure *s, ToolObject *o)
+{
+  if (gst_structure_has_name (s, "detection")) {
+    gst_structure_get (s, "x_min", G_TYPE_DOUBLE, &o->left, "y_min",
+        G_TYPE_DOUBLE, &o->top, "x_max", G_TYPE_DOUBLE, &o->right, "y_max",
+        G_TYPE_DOUBLE, &o->bottom, "area", G_TYPE_UINT, &o->area, NULL);
+  } else if (gst_structure_has_name (s, "object_id")) {
+    gst_structure_get_int (s, "id", &o->id);
+  } else if (gst_structure_has_name (s, "track")) {
+    gst_structure_get (s, "moving", G_TYPE_BOOLEAN, &o->moving, "age",
+        G_TYPE_DOUBLE, &o->age, "score", G_TYPE_DOUBLE, &o->score, "vx",
+        G_TYPE_DOUBLE, &o->vx, "vy", G_TYPE_DOUBLE, &o->vy, NULL);
+    o->path = gst_structure_get_value (s, "path");
+  } else if (gst_structure_has_name (s, "classification")) {
+    o->label = g_intern_string (gst_structure_get_string (s, "label"));
+    o->category = g_intern_string (gst_structure_get_string (s, "category"));
+  }
+}
+
 static GArray *
 read_objects (GstSample *frame)
 {
   GArray *objects = g_array_new (FALSE, FALSE, sizeof (ToolObject));
-  gpointer state = NULL, box;
+  gpointer state = NULL, meta;
 
-  while ((box = gst_buffer_iterate_meta_filtered (gst_sample_get_buffer (frame),
+  while ((meta = gst_buffer_iterate_meta_filtered (gst_sample_get_buffer (frame),
               &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+    const GstVideoRegionOfInterestMeta *region = meta;
     ToolObject o = {
-      .moving = TRUE, .label = "unknown", .category = "unknown"
+      .box = { .x = region->x, .y = region->y, .w = region->w, .h = region->h },
+      .moving = TRUE,
+      .label = "unknown",
+      .category = "unknown"
     };
-    GList *link = ((GstVideoRegionOfInterestMeta *) box)->params;
 
-    for (; link; link = link->next) {
-      gst_structure_get (link->data, "x_min", G_TYPE_DOUBLE, &o.left, "y_min",
-          G_TYPE_DOUBLE, &o.top, "x_max", G_TYPE_DOUBLE, &o.right, "y_max",
-          G_TYPE_DOUBLE, &o.bottom, NULL);
-      gst_structure_get_int (link->data, "id", &o.id);
-      gst_structure_get_boolean (link->data, "moving", &o.moving);
-      gst_structure_get_double (link->data, "age", &o.age);
-      if (gst_structure_has_name (link->data, "classification")) {
-        o.label = gst_structure_get_string (link->data, "label");
-        o.category = gst_structure_get_string (link->data, "category");
-      }
-    }
-    o.label = g_intern_string (o.label);
-    o.category = g_intern_string (o.category);
+    for (GList *link = region->params; link; link = link->next)
+      read_parameter (link->data, &o);
     g_array_append_val (objects, o);
   }
   return objects;
@@ -339,7 +348,9 @@ set_up (ToolPipeline *self)
       MAX (s->rate, 0.0), NULL);
   g_object_set (tool_pipeline_get (self, "motion"), "adaptive-rate",
       s->rate < 0, "explain", s->annotate != NULL, "post-messages",
-      !s->has_model, NULL);
+      !s->has_model, "first-id", MIN (input->last_object, G_MAXINT - 1) + 1, NULL);
+  g_object_set (tool_pipeline_get (self, s->has_model ? "events" : "motion"),
+      "post-objects", TRUE, NULL);
   if (recorder) {
     g_autofree gchar *folder =
         g_build_filename (s->clips, input->subfolder, NULL);

@@ -10,16 +10,23 @@
 
 #include "toolinput.h"
 
+#include <gst/video/video.h>
+
 typedef struct _ToolPipeline ToolPipeline;
 
-/* A box on a frame. Its edges are shares of the frame, from 0 to 1. */
+/* A box on a frame. */
 typedef struct {
   gint id;
-  gboolean moving;
+  /* In the frame's pixels, and as shares of the frame, from 0 to 1. */
+  GstVideoRectangle box;
   gdouble left, top, right, bottom;
-  /* The seconds since it appeared. */
-  gdouble age;
-  /* Interned. Both are "unknown" if it has no label. */
+  /* The pixels of the box that the object covers. */
+  guint area;
+  /* The fields of its parameter `track`. @path is the frame's, or NULL. */
+  gboolean moving;
+  gdouble age, score, vx, vy;
+  const GValue *path;
+  /* Never freed. Both are "unknown" if it has no label. */
   const gchar *label, *category;
 } ToolObject;
 

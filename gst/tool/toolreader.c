@@ -6,10 +6,11 @@
 #include "toolconsole.h"
 #include "tooldate.h"
 #include "toolerror.h"
-#include "toolevents.h"
+#include "toolobjects.h"
 #include "tooloutcome.h"
 #include "toolprogress.h"
 #include "toolrecords.h"
+#include "tooltracks.h"
 
 #include <math.h>
 
@@ -31,6 +32,7 @@ typedef struct {
   ToolAnnotation *annotation, *overlay;
   ToolHeatmap *heatmap;
   ToolEvents events;
+  ToolObjects objects;
   ToolOutcome outcome;
   /* The losses since the last frame, as one stretch. */
   GstClockTimeDiff loss_start, loss_end;
@@ -52,6 +54,7 @@ report_loss (Reader *self)
   piece->seconds_lost += tool_to_seconds (end - start);
   tool_marks_forget (&piece->marks, start - piece->shift, end - piece->shift);
   self->outcome.reached = MAX (self->outcome.reached, end);
+  self->events.watch.has_lost = TRUE;
   tool_events_warn (&self->events, start, end,
       tool_is_camera (self->input) ?
           "video was lost or left out, and is not analysed" :
@@ -118,7 +121,10 @@ take_frame (gpointer data, const ToolFrame *frame)
 
   if (self->heatmap && !frame->is_skipped)
     tool_heatmap_add (self->heatmap, frame);
+  tool_objects_see (&self->objects, frame);
   tool_events_see (&self->events, frame);
+  tool_tracks_add (
+      input, frame, tool_events_get_date (&self->events, frame->time), fatal);
   if (self->overlay && !*fatal)
     tool_annotation_add (self->overlay, frame, fatal);
   if (self->annotation && !*fatal)
@@ -131,6 +137,7 @@ go_offline (Reader *self, const gchar *reason)
   ToolInput *input = self->input;
   gint state = g_atomic_int_get (&input->state);
 
+  tool_objects_pause (&self->objects);
   tool_events_pause (&self->events);
   /* A camera that gave packets but no frame has not been called online. */
   if (state != TOOL_OFFLINE)
@@ -169,9 +176,14 @@ take_notice (gpointer data, const GstStructure *notice)
 }
 
 static void
-take_result (gpointer self, GstMessage *message)
+take_result (gpointer data, GstMessage *message)
 {
-  tool_events_take (&((Reader *) self)->events, message);
+  Reader *self = data;
+
+  if (gst_message_has_name (message, "object"))
+    tool_objects_take (&self->objects, message);
+  else
+    tool_events_take (&self->events, message);
 }
 
 static gchar *
@@ -283,11 +295,13 @@ read_pipeline (Reader *self)
 
   tool_events_start (
       &self->events, self->input, self->pipeline, &self->outcome.fatal);
+  tool_objects_start (&self->objects, &self->events);
   if (tool_pipeline_start (self->pipeline))
     watch_bus (self, bus);
   tool_pipeline_close (self->pipeline);
 
   g_mutex_lock (&self->events.lock);
+  tool_objects_pause (&self->objects);
   tool_events_pause (&self->events);
   report_loss (self);
   set_late (self, FALSE);
@@ -297,6 +311,7 @@ read_pipeline (Reader *self)
   }
   g_mutex_unlock (&self->events.lock);
   note_compile (self, NULL);
+  tool_objects_finish (&self->objects);
   tool_events_finish (&self->events);
 }
 

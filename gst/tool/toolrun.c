@@ -5,11 +5,13 @@
 #include "gst/media/record/gstclhidden.h"
 #include "toolconsole.h"
 #include "toolerror.h"
+#include "toolpicture.h"
 #include "toolprogress.h"
 #include "toolreader.h"
 #include "toolrecords.h"
 #include "toolreport.h"
 #include "toolstop.h"
+#include "tooltracks.h"
 
 #include <errno.h>
 
@@ -54,6 +56,16 @@ check_folder (const gchar *folder, GHashTable *checked, GError **error)
   return TRUE;
 }
 
+/* Their folder is made only when there is a picture. */
+static void
+recover_pictures (const gchar *snapshots, GHashTable *checked)
+{
+  gchar *folder = g_build_filename (snapshots, TOOL_PICTURE_FOLDER, NULL);
+
+  if (g_hash_table_add (checked, folder))
+    gst_cl_hidden_recover (folder, NULL);
+}
+
 static gboolean
 check_folders (GPtrArray *inputs, GError **error)
 {
@@ -62,10 +74,13 @@ check_folders (GPtrArray *inputs, GError **error)
 
   for (guint i = 0; i < inputs->len && !*error; i++) {
     const ToolSettings *s = ((ToolInput *) inputs->pdata[i])->settings;
-    const gchar *const files[] = { s->annotate, s->overlay, s->heatmap };
+    const gchar *const files[] = { s->annotate, s->overlay, s->heatmap,
+ s->tracks };
 
     check_folder (s->clips, checked, error);
     check_folder (s->snapshots, checked, error);
+    if (s->snapshots)
+      recover_pictures (s->snapshots, checked);
     for (guint j = 0; j < G_N_ELEMENTS (files); j++) {
       g_autofree gchar *folder =
           files[j] ? g_path_get_dirname (files[j]) : NULL;
@@ -73,7 +88,7 @@ check_folders (GPtrArray *inputs, GError **error)
       check_folder (folder, checked, error);
     }
   }
-  return !*error;
+  return !*error && tool_tracks_open (inputs, error);
 }
 
 static void
@@ -194,8 +209,10 @@ start_next (Run *self)
          j++) {
       ToolInput *input = self->next->pdata[j];
 
-      if (input->size < 0 && g_str_equal (input->label, old->label))
+      if (input->size < 0 && g_str_equal (input->label, old->label)) {
         input->earlier_events = old->earlier_events + old->events;
+        input->last_object = old->last_object;
+      }
     }
   }
   if (tool_reports_open (self->next, &error)) {

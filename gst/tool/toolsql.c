@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <gio/gio.h>
+#include <math.h>
 #include <string.h>
 
 #define RESOURCES "/org/freedesktop/gstreamer/clvision/sql/"
@@ -86,33 +87,71 @@ check (ToolSql *self, gint result)
                               sqlite3_errmsg (self->db));
 }
 
-/* later (TIME, SECONDS), and clock (MILLISECONDS since 1970): ISO 8601. */
-TOOL_SQL_FUNCTION (format_time)
-{
-  gint64 date = count == 1 ? sqlite3_value_int64 (values[0]) * MS :
-                             tool_date_parse (tool_sql_get_text (values[0]));
+/* A MOMENT is a time in ISO 8601, or else a number of seconds from an input's
+ * start. A time keeps the zone in which it was written. */
+typedef struct {
+  gint64 microseconds;
+  /* NULL for a number. */
+  GTimeZone *zone;
+} Moment;
 
-  if (count == 2 && date)
-    date += (gint64) (sqlite3_value_double (values[1]) * G_USEC_PER_SEC);
-  if (date > 0)
-    sqlite3_result_text (call, tool_date_format (date), -1, g_free);
+static Moment
+read_moment (sqlite3_value *value)
+{
+  Moment moment = { .zone = NULL };
+
+  moment.microseconds = sqlite3_value_type (value) == SQLITE_TEXT ?
+      tool_date_parse (tool_sql_get_text (value), &moment.zone) :
+      llround (sqlite3_value_double (value) * 1000) * MS;
+  return moment;
 }
 
-/* (TIME, IS_DATED, LENGTH), in milliseconds: the start of the interval that
- * TIME is in, or with user data the stop of the one that starts at TIME. */
+static void
+return_moment (sqlite3_context *call, Moment moment)
+{
+  if (moment.zone)
+    sqlite3_result_text (call,
+        tool_date_format_in (moment.zone, moment.microseconds), -1, g_free);
+  else
+    sqlite3_result_double (call, (gdouble) moment.microseconds / G_USEC_PER_SEC);
+}
+
+/* later (TIME, SECONDS), which is NULL if there is no such time. */
+TOOL_SQL_FUNCTION (later)
+{
+  Moment moment = read_moment (values[0]);
+  g_autoptr (GTimeZone) zone = moment.zone;
+  gboolean is_time = zone && moment.microseconds > 0;
+
+  moment.microseconds += sqlite3_value_double (values[1]) * G_USEC_PER_SEC;
+  if (is_time && moment.microseconds > 0)
+    return_moment (call, moment);
+}
+
+/* seconds (MOMENT): since 1970, or the number itself. */
+TOOL_SQL_FUNCTION (seconds)
+{
+  Moment moment = read_moment (values[0]);
+
+  g_clear_pointer (&moment.zone, g_time_zone_unref);
+  return_moment (call, moment);
+}
+
+/* (MOMENT, MILLISECONDS): the start of the interval of that length which MOMENT
+ * is in, or with user data the stop of the one that starts at MOMENT. */
 TOOL_SQL_FUNCTION (find_edge)
 {
-  gint64 time = sqlite3_value_int64 (values[0]),
-         length = MAX (sqlite3_value_int64 (values[2]), 1);
+  Moment moment = read_moment (values[0]);
+  g_autoptr (GTimeZone) zone = moment.zone;
+  GTimeSpan length = MAX (sqlite3_value_int64 (values[1]), 1) * MS;
   gboolean is_stop = sqlite3_user_data (call) != NULL;
 
-  if (sqlite3_value_int64 (values[1]))
-    time = (is_stop ? tool_date_add : tool_date_round_down) (
-               time * MS, length * MS) /
-        MS;
+  if (zone)
+    moment.microseconds = (is_stop ? tool_date_add : tool_date_round_down) (
+        zone, moment.microseconds, length);
   else
-    time += is_stop ? length : -(time % length);
-  sqlite3_result_int64 (call, time);
+    moment.microseconds += is_stop ? length : -(moment.microseconds % length);
+  return_moment (call, moment);
 }
 
 void
@@ -146,10 +185,10 @@ tool_sql_open (ToolSql *self, const gchar *path)
           sqlite3_open_v2 (plain, &self->db,
               SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)))
     sqlite3_busy_timeout (self->db, BUSY_TIMEOUT);
-  tool_sql_add_function (self, "later", 2, format_time, NULL);
-  tool_sql_add_function (self, "clock", 1, format_time, NULL);
-  tool_sql_add_function (self, "interval_start", 3, find_edge, NULL);
-  tool_sql_add_function (self, "interval_stop", 3, find_edge, self);
+  tool_sql_add_function (self, "later", 2, later, NULL);
+  tool_sql_add_function (self, "seconds", 1, seconds, NULL);
+  tool_sql_add_function (self, "interval_start", 2, find_edge, NULL);
+  tool_sql_add_function (self, "interval_stop", 2, find_edge, self);
 }
 
 void

@@ -31,7 +31,7 @@ typedef void (*ToolSqlFunction) (sqlite3_context *, gint, sqlite3_value **);
   static void name (sqlite3_context *call, gint count, sqlite3_value **values)
 
 /* Opens the file at @path, which must exist. Its scripts get the functions
- * later(), clock(), interval_start() and interval_stop(), for local times. */
+ * later(), seconds(), interval_start() and interval_stop(), for times. */
 void tool_sql_open (ToolSql *self, const gchar *path);
 /* It keeps the error. */
 void tool_sql_close (ToolSql *self);

@@ -33,7 +33,9 @@ scene_new (gdouble rate)
 
   *s = (Scene){
     .stream = stream_at (rate),
-    .params = { 0.5, 1, &gst_cl_weights },
+    .params = { .sensitivity = 0.5,
+ .max_area_ratio = 1,
+ .weights = &gst_cl_weights },
     .frame = { .width = 640, .height = 360, .cell = 1, .detail = 0.5 },
     .regions = g_array_new (FALSE, FALSE, sizeof (GstClDetection)),
     .vectors = g_array_new (FALSE, FALSE, sizeof (GstClVector)),

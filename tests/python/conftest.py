@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What several test files share."""
 
+from types import SimpleNamespace
+
 import pytest
 
 
@@ -36,6 +38,43 @@ def yard(tmp_path_factory):
     from program import film
 
     return film(tmp_path_factory.mktemp("clips") / "yard.mp4")
+
+
+@pytest.fixture(scope="session")
+def crossroads(tmp_path_factory):
+    """The `path` of a recording of a junction, and its `trips`. One waits, and one turns round."""
+    from junction import Trip, film
+
+    trips = [
+        Trip(1, "west", "east"),
+        Trip(2.8, "east", "west"),
+        Trip(4.9, "north", "west"),
+        Trip(5.9, "south", "east"),
+        Trip(7.5, "west", "west"),
+        Trip(9.5, "south", "north", wait=2),
+        Trip(12.2, "west", "north"),
+        Trip(14.9, "east", "south"),
+    ]
+    path = film(tmp_path_factory.mktemp("clips") / "crossroads.mp4", trips, 20)
+    return SimpleNamespace(path=path, trips=trips)
+
+
+@pytest.fixture(
+    scope="session", params=["Chromium", pytest.param("Firefox", marks=pytest.mark.full)]
+)
+def driver(request):
+    from pages import start
+
+    with start(request.param) as started:
+        yield started
+
+
+@pytest.fixture
+def browser(driver):
+    """The test fails if a script has, where the browser tells that."""
+    yield driver
+    log = driver.get_log("browser") if driver.name != "firefox" else []
+    assert not [line for line in log if line["level"] == "SEVERE" and line["source"] != "network"]
 
 
 def pytest_sessionfinish(session, exitstatus):

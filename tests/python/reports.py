@@ -5,6 +5,7 @@ import csv
 import functools
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import tempfile
@@ -16,7 +17,7 @@ from pathlib import Path
 import pytest
 from program import H264, HEIGHT, RATE, WIDTH, ffmpeg, only, run
 
-TABLES = ["inputs", "events", "crossings", "counts"]
+TABLES = ["inputs", "events", "crossings", "counts", "objects", "visits", "movements"]
 LINE = ["--lines", "gate: 0.5,0,0.5,1"]
 UTC = os.environ | {"TZ": "UTC"}
 # When a red thing crosses a take, in seconds.
@@ -45,8 +46,24 @@ def files(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
+def pictures(folder, kind="objects"):
+    """Those of the objects, or with "page" those of the scenes."""
+    return [name for name in files(folder) if f"/{kind}/" in f"/{name}" and name.endswith(".jpg")]
+
+
 def media(folder):
-    return [name for name in files(folder) if name.endswith((".mp4", ".mkv", ".jpg"))]
+    """The events' clips and snapshots."""
+    others = pictures(folder) + pictures(folder, "page")
+    return [n for n in files(folder) if n.endswith((".mp4", ".mkv", ".jpg")) and n not in others]
+
+
+def assert_listed(report):
+    """The tables and the page have each picture, and name none that is missing."""
+    listed = {row["picture"] for row in table(report, "objects")} - {""}
+    assert sorted(listed) == pictures(report)
+    scripts = "".join(path.read_text() for path in report.glob("page/*.js"))
+    scenes = {json.loads(name) for name in re.findall(r'"picture":("page/.*?\.jpg")', scripts)}
+    assert sorted(scenes) == pictures(report, "page")
 
 
 def contents(folder):
@@ -61,13 +78,14 @@ def statuses(found):
 
 
 def assert_holds(report, passes, seconds=None):
-    """Each pass has one event, crossing, count, clip and picture, and there are no others."""
+    """Each pass has one event, object, crossing, count, clip and picture, and there are no others."""
     events = table(report, "events")
     assert sorted((round(float(e["start"])), round(float(e["end"]))) for e in events) == sorted(
         passes
     )
     assert sorted(row[key] for row in events for key in ("clip", "snapshot")) == media(report)
-    assert len(table(report, "crossings")) == len(passes)
+    assert len(table(report, "crossings")) == len(table(report, "objects")) == len(passes)
+    assert_listed(report)
     assert sum(int(row["count"]) for row in table(report, "counts")) == len(passes)
     if seconds:
         read = sum(float(row["seconds"]) for row in table(report, "inputs"))
@@ -129,6 +147,24 @@ def write_journal(folder, events, name="old", others=(), step=120):
     with open(folder / "events.jsonl", "w") as file:
         file.write('{"type":"report","version":1}\n')
         file.writelines(json.dumps(head | line) + "\n" for line in lines)
+
+
+def busy_day(count, start=0, seconds=4, first=1):
+    """For write_journal(): objects that cross the picture, each way in turn, over a day."""
+    midnight = datetime.fromisoformat("2026-03-01T00:00:00+00:00")
+    for number in range(count):
+        at, xs = start + number * 86000 / count, range(0, 600, 30)[:: 1 if number % 2 else -1]
+        points = [
+            (100 * seconds * n // 19, x, 40 + number % 250 + n % 2 * 6, 40, 30, 0, 3)
+            for n, x in enumerate(xs)
+        ]
+        yield {
+            "type": "track",
+            "id": first + number,
+            "time": (midnight + timedelta(seconds=at)).isoformat(),
+            "path": ",".join(str(n) for point in points for n in point),
+            "events": [],
+        } | {"at": at, "start": at, "end": at + seconds, "width": 640, "height": 360, "gone": True}
 
 
 def refresh(folder, still, *options, **more):

@@ -19,6 +19,7 @@ from reports import (
     TABLES,
     UTC,
     assert_holds,
+    assert_listed,
     await_true,
     contents,
     files,
@@ -52,7 +53,10 @@ def test_tables(card, tmp_path):
         "input,status,events,seconds,time,reason",
         "input,event,start,end,time,objects,zones,categories,labels,clip,snapshot",
         "input,at,time,id,line,direction,category,label",
-        "input,from,to,line,direction,category,count",
+        "input,from,to,line,direction,category,count,seconds",
+        "input,id,start,end,time,event,category,label,confidence,picture",
+        "input,id,zone,enter,leave,seconds,time,category,label",
+        "input,from,to,first_line,last_line,category,count",
     ]
     assert [list(row.values())[:5] for row in table(report, "inputs")] == [
         ["card/broken.mp4", "failed", "0", "0.000", ""],
@@ -103,7 +107,7 @@ def test_tables(card, tmp_path):
 def test_the_views_have_the_tables_rows(card, tmp_path):
     report = tmp_path / "r"
     run("--report", report, *LINE, "--watch", "a: 0,0,1,1; b: 0,0,1,1", card)
-    for name in ("inputs", "events", "crossings"):
+    for name in ("inputs", "events", "crossings", "objects"):
         rows = table(report, name)
         assert [column[1] for column in query(report, f"PRAGMA table_info({name})")] == list(
             rows[0]
@@ -146,14 +150,17 @@ def test_the_interval_stays(yard, still, tmp_path):
 
 
 def test_files_keep_their_permissions(yard, card, tmp_path):
+    def own_files():
+        return {name for name in files(tmp_path / "r") if not name.endswith((".mp4", ".jpg"))}
+
     run("--report", tmp_path / "r", yard)
-    own = [name for name in files(tmp_path / "r") if name not in media(tmp_path / "r")]
+    own = own_files()
     for name in own:
         (tmp_path / "r" / name).chmod(0o640)
     run("--report", tmp_path / "r", card)
     # Another day's scripts are new, and are as private as the page.
-    now = set(files(tmp_path / "r")) - set(media(tmp_path / "r"))
-    assert now > set(own)
+    now = own_files()
+    assert now > own
     assert {(tmp_path / "r" / name).stat().st_mode & 0o777 for name in now} == {0o640}
 
 
@@ -250,9 +257,11 @@ def test_a_camera_goes_on_after_a_crash(yard, still, tmp_path):
             program.expect("begin", event=1)
             assert "Another program" in run("--report", tmp_path, still, status=2).stderr
             await_true(lambda: any(name.endswith(".draft") for name in files(tmp_path)))
+        last_id = only("object", program.seen)[-1]["id"]
 
         with Running("--report", tmp_path, uri) as program:
             warning = program.expect("warning")
+            assert program.expect("object", kind="appear")["id"] > last_id
             program.expect("begin", event=2)
             await_true(lambda: query(tmp_path, "SELECT count(*) FROM events") >= [(2,)])
             assert table(tmp_path, "inputs")[0]["status"] == "online"
@@ -260,6 +269,8 @@ def test_a_camera_goes_on_after_a_crash(yard, still, tmp_path):
 
     first = table(tmp_path, "events")[0]
     assert first["clip"] in warning["reason"]
+    assert table(tmp_path, "objects")[0]["event"] == "1"
+    assert_listed(tmp_path)
     assert probe(tmp_path / first["clip"])
     assert count_sightings(tmp_path / first["clip"], 0, damaged=True) > 0
     assert [row["status"] for row in table(tmp_path, "inputs")] == ["stopped"]

@@ -4,7 +4,9 @@
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from camera import Camera
@@ -12,10 +14,13 @@ from program import H264, PROGRAM, RATE, Running, coded, ffmpeg, only, records, 
 from reports import (
     ENDLESS,
     LINE,
+    assert_listed,
     await_true,
+    busy_day,
     files,
     journal,
     media,
+    pictures,
     preloaded,
     query,
     refresh,
@@ -70,6 +75,40 @@ def test_old_crossings_go_and_their_sums_stay(tmp_path):
         assert [
             int(r["count"]) for r in table(report, "counts") if r["direction"] == "up"
         ] == counts
+
+
+def test_old_objects_go_and_their_movements_stay(still, tmp_path):
+    others = []
+    for track in busy_day(2000):
+        crossing = {"type": "crossing", "direction": "up", "id": track["id"], "at": track["at"]}
+        others += [crossing | {"line": "a"}, crossing | {"line": "b"}, track]
+    write_journal(tmp_path, [{}], others=others)
+    [warning] = only("warning", records("--report", tmp_path, "--keep-size", "4M", still))
+    assert "oldest crossings and objects" in warning["reason"]
+    own = [name for name in files(tmp_path) if name != "events-1.jsonl"]
+    assert sum((tmp_path / name).stat().st_size for name in own) <= 2e6
+
+    left = [int(row["id"]) for row in table(tmp_path, "objects")]
+    assert 1 < left[0] < 2000 and left == list(range(left[0], 2001))
+    assert sum(int(row["count"]) for row in table(tmp_path, "movements")) == 2000
+    assert sum(int(row["count"]) for row in table(tmp_path, "counts")) == 4000
+
+
+def test_an_object_goes_with_its_event_or_by_its_own_age(yard, still, tmp_path):
+    """The blue thing, which comes second, is not in the watched zone."""
+    run("--report", tmp_path, "--watch", "0,0.6,1,1", yard)
+    with closing(sqlite3.connect(tmp_path / "report.sqlite")) as store, store:
+        store.execute("UPDATE ages SET written = written - 86400 * 10 WHERE turn = 1")
+        store.execute(
+            "UPDATE ages SET written = written - 86400 * 5"
+            " WHERE claim IN (SELECT id FROM claims WHERE object)"
+        )
+    for days, left in ("11", ["1", "2"]), ("9", ["2"]), ("4", []):
+        refresh(tmp_path, still, "--keep-days", days)
+        assert [row["id"] for row in table(tmp_path, "objects")] == left
+        assert len(table(tmp_path, "events")) == left.count("1")
+        assert len(only("object", journal(tmp_path))) == 2 * len(left)
+        assert_listed(tmp_path)
 
 
 @pytest.mark.full
@@ -145,7 +184,7 @@ def test_days_count_from_the_writing(yard, tmp_path):
 
 def test_a_file_whose_events_were_removed_is_not_read_again(yard, tmp_path):
     run("--report", tmp_path, "--keep-size", "1K", yard)
-    assert not media(tmp_path)
+    assert not media(tmp_path) + pictures(tmp_path) + pictures(tmp_path, "page")
     assert [record["status"] for record in records("--report", tmp_path, yard)] == ["earlier"]
 
 
@@ -193,6 +232,7 @@ def test_a_full_disk(yard, tmp_path):
     assert done.returncode == 0, done.stderr
     events = table(report, "events")
     assert [row["status"] for row in table(report, "inputs")] == ["complete"]
+    assert_listed(report)
     assert events[-1]["event"] == "20" and events[0]["event"] != "1"
     assert sorted(filter(None, (r[k] for r in events for k in ("clip", "snapshot")))) == media(
         report

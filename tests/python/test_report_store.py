@@ -41,20 +41,25 @@ def unpack(version, folder):
     """A copy of the report that is kept of a version. Each clip and picture holds its own name."""
     kept = Path(__file__).with_name(f"report-{version}")
     shutil.copytree(kept, folder)
-    for row in table(kept, "events"):
-        for name in (row["clip"], row["snapshot"]):
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_text(name)
+    listed = [row[key] for row in table(kept, "events") for key in ("clip", "snapshot")]
+    if version > 1:
+        listed += [row["picture"] for row in table(kept, "objects")]
+    for name in listed:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(name)
     return kept
 
 
 def assert_whole(report, kept, still):
     for name in TABLES:
-        assert [r for r in table(report, name) if r["input"] != str(still)] == table(kept, name)
+        rows = [row for row in table(report, name) if row["input"] != str(still)]
+        old = table(kept, name) if (kept / f"{name}.csv").exists() else []
+        # A table may have gained columns at its end.
+        assert [dict(list(row.items())[: len(old[0])]) for row in rows] == old
     listed = sorted(row[key] for row in table(kept, "events") for key in ("clip", "snapshot"))
     assert [(report / name).read_text() for name in media(report)] == listed
 
-    def told(records, types=("begin", "end", "crossing", "done", "error")):
+    def told(records, types=("begin", "end", "crossing", "object", "zone", "done", "error")):
         lines = (
             {k: v for k, v in r.items() if k != "reading"} for r in records if r["type"] in types
         )
@@ -219,12 +224,20 @@ def test_a_journal_whose_members_are_anything(seed, still, tmp_path):
         ("events.jsonl", '{"type":"begin"}\n', "not a report's journal"),
         ("index.html", "<p>Mine", "would be overwritten"),
         ("counts.csv", "1,2", "would be overwritten"),
+        ("objects.csv", "1,2", "would be overwritten"),
     ],
 )
 def test_a_folder_that_is_not_ours_is_left_alone(name, text, error, still, tmp_path):
     (tmp_path / name).write_text(text)
     assert error in run("--report", tmp_path, still, status=2).stderr
     assert (os.listdir(tmp_path), (tmp_path / name).read_text()) == ([name], text)
+
+
+def test_a_takeover_leaves_a_table_of_the_users_alone(still, tmp_path):
+    unpack(1, tmp_path / "r")
+    (tmp_path / "r" / "visits.csv").write_text("Mine")
+    assert "visits.csv" in refresh(tmp_path / "r", still, status=2).stderr
+    assert (tmp_path / "r" / "visits.csv").read_text() == "Mine"
 
 
 DAMAGES = {

@@ -13,6 +13,8 @@ typedef struct {
   gint fd;
   /* When it was last put on the disk, on the monotonic clock. */
   gint64 synced;
+  /* Its owner may set this, if the file is not worth a wait for the disk. */
+  gboolean skips_sync;
 } GstClHidden;
 
 typedef enum {

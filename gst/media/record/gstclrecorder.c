@@ -197,6 +197,7 @@ conclude (GstClRecorder *self, Event *event, GstClockTimeDiff end,
   outcome.error = event->error;
   outcome.is_fallback = stream == GST_CL_FALLBACK;
   outcome.lead = event->start - gst_cl_clip_get_start (kept);
+  outcome.offset = event->start - event->began;
   outcome.is_cut = gst_cl_clip_is_cut (kept);
 
   GST_INFO ("part %u of event %u ends at %" GST_STIME_FORMAT ": %s",

@@ -39,8 +39,9 @@ typedef struct {
   gboolean is_fallback, is_cut;
   /* There is no clip, since the recorder was paused from the event's start. */
   gboolean is_unplayed;
-  /* From the start of the clip to that of the event. */
-  GstClockTimeDiff lead;
+  /* From the start of the clip to that of the part, and from the start of the
+   * event to that of the part. */
+  GstClockTimeDiff lead, offset;
 } GstClOutcome;
 
 /* Called on the recorder's thread: with each outcome, and with NULL once the

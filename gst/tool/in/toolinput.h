@@ -73,6 +73,8 @@ typedef struct {
   /* The report has it already, or has this many of a camera's events. */
   gboolean is_earlier;
   guint earlier_events;
+  /* The table of --tracks, or NULL. */
+  FILE *tracks;
 
   /* The rest is atomic. The first is a ToolState. */
   gint state, is_camera, has_failed;
@@ -82,6 +84,8 @@ typedef struct {
   gint is_concluded;
   /* It may have files open that it has yet to finish. */
   gint is_writing;
+  /* The id of its latest object, in this run or in a camera's earlier ones. */
+  gint last_object;
   gint events, seconds_read, millionths_read;
 } ToolInput;
 

@@ -142,6 +142,16 @@ check_target (GPtrArray *inputs, GHashTable *taken, const gchar *option,
           option, path);
 }
 
+/* Inputs may share the table of --tracks. @tables has those checked before. */
+static gboolean
+check_tracks (GPtrArray *inputs, GHashTable *taken, GHashTable *tables,
+    const gchar *path, GError **error)
+{
+  return !path ||
+      !g_hash_table_add (tables, g_canonicalize_filename (path, NULL)) ||
+      check_target (inputs, taken, "tracks", path, error);
+}
+
 static gboolean
 check_record (const ToolInput *input, GHashTable *taken, GError **error)
 {
@@ -203,6 +213,8 @@ check_together (GPtrArray *inputs, GError **error)
   g_autoptr (GHashTable) dated = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) reports =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) tables =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   const ToolInput *first = inputs->pdata[0];
   gboolean counts_are_lost = FALSE;
 
@@ -212,10 +224,14 @@ check_together (GPtrArray *inputs, GError **error)
     if (s->format != first->settings->format)
       return tool_fail (error, TOOL_ERROR_USAGE,
           "format must be the same for every input. Give it as --format.");
+    if (s->run_objects && !s->run)
+      return tool_fail (error, TOOL_ERROR_USAGE,
+          "run-objects needs a command. Give one as --run COMMAND.");
     if (!check_target (inputs, taken, "annotate", s->annotate, error) ||
         !check_target (inputs, taken, "overlay", s->overlay, error) ||
         !tool_settings_check_model (s, error) ||
         !check_target (inputs, taken, "heatmap", s->heatmap, error) ||
+        !check_tracks (inputs, taken, tables, s->tracks, error) ||
         !check_report (s, reports, error) ||
         !check_times (inputs->pdata[i], dated, error) ||
         !check_record (inputs->pdata[i], taken, error))

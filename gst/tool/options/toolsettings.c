@@ -42,7 +42,8 @@ const GOptionEntry tool_settings_entries[] = {
   ENTRY ("before", "S", "Start a clip at least S seconds early (3)"),
   ENTRY ("after", "S", "End a clip S seconds late (2)"),
   ENTRY ("record", "URI", "Take the clips from this stream of the camera"),
-  ENTRY ("snapshots", "DIR", "Write a JPEG of each event into DIR"),
+  ENTRY ("snapshots", "DIR", "Write a JPEG of each event and object into DIR"),
+  ENTRY ("tracks", "FILE", "Write each object's box in each frame, as CSV"),
   ENTRY ("annotate", "FILE", "Write the video with boxes, beside its mask"),
   ENTRY ("overlay", "FILE", "Write the video with boxes, labels and counts"),
   ENTRY ("heatmap", "FILE.png", "Draw where things moved, with a grid"),
@@ -56,6 +57,7 @@ const GOptionEntry tool_settings_entries[] = {
   ENTRY ("sensitivity", "0..1", "Higher values find fainter objects (0.5)"),
   ENTRY ("rate", "N", "Analyse N frames a second, or 0 for all of them"),
   ENTRY ("run", "COMMAND", "Run it for each record, with its JSON as input"),
+  ENTRY ("run-objects", NULL, "Run it for the records of objects too"),
   ENTRY ("trust", "SHA256", "Accept the TLS certificate with this fingerprint"),
   ENTRY ("device", "DEVICE", "gpu, cpu, an index, or part of a name"),
   ENTRY ("set", "NAME=VALUE", "Set any other property of the elements"),
@@ -107,7 +109,7 @@ gboolean
 tool_settings_is_path (const gchar *name)
 {
   static const gchar *const names[] = { "clips", "snapshots", "annotate",
-    "overlay", "heatmap", "report", "model", "labels", NULL };
+    "overlay", "heatmap", "tracks", "report", "model", "labels", NULL };
 
   return g_strv_contains (names, name);
 }
@@ -224,6 +226,7 @@ tool_settings_set (
     { "annotate", FIELD (annotate), 0, 0 },
     { "overlay", FIELD (overlay), 0, 0 },
     { "heatmap", FIELD (heatmap), 0, 0 },
+    { "tracks", FIELD (tracks), 0, 0 },
     { "report", FIELD (report), 0, 0 },
     { "fps", FIELD (fps), MIN_FPS, MAX_FPS },
     { "before", FIELD (before), 0, MAX_MARGIN },
@@ -260,6 +263,8 @@ tool_settings_set (
   if (g_str_equal (name, "join") || g_str_equal (name, "skim"))
     return tool_value_parse_flag (
         *name == 'j' ? &self->join : &self->skim, name, text, error);
+  if (g_str_equal (name, "run-objects"))
+    return tool_value_parse_flag (&self->run_objects, name, text, error);
   return g_str_equal (name, "set") ? set_assignment (self, text, error) :
                                      set_property (self, name, text, error);
 }

@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
   ToolFormat format;
   /* Paths, or NULL. */
-  gchar *clips, *snapshots, *annotate, *overlay, *heatmap, *report;
+  gchar *clips, *snapshots, *annotate, *overlay, *heatmap, *tracks, *report;
   /* The first two as they were given, since a report has folders for both. */
   gchar *given_clips, *given_snapshots;
   /* The report's limits and the minutes in a row of its counts, or 0. */
@@ -27,7 +27,7 @@ typedef struct {
   /* The part of a file to read, and the date of --start. */
   GstClockTimeDiff from, to;
   gint64 start;
-  gboolean join, skim;
+  gboolean join, skim, run_objects;
   /* The rate of a stream that states none, or 0. */
   gdouble fps;
   /* As they were written, or NULL. */

@@ -8,18 +8,20 @@
 #include <math.h>
 #include <string.h>
 
-/* The program needs every frame and every message to come out. It has options
- * of its own for where clips go, and for their margins. */
+/* The program needs every frame and every message to come out, and numbers the
+ * objects. It has options of its own for where clips go, and for their margins. */
 static gboolean
 is_offered (const GParamSpec *spec)
 {
+  static const gchar *const own[] = { "gate", "post-messages", "post-objects",
+    "first-id", NULL };
+
   if (g_regex_match_simple ("^GstCl(Record|Src|Decode|Overlay)",
           g_type_name (spec->owner_type), 0, 0))
     return g_str_equal (spec->name, "max-duration");
   return (spec->flags & G_PARAM_WRITABLE) &&
       g_str_has_prefix (g_type_name (spec->owner_type), "GstCl") &&
-      !g_str_equal (spec->name, "gate") &&
-      !g_str_equal (spec->name, "post-messages");
+      !g_strv_contains (own, spec->name);
 }
 
 GParamSpec *
@@ -196,7 +198,7 @@ tool_value_parse_date (
   g_autofree gchar *whole =
       g_regex_replace (minutes, upper, -1, 0, "\\1:00", 0, NULL);
 
-  *date = tool_date_parse (whole);
+  *date = tool_date_parse (whole, NULL);
   return *date ||
       tool_fail (error, TOOL_ERROR_USAGE,
           "%s takes a date and a time, such as 2026-03-01T07:14:45, not \"%s\"",

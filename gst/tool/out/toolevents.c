@@ -8,15 +8,13 @@
 #include "toolrecords.h"
 #include "toolreport.h"
 
-#include <math.h>
-
 /* How long a frame with an object is kept, in case an event begins. */
 #define SNAPSHOT_MEMORY (6 * (GstClockTimeDiff) GST_SECOND)
 /* Snapshots that may wait for the disk, each with its frame, before the
  * analysis waits too. */
 #define MAX_UNWRITTEN 8
-/* A `begin` has this field until its snapshot is complete. */
-#define AWAITS_SNAPSHOT "awaits-snapshot"
+/* A record has this field until its picture is complete. */
+#define AWAITS_PICTURE "awaits-picture"
 
 typedef struct {
   guint number;
@@ -67,7 +65,7 @@ static void
 empty_outbox (ToolEvents *self)
 {
   while (self->outbox.head &&
-      !gst_structure_has_field (self->outbox.head->data, AWAITS_SNAPSHOT))
+      !gst_structure_has_field (self->outbox.head->data, AWAITS_PICTURE))
     tool_records_add (self->input, g_queue_pop_head (&self->outbox));
 }
 
@@ -92,13 +90,6 @@ tool_events_add (ToolEvents *self, GstStructure *record)
   empty_outbox (self);
 }
 
-static void
-set_time (GstStructure *record, const gchar *field, GstClockTimeDiff time)
-{
-  gst_structure_set (
-      record, field, G_TYPE_DOUBLE, MAX (tool_to_seconds (time), 0), NULL);
-}
-
 static GstStructure *
 new_event_record (const ToolEvents *self, const gchar *type, const Event *event,
     GstClockTimeDiff time)
@@ -107,12 +98,12 @@ new_event_record (const ToolEvents *self, const gchar *type, const Event *event,
       type, self->input, tool_events_get_date (self, time), NULL);
 
   gst_structure_set (record, "event", G_TYPE_UINT, event->number, NULL);
-  set_time (record, "start", event->start);
+  tool_record_set_time (record, "start", event->start);
   return record;
 }
 
-static gchar *
-make_name (const ToolEvents *self, GstClockTimeDiff start)
+gchar *
+tool_events_make_name (const ToolEvents *self, GstClockTimeDiff start)
 {
   const ToolInput *input = self->input;
   gint seconds = tool_to_seconds (start);
@@ -130,7 +121,7 @@ make_name (const ToolEvents *self, GstClockTimeDiff start)
 gchar *
 tool_events_name (ToolEvents *self, guint event, GstClockTimeDiff time)
 {
-  gchar *name = make_name (self, time);
+  gchar *name = tool_events_make_name (self, time);
 
   tool_report_claim (
       self->input, tool_input_find_piece (self->input, time), event, &name);
@@ -138,60 +129,70 @@ tool_events_name (ToolEvents *self, guint event, GstClockTimeDiff time)
   return name;
 }
 
-/* Sets the message's boxes, in the displayed pixels that a snapshot has. */
+/* Brings a @box of @message's into the displayed pixels that a snapshot has. */
 static void
-set_boxes (GstStructure *record, GstMessage *message)
+display_box (const GValue *box, GstMessage *message)
 {
   g_autoptr (GstCaps) caps =
       gst_pad_get_current_caps (GST_ELEMENT (message->src)->sinkpads->data);
-  GstVideoInfo info;
+  GValue *x = (GValue *) gst_value_array_get_value (box, 0);
+  GValue *width = (GValue *) gst_value_array_get_value (box, 2);
+  GstVideoRectangle shown = { .x = g_value_get_int (x),
+    .w = g_value_get_int (width) };
 
-  gst_structure_set_value (record, "boxes",
-      gst_structure_get_value (gst_message_get_structure (message), "boxes"));
-  if (!caps || !gst_video_info_from_caps (&info, caps))
-    return;
-
-  const GValue *boxes = gst_structure_get_value (record, "boxes");
-  gdouble stretch = (gdouble) tool_picture_size (caps).w / info.width;
-  for (guint i = 0; i < gst_value_array_get_size (boxes); i++) {
-    const GValue *box = gst_value_array_get_value (boxes, i);
-    GValue *x = (GValue *) gst_value_array_get_value (box, 0);
-    GValue *width = (GValue *) gst_value_array_get_value (box, 2);
-    gint right = g_value_get_int (x) + g_value_get_int (width);
-
-    g_value_set_int (x, floor (g_value_get_int (x) * stretch));
-    g_value_set_int (width, lround (right * stretch) - g_value_get_int (x));
-  }
+  if (caps)
+    shown = tool_picture_box (caps, shown);
+  g_value_set_int (x, shown.x);
+  g_value_set_int (width, shown.w);
 }
 
 static void
-set_snapshot (GstStructure *record, const Event *event)
+set_boxes (GstStructure *record, GstMessage *message)
 {
-  g_autofree gchar *valid =
-      event->snapshot ? g_utf8_make_valid (event->snapshot, -1) : NULL;
+  gst_structure_set_value (record, "boxes",
+      gst_structure_get_value (gst_message_get_structure (message), "boxes"));
+
+  const GValue *boxes = gst_structure_get_value (record, "boxes");
+  for (guint i = 0; i < gst_value_array_get_size (boxes); i++)
+    display_box (gst_value_array_get_value (boxes, i), message);
+}
+
+static void
+set_path (GstStructure *record, const gchar *field, const gchar *path)
+{
+  g_autofree gchar *valid = path ? g_utf8_make_valid (path, -1) : NULL;
 
   if (valid)
-    gst_structure_set (record, "snapshot", G_TYPE_STRING, valid, NULL);
+    gst_structure_set (record, field, G_TYPE_STRING, valid, NULL);
+}
+
+void
+tool_events_hold (GstStructure *record)
+{
+  gst_structure_set (record, AWAITS_PICTURE, G_TYPE_BOOLEAN, TRUE, NULL);
+}
+
+void
+tool_events_release (ToolEvents *self, GstStructure *record, const gchar *field,
+    const gchar *path)
+{
+  gst_structure_remove_field (record, AWAITS_PICTURE);
+  set_path (record, field, path);
+  empty_outbox (self);
 }
 
 /* Gives @record what a @message says of labels, if there is a model. */
 static void
 set_labels (GstStructure *record, const GstStructure *message)
 {
-  static const gchar *const fields[] = { "labels", "categories",
-    "description" };
+  static const gchar *const fields[] = { "labels", "categories", "description",
+    NULL };
 
-  for (guint i = 0; i < G_N_ELEMENTS (fields); i++) {
-    if (gst_structure_has_field (message, fields[i]))
-      gst_structure_set_value (
-          record, fields[i], gst_structure_get_value (message, fields[i]));
-  }
+  tool_record_copy_fields (record, message, fields);
 }
 
-/* Takes @cause, a failure to write in @folder. A report that has limits makes
- * room on a full disk, and then only the one file is lost. */
-static void
-note_failure (ToolEvents *self, const gchar *folder, GError *cause)
+void
+tool_events_fail (ToolEvents *self, const gchar *folder, GError *cause)
 {
   if (cause->code == TOOL_ERROR_NO_SPACE &&
       tool_report_makes_room (self->input, folder))
@@ -208,7 +209,7 @@ report_oldest (ToolEvents *self)
   g_autofree Event *event = g_queue_pop_head (&self->pending);
   GstStructure *record = new_event_record (self, "end", event, event->end);
 
-  set_time (record, "end", event->end);
+  tool_record_set_time (record, "end", event->end);
   gst_structure_set (record, "objects", G_TYPE_UINT,
       gst_value_array_get_size (gst_structure_get_value (event->finish, "ids")),
       NULL);
@@ -220,7 +221,7 @@ report_oldest (ToolEvents *self)
         record, "clip", gst_value_array_get_value (&event->clips, 0));
     gst_structure_set_value (record, "clips", &event->clips);
   }
-  set_snapshot (record, event);
+  set_path (record, "snapshot", event->snapshot);
   if (event->is_interrupted)
     gst_structure_set (record, "interrupted", G_TYPE_BOOLEAN, TRUE, NULL);
   gst_structure_set (
@@ -269,16 +270,14 @@ write_snapshot (gpointer data, gpointer events)
   gst_sample_unref (job->frame);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   if (cause)
-    note_failure (self, folder, cause);
+    tool_events_fail (self, folder, cause);
   if (path) {
-    tool_report_add_file (self->input, event->number, 0, path);
+    tool_report_add_file (self->input, event->number, 0, path, 0);
     g_free (event->snapshot);
     event->snapshot = path;
   }
-  if (job->begin) {
-    gst_structure_remove_field (job->begin, AWAITS_SNAPSHOT);
-    set_snapshot (job->begin, event);
-  }
+  if (job->begin)
+    tool_events_release (self, job->begin, "snapshot", event->snapshot);
   event->unwritten--;
   report_complete (self, FALSE);
   g_cond_signal (&self->written);
@@ -295,7 +294,7 @@ save_snapshot (ToolEvents *self, Event *event, GstStructure *begin)
     .begin = begin };
   tool_snapshot_describe (&self->snapshot, event->details);
   if (begin)
-    gst_structure_set (begin, AWAITS_SNAPSHOT, G_TYPE_BOOLEAN, TRUE, NULL);
+    tool_events_hold (begin);
   event->unwritten++;
   g_thread_pool_push (self->writer, g_memdup2 (&job, sizeof job), NULL);
 }
@@ -359,13 +358,25 @@ finish (ToolEvents *self, Event *event, GstStructure *message,
   tool_snapshot_forget (&self->snapshot);
 }
 
-static void
-pass_on (ToolEvents *self, const GstStructure *s, GstClockTimeDiff time)
+GstClockTimeDiff
+tool_events_get_time (const ToolEvents *self, GstMessage *message)
 {
+  guint64 running_time = 0;
+
+  gst_structure_get_uint64 (
+      gst_message_get_structure (message), "running-time", &running_time);
+  return tool_pipeline_get_time (self->pipeline, running_time);
+}
+
+GstStructure *
+tool_events_convert (const ToolEvents *self, GstMessage *message)
+{
+  const GstStructure *s = gst_message_get_structure (message);
+  GstClockTimeDiff time = tool_events_get_time (self, message);
   GstStructure *record = tool_record_new (gst_structure_get_name (s),
       self->input, tool_events_get_date (self, time), NULL);
 
-  set_time (record, "at", time);
+  tool_record_set_time (record, "at", time);
   for (gint i = 0; i < gst_structure_n_fields (s); i++) {
     const gchar *name = gst_structure_nth_field_name (s, i);
 
@@ -373,10 +384,11 @@ pass_on (ToolEvents *self, const GstStructure *s, GstClockTimeDiff time)
       gst_structure_set_value (record, name, gst_structure_get_value (s, name));
   }
   if (!self->input->settings->has_model)
-    gst_structure_remove_fields (record, "label", "category", NULL);
-  if (gst_structure_has_name (record, "crossing"))
-    tool_watch_add_crossing (&self->watch, record);
-  tool_events_add (self, record);
+    gst_structure_remove_fields (
+        record, "label", "category", "confidence", NULL);
+  if (gst_structure_has_field (record, "box"))
+    display_box (gst_structure_get_value (record, "box"), message);
+  return record;
 }
 
 static Event *
@@ -394,15 +406,10 @@ take_messages (ToolEvents *self, const ToolFrame *frame)
   while (self->messages.head) {
     g_autoptr (GstMessage) message = g_queue_pop_head (&self->messages);
     const GstStructure *s = gst_message_get_structure (message);
-    guint64 running_time;
+    GstClockTimeDiff time = tool_events_get_time (self, message);
 
-    if (!gst_structure_get_uint64 (s, "running-time", &running_time))
-      continue;
-
-    GstClockTimeDiff time =
-        tool_pipeline_get_time (self->pipeline, running_time);
     if (!gst_structure_has_name (s, "motion"))
-      pass_on (self, s, time);
+      tool_events_add (self, tool_events_convert (self, message));
     else if (gst_structure_has_field (s, "motion_begin"))
       begin (self, message, time, frame);
     else if (gst_structure_has_field (s, "motion_finished") && get_open (self))
@@ -423,13 +430,6 @@ tool_events_see (ToolEvents *self, const ToolFrame *frame)
   self->date = frame->date;
   tool_watch_see (
       &self->watch, frame, tool_events_get_date (self, frame->time));
-  for (guint i = 0; i < frame->objects->len; i++) {
-    GstStructure *label = tool_watch_relabel (
-        &self->watch, &g_array_index (frame->objects, ToolObject, i));
-
-    if (label)
-      tool_events_add (self, label);
-  }
   take_messages (self, frame);
   report_complete (self, FALSE);
   if (!self->input->settings->snapshots)
@@ -453,8 +453,8 @@ tool_events_warn (ToolEvents *self, GstClockTimeDiff start,
   GstStructure *record = tool_record_new (
       "warning", self->input, tool_events_get_date (self, start), NULL);
 
-  set_time (record, "start", start);
-  set_time (record, "end", end);
+  tool_record_set_time (record, "start", start);
+  tool_record_set_time (record, "end", end);
   gst_structure_set (record, "reason", G_TYPE_STRING, reason, NULL);
   tool_events_add (self, record);
 }
@@ -468,10 +468,10 @@ settle_clip (ToolEvents *self, const GstStructure *about)
   g_autofree gchar *path = uri ? g_filename_from_uri (uri, NULL, NULL) : NULL;
   guint number = 0, part = 0;
   gboolean is_last = TRUE;
-  guint64 lead;
+  guint64 lead = 0, offset = 0;
 
   gst_structure_get (about, "event", G_TYPE_UINT, &number, "part", G_TYPE_UINT,
-      &part, "last", G_TYPE_BOOLEAN, &is_last, NULL);
+      &part, "last", G_TYPE_BOOLEAN, &is_last, "lead", G_TYPE_UINT64, &lead, "offset", G_TYPE_UINT64, &offset, NULL);
   /* A write can fail before the frame that began its event has come. */
   if (self->claimed.head &&
       number > self->input->earlier_events + self->input->events)
@@ -482,11 +482,12 @@ settle_clip (ToolEvents *self, const GstStructure *about)
     if (event->number != number)
       continue;
     event->wants_clip = !is_last;
-    tool_report_add_file (self->input, number, part, path);
+    tool_report_add_file (self->input, number, part, path,
+        event->start + (GstClockTimeDiff) (offset - lead));
     if (path)
       gst_value_array_append_value (
           &event->clips, gst_structure_get_value (about, "location"));
-    if (part == 1 && gst_structure_get_uint64 (about, "lead", &lead))
+    if (part == 1 && path)
       gst_structure_set (
           event->details, "lead", G_TYPE_DOUBLE, tool_to_seconds (lead), NULL);
   }
@@ -538,7 +539,7 @@ tool_events_take_clip (ToolEvents *self, GstMessage *message)
     tool_fail (self->error, TOOL_ERROR_ANALYSIS, "%s", cause->message);
   } else if (cause) {
     tool_check_output (g_steal_pointer (&cause), &failure);
-    note_failure (self, self->input->settings->clips, failure);
+    tool_events_fail (self, self->input->settings->clips, failure);
   }
   if (about)
     settle_clip (self, about);

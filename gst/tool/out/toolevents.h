@@ -37,9 +37,18 @@ void tool_events_start (
 /* The date at @time, or 0 for a file that has none. */
 gint64 tool_events_get_date (const ToolEvents *self, GstClockTimeDiff time);
 
+/* The time that a @message of the analysing elements' tells of, and a record
+ * with its fields. */
+GstClockTimeDiff tool_events_get_time (
+    const ToolEvents *self, GstMessage *message);
+GstStructure *tool_events_convert (const ToolEvents *self, GstMessage *message);
+
 /* Keeps a message of the analysing elements' for the frame that follows it. */
 void tool_events_take (ToolEvents *self, GstMessage *message);
 void tool_events_see (ToolEvents *self, const ToolFrame *frame);
+
+/* What the names of files that are about the time @start begin with. */
+gchar *tool_events_make_name (const ToolEvents *self, GstClockTimeDiff start);
 
 /* The name of the files of an event that is about to begin. */
 gchar *tool_events_name (ToolEvents *self, guint event, GstClockTimeDiff time);
@@ -49,6 +58,16 @@ void tool_events_take_clip (ToolEvents *self, GstMessage *message);
 
 /* Takes a record, and reports it in its turn. */
 void tool_events_add (ToolEvents *self, GstStructure *record);
+
+/* Has @record, and those that are added after it, wait for a picture. The
+ * release gives it that picture's @path, unless that is NULL, as @field. */
+void tool_events_hold (GstStructure *record);
+void tool_events_release (ToolEvents *self, GstStructure *record,
+    const gchar *field, const gchar *path);
+
+/* Takes @cause, a failure to write in @folder. A report that has limits makes
+ * room on a full disk, and then only the one file is lost. */
+void tool_events_fail (ToolEvents *self, const gchar *folder, GError *cause);
 
 /* Warns that the time from @start to @end was not analysed, or not in full. */
 void tool_events_warn (ToolEvents *self, GstClockTimeDiff start,

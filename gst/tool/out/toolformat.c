@@ -30,11 +30,22 @@ append_plain (GString *out, const GValue *value, const gchar *separator)
     g_string_append (out, g_value_get_string (value));
   } else if (G_VALUE_HOLDS_DOUBLE (value)) {
     tool_format_seconds (g_value_get_double (value), out);
+  } else if (G_VALUE_HOLDS_INT (value)) {
+    g_string_append_printf (out, "%d", g_value_get_int (value));
   } else {
     g_autofree gchar *number = gst_value_serialize (value);
 
     g_string_append (out, number);
   }
+}
+
+/* Nearly every string is such, and each object has dozens. */
+static gboolean
+needs_no_escape (const gchar *text)
+{
+  while (g_ascii_isprint (*text) && *text != '"' && *text != '\\')
+    text++;
+  return !*text;
 }
 
 /* Numbers are not left to JSON-GLib, which has 4.36 as 4.3600000000000003. */
@@ -48,6 +59,10 @@ append_json_value (GString *out, const GValue *value)
       append_json_value (out, gst_value_array_get_value (value, i));
     }
     g_string_append_c (out, ']');
+  } else if (G_VALUE_HOLDS_STRING (value) &&
+      needs_no_escape (g_value_get_string (value))) {
+    g_string_append_c (out, '"');
+    g_string_append_c (g_string_append (out, g_value_get_string (value)), '"');
   } else if (G_VALUE_HOLDS_STRING (value)) {
     g_autoptr (JsonNode) node =
         json_node_init_string (json_node_alloc (), g_value_get_string (value));

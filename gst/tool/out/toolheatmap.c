@@ -20,10 +20,7 @@ struct _ToolHeatmap {
   /* Seconds, as differences, so that a box changes only its four corners. */
   gdouble heat[CELLS + 1][CELLS + 1];
   GstClockTimeDiff last;
-  /* The emptiest frame, its boxes, and its time. */
-  GstSample *scene;
-  guint scene_boxes;
-  GstClockTimeDiff scene_time;
+  ToolScene scene;
 };
 
 ToolHeatmap *
@@ -61,15 +58,7 @@ tool_heatmap_add (ToolHeatmap *self, const ToolFrame *frame)
       self->heat[bottom][right] += weight;
     }
   }
-
-  /* A video's very first and last frames are often dark or damaged. */
-  if (!self->scene || objects->len < self->scene_boxes ||
-      (objects->len == self->scene_boxes && time > 2 * self->scene_time)) {
-    g_clear_pointer (&self->scene, gst_sample_unref);
-    self->scene = gst_sample_ref (frame->plain);
-    self->scene_boxes = objects->len;
-    self->scene_time = time;
-  }
+  tool_scene_see (&self->scene, frame);
 }
 
 static void
@@ -83,7 +72,7 @@ write_map (ToolHeatmap *self, GError **error)
     .lines = s->lines,
     .heat = sums };
   GstVideoRectangle size =
-      tool_picture_size (gst_sample_get_caps (self->scene));
+      tool_picture_size (gst_sample_get_caps (self->scene.frame));
   gint zoom = MIN_WIDTH / MAX (size.w, size.h / 2) + 1;
   GstVideoInfo info;
 
@@ -100,7 +89,7 @@ write_map (ToolHeatmap *self, GError **error)
 
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&info);
   g_autoptr (GstSample) scene =
-      gst_video_convert_sample (self->scene, caps, GST_CLOCK_TIME_NONE, NULL);
+      gst_video_convert_sample (self->scene.frame, caps, GST_CLOCK_TIME_NONE, NULL);
   g_autoptr (GstBuffer) map =
       scene ? gst_buffer_copy (gst_sample_get_buffer (scene)) : NULL;
   if (!map || !gst_cl_draw_guides (map, &info, &guides)) {
@@ -120,8 +109,8 @@ write_map (ToolHeatmap *self, GError **error)
 void
 tool_heatmap_close (ToolHeatmap *self, gboolean keeps, GError **error)
 {
-  if (keeps && self->scene)
+  if (keeps && self->scene.frame)
     write_map (self, error);
-  g_clear_pointer (&self->scene, gst_sample_unref);
+  g_clear_pointer (&self->scene.frame, gst_sample_unref);
   g_free (self);
 }

@@ -10,7 +10,6 @@
 #include "toolformat.h"
 #include "toolstop.h"
 
-#include <errno.h>
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <string.h>
@@ -152,16 +151,11 @@ write_file (ToolSql *sql, const gchar *folder, ToolRows *output)
     write_rows (sql, name, rows, out);
     bytes = ftello (out);
   }
-  if (file && (!out || ferror (out) | fclose (out)))
-    tool_fail (&sql->error,
-        errno == ENOSPC || errno == EDQUOT ? TOOL_ERROR_NO_SPACE :
-                                             TOOL_ERROR_OUTPUT,
-        "Cannot write %s: %s", path, g_strerror (errno));
+  if (file)
+    tool_close_output (
+        file, out, bytes == 0 ? GST_CL_DISCARD : GST_CL_REPLACE, &sql->error);
   if (file && !sql->error && bytes == 0)
     g_unlink (path);
-  if (file)
-    g_free (gst_cl_hidden_close (file,
-        sql->error || bytes == 0 ? GST_CL_DISCARD : GST_CL_REPLACE, &cause));
   tool_check_output (cause, &sql->error);
   return bytes;
 }

@@ -5,6 +5,15 @@
 #include "toolerror.h"
 #include "gst/media/record/gstclwriter.h"
 
+#include <math.h>
+
+/* A box within this share of the frame's edge may be cut off by it. */
+#define EDGE 0.005
+/* For this long, what is in view from the start may have no box yet, and the
+ * exposure may be settling. */
+#define SETTLING_TIME (2 * (GstClockTimeDiff) GST_SECOND)
+/* An older scene gives way to one that is as empty, since the light changes. */
+#define STALE_SCENE (3600 * (GstClockTimeDiff) GST_SECOND)
 /* A damaged header must not ask for a picture that no memory holds. */
 #define MAX_SIDE 16384
 
@@ -20,11 +29,60 @@ tool_picture_size (const GstCaps *caps)
       GstVideoRectangle){ .w = CLAMP (width, 1, MAX_SIDE), .h = info.height };
 }
 
+GstVideoRectangle
+tool_picture_box (const GstCaps *caps, GstVideoRectangle box)
+{
+  gint width = 1, right = box.x + box.w;
+
+  gst_structure_get_int (gst_caps_get_structure (caps, 0), "width", &width);
+
+  gdouble stretch = (gdouble) tool_picture_size (caps).w / width;
+  box.x = floor (box.x * stretch);
+  box.w = lround (right * stretch) - box.x;
+  return box;
+}
+
+gboolean
+tool_object_is_whole (const ToolObject *o)
+{
+  return MIN (o->left, o->top) > EDGE && MAX (o->right, o->bottom) < 1 - EDGE;
+}
+
+gboolean
+tool_objects_overlap (const ToolObject *a, const ToolObject *b)
+{
+  return a->left < b->right && b->left < a->right && a->top < b->bottom &&
+      b->top < a->bottom;
+}
+
+void
+tool_scene_see (ToolScene *self, const ToolFrame *frame)
+{
+  if (!self->frame)
+    self->start = frame->time;
+
+  gdouble cover = frame->time - self->start < SETTLING_TIME ? INFINITY : 0;
+  for (guint i = 0; i < frame->objects->len; i++) {
+    const ToolObject *o = &g_array_index (frame->objects, ToolObject, i);
+
+    cover += (o->right - o->left) * (o->bottom - o->top);
+  }
+  /* Ever more seldom, since a video's last frames are often dark or damaged. */
+  if (!self->frame || cover < self->cover ||
+      (cover == self->cover &&
+          frame->time - self->time >
+              MIN (self->time - self->start, STALE_SCENE))) {
+    g_clear_pointer (&self->frame, gst_sample_unref);
+    self->frame = gst_sample_ref (frame->plain);
+    self->time = frame->time;
+    self->cover = cover;
+  }
+}
+
 gchar *
 tool_picture_save (GstSample *picture, const gchar *encoder, const gchar *path,
     gboolean replace, GError **error)
 {
-
   GError *cause = NULL;
   GstClWriter *writer = gst_cl_writer_new (path, encoder, FALSE, &cause);
 

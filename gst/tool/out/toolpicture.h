@@ -6,10 +6,29 @@
 
 #include "toolpipeline.h"
 
-#include <gst/video/video.h>
+/* Where objects' pictures go, below the folder for snapshots. */
+#define TOOL_PICTURE_FOLDER "objects"
 
 /* The size at which video with @caps is displayed, in square pixels. */
 GstVideoRectangle tool_picture_size (const GstCaps *caps);
+
+/* A @box of such video, in those pixels. */
+GstVideoRectangle tool_picture_box (const GstCaps *caps, GstVideoRectangle box);
+
+/* Whether the frame's edge cuts nothing off. */
+gboolean tool_object_is_whole (const ToolObject *object);
+gboolean tool_objects_overlap (const ToolObject *a, const ToolObject *b);
+
+/* The emptiest of some frames. It starts again whenever @frame is NULL. */
+typedef struct {
+  GstSample *frame;
+  /* Its time, that of the first frame, and the share that its boxes cover. */
+  GstClockTimeDiff time, start;
+  gdouble cover;
+} ToolScene;
+
+/* Takes a frame that was analysed. */
+void tool_scene_see (ToolScene *self, const ToolFrame *frame);
 
 /* Writes @picture by way of the launch line @encoder, and returns its path. A
  * file at @path is replaced, or else the new one gets a number. */

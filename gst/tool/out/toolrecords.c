@@ -31,7 +31,9 @@ static void
 emit (const ToolInput *input, GstStructure *record)
 {
   print (input, record);
-  if (input->settings->run) {
+  if (input->settings->run &&
+      (input->settings->run_objects ||
+          !gst_structure_has_name (record, "object"))) {
     g_autoptr (GString) line = g_string_new (NULL);
 
     tool_format_json (record, line);
@@ -147,17 +149,44 @@ tool_records_start (GPtrArray *inputs)
   }
 }
 
+void
+tool_record_set_date (GstStructure *record, gint64 date)
+{
+  g_autofree gchar *time = date ? tool_date_format (date) : NULL;
+
+  if (time)
+    gst_structure_set (record, "time", G_TYPE_STRING, time, NULL);
+}
+
+void
+tool_record_set_time (
+    GstStructure *record, const gchar *field, GstClockTimeDiff time)
+{
+  gst_structure_set (
+      record, field, G_TYPE_DOUBLE, MAX (tool_to_seconds (time), 0), NULL);
+}
+
+void
+tool_record_copy_fields (GstStructure *record, const GstStructure *source,
+    const gchar *const *fields)
+{
+  for (; *fields; fields++) {
+    const GValue *value = gst_structure_get_value (source, *fields);
+
+    if (value)
+      gst_structure_set_value (record, *fields, value);
+  }
+}
+
 GstStructure *
 tool_record_new (
     const gchar *type, const ToolInput *input, gint64 date, const gchar *reason)
 {
   GstStructure *record =
       gst_structure_new (type, "input", G_TYPE_STRING, input->label, NULL);
-  g_autofree gchar *time = date ? tool_date_format (date) : NULL;
   g_autofree gchar *hidden = reason ? gst_cl_address_hide (reason) : NULL;
 
-  if (time)
-    gst_structure_set (record, "time", G_TYPE_STRING, time, NULL);
+  tool_record_set_date (record, date);
   if (hidden)
     gst_structure_set (record, "reason", G_TYPE_STRING, hidden, NULL);
   return record;
@@ -180,11 +209,21 @@ pass_on (const ToolInput *input, GstStructure *record)
   hold_or_emit (input, record);
 }
 
+/* Whether anything but a report takes @record. A file's records may wait in
+ * memory for the files before it, and most of them are about objects. */
+static gboolean
+has_reader (const ToolSettings *settings, const GstStructure *record)
+{
+  return gst_structure_has_name (record, "object") ?
+      settings->format == TOOL_FORMAT_JSON || settings->run_objects :
+      !gst_structure_has_name (record, "track");
+}
+
 void
 tool_records_add (const ToolInput *input, GstStructure *record)
 {
   tool_report_add (input, record);
-  if (gst_structure_has_name (record, "label"))
+  if (!has_reader (input->settings, record))
     gst_structure_free (record);
   else
     pass_on (input, record);

@@ -16,11 +16,22 @@ void tool_records_start (GPtrArray *inputs);
 GstStructure *tool_record_new (const gchar *type, const ToolInput *input,
     gint64 date, const gchar *reason);
 
+/* Sets `time`, unless the @date is 0. */
+void tool_record_set_date (GstStructure *record, gint64 date);
+
+/* Sets a @field to the seconds of a @time from the input's start. */
+void tool_record_set_time (
+    GstStructure *record, const gchar *field, GstClockTimeDiff time);
+
+/* Gives @record those of the @fields that @source has. They end with NULL. */
+void tool_record_copy_fields (GstStructure *record, const GstStructure *source,
+    const gchar *const *fields);
+
 GstStructure *tool_record_new_warning (
     const ToolInput *input, const gchar *reason);
 
 /* Takes @record. A warning or a state is said on standard error too. A file
- * waits here for a slow reader or command, and a camera never does. A `label`
+ * waits here for a slow reader or command, and a camera never does. A `track`
  * goes to the report alone. */
 void tool_records_add (const ToolInput *input, GstStructure *record);
 

@@ -8,8 +8,6 @@
 
 #include <math.h>
 
-/* A box within this share of the frame's edge may be cut off by it. */
-#define EDGE 0.005
 /* An object that appears within these seconds of the first frame may have been
  * in it. The ground that it uncovers then passes for a part of it, until the
  * background has been learnt, which takes up to these seconds. */
@@ -68,8 +66,7 @@ has_ground (ToolSnapshot *self, const ToolFrame *frame, const ToolObject *o,
     const ToolObject *ground = &g_array_index (self->grounds, ToolObject, i);
 
     *is_new &= ground->id != o->id;
-    overlaps |= o->left < ground->right && ground->left < o->right &&
-        o->top < ground->bottom && ground->top < o->bottom;
+    overlaps |= tool_objects_overlap (o, ground);
   }
   if (*is_new)
     g_array_append_vals (self->grounds, o, 1);
@@ -92,8 +89,7 @@ static void
 consider (ToolSnapshot *self, const ToolFrame *frame, const ToolObject *o)
 {
   gdouble area = (o->right - o->left) * (o->bottom - o->top);
-  gboolean is_whole =
-      MIN (o->left, o->top) > EDGE && MAX (o->right, o->bottom) < 1 - EDGE;
+  gboolean is_whole = tool_object_is_whole (o);
   gboolean is_main = self->peak > 0 && o->id == self->id;
   gboolean is_new = FALSE, on_ground = has_ground (self, frame, o, &is_new);
 

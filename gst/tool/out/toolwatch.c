@@ -2,7 +2,7 @@
 
 #include "toolwatch.h"
 
-#include "gst/analytics/gstclshapes.h"
+#include "gst/analytics/gstclcounter.h"
 #include "tooldate.h"
 #include "toolrecords.h"
 #include "toolreport.h"
@@ -15,9 +15,6 @@
 /* A date that is further than this from what the time gives is another clock's:
  * that of a joined file, or of a computer that has been set. */
 #define CLOCK_STEP (2 * G_TIME_SPAN_SECOND)
-/* The objects whose labels are followed after they have crossed a line. By the
- * time that this many more have had an id, one has long gone. */
-#define MOST_CROSSERS 4096
 
 /* Takes @record. */
 static void
@@ -60,12 +57,15 @@ append_text (GValue *array, const gchar *text)
 static void
 tell_view (const ToolWatch *self, gint64 date)
 {
+  static const gchar *const given[] = { "lines", "zones", "watch", "ignore",
+    "only", NULL };
   const ToolSettings *settings = self->input->settings;
   GstStructure *record = tool_record_new ("view", self->input, date, NULL);
   GValue level = G_VALUE_INIT, upright = G_VALUE_INIT;
   g_autoptr (GstStructure) counts = NULL;
+  gint anchor;
 
-  g_object_get (self->count, "counts", &counts, NULL);
+  g_object_get (self->count, "counts", &counts, "anchor", &anchor, NULL);
   gst_value_array_init (&level, 0);
   gst_value_array_init (&upright, 0);
   for (guint i = 0; i < settings->lines->len; i++) {
@@ -79,7 +79,9 @@ tell_view (const ToolWatch *self, gint64 date)
   gst_structure_take_value (record, "level-lines", &level);
   gst_structure_set (record, "camera", G_TYPE_BOOLEAN,
       tool_is_camera (self->input), "model", G_TYPE_BOOLEAN,
-      settings->has_model, NULL);
+      settings->has_model, "centre", G_TYPE_BOOLEAN,
+      anchor == GST_CL_ANCHOR_CENTRE, NULL);
+  tool_record_copy_fields (record, settings->properties, given);
   tell (self, record);
 }
 
@@ -97,25 +99,15 @@ tell_stretch (ToolWatch *self)
   self->told = g_get_monotonic_time ();
 }
 
-GstStructure *
-tool_watch_relabel (ToolWatch *self, const ToolObject *object)
-{
-  gpointer id = GINT_TO_POINTER (object->id);
-  const gchar *told =
-      self->crossers ? g_hash_table_lookup (self->crossers, id) : NULL;
-
-  if (!told || told == object->label)
-    return NULL;
-  g_hash_table_insert (self->crossers, id, (gpointer) object->label);
-  return gst_structure_new ("label", "id", G_TYPE_INT, object->id, "label",
-      G_TYPE_STRING, object->label, "category", G_TYPE_STRING, object->category,
-      NULL);
-}
-
+/* Whether summer time has begun or ended since the stretch did. It does so on
+ * the minute. */
 static gboolean
-is_gone (gpointer id, gpointer label, gpointer latest)
+has_new_offset (ToolWatch *self, gint64 date)
 {
-  return GPOINTER_TO_INT (latest) - GPOINTER_TO_INT (id) > MOST_CROSSERS;
+  if (date / G_TIME_SPAN_MINUTE == self->minute)
+    return FALSE;
+  self->minute = date / G_TIME_SPAN_MINUTE;
+  return tool_date_get_offset (date) != tool_date_get_offset (self->date);
 }
 
 void
@@ -131,9 +123,10 @@ tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date)
   self->report_moves = report_moves;
 
   gboolean breaks = self->has_frames &&
-      (time - self->end > LONGEST_STEP ||
-          (date && ABS (date - due) > CLOCK_STEP));
+      (self->has_lost || time - self->end > LONGEST_STEP ||
+          (date && (ABS (date - due) > CLOCK_STEP || has_new_offset (self, date))));
 
+  self->has_lost = FALSE;
   if (!self->input->report)
     return;
   if (!self->has_frames)
@@ -152,28 +145,9 @@ tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date)
 }
 
 void
-tool_watch_add_crossing (ToolWatch *self, const GstStructure *crossing)
-{
-  const gchar *label =
-      g_intern_string (gst_structure_get_string (crossing, "label"));
-  gint id;
-
-  if (!self->input->report || !label ||
-      !gst_structure_get_int (crossing, "id", &id))
-    return;
-  if (!self->crossers)
-    self->crossers = g_hash_table_new (NULL, NULL);
-  g_hash_table_foreach_remove (self->crossers, is_gone, GINT_TO_POINTER (id));
-  if (!g_hash_table_contains (self->crossers, GINT_TO_POINTER (id)))
-    g_hash_table_insert (
-        self->crossers, GINT_TO_POINTER (id), (gpointer) label);
-}
-
-void
 tool_watch_pause (ToolWatch *self)
 {
   if (self->has_frames)
     tell_stretch (self);
   self->has_frames = FALSE;
-  g_clear_pointer (&self->crossers, g_hash_table_unref);
 }

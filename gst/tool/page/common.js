@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Elements, words and times. Users' text only ever becomes text nodes.
-//
-// A moment is in seconds. Where the clock is known, it counts from 1970 as if
-// that clock were UTC, so the page shows the camera's time in every browser.
+// Elements, words and lists. Users' text only ever becomes text nodes.
 
 "use strict";
-
-const DAY = 86400;
 
 /** @param {string} id */
 function byId(id) {
@@ -40,6 +35,17 @@ function makeShape(tag, attributes) {
 }
 
 /**
+ * Places an element by shares of its parent.
+ * @param {HTMLElement} element
+ * @param {number[]} box Left and top, and perhaps width and height.
+ */
+function place(element, box) {
+  const [left, top, width, height] = box.map((share) => `${100 * share}%`);
+
+  Object.assign(element.style, { left, top, width, height });
+}
+
+/**
  * A picture that is 1000 wide and 100 high, whatever its shape on the screen.
  * @param {string} label
  */
@@ -65,103 +71,55 @@ function addressOf(path) {
  * @param {string} noun
  */
 function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${nameNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {string} time In ISO 8601. */
-function momentOf(time) {
-  return Date.parse(`${time.slice(0, 23)}Z`) / 1000;
-}
-
-/** @param {number} moment */
-function dayOf(moment) {
-  return new Date(moment * 1000).toISOString().slice(0, 10);
-}
-
-const DAY_FORMAT = new Intl.DateTimeFormat("en-GB", {
-  weekday: "short",
-  day: "numeric",
-  month: "short",
-  year: "numeric",
-  timeZone: "UTC",
-});
-
-/** @param {string} day */
-function nameDay(day) {
-  return DAY_FORMAT.format(Date.parse(day)).replace(",", "");
+/** @param {number} count */
+function nameNumber(count) {
+  return count.toLocaleString("en");
 }
 
 /**
- * The time of day, or else H:MM:SS from an input's start.
- * @param {number} moment
- * @param {boolean} dated
+ * @template Value
+ * @param {Value[]} values
  */
-function nameTime(moment, dated) {
-  const time = new Date(moment * 1000).toISOString().slice(11, 19);
-
-  return dated ? time : `${Math.floor(moment / 3600)}${time.slice(2)}`;
+function unique(values) {
+  return [...new Set(values)];
 }
-
-/** @param {number} moment */
-function nameDate(moment) {
-  return `${nameDay(dayOf(moment))}, ${nameTime(moment, true)}`;
-}
-
-/** @param {number} seconds */
-function nameLength(seconds) {
-  const whole = Math.round(seconds);
-  const minutes = Math.floor(whole / 60);
-  const hours = Math.floor(minutes / 60);
-
-  if (whole < 60) return `${whole} s`;
-  if (minutes < 60) return whole % 60 ? `${minutes} min ${whole % 60} s` : `${minutes} min`;
-  return minutes % 60 ? `${hours} h ${minutes % 60} min` : `${hours} h`;
-}
-
-const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600];
-// The pixels that a tick's label needs.
-const TICK_WIDTH = 80;
 
 /**
- * @param {Span} span
- * @param {boolean} dated
- * @param {number} width In pixels.
+ * The value that has the least measure.
+ * @template Value
+ * @param {Value[]} values
+ * @param {(value: Value) => number} measure
+ * @returns {Value | undefined}
  */
-function makeAxis({ from, to }, dated, width) {
-  const least = ((to - from) * TICK_WIDTH) / width;
-  const step = TICK_STEPS.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
-  const axis = make("div", "axis");
+function leastOf(values, measure) {
+  return values.reduce((least, value) => (measure(value) < measure(least) ? value : least), values[0]);
+}
 
-  for (let tick = Math.ceil(from / step) * step; tick < to - 0.7 * least; tick += step) {
-    const time = nameTime(tick, dated);
-    const label = make("span", "", dated && step >= 60 ? time.slice(0, 5) : time);
+/**
+ * @template Value, Key
+ * @param {Value[]} values
+ * @param {(value: Value) => Key} keyOf
+ */
+function groupBy(values, keyOf) {
+  /** @type {Map<Key, Value[]>} */
+  const groups = new Map();
 
-    label.style.left = `${(100 * (tick - from)) / (to - from)}%`;
-    axis.append(label);
+  for (const value of values) {
+    const key = keyOf(value);
+
+    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
   }
-  return axis;
+  return groups;
 }
 
 /**
- * The span that holds all of them, cut to a day unless that is "".
- * @param {Span[]} spans
- * @param {string} day
+ * @param {number} value
+ * @param {number} least
+ * @param {number} most
  */
-function extentOf(spans, day) {
-  const midnight = Date.parse(day) / 1000;
-  const from = spans.reduce((least, span) => Math.min(least, span.from), Infinity);
-  const to = spans.reduce((most, span) => Math.max(most, span.to), from + 1);
-
-  return day ? { from: Math.max(from, midnight), to: Math.min(to, midnight + DAY) } : { from, to };
-}
-
-/**
- * Whether a span lies on a day, or has no clock if that is "".
- * @param {Stretch} span
- * @param {string} day
- */
-function isOnDay(span, day) {
-  const midnight = Date.parse(day) / 1000;
-
-  return span.dated ? span.from < midnight + DAY && span.to >= midnight : !day;
+function clamp(value, least, most) {
+  return Math.min(Math.max(value, least), most);
 }

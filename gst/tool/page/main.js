@@ -1,124 +1,118 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Joins the parts to the filters, the address and the keys.
+// Joins the parts to the address and the keys.
 
 "use strict";
-
-const FILTER_NAMES = /** @type {const} */ (["input", "zone", "category", "day"]);
 
 /** @type {Model} */
 let model;
 /** @type {Chosen} */
 let chosen;
-const grid = new Grid((playsAll) => (byId("all").textContent = playsAll ? "Stop" : "Play all"));
+/** @type {Grid} */
+let grid;
+/** @type {Search} */
+let search;
 let showsAllLanes = false;
+// What the counts on the page are of. They stay as they are, with their focus, while that does.
+let shownCounts = "";
 
-/** @param {string} name */
-function selectOf(name) {
-  return /** @type {HTMLSelectElement} */ (document.querySelector(`select[name=${name}]`));
-}
-
-function readFilters() {
-  const given = new URLSearchParams(location.hash.slice(1));
-
-  return /** @type {Filters} */ (
-    Object.fromEntries(FILTER_NAMES.map((name) => [name, given.get(name) ?? ""]))
-  );
-}
-
-/**
- * @param {keyof Filters} name
- * @param {string} value
- */
-function setFilter(name, value) {
-  const set = Object.entries({ ...readFilters(), [name]: value }).filter(([, text]) => text);
-
-  history.pushState(null, "", `#${new URLSearchParams(set)}`);
-  showAll();
-}
-
-function addChoices() {
-  /** @param {"zones" | "categories"} field */
-  const found = (field) =>
-    [...new Set(model.tallies.flatMap(({ record }) => record[field] ?? []))].sort().map((v) => [v, v]);
-  const choices = {
-    input: [...new Map(model.entries.map((entry) => [entry.input, entry.name]))],
-    zone: found("zones"),
-    category: found("categories"),
-    day: model.days.map((day) => [day, nameDay(day)]),
-  };
-
-  for (const name of FILTER_NAMES) {
-    const select = selectOf(name);
-
-    select.append(new Option("All", ""));
-    for (const [value, text] of choices[name]) select.append(new Option(text, value));
-    select.addEventListener("change", () => setFilter(name, select.value));
-  }
-}
-
-/**
- * A filter from the address that matches nothing still shows, so that it can be cleared.
- * @param {Filters} filters
- */
-function showChoices(filters) {
-  for (const name of FILTER_NAMES) {
-    const select = selectOf(name);
-
-    if (![...select.options].some((option) => option.value === filters[name]))
-      select.append(new Option(filters[name], filters[name]));
-    select.value = filters[name];
-    /** @type {HTMLElement} */ (select.parentElement).hidden = select.length === 1;
-  }
-}
-
-/** With no day chosen, the overview has the last one, and the inputs with no clock. */
+/** With no day chosen, the timeline has the last one, and the inputs with no clock. */
 function showOverview() {
-  const filters = readFilters();
-  const entries = model.entries.filter(({ input }) => !filters.input || input === filters.input);
-  const own = [...new Set(entries.flatMap((entry) => entry.days))].sort();
-  const day = filters.day || own[own.length - 1];
-  const days = filters.day ? [day] : [...own.slice(-1), ""];
+  const { filters, hours } = chosen;
+  const entries = model.entries.filter((entry) => isEntryChosen(entry, filters));
+  const own = unique(entries.flatMap((entry) => entry.days)).sort();
+  const ends = entries.flatMap(({ extent: [, last] }) => (last ? hours.dayOf(clockOf(last) - 1) : []));
+  const day = filters.day || (hours.passesMidnight ? ends.sort() : own).slice(-1)[0];
+  const days = filters.day ? [day] : [...(day ? [day] : []), ""];
   const neighbours = {
     earlier: own.filter((other) => other < day).pop(),
     later: own.find((other) => other > day),
   };
 
-  byId("days").hidden = !model.days.includes(day);
-  byId("day").textContent = model.days.includes(day) ? nameDay(day) : "";
+  byId("days").hidden = !midnightOf(day);
+  byId("day").textContent = midnightOf(day) ? nameDay(day) : "";
   for (const [id, other] of Object.entries(neighbours)) {
     byId(id).toggleAttribute("disabled", !other);
-    byId(id).onclick = () => other && setFilter("day", other);
+    byId(id).onclick = () => other && setFilters({ day: other, interval: "" });
   }
-  for (const name of days) model.load(name);
 
-  const events = days.flatMap((name) => chosen.on(name, true));
-  showTimeline(entries, events, days, showsAllLanes, (event) => {
-    // One that began on an earlier day is listed under this one only if that is chosen.
-    if (chosen.indexOf(event) < 0) setFilter("day", day);
-    grid.choose(chosen.indexOf(event));
-  });
-  showCounts(model, entries, filters.category, days);
+  const timeline = () =>
+    showTimeline(chosen, days, showsAllLanes, (item) => {
+      // One that began on an earlier day is listed under this one only if that is chosen.
+      if (chosen.indexOf(item) < 0) setFilters({ day });
+      grid.choose(chosen.indexOf(item));
+    });
+  timeline();
+
+  // The counts may need every day, so they wait for the rest. They take room from the timeline.
+  const { camera, input, category, from, to } = filters;
+  const key = JSON.stringify([camera, input, category, filters.day, from, to, innerWidth]);
+  const wasHidden = byId("counts").hidden;
+  if (key !== shownCounts && model.pending === 0 && showCounts(model, filters)) shownCounts = key;
+  if (wasHidden !== byId("counts").hidden) timeline();
+}
+
+/** Says which objects these are, if the form does not. */
+function describeDetails() {
+  const { view, line, zone, direction, interval, event } = chosen.filters;
+  const passes = view === "objects" && (line || zone) ? (chosen.sections[0]?.items ?? []) : [];
+  const times = passes.reduce((sum, object) => sum + chosen.countPasses(object), 0);
+  const start = isNaN(+interval) ? interval : +interval;
+  const stretch = stretchOf(start, start);
+
+  return [
+    view === "objects" && line && `crossed ${line}${direction && ` going ${direction}`}`,
+    view === "objects" && zone && `entered ${zone}`,
+    times > passes.length && counted(times, "time"),
+    view && interval && !isNaN(stretch.from) && `in the row from ${nameInterval(model, stretch, true)}`,
+    view && event && `in event ${event.split(".")[1]}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** What the list lacks, which its reader would otherwise take for nothing having happened. */
+function listGaps() {
+  const { view } = chosen.filters;
+  const old = model.entries.reduce((sum, e) => sum + (isEntryChosen(e, chosen.filters) ? e.oldEvents : 0), 0);
+
+  return [
+    view && old > 0 && `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`,
+    chosen.daysLeftOut > 0 &&
+      `This has only the last ${counted(chosen.days.length, "day")}. Choose a day for any of the ${chosen.daysLeftOut} before.`,
+  ].filter(Boolean);
+}
+
+function showHeading() {
+  const all = model.count(chosen.kind);
+  const total = counted(all, chosen.kind.slice(0, -1));
+  const details = describeDetails();
+
+  byId("shown").textContent =
+    !chosen.isReady ? "Loading\u2026" : chosen.length === all ? total : `${nameNumber(chosen.length)} of ${total}`;
+  byId("all").toggleAttribute("disabled", chosen.length === 0);
+  byId("details").hidden = !details;
+  byId("details").textContent = `${details} \u00d7`;
+  byId("gaps").textContent = listGaps().join(" ");
 }
 
 function showLoaded() {
-  const all = model.count(() => true);
-  const total = counted(all, "event");
-
   chosen.update();
-  byId("shown").textContent =
-    chosen.length === all ? total : `${chosen.length.toLocaleString("en")} of ${total}`;
-  byId("all").toggleAttribute("disabled", chosen.length === 0);
   if (model.missing.length > 0) showTroubles(model);
-  showOverview();
+  // The first cards may find that their day has fewer than its tallies say.
+  grid.layOut();
+  if (chosen.filters.view !== "search") showOverview();
+  showHeading();
   grid.layOut();
 }
 
 function showAll() {
-  const filters = readFilters();
+  const filters = completeFilters(model);
 
-  showChoices(filters);
-  chosen = new Chosen(model, filters);
+  showFilters(model, filters);
+  byId("overview").hidden = filters.view === "search";
+  byId("search").hidden = filters.view !== "search";
+  chosen = new Chosen(model, filters, (objects, hours) => search.run(filters, objects, hours));
   grid.show(chosen);
   showLoaded();
 }
@@ -134,8 +128,10 @@ function takeKey(event) {
   const isOnCard = target.matches(".card");
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
 
-  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("select")) return;
-  if (target.matches("video") && key.startsWith("Arrow")) return;
+  // A select keeps Up, Down and the space bar, which are enough to work it. The page has the others.
+  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("#shape")) return;
+  if (target.matches("video, input") && key.startsWith("Arrow")) return;
+  if (target.matches("[type=time]") && ["a", "p"].includes(key)) return;
   if (["ArrowRight", "j", "n"].includes(key)) grid.move(1);
   else if (["ArrowLeft", "k", "p"].includes(key)) grid.move(-1);
   else if (isOnCard && key === "ArrowDown") grid.move(grid.columns);
@@ -147,20 +143,39 @@ function takeKey(event) {
   event.preventDefault();
 }
 
+/** @param {MouseEvent} event */
+function followLink(event) {
+  const link = /** @type {Element} */ (event.target).closest("a[href^='#']");
+
+  if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState(null, "", link.href);
+  showAll();
+  if (link.matches(".to-objects")) byId("list").scrollIntoView();
+}
+
 async function start() {
   /** @type {string[]} */
   const missing = [];
-  const recordings = reportRecords.find(({ type, day }) => type === "script" && !day);
+  const recordings = reportRecords.find(({ query }) => query === "entries");
   const records = reportRecords.concat(recordings ? await loadScript(recordings, missing) : []);
 
   model = new Model(records, missing, showLoaded);
+  grid = new Grid(model, (playsAll) => (byId("all").textContent = playsAll ? "Stop" : "Play all"));
+  search = new Search(model);
   showSummary(model);
-  addChoices();
   showAll();
   addEventListener("hashchange", showAll);
   addEventListener("keydown", takeKey);
-  addEventListener("resize", showLoaded);
+  addEventListener("click", followLink);
+  addEventListener("resize", () => {
+    showLoaded();
+    if (chosen.filters.view === "search") search.redraw();
+  });
+  byId("filters").addEventListener("change", takeFilter);
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("all").addEventListener("click", togglePlayingAll);
+  byId("details").addEventListener("click", () => setFilters(NO_DETAILS));
   byId("more").addEventListener("click", () => {
     showsAllLanes = true;
     showOverview();

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Turns the report's records into entries and days. Entries say how many events each day has, and
-// a day's own scripts are loaded when it is shown.
+// Turns the report's records into entries and days. Entries say how many events and objects each
+// day has, and a day's own scripts are loaded when they are first asked for.
 
 "use strict";
 
 const CATEGORIES = ["person", "vehicle", "animal", "other", "unknown"];
+// The queries that make each kind's scripts.
+const QUERIES = { events: "block", objects: "objects" };
 
 /** @type {Map<string, ReportRecord[]>} */
 const arrivals = new Map();
@@ -45,32 +47,12 @@ function loadScript({ name, version }, missing) {
  * @returns {Item}
  */
 function itemOf(entry, record) {
-  const from = record.time ? momentOf(record.time) : record.start;
-  const length = (record.end ?? 0) - (record.start ?? 0);
-  const to = record.until && record.type !== "end" ? momentOf(record.until) : from + length;
+  if (record.type === "count") return { entry, record, ...stretchOf(record.from, record.to) };
 
-  return { entry, record, dated: Boolean(record.time), from, to };
-}
-
-/**
- * @param {Entry} entry
- * @param {ReportRecord} record
- * @returns {Item}
- */
-function countOf(entry, record) {
-  const [from, to] = [record.from, record.to].map((t) => (typeof t === "string" ? momentOf(t) : t));
-
-  return { entry, record, dated: typeof record.from === "string", from, to };
-}
-
-/** @param {Entry[]} entries */
-function shortenNames(entries) {
-  const files = entries.filter((entry) => !entry.camera);
-  let folder = files[0]?.input.replace(/[^/]*$/, "") ?? "";
-
-  while (folder && !files.every((entry) => entry.input.startsWith(folder)))
-    folder = folder.replace(/[^/]*\/$/, "");
-  for (const entry of files) entry.name = entry.input.slice(folder.length) || entry.input;
+  const start = record.time ?? record.start;
+  const { dated, from, to, offset, lastOffset } = stretchOf(start, record.until ?? start);
+  const length = (record.end ?? record.start ?? 0) - (record.start ?? 0);
+  return { entry, record, dated, from, to: record.until ? to : from + length, offset, lastOffset };
 }
 
 /**
@@ -87,117 +69,207 @@ function listDays(spans) {
   const days = new Set();
 
   for (const [first, last] of spans)
-    for (let moment = Date.parse(first) / 1000; moment <= Date.parse(last) / 1000; moment += DAY)
-      days.add(dayOf(moment));
+    for (let clock = midnightOf(first); clock <= midnightOf(last); clock += DAY) days.add(dayOf(clock));
   return [...days];
 }
 
 /**
  * @param {EntryRecord} record
  * @param {number} order
- * @returns {Entry}
  */
 function entryOf(record, order) {
   const { removal, extent } = record;
-  const dated = Boolean(removal?.time);
-  const to = removal?.time ? momentOf(removal.time) : (removal?.end ?? 0);
-  const from = dated && extent[0] ? momentOf(extent[0]) : 0;
+  const days = listDays(record.spans.filter(([first]) => keyOf(first)));
+  const removed = removal && (removal.time ? stretchOf(extent[0] ?? removal.time, removal.time) : stretchOf(0, removal.end));
 
-  return {
-    ...record,
-    order,
-    name: record.input,
-    days: listDays(record.spans.filter(([first]) => keyOf(first))),
-    watched: [],
-    lost: [],
-    removed: removal ? [{ dated, from, to }] : [],
-  };
+  // nameEntries() gives it the rest.
+  return /** @type {Entry} */ ({ ...record, order, name: record.input, days, removed: removed ? [removed] : [] });
+}
+
+/**
+ * @param {Entry} entry
+ * @returns {Tally[]}
+ */
+function listTallies(entry) {
+  return entry.tallies.map(([type, day, count, zones, categories]) => ({
+    entry,
+    kind: type === "end" ? "events" : "objects",
+    day: keyOf(day),
+    count,
+    record: { zones, categories },
+  }));
+}
+
+/** Some data that is loaded when it is first asked for. @template Data */
+class Loading {
+  /** @param {Promise<Data>} promise */
+  constructor(promise) {
+    /** @type {Data | undefined} */
+    this.data = undefined;
+    this.promise = promise.then((data) => (this.data = data));
+  }
 }
 
 class Model {
   /**
    * @param {ReportRecord[]} records
    * @param {string[]} missing The scripts that could not be loaded.
-   * @param {() => void} onLoad It is called when a day has come.
+   * @param {() => void} onLoad It is called when all that has been asked for has come.
    */
   constructor(records, missing, onLoad) {
-    const entries = /** @type {EntryRecord[]} */ (records.filter(({ type }) => type === "entry"));
+    const entries = /** @type {EntryRecord[]} */ (/** @type {unknown} */ (records.filter(({ type }) => type === "entry")));
 
     entries.sort((a, b) => +(a.input > b.input) - +(a.input < b.input) || a.reading - b.reading);
     this.entries = entries.map(entryOf);
+    this.sources = nameEntries(this.entries);
     this.byReading = new Map(this.entries.map((entry) => [entry.reading, entry]));
-    this.tallies = this.entries.flatMap((entry) =>
-      entry.tallies.map(([day, count, zones, categories]) => ({
-        entry,
-        day: keyOf(day),
-        count,
-        record: { zones, categories },
-      })),
+    this.open = this.entries.flatMap((entry) => entry.open.map((event) => itemOf(entry, { ...event, isOpen: true })));
+    /** @type {Tally[]} */
+    this.tallies = this.entries.flatMap(listTallies);
+    for (const event of this.open) this.tallies.push({ ...event, kind: "events", day: firstDayOf(event), count: 1 });
+    this.scripts = groupBy(
+      records.filter(({ type }) => type === "script"),
+      ({ query, day }) => `${query} ${keyOf(day)}`,
     );
-    this.scripts = records.filter(({ type, day }) => type === "script" && day);
-    this.days = [
-      ...new Set([...this.entries.flatMap(({ days }) => days), ...this.tallies.map(({ day }) => day)]),
-    ]
+    this.days = unique([...this.entries.flatMap(({ days }) => days), ...this.tallies.map(({ day }) => day)])
       .filter(Boolean)
       .sort();
     this.missing = missing;
     this.onLoad = onLoad;
-    /** @type {Map<string, Day>} */
-    this.loaded = new Map();
-    /** @type {Map<string, Promise<void>>} */
-    this.loads = new Map();
-    shortenNames(this.entries);
+    /** @type {Map<string, Loading<any>>} */
+    this.loadings = new Map();
+    this.pending = 0;
   }
 
-  /** @param {string} day */
-  load(day) {
-    const scripts = this.loads.has(day) ? [] : this.scripts.filter((s) => keyOf(s.day) === day);
-    const load =
-      this.loads.get(day) ??
-      Promise.all(scripts.map((script) => loadScript(script, this.missing))).then((lists) => {
-        this.take(day, lists);
-        this.onLoad();
-      });
+  /**
+   * @template Data
+   * @param {string} key
+   * @param {() => Promise<Data>} load
+   * @returns {Loading<Data>}
+   */
+  once(key, load) {
+    const known = this.loadings.get(key);
 
-    this.loads.set(day, load);
-    return load;
+    if (known) return known;
+    this.pending++;
+
+    const loading = new Loading(load());
+    this.loadings.set(key, loading);
+    loading.promise.then(() => --this.pending === 0 && this.onLoad());
+    return loading;
+  }
+
+  /**
+   * @param {string} query
+   * @param {string} day
+   */
+  async read(query, day) {
+    const scripts = this.scripts.get(`${query} ${day}`) ?? [];
+    const lists = await Promise.all(scripts.map((script) => loadScript(script, this.missing)));
+
+    return lists.flat().flatMap((record) => {
+      const entry = this.byReading.get(record.reading);
+
+      return entry ? itemOf(entry, record) : [];
+    });
   }
 
   /**
    * @param {string} day
-   * @param {ReportRecord[][]} lists
+   * @returns {Loading<Day>}
    */
-  take(day, lists) {
-    /** @type {Day} */
-    const found = { events: [], carried: [], counts: [] };
+  day(day) {
+    return this.once(day, async () => {
+      const types = groupBy(await this.read("day", day), ({ record }) => record.type);
+      /** @param {string} type */
+      const all = (type) => types.get(type) ?? [];
+      const midnight = midnightOf(day);
+      const offsets = all("watched").flatMap(({ from, to, offset, lastOffset }) => [
+        ...(to + offset < midnight + DAY ? [lastOffset] : []),
+        ...(from + offset >= midnight || offset === lastOffset ? [offset] : []),
+      ]);
 
-    for (const record of lists.flat()) {
-      const entry = this.byReading.get(record.reading);
-
-      if (!entry) continue;
-      if (record.type === "count") found.counts.push(countOf(entry, record));
-      else if (record.type === "watched") entry.watched.push(itemOf(entry, record));
-      else if (record.type === "end") found.carried.push(itemOf(entry, record));
-      else if (record.type) entry.lost.push(itemOf(entry, record));
-      else found.events.push(itemOf(entry, record));
-    }
-    // Events with no clock stay in the order of their inputs.
-    found.events.sort(
-      (a, b) => (day && a.from - b.from) || a.entry.order - b.entry.order || a.record.event - b.record.event,
-    );
-    this.loaded.set(day, found);
+      return {
+        watched: all("watched"),
+        lost: [...all("offline"), ...all("warning")],
+        scenes: all("scene"),
+        counts: all("count"),
+        carried: [...all("end"), ...this.open.filter((event) => firstDayOf(event) < day)],
+        earlier: unique(all("track").map(({ record }) => record.day)).sort(),
+        hasTwoClocks: unique(offsets).length > 1,
+      };
+    });
   }
 
-  /** @param {(tally: Tally) => unknown} holds */
-  count(holds) {
-    return this.tallies.reduce((sum, tally) => sum + (holds(tally) ? tally.count : 0), 0);
+  /**
+   * The events or the objects that began on a day, in order.
+   * @param {Kind} kind
+   * @param {string} day
+   */
+  own(kind, day) {
+    return this.once(`own ${kind} ${day}`, async () => {
+      const [items] = await Promise.all([this.read(QUERIES[kind], day), this.day(day).promise]);
+
+      if (kind === "events") items.push(...this.open.filter((event) => firstDayOf(event) === day));
+      else for (const { record } of items) record.categories = record.category ? [record.category] : undefined;
+      // Those with no clock stay in the order of their inputs.
+      return items.sort((a, b) => (day && a.from - b.from) || a.entry.order - b.entry.order || a.from - b.from);
+    });
+  }
+
+  /**
+   * The same, after those that go on into the day from an earlier one.
+   * @param {Kind} kind
+   * @param {string} day
+   */
+  during(kind, day) {
+    return this.once(`during ${kind} ${day}`, async () => {
+      const [own, { carried, earlier }] = await Promise.all([this.own(kind, day).promise, this.day(day).promise]);
+      const before =
+        kind === "events" ? carried : (await Promise.all(earlier.map((name) => this.own(kind, name).promise))).flat();
+
+      return before.filter(({ to, offset }) => to + offset >= midnightOf(day)).concat(own);
+    });
+  }
+
+  /**
+   * @param {Kind} kind
+   * @param {(tally: Tally) => unknown} holds
+   */
+  count(kind, holds = () => true) {
+    return this.tallies.reduce((sum, tally) => sum + (tally.kind === kind && holds(tally) ? tally.count : 0), 0);
+  }
+
+  /**
+   * The picture of the scene that is nearest to an object whose day has been loaded.
+   * @param {Item} object
+   */
+  findScene(object) {
+    const { entry, from, dated } = object;
+    const scenes = (this.day(firstDayOf(object)).data?.scenes ?? []).filter((scene) =>
+      dated ? scene.entry.source === entry.source : scene.entry === entry,
+    );
+
+    return (
+      leastOf(scenes, (scene) => Math.abs(scene.from - from))?.record.picture ??
+      entry.scene ??
+      entry.source.entries.find(({ scene }) => scene)?.scene
+    );
+  }
+
+  /**
+   * What to add to a time, on a day on which the time alone is in doubt.
+   * @param {Stretch} stretch
+   */
+  nameZone(stretch) {
+    return this.day(firstDayOf(stretch)).data?.hasTwoClocks ? ` ${nameOffset(stretch.offset)}` : "";
   }
 }
 
 /**
- * The category that gives an event its colour.
- * @param {Item} event
+ * The category that gives an event or an object its colour.
+ * @param {Item} item
  */
-function categoryOf(event) {
-  return CATEGORIES.find((name) => event.record.categories?.includes(name)) ?? "unknown";
+function categoryOf(item) {
+  return CATEGORIES.find((name) => item.record.categories?.includes(name)) ?? "unknown";
 }

@@ -16,9 +16,9 @@ const STATUS_WORDS = {
   offline: "is offline",
 };
 
-/** @param {ReportRecord} note */
+/** @param {{time?: string | null, at?: number, end: number}} note */
 function nameWhen(note) {
-  return note.time ? nameDate(momentOf(note.time)) : nameTime(note.at ?? note.end, false);
+  return note.time ? nameDate(clockOf(note.time)) : nameTime(note.at ?? note.end, false);
 }
 
 /**
@@ -86,36 +86,67 @@ function showTroubles(model) {
   );
 }
 
+/**
+ * Such as "person 3, vehicle 96".
+ * @param {Model} model
+ * @param {Kind} kind
+ */
+function nameCategories(model, kind) {
+  return CATEGORIES.flatMap((name) => {
+    const count = model.count(kind, ({ record }) => record.categories?.includes(name));
+
+    return count ? `${name} ${nameNumber(count)}` : [];
+  }).join(", ");
+}
+
+/** @param {Model} model */
+function describeSources({ entries }) {
+  const cameras = entries.filter((entry) => entry.camera).length;
+  const files = entries.flatMap((entry) => entry.statuses).length - cameras;
+  const times = entries.flatMap(({ extent: [from, to] }) => (from && to ? { from: clockOf(from), to: clockOf(to) } : []));
+  const sources = [files && counted(files, "file"), cameras && counted(cameras, "camera")];
+  const { from, to } = extentOf(times);
+  const span = times.length ? `, ${nameDate(from)} to ${dayOf(from) === dayOf(to) ? nameTime(to, true) : nameDate(to)}` : "";
+
+  return `From ${sources.filter(Boolean).join(" and ")}${span}.`;
+}
+
+/** @param {Model} model */
+function describeFindings(model) {
+  const objects = model.count("objects");
+  const old = model.entries.reduce((sum, entry) => sum + entry.oldEvents, 0);
+  const [ofObjects, ofEvents] = [nameCategories(model, "objects"), nameCategories(model, "events")];
+
+  return [
+    objects > 0 && `${counted(objects, "object")}${ofObjects && `: ${ofObjects}`}.`,
+    ofEvents && `Events that have each category: ${ofEvents}.`,
+    old > 0 && `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`,
+  ];
+}
+
+/** @param {Model} model */
+function describeProgress({ entries }) {
+  const statuses = entries.flatMap((entry) => entry.statuses);
+  const files = entries.flatMap((entry) => (entry.camera ? [] : entry.statuses));
+  const empty = files.filter(({ status, events }) => status === "complete" && events === 0).length;
+  const isRunning = statuses.some(({ status }) => status === "online" || status === "reading");
+  const isComplete = files.length > 0 && statuses.every(({ status }) => status === "complete");
+
+  return [
+    isRunning && "The program was still running: reload the page for more.",
+    isComplete && (files.length > 1 ? "Each was read to its end." : "It was read to its end."),
+    empty > 0 && files.length > 1 && `${counted(empty, "file")} had no event.`,
+  ];
+}
+
 /** @param {Model} model */
 function showSummary(model) {
-  const statuses = model.entries.flatMap((entry) => entry.statuses);
-  const cameras = model.entries.filter((entry) => entry.camera).length;
-  const files = statuses.length - cameras;
-  const seconds = statuses.reduce((sum, status) => sum + status.seconds, 0);
-  const dated = model.entries.flatMap(({ extent: [from, to] }) =>
-    from && to ? { from: momentOf(from), to: momentOf(to) } : [],
-  );
-  const sources = [files && counted(files, "file"), cameras && counted(cameras, "camera")];
-  const kinds = CATEGORIES.map((name) => {
-    const count = model.count(({ record }) => record.categories?.includes(name));
+  const seconds = model.entries.flatMap((entry) => entry.statuses).reduce((sum, status) => sum + status.seconds, 0);
 
-    return count && `${name} ${count.toLocaleString("en")}`;
-  }).filter(Boolean);
-  let text = `From ${sources.filter(Boolean).join(" and ")}`;
-
-  if (dated.length > 0) {
-    const { from, to } = extentOf(dated, "");
-
-    text += `, ${nameDate(from)} to ${dayOf(from) === dayOf(to) ? nameTime(to, true) : nameDate(to)}`;
-  }
-  text += kinds.length > 0 ? `. By category: ${kinds.join(", ")}.` : ".";
-  if (statuses.some(({ status }) => status === "online" || status === "reading"))
-    text += " The program was still running: reload the page for more.";
-  else if (files > 0 && statuses.every(({ status }) => status === "complete"))
-    text += files > 1 ? " Each was read to its end." : " It was read to its end.";
-
-  document.title = `${counted(model.count(() => true), "event")} in ${nameLength(seconds)} of video`;
+  document.title = `${counted(model.count("events"), "event")} in ${nameLength(seconds)} of video`;
   byId("headline").textContent = document.title;
-  byId("watched").textContent = text;
+  byId("watched").textContent = [describeSources(model), ...describeProgress(model), ...describeFindings(model)]
+    .filter(Boolean)
+    .join(" ");
   showTroubles(model);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// A lane for each input, with what was watched, lost and found on one day.
+// A lane for each camera, with what was watched, lost and found on one day.
 // Inputs with no clock have lanes of their own, which count from their start.
 
 "use strict";
@@ -9,6 +9,11 @@
 const LANES_IN_VIEW = 8;
 // The least width of a mark in pixels, so that a second in a day can be seen.
 const MARK_WIDTH = 3;
+
+/**
+ * What a day's timeline has, or that of the inputs with no clock.
+ * @typedef {{hours: Hours, watched: Item[], lost: Item[], items: Item[]}} Sheet
+ */
 
 /**
  * @param {Span[]} spans
@@ -24,8 +29,8 @@ function makeMarks(spans, { from, to }, className, width) {
   const marks = new Map();
 
   for (const span of spans) {
-    const left = Math.round(10 * Math.min((span.from - from) * scale, 1000 - least));
-    const right = Math.round(Math.max(10 * (span.to - from) * scale, left + 10 * least));
+    const left = Math.round(10 * clamp((span.from - from) * scale, 0, 1000 - least));
+    const right = Math.round(clamp(10 * (span.to - from) * scale, left + 10 * least, 10_000));
 
     marks.set(left, Math.max(right, marks.get(left) ?? right));
   }
@@ -35,91 +40,115 @@ function makeMarks(spans, { from, to }, className, width) {
 }
 
 /**
- * @param {Entry} entry
- * @param {Item[]} events Its own, on the day.
- * @param {string} day
+ * The class of an event's or an object's mark.
+ * @param {Item} item
+ */
+function markOf(item) {
+  return item.record.isOpen ? "open" : categoryOf(item);
+}
+
+/**
+ * @param {string} name
+ * @param {Sheet} sheet With only the lane's own.
  * @param {Span} extent
  * @param {number} width In pixels.
- * @param {(event: Item) => void} choose
+ * @param {(item: Item) => void} choose
  */
-function makeLane(entry, events, day, extent, width, choose) {
-  const strip = makeStrip(`${entry.name}: ${counted(events.length, "event")}`);
-  const name = make("span", "", entry.name);
+function makeLane(name, { hours, watched, lost, items }, extent, width, choose) {
+  const strip = makeStrip(`${name}: ${nameNumber(items.length)} found`);
+  const entries = unique(watched.map(({ entry }) => entry));
+  const removed = entries.flatMap((entry) => entry.removed).filter((span) => hours.meet(span));
+  const marks = groupBy(items, markOf);
 
-  for (const kind of /** @type {const} */ (["watched", "removed", "lost"])) {
-    const spans = entry[kind].filter((span) => isOnDay(span, day));
-
-    strip.append(makeMarks(spans, extent, kind, width));
-  }
-  for (const category of [...CATEGORIES].reverse()) {
-    const spans = events.filter((event) => categoryOf(event) === category);
-
-    strip.append(makeMarks(spans, extent, category, width));
-  }
+  for (const [kind, spans] of Object.entries({ watched, removed, lost })) strip.append(makeMarks(spans, extent, kind, width));
+  for (const kind of ["open", ...CATEGORIES].reverse()) strip.append(makeMarks(marks.get(kind) ?? [], extent, kind, width));
   strip.addEventListener("click", ({ clientX }) => {
     const { left, width: across } = strip.getBoundingClientRect();
     const moment = extent.from + ((clientX - left) / across) * (extent.to - extent.from);
-    /** @param {Item} event */
-    const distance = (event) => Math.max(event.from - moment, moment - event.to);
+    const nearest = leastOf(items, ({ from, to }) => Math.max(from - moment, moment - to));
 
-    if (events.length > 0) choose(events.reduce((a, b) => (distance(b) < distance(a) ? b : a)));
+    if (nearest) choose(nearest);
   });
-  name.title = entry.input;
-  return make("div", "lane", name, strip);
+  return make("div", "lane", make("span", "name", name), strip);
 }
 
 /**
- * @param {Entry[]} entries
- * @param {Item[]} events
- * @param {string} day "" is for the inputs that have no clock.
+ * @param {Sheet} sheet
  * @param {boolean} showsAll
- * @param {(event: Item) => void} choose
+ * @param {(item: Item) => void} choose
  * @returns {number} How many lanes are left out.
  */
-function addLanes(entries, events, day, showsAll, choose) {
-  /** @param {Entry} entry */
-  const spansOf = (entry) => [...entry.watched, ...entry.lost].filter((s) => isOnDay(s, day));
-  const present = entries.filter((entry) => spansOf(entry).length > 0);
-  const shown = showsAll ? present : present.slice(0, LANES_IN_VIEW);
-  /** @type {Map<Entry, Item[]>} */
-  const own = new Map(shown.map((entry) => [entry, []]));
+function addLanes(sheet, showsAll, choose) {
+  const { hours } = sheet;
+  const stretches = [...sheet.watched, ...sheet.lost].sort((a, b) => a.entry.order - b.entry.order);
+  /** @param {Item} item */
+  const laneOf = ({ entry }) => (hours.day ? entry.source : entry);
+  const lanes = unique(stretches.map(laneOf));
+  const [watched, lost, items] = [sheet.watched, sheet.lost, sheet.items].map((list) => groupBy(list, laneOf));
 
-  if (present.length === 0) return 0;
-  for (const event of events) if (isOnDay(event, day)) own.get(event.entry)?.push(event);
+  if (lanes.length === 0) return 0;
 
-  const extent = extentOf(present.flatMap(spansOf), day);
+  const extent = extentOf(stretches.map((stretch) => hours.cut(stretch)));
   const room = make("div", "");
-  byId("lanes").append(make("div", "lane", make("span", "legend", day ? "" : "From the start"), room));
+  byId("lanes").append(make("div", "lane", make("span", "legend", hours.day ? "" : "From the start"), room));
 
   const width = room.clientWidth;
-  room.append(makeAxis(extent, Boolean(day), width));
-  for (const [entry, found] of own)
-    byId("lanes").append(makeLane(entry, found, day, extent, width, choose));
-  return present.length - shown.length;
+  const shown = showsAll ? lanes : lanes.slice(0, LANES_IN_VIEW);
+  room.append(makeAxis(extent, stretches, width));
+  for (const lane of shown) {
+    const own = { hours, watched: watched.get(lane) ?? [], lost: lost.get(lane) ?? [], items: items.get(lane) ?? [] };
+
+    byId("lanes").append(makeLane(lane.name, own, extent, width, choose));
+  }
+  return lanes.length - shown.length;
 }
 
 /**
- * @param {Entry[]} entries
- * @param {Item[]} events
+ * @param {Chosen} chosen
+ * @param {string} day "" is for the inputs that have no clock.
+ * @returns {Sheet}
+ */
+function readSheet(chosen, day) {
+  const { model, filters, kind } = chosen;
+  const hours = new Hours({ ...filters, day });
+  const names = day ? hours.listDays([]) : [""];
+  const days = names.flatMap((name) => model.day(name).data ?? []);
+  const items = names.flatMap((name, i) => (i ? model.own(kind, name) : model.during(kind, name)).data ?? []);
+  /** @param {Item} item */
+  const isShown = (item) => isEntryChosen(item.entry, filters) && hours.meet(item);
+
+  return {
+    hours,
+    watched: days.flatMap(({ watched }) => watched).filter(isShown),
+    lost: days.flatMap(({ lost }) => lost).filter(isShown),
+    items: items.filter((item) => chosen.isChosen(item) && hours.meet(item)),
+  };
+}
+
+/**
+ * @param {Chosen} chosen
  * @param {string[]} days The one to show, and "" for the inputs with no clock.
  * @param {boolean} showsAll
- * @param {(event: Item) => void} choose
+ * @param {(item: Item) => void} choose
  */
-function showTimeline(entries, events, days, showsAll, choose) {
+function showTimeline(chosen, days, showsAll, choose) {
+  const sheets = days.map((day) => readSheet(chosen, day));
+  const marks = groupBy(sheets.flatMap(({ items }) => items), markOf);
   const legend = [["watched", "watched"]];
   let hidden = 0;
 
   byId("lanes").replaceChildren();
-  for (const day of days) hidden += addLanes(entries, events, day, showsAll, choose);
+  for (const sheet of sheets) hidden += addLanes(sheet, showsAll, choose);
   byId("more").hidden = hidden === 0;
-  byId("more").textContent = `Show ${counted(hidden, "more input")}`;
+  byId("more").textContent = `Show ${counted(hidden, "more lane")}`;
 
   for (const name of CATEGORIES) {
-    const first = events.find((event) => categoryOf(event) === name);
+    const first = marks.get(name)?.[0];
 
-    if (first) legend.push([name, first.record.categories ? name : "event"]);
+    if (first) legend.push([name, first.record.categories ? name : chosen.kind.slice(0, -1)]);
   }
-  if (entries.some((entry) => entry.lost.length > 0)) legend.push(["lost", "lost"]);
-  if (entries.some((entry) => entry.removed.length > 0)) legend.push(["removed", "events removed"]);
+  if (marks.has("open")) legend.push(["open", "still open"]);
+  if (sheets.some(({ lost }) => lost.length > 0)) legend.push(["lost", "lost"]);
+  if (sheets.some(({ watched }) => watched.some(({ entry }) => entry.removal))) legend.push(["removed", "events removed"]);
   byId("legend").replaceChildren(...legend.map(([kind, text]) => make("span", kind, text)));
 }

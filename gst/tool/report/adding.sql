@@ -31,10 +31,19 @@ INSERT INTO records (reading, type, number, start, stop, time, until) SELECT id,
 UPDATE records SET until = later(:time, 0) WHERE until IS NULL AND unixepoch(:time) + 1 >= unixepoch(time)
   AND id = (SELECT max(id) FROM records WHERE reading = :reading AND type = 'offline' AND number IS NULL);
 
--- name: add-label
-UPDATE records SET json = json_set(json, '$.label', :json ->> 'label', '$.category', :json ->> 'category')
-WHERE (reading, type, number) = (:reading, 'crossing', :number)
+-- name: add-crossing
+-- An object has a movement from when it crosses a second line.
+INSERT INTO records (reading, type, number, start, stop, time, json)
+SELECT id, 'crossing', :number, :start, :stop, :time, json_insert(:json, '$.input', input) FROM readings WHERE id = :reading;
+UPDATE records SET json = json_set(json, '$.last_line', :json ->> 'line')
+WHERE (reading, type, number) = (:reading, 'movement', :number)
   AND id > (SELECT last_view FROM readings WHERE id = :reading);
+INSERT INTO records (reading, type, number, start, time, json)
+SELECT reading, 'movement', number, start, time, json_object('line', json ->> 'line', 'last_line', :json ->> 'line',
+  'label', :json ->> 'label', 'category', :json ->> 'category')
+FROM records WHERE changes() = 0 AND json ->> 'line' != :json ->> 'line' AND id = (SELECT min(id) FROM records
+  WHERE (reading, type, number) = (:reading, 'crossing', :number)
+    AND id > (SELECT last_view FROM readings WHERE id = :reading));
 
 -- name: add-claim
 -- Version 1 listed the `files` that an event may write: .mp4, .mkv and .jpg.
@@ -47,7 +56,8 @@ UPDATE readings SET last_event = max(last_event, :number) WHERE id = :reading;
 -- A part that could not be written has no path.
 INSERT INTO claims (reading, event, parts) VALUES (:reading, :number, :json ->> 'part')
 ON CONFLICT DO UPDATE SET parts = max(parts, excluded.parts);
-INSERT INTO files (claim, part, path, bytes) SELECT id, :json ->> 'part', :json ->> 'path', size(:json ->> 'path', 0)
+INSERT INTO files (claim, part, path, bytes, start)
+SELECT id, :json ->> 'part', :json ->> 'path', size(:json ->> 'path', 0), :json ->> 'start'
 FROM claims WHERE reading = :reading AND event = :number AND :json ->> 'path' IS NOT NULL
 ON CONFLICT DO UPDATE SET path = excluded.path, bytes = excluded.bytes;
 INSERT INTO ages (claim, part, written, is_doubted) SELECT id, :json ->> 'part', now, now < coalesce(clock, 1)
@@ -61,7 +71,8 @@ INSERT INTO relisting SELECT id FROM claims
 WHERE :json ->> 'snapshot' IS NULL AND (reading, event) = (:reading, :number);
 
 -- name: add-end
--- The record has the time of its end, and the row that of its start. In version 1, the record named the files.
+-- The record has the time of its end, and the row that of its start. In version 1, the record named the files. The
+-- event's objects go with it from now on.
 INSERT INTO claims (reading, event) VALUES (:reading, :number) ON CONFLICT DO NOTHING;
 INSERT INTO records (reading, type, number, start, stop, time, until, json)
 SELECT reading, 'end', event, coalesce(:start, 0), coalesce(:stop, 0), coalesce(later((SELECT time FROM records
@@ -73,6 +84,7 @@ WHERE (reading, event, state) = (:reading, :number, 'open') AND column2 != '';
 INSERT INTO relisting SELECT id FROM claims
 WHERE (reading, event, state) = (:reading, :number, 'open') AND changes() = 0;
 DELETE FROM ages WHERE (claim, part) = (SELECT id, parts FROM claims WHERE reading = :reading AND event = :number);
+DELETE FROM ages WHERE claim IN (SELECT id FROM claims WHERE reading = :reading AND last_event = :number);
 INSERT INTO ages (claim, written, is_doubted) SELECT id, now, now < coalesce(clock, 1)
 FROM claims, present WHERE (reading, event, state) = (:reading, :number, 'open');
 UPDATE report SET clock = now FROM present WHERE now > coalesce(report.clock, 0);

@@ -53,47 +53,58 @@ SELECT (SELECT bytes FROM report), total(bytes) + (SELECT page_count * page_size
 UPDATE files SET bytes = size(path, 1) WHERE bytes != size(path, 1);
 
 -- name: oldest
--- With the bytes of its files, and of its records.
-SELECT turn, (SELECT total(bytes) FROM files WHERE claim = a.claim AND part = coalesce(a.part, part)),
-  (SELECT total(length(json)) FROM claims c JOIN records r ON r.reading = c.reading AND type IN ('begin', 'end')
-    AND number = event WHERE c.id = claim AND part IS NULL)
+-- With the bytes of its files, those of its records, and whether it is an event's.
+SELECT turn, (SELECT total(bytes) FROM files WHERE claim = a.claim AND part = a.part)
+    + (SELECT total(bytes) FROM holdings h CROSS JOIN files USING (claim) WHERE h.turn = a.turn),
+  (SELECT total(length(json)) FROM holdings h CROSS JOIN records r ON r.reading = h.reading
+    AND type IN ('begin', 'end', 'object', 'track', 'leg') AND number = coalesce(event, object)
+    AND (type IN ('begin', 'end')) = (event IS NOT NULL) WHERE h.turn = a.turn),
+  (SELECT event IS NOT NULL FROM claims WHERE id = claim)
 FROM ages a ORDER BY turn LIMIT 1;
 
+-- name: has-events
+SELECT EXISTS (SELECT 1 FROM ages CROSS JOIN claims ON id = claim WHERE event IS NOT NULL);
+
 -- name: files-by-age
-SELECT f.id, path, f.claim FROM ages a CROSS JOIN files f ON f.claim = a.claim AND iif(a.part IS NULL,
-  NOT EXISTS (SELECT 1 FROM ages WHERE claim = a.claim AND part = f.part), f.part = a.part) ORDER BY turn;
+SELECT f.id, path, f.claim FROM ages a CROSS JOIN claims e ON e.id = a.claim
+  CROSS JOIN claims c ON (a.part IS NULL AND c.reading = e.reading AND c.last_event = e.event) OR c.id = e.id
+  CROSS JOIN files f ON f.claim = c.id AND iif(a.part IS NULL,
+    NOT EXISTS (SELECT 1 FROM ages WHERE claim = c.id AND part = f.part), f.part = a.part) ORDER BY turn;
 
 -- name: remove-file
--- It returns the turn of the part or the event, if nothing is left of that.
+-- It returns the turn of the part or the claim, if nothing is left of that.
 UPDATE files SET claim = NULL WHERE id = :id;
 SELECT turn FROM ages WHERE claim = :claim
   AND NOT EXISTS (SELECT 1 FROM files WHERE claim = :claim AND part = coalesce(ages.part, part));
 
 -- name: remove
--- The reading notes how far removals have come, so that the page does not show peace. It returns if anything is left.
+-- The reading notes how far removals have come, so that the page does not show peace.
 UPDATE readings SET removal = json_object('events', 1 + coalesce(removal ->> 'events', 0), 'end', stop, 'time', until)
 FROM ages JOIN claims c ON c.id = claim JOIN records e ON e.reading = c.reading AND type = 'end' AND number = event
 WHERE turn = :turn AND part IS NULL AND readings.id = c.reading;
 UPDATE files SET claim = NULL WHERE (claim, part) = (SELECT claim, part FROM ages WHERE turn = :turn);
-DELETE FROM claims WHERE id = (SELECT claim FROM ages WHERE turn = :turn AND part IS NULL);
+DELETE FROM claims WHERE id IN (SELECT claim FROM holdings WHERE turn = :turn);
 DELETE FROM ages WHERE turn = :turn;
-SELECT EXISTS (SELECT 1 FROM ages);
 
 -- name: thin
--- Removes the oldest :share of the crossings and visits to zones, and of cameras' other notes. A `sum` for each
--- interval keeps the counts. It returns the bytes of what has gone.
+-- Removes the oldest :share of the objects, crossings and visits to zones, and of cameras' other notes. A `sum` for
+-- each interval keeps the counts. It returns the bytes of what has gone.
 CREATE TEMP VIEW IF NOT EXISTS details AS SELECT records.* FROM records CROSS JOIN readings ON readings.id = reading
-WHERE type IN ('crossing', 'zone') OR (is_camera AND type IN ('tamper', 'warning', 'offline', 'online')
-  AND records.id < last_view);
+WHERE type IN ('crossing', 'zone', 'movement', 'object', 'leg') OR (type = 'track' AND json ->> 'gone')
+  OR (is_camera AND type IN ('tamper', 'warning', 'offline', 'online') AND records.id < last_view);
 CREATE TEMP TABLE IF NOT EXISTS cut (last, bytes);
 DELETE FROM cut;
 INSERT INTO cut (last) SELECT id FROM details
 ORDER BY id LIMIT 1 OFFSET (SELECT CAST((count(*) - 1) * :share AS INTEGER) FROM details);
 INSERT INTO records (reading, type, start, time, json)
-SELECT reading, 'sum', start, time, json_object('line', json ->> 'line', 'direction', json ->> 'direction',
-  'category', json ->> 'category', 'count', count(*)) FROM records, report
-WHERE id <= (SELECT last FROM cut) AND type = 'crossing' GROUP BY reading, day, json ->> 'line', json ->> 'direction',
-  json ->> 'category', interval_start(milliseconds, day != 'undated', interval);
+SELECT reading, 'sum', start, time, json_object('of', type, 'line', line, 'direction', direction, 'category', category,
+  'count', count(*))
+FROM (SELECT *, coalesce(json ->> 'line', json ->> 'zone') AS line, json ->> 'category' AS category,
+    coalesce(json ->> 'direction', json ->> 'last_line') AS direction FROM records
+  WHERE id <= (SELECT last FROM cut) AND (type IN ('crossing', 'movement') OR (type = 'zone' AND json ->> 'kind' = 'enter')))
+GROUP BY reading, type, line, direction, category, interval_start(moment, (SELECT interval FROM report));
 UPDATE cut SET bytes = (SELECT total(length(json)) FROM details WHERE id <= last);
+DELETE FROM claims WHERE id IN (SELECT c.id FROM records r CROSS JOIN claims c ON c.reading = r.reading AND object = number
+  WHERE r.id <= (SELECT last FROM cut) AND type = 'track' AND state IS NULL);
 DELETE FROM records WHERE id IN (SELECT id FROM details WHERE id <= (SELECT last FROM cut));
 SELECT bytes FROM cut;

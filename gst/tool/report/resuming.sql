@@ -8,19 +8,23 @@ SELECT CASE WHEN page_count * page_size > :largest THEN 1
   ELSE (SELECT quick_check = 'ok' FROM pragma_quick_check) END FROM report, pragma_page_count, pragma_page_size;
 
 -- name: set-interval
--- Intervals follow the local clock, so the counts are made again if that differs in January or July.
+-- Intervals follow the local clock where a record agrees with that, so the counts are made again if it differs in
+-- January or July.
 UPDATE report SET (interval, zone) = (wanted, local) FROM (SELECT iif(:minutes, round(:minutes * 60000),
-  interval) AS wanted, later('2026-01-01T00:00:00Z', 0) || later('2026-07-01T00:00:00Z', 0) AS local FROM report)
+  interval) AS wanted, later('2026-01-01T00:00:00', 0) || later('2026-07-01T00:00:00', 0) AS local FROM report)
 WHERE (interval, zone) IS NOT (wanted, local) RETURNING 1;
 
 -- name: count-again
 DELETE FROM counts;
 DELETE FROM tallies;
-INSERT INTO changes SELECT 1, reading, type, number, milliseconds, day, last_day, json FROM records
-WHERE type != 'begin';
+INSERT INTO changes SELECT 1, reading, type, number, moment, day, last_day, json FROM records
+WHERE type NOT IN ('begin', 'object', 'leg');
 
 -- name: input-files
 SELECT DISTINCT uri FROM pieces WHERE uri GLOB 'file:*';
+
+-- name: unfinished-pictures
+SELECT path FROM claims c JOIN files ON claim = c.id WHERE state = 'present';
 
 -- name: open-claims
 -- With the `end` that the event gets, if it has begun.
@@ -46,6 +50,9 @@ UPDATE readings SET state = 'open' WHERE id = (SELECT min(id) FROM readings WHER
 
 -- name: last-event
 SELECT last_event FROM readings WHERE id = :reading;
+
+-- name: last-object
+SELECT last_object FROM readings WHERE id = :reading;
 
 -- name: find-earlier
 -- The reading of an unchanged file, or with :content of a moved one, if no part of it is to be read again. It may have

@@ -36,8 +36,9 @@ CREATE TABLE readings (
   state TEXT NOT NULL DEFAULT 'open',  -- Then 'pending', and 'settled' once it shares no second with another
   has_succeeded INTEGER NOT NULL DEFAULT 0, is_hidden INTEGER NOT NULL DEFAULT 0,
   yields_to INTEGER,          -- The reading to which it has given up seconds
-  last_event INTEGER NOT NULL DEFAULT 0,
-  last_view INTEGER NOT NULL DEFAULT 0,  -- The `view` record since which objects' ids have not started again
+  last_event INTEGER NOT NULL DEFAULT 0, last_object INTEGER NOT NULL DEFAULT 0,
+  old_events INTEGER NOT NULL DEFAULT 0,  -- Those up to this number are from version 1, which kept no objects
+  last_view INTEGER NOT NULL DEFAULT 0,   -- The latest `view` record. In version 1, objects' ids started again there.
   removal TEXT);              -- JSON: how many `events` limits have removed, and the last one's `end` and `time`
 CREATE UNIQUE INDEX readings_in_order ON readings (input, source, span, id);
 CREATE INDEX readings_by_source ON readings (source);
@@ -63,40 +64,54 @@ CREATE TABLE twins (
   is_by_marks INTEGER NOT NULL, PRIMARY KEY (piece, other)) WITHOUT ROWID;
 CREATE INDEX twins_by_other ON twins (other);
 
--- The program's records, and these: `view` has the lines of a file or a connection, `watched` is a stretch whose
--- results are this reading's, and `sum` stands for crossings that limits have removed. `number` is that of an event,
--- an object, a `done`'s piece or a stretch's view. `start` and `stop` are seconds in the reading, and `time` and
--- `until` are the same by the clock, in ISO 8601.
+-- The program's records, and these:
+--   view      The lines and zones of a file or a connection
+--   watched   A stretch whose results are this reading's
+--   track     An object, with its latest label, its `events`, its `picture`, and the frames' `width` and `height`
+--   leg       A part of an object's path, as a JSON string that toolpath.h describes
+--   movement  The first `line` and the `last_line` of an object that crossed more than one, at its first crossing
+--   scene     A picture of the view
+--   sum       The `count` of crossings, entries to zones or movements that limits have removed
+-- `number` is that of an event, an object, a `done`'s piece, a stretch's view or a scene's claim. `start` and `stop` are
+-- seconds in the reading, and `time` and `until` are the same by the clock, in ISO 8601.
 CREATE TABLE records (
   id INTEGER PRIMARY KEY, reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE, type TEXT NOT NULL,
   number INTEGER, start REAL, stop REAL, time TEXT, until TEXT, json TEXT,
   day TEXT AS (coalesce(date(substr(time, 1, 10)), 'undated')),
   last_day TEXT AS (coalesce(date(substr(until, 1, 10)), day)),
-  milliseconds INTEGER AS (round(coalesce((julianday(time) - 2440587.5) * 86400, start, 0) * 1000)));
+  moment AS (coalesce(time, start, 0.0)));
 -- With + 0, only the queries that ask for this index get it.
 CREATE INDEX records_in_order ON records (reading + 0);
 CREATE INDEX records_by_type ON records (reading, type, number);
 CREATE INDEX events_by_day ON records (day, number) WHERE type = 'end';
+CREATE INDEX objects_by_day ON records (day, number) WHERE type = 'track';
 CREATE INDEX spans_by_day ON records (last_day, day)
-  WHERE type IN ('watched', 'offline', 'warning') OR (type = 'end' AND last_day > day);
+  WHERE type IN ('watched', 'offline', 'warning', 'scene') OR (type IN ('end', 'track') AND last_day > day);
 
--- An event's hold on the names of its files: `clip` or `snapshot`, then -COPY unless that is 1, and an ending.
+-- The hold of an `event`, an `object` or else a scene on its files. An event's are named `clip` or `snapshot`, then
+-- -COPY unless that is 1, and an ending.
 CREATE TABLE claims (
-  id INTEGER PRIMARY KEY, reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE, event INTEGER NOT NULL,
+  id INTEGER PRIMARY KEY, reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE, event INTEGER,
+  object INTEGER, last_event INTEGER,  -- The event with which the object goes
   clip TEXT, snapshot TEXT, copy INTEGER NOT NULL DEFAULT 1, parts INTEGER NOT NULL DEFAULT 0,
-  state TEXT DEFAULT 'open',  -- NULL once the event has ended, or 'untidy' if a lower copy may have become free
-  UNIQUE (reading, event));
+  -- An event is 'open' and an object is 'present' until it ends. Then this is NULL, or 'untidy' if a lower copy may
+  -- have become free.
+  state TEXT DEFAULT 'open',
+  UNIQUE (reading, event), UNIQUE (reading, object));
+CREATE INDEX claims_by_last_event ON claims (reading, last_event) WHERE last_event IS NOT NULL;
 CREATE INDEX claims_by_state ON claims (state) WHERE state IS NOT NULL;
 
--- Part 0 is a snapshot, and the others are clips. With no claim, the file is yet to be deleted, and with a `former`
--- path, it is yet to be renamed.
+-- Part 0 is a snapshot or a picture, and the others are clips. With no claim, the file is yet to be deleted, and with a
+-- `former` path, it is yet to be renamed.
 CREATE TABLE files (
   id INTEGER PRIMARY KEY, claim INTEGER REFERENCES claims ON DELETE SET NULL, part INTEGER NOT NULL,
-  path TEXT NOT NULL, former TEXT, bytes INTEGER NOT NULL, UNIQUE (claim, part));
+  path TEXT NOT NULL, former TEXT, bytes INTEGER NOT NULL,
+  start REAL,  -- Of a clip's first frame, in the reading
+  UNIQUE (claim, part));
 CREATE INDEX files_by_path ON files (path);
 CREATE INDEX files_to_rename ON files (former) WHERE former IS NOT NULL;
 
--- What limits can remove, in the order in which it was stored: a `part` of a long event, or with none, the event.
+-- What limits can remove, in the order in which it was stored: a `part` of a long event, or with none, a claim.
 -- `written` is 0 if the clock was not set, and `is_doubted` if the clock was behind a time that it had shown before.
 CREATE TABLE ages (
   turn INTEGER PRIMARY KEY, claim INTEGER NOT NULL REFERENCES claims ON DELETE CASCADE, part INTEGER,
@@ -104,14 +119,16 @@ CREATE TABLE ages (
 CREATE INDEX ages_by_claim ON ages (claim);
 CREATE INDEX ages_doubted ON ages (written) WHERE is_doubted;
 
--- Running sums of crossings and of events, so that no refresh reads them all.
-CREATE TABLE counts (day TEXT, reading INTEGER, start INTEGER, line TEXT, direction TEXT, category TEXT, count INTEGER,
-  PRIMARY KEY (day, reading, start, line, direction, category)) WITHOUT ROWID;
+-- Running sums, so that no refresh reads all the records. A count's `start` is a time, or else seconds. Its `type` is
+-- 'crossing', 'zone' with the zone as its `line`, or 'movement' with the last line as its `direction`. A tally's is
+-- 'end' or 'track'.
+CREATE TABLE counts (day TEXT, reading INTEGER, start, type TEXT, line TEXT, direction TEXT, category TEXT,
+  count INTEGER, PRIMARY KEY (day, reading, start, type, line, direction, category)) WITHOUT ROWID;
 CREATE INDEX counts_by_reading ON counts (reading, count);
-CREATE TABLE tallies (reading INTEGER, day TEXT, zones TEXT, categories TEXT, count INTEGER,
-  PRIMARY KEY (reading, day, zones, categories)) WITHOUT ROWID;
+CREATE TABLE tallies (reading INTEGER, type TEXT, day TEXT, zones TEXT, categories TEXT, count INTEGER,
+  PRIMARY KEY (reading, type, day, zones, categories)) WITHOUT ROWID;
 
--- The page's files and the tables. `query` makes the file, for its `day` and its `block` of events.
+-- The page's files and the tables. `query` makes the file, for its `day` and its `block` of events or objects.
 CREATE TABLE outputs (name TEXT PRIMARY KEY, query TEXT NOT NULL, day TEXT, block INTEGER, version TEXT,
   bytes INTEGER NOT NULL DEFAULT 0, stale_since REAL) WITHOUT ROWID;
 
@@ -153,3 +170,10 @@ SELECT input, start AS at, time, number AS id, json_extract(json, '$.line') AS l
   json_extract(json, '$.label') AS label
 FROM readings r CROSS JOIN records c ON reading + 0 = r.id + 0 AND type = 'crossing' WHERE NOT is_hidden
 ORDER BY input, source, span, r.id, c.id;
+
+CREATE VIEW objects AS
+SELECT input, number AS id, start, stop AS "end", time, json_extract(json, '$.events[0]') AS event,
+  json_extract(json, '$.category') AS category, json_extract(json, '$.label') AS label,
+  json_extract(json, '$.confidence') * 1.0 AS confidence, json_extract(json, '$.picture') AS picture
+FROM readings r CROSS JOIN records o ON reading = r.id AND type = 'track' WHERE NOT is_hidden
+ORDER BY input, source, span, r.id, number;

@@ -22,6 +22,7 @@ UPDATE records SET stop = reached, until = later(time, reached - start)
 FROM (SELECT max(iif(type = 'watched', records.id, 0)) AS last, max(coalesce(stop, start)) AS reached FROM records
   WHERE reading IN (SELECT id FROM readings WHERE state = 'open' AND NOT is_camera) AND type != 'warning'
     GROUP BY reading) WHERE id = last AND stop < reached;
+INSERT INTO ageing SELECT id FROM claims WHERE state = 'present';
 UPDATE readings SET state = iif(is_camera, 'settled', 'pending') WHERE state = 'open';
 
 -- name: settle-singles
@@ -94,7 +95,8 @@ FROM windows w JOIN taken t ON t.start < w.stop AND t.stop > w.start WHERE $SLIV
 ORDER BY 3;
 
 -- name: cede
--- :reading gives up the seconds from :start to :stop. An event that has some of its seconds left is cut to those.
+-- :reading gives up the seconds from :start to :stop. An event or an object that has some of its seconds left is cut
+-- to those.
 INSERT INTO records (reading, type, number, start, stop, time, until) SELECT reading, type, number, :stop, stop,
   later(time, :stop - start), until FROM stretches
     WHERE reading = :reading AND start < :stop AND stop > :stop + $SLIVER;
@@ -104,13 +106,16 @@ DELETE FROM records WHERE reading = :reading AND type = 'watched' AND start < :s
 CREATE TEMP VIEW IF NOT EXISTS orphans AS SELECT * FROM records r WHERE NOT EXISTS (
   SELECT 1 FROM stretches WHERE reading = r.reading AND start <= coalesce(r.stop, r.start) AND stop > r.start);
 DELETE FROM records WHERE id IN (SELECT id FROM orphans WHERE reading = :reading
-  AND type IN ('crossing', 'sum', 'zone', 'tamper') AND start BETWEEN :start - $SLIVER AND :stop + $SLIVER);
+  AND type IN ('crossing', 'movement', 'sum', 'zone', 'tamper') AND start BETWEEN :start - $SLIVER AND :stop + $SLIVER);
 DELETE FROM claims WHERE reading = :reading AND event IN (SELECT number FROM orphans WHERE reading = :reading
   AND type = 'end' AND start <= :stop + $SLIVER AND stop >= :start - $SLIVER);
+DELETE FROM claims WHERE reading = :reading AND object IN (SELECT number FROM orphans WHERE reading = :reading
+  AND type = 'track' AND start <= :stop + $SLIVER AND stop >= :start - $SLIVER);
+INSERT INTO ageing SELECT id FROM claims WHERE reading = :reading AND last_event IS NOT NULL;
 UPDATE records SET start = :stop, time = later(time, :stop - start), json = json_set(json, '$.start', round(:stop, 3))
-WHERE reading = :reading AND type = 'end' AND start >= :start AND start < :stop AND stop > :stop;
+WHERE reading = :reading AND type IN ('end', 'track') AND start >= :start AND start < :stop AND stop > :stop;
 UPDATE records SET stop = :start, until = later(until, :start - stop), json = json_set(json, '$.end', round(:start, 3))
-WHERE reading = :reading AND type = 'end' AND start < :start AND stop > :start AND stop <= :stop;
+WHERE reading = :reading AND type IN ('end', 'track') AND start < :start AND stop > :start AND stop <= :stop;
 UPDATE readings SET yields_to = :rival WHERE id = :reading;
 
 -- name: finish-settling
@@ -134,7 +139,7 @@ UPDATE pieces SET is_replaced = 1 WHERE id IN (SELECT p.id FROM ranks CROSS JOIN
 -- A copy that is among the inputs stays, with no results, so that it is not read again.
 DELETE FROM readings AS r WHERE id IN (SELECT reading FROM ranks)
   AND NOT EXISTS (SELECT 1 FROM pieces WHERE reading = r.id AND NOT is_replaced)
-  AND NOT EXISTS (SELECT 1 FROM records WHERE reading = r.id AND type IN ('end', 'crossing'))
+  AND NOT EXISTS (SELECT 1 FROM records WHERE reading = r.id AND type IN ('end', 'crossing', 'track'))
   AND NOT (has_succeeded AND yields_to IS NOT NULL AND id IN inputs_now
     AND NOT EXISTS (SELECT 1 FROM readings WHERE (source, owner) = (r.source, r.owner) AND id > r.id));
 UPDATE readings SET state = 'settled', is_hidden = 0 WHERE id IN (SELECT reading FROM ranks WHERE is_ready);

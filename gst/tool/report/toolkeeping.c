@@ -74,7 +74,7 @@ thin (ToolLimits *self, ToolStore *store)
     if (removed > 0)
       tool_store_warn (store, 0,
           "The report's own files have passed half of keep-size, so its oldest "
-          "crossings are removed. counts.csv keeps their sums.");
+          "crossings and objects are removed. counts.csv keeps their sums.");
     self->owed += COPIES_IN_OUTPUTS * removed;
     own = self->after_thinning = measure (self, &store->sql).own;
   }
@@ -104,6 +104,7 @@ remove_oldest (ToolLimits *self, ToolStore *store)
   gdouble excess = find_excess (self, sql);
   gdouble expired =
       self->days ? tool_sql_run (sql, "last-expired", "d:days", self->days) : 0;
+  gboolean has_cost_event = FALSE;
   while (excess > 0 || expired > 0) {
     g_autoptr (ToolRows) oldest = tool_sql_query (sql, "oldest", "");
 
@@ -115,11 +116,13 @@ remove_oldest (ToolLimits *self, ToolStore *store)
     excess -= sqlite3_column_double (oldest, 1) +
         (COPIES_IN_STORE + COPIES_IN_OUTPUTS) * records;
     self->owed += COPIES_IN_OUTPUTS * records;
-    if (!tool_sql_run (sql, "remove", "r:oldest", oldest) && self->size &&
-        sqlite3_column_double (oldest, 0) > expired)
-      tool_store_warn (
-          store, 0, "keep-size is too small even for the newest event");
+    has_cost_event |= sqlite3_column_int (oldest, 3) &&
+        sqlite3_column_double (oldest, 0) > expired;
+    tool_sql_run (sql, "remove", "r:oldest", oldest);
   }
+  if (has_cost_event && !tool_sql_run (sql, "has-events", "") && !sql->error)
+    tool_store_warn (
+        store, 0, "keep-size is too small even for the newest event");
   if (tool_sql_commit (&store->sql))
     tool_files_sweep (store);
 }

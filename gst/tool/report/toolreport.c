@@ -48,9 +48,9 @@ tool_report_add (const ToolInput *input, const GstStructure *record)
   const GstStructure *own = field ? gst_value_get_structure (field) : NULL;
   GstStructure *copy = gst_structure_copy (record);
 
-  /* The store lists an event's files itself, from the report's folder. */
+  /* The store lists the files itself, from the report's folder. */
   gst_structure_remove_fields (
-      copy, TOOL_REPORT_FIELD, "clip", "clips", "snapshot", NULL);
+      copy, TOOL_REPORT_FIELD, "clip", "clips", "snapshot", "picture", NULL);
   for (gint i = 0; own && i < gst_structure_n_fields (own); i++) {
     const gchar *name = gst_structure_nth_field_name (own, i);
 
@@ -74,23 +74,42 @@ tool_report_add_piece (const ToolInput *input, const ToolPiece *piece)
           "marks", G_TYPE_STRING, marks, NULL));
 }
 
+static void
+set_path (const ToolInput *input, GstStructure *record, const gchar *path)
+{
+  g_autofree gchar *folder = g_path_get_dirname (path),
+                   *name = g_path_get_basename (path);
+  g_autofree gchar *listed =
+      tool_folders_relate (&input->report->store.folders, folder, name);
+
+  gst_structure_set (record, "path", G_TYPE_STRING, listed, NULL);
+}
+
 void
-tool_report_add_file (
-    const ToolInput *input, guint event, guint part, const gchar *path)
+tool_report_add_picture (const ToolInput *input, GstStructure *record,
+    const gchar *path, guint bytes)
+{
+  if (!input->report) {
+    gst_structure_free (record);
+    return;
+  }
+  set_path (input, record, path);
+  gst_structure_set (record, "bytes", G_TYPE_UINT, bytes, NULL);
+  add (input, record);
+}
+
+void
+tool_report_add_file (const ToolInput *input, guint event, guint part,
+    const gchar *path, GstClockTimeDiff start)
 {
   if (!input->report)
     return;
 
-  GstStructure *record = gst_structure_new (
-      "file", "event", G_TYPE_UINT, event, "part", G_TYPE_UINT, part, NULL);
-  if (path) {
-    g_autofree gchar *folder = g_path_get_dirname (path),
-                     *name = g_path_get_basename (path);
-    g_autofree gchar *listed =
-        tool_folders_relate (&input->report->store.folders, folder, name);
-
-    gst_structure_set (record, "path", G_TYPE_STRING, listed, NULL);
-  }
+  GstStructure *record =
+      gst_structure_new ("file", "event", G_TYPE_UINT, event, "part",
+          G_TYPE_UINT, part, "start", G_TYPE_DOUBLE, tool_to_seconds (start), NULL);
+  if (path)
+    set_path (input, record, path);
   add (input, record);
   /* A recording can fill a disk within a tick. */
   if (part > 0 && input->size >= 0 &&

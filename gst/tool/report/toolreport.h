@@ -41,9 +41,15 @@ void tool_report_claim (
     const ToolInput *input, const ToolPiece *piece, guint event, gchar **name);
 
 /* Lists an event's snapshot, which is @part 0, or one of its clips. @path is
- * NULL for a clip that could not be written. */
-void tool_report_add_file (
-    const ToolInput *input, guint event, guint part, const gchar *path);
+ * NULL for a clip that could not be written. A clip's first frame is at @start.
+ */
+void tool_report_add_file (const ToolInput *input, guint event, guint part,
+    const gchar *path, GstClockTimeDiff start);
+
+/* Takes @record, an object's `picture` or a `scene`, and lists its file. Call
+ * it before that is written, so that a crash leaves none unlisted. */
+void tool_report_add_picture (const ToolInput *input, GstStructure *record,
+    const gchar *path, guint bytes);
 
 /* After a recording's last `done`: sets it against earlier readings. */
 void tool_report_settle (const ToolInput *input);

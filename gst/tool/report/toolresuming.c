@@ -5,7 +5,6 @@
 #include "toolreport-private.h"
 
 #include "tooldate.h"
-#include "tooldate.h"
 #include "toolidentity.h"
 
 /* What the store knows an input by. See the table `readings`. */
@@ -45,7 +44,7 @@ enter_pieces (ToolStore *store, const gchar *script, ToolInput *input)
     if (tool_sql_next (&store->sql, done)) {
       piece->events = sqlite3_column_int (done, 0);
       piece->seconds_earlier = sqlite3_column_double (done, 1);
-      piece->date = tool_date_parse (tool_rows_get_text (done, 2));
+      piece->date = tool_date_parse (tool_rows_get_text (done, 2), NULL);
     }
   }
 }
@@ -71,8 +70,8 @@ static gboolean
 find_file (ToolStore *store, ToolInput *input, Key *key)
 {
   const ToolSettings *s = input->settings;
-  /* The report does not have what these three write. */
-  gboolean must_read = s->annotate || s->overlay || s->heatmap;
+  /* The report does not have what these write. */
+  gboolean must_read = s->annotate || s->overlay || s->heatmap || s->tracks;
   g_autofree gchar *clips =
                        tool_folders_relate (&store->folders, s->clips, "\n"),
                    *snapshots = tool_folders_relate (
@@ -109,9 +108,12 @@ enter (ToolStore *store, ToolInput *input, gboolean has_begun)
   } else if (input->size < 0 && !input->problem) {
     input->reading = run_with_key (store, "find-camera", input, &key);
     is_known = input->reading > 0;
-    if (!has_begun)
+    if (!has_begun) {
       input->earlier_events = MAX (input->earlier_events,
           run_with_key (store, "last-event", input, &key));
+      input->last_object = MAX (
+          input->last_object, run_with_key (store, "last-object", input, &key));
+    }
   }
   if (!is_known) {
     input->reading = run_with_key (store, "insert-reading", input, &key);

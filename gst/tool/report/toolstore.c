@@ -22,6 +22,8 @@
   "harmed, and the page and the tables have the results up to their last " \
   "writing. Put back a copy of the store, or try SQLite's .recover on it, or " \
   "name another folder."
+/* The tables that version 1 did not have. */
+#define NEW_NAMES 3
 /* Bytes of a file's start that are searched for its version or its interval. */
 #define HEAD_SIZE 4096
 /* Bytes. A larger store would hold up the cameras while it was checked whole,
@@ -72,8 +74,8 @@ read_interval (const gchar *folder)
 
   return !bounds ?
       0 :
-      tool_date_parse (bounds[1]) ?
-      (tool_date_parse (bounds[2]) - tool_date_parse (bounds[1])) / 1e6 :
+      tool_date_parse (bounds[1], NULL) ?
+      (tool_date_parse (bounds[2], NULL) - tool_date_parse (bounds[1], NULL)) / 1e6 :
       g_ascii_strtod (bounds[2], NULL) - g_ascii_strtod (bounds[1], NULL);
 }
 
@@ -262,18 +264,19 @@ lock_folder (ToolStore *self)
           self->folder);
 }
 
+/* A report of version 1, which @has_journal, has all but the first three. */
 static gboolean
-check_names (ToolStore *self)
+check_names (ToolStore *self, gboolean has_journal)
 {
-  static const gchar *const names[] = { JOURNAL_NAME, KEPT_NAME, "index.html",
-    "inputs.csv", "events.csv", "crossings.csv", "counts.csv",
-    "page/recordings.js", NULL };
+  static const gchar *const names[] = { "objects.csv", "visits.csv",
+    "movements.csv", JOURNAL_NAME, KEPT_NAME, "index.html", "inputs.csv",
+    "events.csv", "crossings.csv", "counts.csv", "page/recordings.js" };
 
-  for (const gchar *const *name = names; *name; name++) {
-    if (exists (self->folder, *name))
-      return refuse (self, *name,
+  for (guint i = 0; i < (has_journal ? NEW_NAMES : G_N_ELEMENTS (names)); i++) {
+    if (exists (self->folder, names[i]))
+      return refuse (self, names[i],
           "is not a report's journal, page or table, and would be overwritten. "
-          "Name another folder.");
+          "Move it, or name another folder.");
   }
   return TRUE;
 }
@@ -302,7 +305,7 @@ tool_store_open (ToolStore *self)
         "it to a folder of its own.");
   if (is_restored && !was_open)
     return refuse (self, STORE_NAME, DAMAGED);
-  if (!has_store && (journal || is_restored || was_open || check_names (self)))
+  if (!has_store && (is_restored || was_open || check_names (self, journal != NULL)))
     build (self, path, journal, is_restored);
   if (self->sql.error)
     return FALSE;
