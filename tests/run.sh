@@ -45,7 +45,7 @@ on_newest_sqlite() {
   from_conda "$conda" libsqlite
   mkdir -p "$conda/alone"
   ln -sf ../lib/libsqlite3.so.0 "$conda/alone"
-  LD_LIBRARY_PATH=$conda/alone suite "$build" page report report_again report_limits report_store
+  LD_LIBRARY_PATH=$conda/alone suite "$build" page page_days page_search program_objects report report_again report_limits report_store
 }
 
 on_gstreamer_1_28() {
@@ -65,7 +65,7 @@ on_gstreamer_1_28() {
 full=
 [[ ${1:-} != --full ]] || full=1
 
-install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui firefox-esr}
+install_packages "${test_packages[@]}" ${full:+oclgrind libreoffice-calc-nogui firefox-esr nginx-light}
 install_onnx_runtime
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# Gives Home Assistant a motion sensor and a picture for each camera, by MQTT discovery.
+# Gives Home Assistant a motion sensor, a sensor for each category and a picture for each camera, by MQTT discovery.
 #   gst-clvision-1.0 --config FILE --snapshots events --format json | home-assistant.sh NAME...
 # Each NAME is a group of the key file. $MQTT holds mosquitto_pub's options, such as "-h broker".
 # shellcheck disable=SC2086
@@ -8,6 +8,7 @@ set -u
 
 : "${MQTT:=}"
 status=gst-clvision/status
+categories='person vehicle animal other unknown'
 # Each topic's latest message is in a file here, whose name has : for /.
 kept=$(mktemp -d) || exit
 
@@ -46,23 +47,30 @@ identify() {
   printf '%s_%s' "$(printf '%s' "$1" | tr -c 'A-Za-z0-9' _)" "$(printf '%s' "$1" | cksum | cut -d ' ' -f 1)"
 }
 
-# discover NAME COMPONENT MEMBERS
+# discover NAME COMPONENT SUFFIX MEMBERS
 discover() {
   id=$(identify "$1")
-  jq -nc --arg name "$1" --arg id "$id" --arg component "$2" --arg status "$status" '
+  jq -nc --arg name "$1" --arg id "$id" --arg component "$2$3" --arg status "$status" '
     "gst-clvision/\($id)" as $topic | {
       unique_id: "gst_clvision_\($id)_\($component)",
       device: {identifiers: ["gst_clvision_\($id)"], name: $name},
       availability: [{topic: $status}, {topic: "\($topic)/availability"}],
       availability_mode: "all"
-    } + '"$3" | publish "homeassistant/$2/gst_clvision/$id/config"
+    } + '"$4" | publish "homeassistant/$2/gst_clvision/$id$3/config"
 }
 
 # shellcheck disable=SC2016
 for name; do
-  discover "$name" binary_sensor '{name: "Motion", device_class: "motion", state_topic: "\($topic)/motion"}'
-  discover "$name" camera '{name: "Last event", topic: "\($topic)/picture"}'
-  printf OFF | publish "gst-clvision/$(identify "$name")/motion"
+  discover "$name" binary_sensor '' '{name: "Motion", device_class: "motion", state_topic: "\($topic)/motion"}'
+  discover "$name" camera '' '{name: "Last event", topic: "\($topic)/picture"}'
+  for category in $categories; do
+    discover "$name" binary_sensor "_$category" '("'"$category"'" as $word | {
+      name: (($word[:1] | ascii_upcase) + $word[1:]), device_class: "occupancy", state_topic: "\($topic)/\($word)"
+    })'
+  done
+  for sensor in motion $categories; do
+    printf OFF | publish "gst-clvision/$(identify "$name")/$sensor"
+  done
   printf online | publish "gst-clvision/$(identify "$name")/availability"
 done
 
@@ -73,6 +81,18 @@ trap exit HUP INT TERM
 
 member() {
   printf '%s' "$record" | jq -j "$1 // empty"
+}
+
+# A category's sensor is on while an object of it is in view. Each object has a file, which holds its category.
+follow_object() {
+  folder=$kept/.${topic#*/}
+  object=$folder/$(member .id)
+  mkdir -p "$folder"
+  if [ "$(member .kind)" = leave ]; then rm -f "$object"; else member '.category // "unknown"' >"$object"; fi
+  for category in $categories; do
+    if grep -rqx "$category" "$folder"; then state=ON; else state=OFF; fi
+    grep -qsx $state "$kept/gst-clvision:${topic#*/}:$category" || printf %s $state | publish "$topic/$category"
+  done
 }
 
 while IFS= read -r record; do
@@ -87,6 +107,7 @@ while IFS= read -r record; do
       printf ON | publish "$topic/motion"
       ;;
     end) eval "[ \"\${$open:-}\" != \"\$(member .event)\" ]" || printf OFF | publish "$topic/motion" ;;
+    object) follow_object ;;
     online) printf online | publish "$topic/availability" ;;
     offline | error) printf offline | publish "$topic/availability" ;;
   esac

@@ -6,6 +6,8 @@
 
 /* The least overlap of a match, as a share of the two areas' geometric mean. */
 #define LEAST_OVERLAP 0.15
+/* The same for a match against a track's course, which must leave no doubt. */
+#define TURNING_OVERLAP 0.7
 /* Colours this many levels apart halve a match's affinity, and rule out one
  * that does not overlap. */
 #define COLOUR_SCALE 45.0
@@ -106,15 +108,21 @@ dissolve (Matching *m, gint t)
 }
 
 static gdouble
+measure_overlap (const GstClRect *a, const GstClRect *b)
+{
+  gdouble common = gst_cl_rect_intersection (a, b);
+
+  return common > 0 ?
+      common / sqrt (gst_cl_rect_area (a) * gst_cl_rect_area (b)) :
+      0;
+}
+
+static gdouble
 by_overlap (const Matching *m, const GstClTrack *track, gint r)
 {
-  gdouble common = gst_cl_rect_intersection (&track->rect, &m->rects[r]);
+  gdouble overlap = measure_overlap (&track->rect, &m->rects[r]);
 
-  if (common <= 0)
-    return 0;
-  common /=
-      sqrt (gst_cl_rect_area (&track->rect) * gst_cl_rect_area (&m->rects[r]));
-  return common < LEAST_OVERLAP ? 0 : common;
+  return overlap < LEAST_OVERLAP ? 0 : overlap;
 }
 
 static gdouble
@@ -169,6 +177,29 @@ by_movement (const Matching *m, const GstClTrack *track, gint r)
       MOST_DISCORD;
 }
 
+/* For a track that no region fits on its course: how well region @r, traced
+ * back by its motion vectors, covers the place where the track was in the frame
+ * before. If it does, the track has made a sharp turn, or has turned round. */
+static gdouble
+by_turning (const Matching *m, const GstClTrack *track, gint r)
+{
+  const GstClPiece *piece = &m->pieces[r];
+  GstClRect before = m->rects[r];
+
+  if (!is_confirmed (track) || track->unseen > m->step ||
+      !piece->movement.is_known ||
+      gst_cl_colour_distance (
+          &track->appearance, &piece->detection.appearance) > COLOUR_SCALE / 2)
+    return 0;
+  for (guint axis = 0; axis < 2; axis++) {
+    before.low[axis] -= piece->movement.way[axis];
+    before.high[axis] -= piece->movement.way[axis];
+  }
+
+  gdouble overlap = measure_overlap (&track->seen, &before);
+  return overlap < TURNING_OVERLAP ? 0 : overlap;
+}
+
 static int
 best_first (const void *one, const void *other)
 {
@@ -192,7 +223,8 @@ assign_greedily (Matching *m, Affinity measure)
     for (gint r = 0; is_free (m, t) && r < m->count; r++) {
       gdouble fit = m->owners[r] == 0 ? measure (m, track, r) : 0;
 
-      fit = fit > 0 ? fit * by_movement (m, track, r) : 0;
+      if (fit > 0 && measure != by_turning)
+        fit *= by_movement (m, track, r);
       if (fit > 0)
         pairs[count++] = (Pair){
           .affinity = fit * (is_confirmed (track) ? CONFIRMED_PRIORITY : 1) /
@@ -553,6 +585,7 @@ gst_cl_tracks_match (GPtrArray *tracks, const GArray *detections,
       gather_parts (&m, m.regions[t], m.tracks[t]);
   }
   assign_greedily (&m, by_distance);
+  assign_greedily (&m, by_turning);
 
   for (gint t = 0; t < m.track_count; t++) {
     const GstClTrack *track = m.tracks[t];

@@ -56,12 +56,12 @@ see (GstClRoster *self, const GstClMoment *now, const GstClObject *object)
 
   if (!member) {
     member = g_new (Member, 1);
-    *member = (Member){ .notice = { .id = object->id,
-                            .place = object->onset,
-                            .score = object->score,
-                            .label = object->label,
-                            .events =
-                                g_array_new (FALSE, FALSE, sizeof (gint)) } };
+    *member =
+        (Member){ .notice = { .id = object->id,
+                      .place = object->onset,
+                      .score = object->score,
+                      .label = object->label,
+                      .events = g_array_new (FALSE, FALSE, sizeof (gint)) } };
     g_hash_table_insert (self->by_id, GINT_TO_POINTER (object->id), member);
     g_queue_push_tail (&self->members, member);
     tell (self, member, GST_CL_ROSTER_APPEAR);

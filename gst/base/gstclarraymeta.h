@@ -11,7 +11,8 @@ typedef enum {
   /* Of GstClObject, and of GstClRejection. They do not change once attached. */
   GST_CL_ARRAY_OBJECTS,
   GST_CL_ARRAY_REJECTIONS,
-  /* Of gint, likewise: the ids of objects that are followed, but have no box. */
+  /* Of gint, likewise: the ids of objects that are followed, but have no box.
+   */
   GST_CL_ARRAY_HIDDEN,
   /* Of GstClBox: where labels have been drawn. */
   GST_CL_ARRAY_PLATES,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The part of an element that turns objects into events: its properties, its
- * clock, the `motion` messages and events, the `object` messages, and the gate. */
+ * clock, the `motion` messages and events, the `object` messages, and the gate.
+ */
 
 #pragma once
 

@@ -172,8 +172,9 @@ read_objects (GstSample *frame)
   GArray *objects = g_array_new (FALSE, FALSE, sizeof (ToolObject));
   gpointer state = NULL, meta;
 
-  while ((meta = gst_buffer_iterate_meta_filtered (gst_sample_get_buffer (frame),
-              &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
+  while (
+      (meta = gst_buffer_iterate_meta_filtered (gst_sample_get_buffer (frame),
+           &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE))) {
     const GstVideoRegionOfInterestMeta *region = meta;
     ToolObject o = {
       .box = { .x = region->x, .y = region->y, .w = region->w, .h = region->h },
@@ -348,7 +349,8 @@ set_up (ToolPipeline *self)
       MAX (s->rate, 0.0), NULL);
   g_object_set (tool_pipeline_get (self, "motion"), "adaptive-rate",
       s->rate < 0, "explain", s->annotate != NULL, "post-messages",
-      !s->has_model, "first-id", MIN (input->last_object, G_MAXINT - 1) + 1, NULL);
+      !s->has_model, "first-id", MIN (input->last_object, G_MAXINT - 1) + 1,
+      NULL);
   g_object_set (tool_pipeline_get (self, s->has_model ? "events" : "motion"),
       "post-objects", TRUE, NULL);
   if (recorder) {

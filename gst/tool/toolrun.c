@@ -56,13 +56,14 @@ check_folder (const gchar *folder, GHashTable *checked, GError **error)
   return TRUE;
 }
 
-/* Their folder is made only when there is a picture. */
+/* Removes what a crash has left in a folder of pictures. That is made only when
+ * there is a picture, so it is not checked. */
 static void
-recover_pictures (const gchar *snapshots, GHashTable *checked)
+tidy_folder (const gchar *parent, const gchar *name, GHashTable *checked)
 {
-  gchar *folder = g_build_filename (snapshots, TOOL_PICTURE_FOLDER, NULL);
+  gchar *folder = parent ? g_build_filename (parent, name, NULL) : NULL;
 
-  if (g_hash_table_add (checked, folder))
+  if (folder && g_hash_table_add (checked, folder))
     gst_cl_hidden_recover (folder, NULL);
 }
 
@@ -75,12 +76,12 @@ check_folders (GPtrArray *inputs, GError **error)
   for (guint i = 0; i < inputs->len && !*error; i++) {
     const ToolSettings *s = ((ToolInput *) inputs->pdata[i])->settings;
     const gchar *const files[] = { s->annotate, s->overlay, s->heatmap,
- s->tracks };
+      s->tracks };
 
     check_folder (s->clips, checked, error);
     check_folder (s->snapshots, checked, error);
-    if (s->snapshots)
-      recover_pictures (s->snapshots, checked);
+    tidy_folder (s->snapshots, TOOL_PICTURE_FOLDER, checked);
+    tidy_folder (s->report, TOOL_SCENE_FOLDER, checked);
     for (guint j = 0; j < G_N_ELEMENTS (files); j++) {
       g_autofree gchar *folder =
           files[j] ? g_path_get_dirname (files[j]) : NULL;

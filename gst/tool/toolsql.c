@@ -113,7 +113,8 @@ return_moment (sqlite3_context *call, Moment moment)
     sqlite3_result_text (call,
         tool_date_format_in (moment.zone, moment.microseconds), -1, g_free);
   else
-    sqlite3_result_double (call, (gdouble) moment.microseconds / G_USEC_PER_SEC);
+    sqlite3_result_double (
+        call, (gdouble) moment.microseconds / G_USEC_PER_SEC);
 }
 
 /* later (TIME, SECONDS), which is NULL if there is no such time. */

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import objects
 import recording
 import report
 import streams
@@ -211,6 +212,9 @@ class Bench:
     def record(self) -> None:
         self.notes.append(streams.describe(self.build, self.footage.video, self.footage.folder))
 
+    def objects(self) -> None:
+        self.notes.append(objects.describe(self.build, self.footage.folder))
+
     def report(self) -> None:
         self.notes.append(report.describe(self.build, self.footage.folder))
 
@@ -240,7 +244,7 @@ class Bench:
 
 def main() -> None:
     groups = ["chains", "gmm", "pixelwise", "filters", "gradient", "tensor", "networks", "motion"]
-    groups += ["decoding", "program", "skim", "record", "report", "scaling"]
+    groups += ["decoding", "program", "skim", "record", "report", "objects", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")
     parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")

@@ -26,6 +26,8 @@ EVENTS, CROSSINGS_EACH = 100_000, 2
 STEP, WATCHED = 30, 45
 RATE = 15
 OPENINGS = 3
+# Twenty waypoints, as objects in real footage have on average.
+PATH = {"path": ",".join(f"{25 * n},{30 * n},110,90,50,360,4" for n in range(20))}
 
 
 @dataclass
@@ -39,7 +41,10 @@ class Cost:
 
 
 def history() -> Iterator[dict[str, Any]]:
-    """The journal of version 1 in which the camera `street` has been busy up to now."""
+    """The journal of version 1 in which the camera `street` has been busy up to now.
+
+    A takeover also takes the later records of objects, which is the quickest way to store them.
+    """
     began = datetime.now().astimezone() - timedelta(seconds=STEP * EVENTS)
 
     def at(seconds: float) -> dict[str, str]:
@@ -70,6 +75,12 @@ def history() -> Iterator[dict[str, Any]]:
                 | crossing
                 | at(start + 1 + n)
             )
+            car = {"id": crossing["id"], "label": "car", "category": "vehicle", "events": [number]}
+            span = {"at": start, "start": start, "end": start + 5} | at(start)
+            seen = {"type": "object", "box": [9, 9, 90, 50], "score": 0.9, "confidence": 0.9}
+            yield seen | car | {"kind": "appear", "at": start} | at(start)
+            yield seen | car | span | {"kind": "leave"}
+            yield {"type": "track", "gone": True, "width": 640, "height": 360} | car | span | PATH
         end = {"end": start + 5, "objects": 2, "zones": [], "description": "2 cars", "lead": 3}
         end |= {"clip": f"clips/street-{number}.mp4", "written": at(start + 8)["time"]}
         yield {"type": "end"} | event | end | at(start + 5)
@@ -149,7 +160,9 @@ def describe(build: Path, folder: Path) -> str:
     costs = {
         "clips and snapshots, but no report": watch(program, folder / "plain", has_report=False),
         "an empty report": watch(program, folder / "empty"),
-        f"{EVENTS:,} events and {EVENTS * CROSSINGS_EACH:,} crossings": watch(program, large),
+        f"{EVENTS:,} events and {EVENTS * CROSSINGS_EACH:,} crossings and objects": watch(
+            program, large
+        ),
     }
     if len((large / "events.csv").read_text().splitlines()) < EVENTS + WATCHED // 8:
         raise SystemExit("Wrong result: events.csv lacks events")

@@ -40,6 +40,7 @@ host_tests = [
   'events',
   'record',
   'retimer',
+  'roster',
   'settings',
   'shapes',
   'src',

@@ -34,8 +34,8 @@ scene_new (gdouble rate)
   *s = (Scene){
     .stream = stream_at (rate),
     .params = { .sensitivity = 0.5,
- .max_area_ratio = 1,
- .weights = &gst_cl_weights },
+        .max_area_ratio = 1,
+        .weights = &gst_cl_weights },
     .frame = { .width = 640, .height = 360, .cell = 1, .detail = 0.5 },
     .regions = g_array_new (FALSE, FALSE, sizeof (GstClDetection)),
     .vectors = g_array_new (FALSE, FALSE, sizeof (GstClVector)),
@@ -612,6 +612,27 @@ GST_END_TEST;
 
 /* The ground that the first frame's queue hid joins two cars into one region.
  */
+/* It turns at once, by a right angle and then right round. */
+GST_START_TEST (test_sharp_turns)
+{
+  g_autoptr (Scene) s = scene_new (25);
+
+  while (now (s) < 3) {
+    gdouble t = now (s);
+
+    add (s,
+        (GstClBox){ .x = 100 + 200 * MIN (t, 1),
+            .y = 260 - 200 * MIN (ABS (t - 2), 1),
+            .width = 30,
+            .height = 30 },
+        100);
+    step (s);
+  }
+  fail_unless_equals_int (s->objects->len, 1);
+  fail_unless_equals_int (s->ids, 1);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_ghosts_part_the_cars_of_a_queue)
 {
   g_autoptr (Scene) s = scene_new (15);
@@ -935,6 +956,7 @@ tracker_suite (void)
   tcase_add_test (tcase, test_parts_that_move_as_one);
   tcase_add_test (tcase, test_what_touches_and_moves_differently);
   tcase_add_test (tcase, test_id_does_not_pass_to_what_goes_the_other_way);
+  tcase_add_test (tcase, test_sharp_turns);
   tcase_add_test (tcase, test_ghosts_part_the_cars_of_a_queue);
   tcase_add_test (tcase, test_movement_inside_a_box_that_stands_still);
   tcase_add_test (tcase, test_something_large_at_the_side);

@@ -155,7 +155,9 @@ replay (const guint8 *data, gsize size, const GstClWeights *weights,
     .crossings = g_array_new (FALSE, FALSE, sizeof (gdouble)),
   };
 
-  const GstClTrackerParams params = { .sensitivity = 0.5, .max_area_ratio = 1, .weights = weights ? weights : &gst_cl_weights };
+  const GstClTrackerParams params = { .sensitivity = 0.5,
+    .max_area_ratio = 1,
+    .weights = weights ? weights : &gst_cl_weights };
   const GstClEventParams event_params = { .gap = 2, .still_time = 10 };
   g_auto (GstClTracker) tracker = { 0 };
   g_autoptr (GstClEventFinder) events =

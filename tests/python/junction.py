@@ -23,8 +23,7 @@ ARMS = {"west": (-1, 0), "east": (1, 0), "north": (0, -1), "south": (0, 1)}
 LANE, TURN = 24, 62
 CAR = (46, 22)
 LINES = (
-    "west: 0.2,0.3,0.2,0.7; east: 0.8,0.3,0.8,0.7;"
-    " north: 0.4,0.2,0.6,0.2; south: 0.4,0.8,0.6,0.8"
+    "west: 0.2,0.3,0.2,0.7; east: 0.8,0.3,0.8,0.7; north: 0.4,0.2,0.6,0.2; south: 0.4,0.8,0.6,0.8"
 )
 COLOURS = [(200, 40, 40), (235, 235, 230), (40, 90, 200), (230, 180, 40), (20, 20, 25)]
 
@@ -118,7 +117,9 @@ def film(path: Path, trips: Sequence[Trip], seconds: float, scale: float = 0.5) 
                     ways[number] = step[frame] / length
                 if not np.isnan(length):
                     colour = COLOURS[number % len(COLOURS)]
-                    draw_car(ImageDraw.Draw(picture), scale * at[frame], scale * ways[number], colour)
+                    draw_car(
+                        ImageDraw.Draw(picture), scale * at[frame], scale * ways[number], colour
+                    )
             encoder.stdin.write(picture.tobytes())
     return path
 

@@ -25,7 +25,7 @@ def needs_chromium(browser):
 
 
 def wait(page, script):
-    return WebDriverWait(page, 60, 0.02).until(lambda _: page.execute_script(f"return {script}"))
+    return WebDriverWait(page, 30, 0.02).until(lambda _: page.execute_script(f"return {script}"))
 
 
 def settle(page):

@@ -152,7 +152,7 @@ class Running:
         print(*self.seen, self.process.stderr.read(), self.process.wait(), sep="\n")
         self.process.__exit__(None, None, None)
 
-    def expect(self, kind, **members):
+    def expect(self, kind, /, **members):
         """Returns the next such record."""
         deadline = time.monotonic() + PATIENCE
         while True:

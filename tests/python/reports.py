@@ -47,13 +47,13 @@ def files(folder):
 
 
 def pictures(folder, kind="objects"):
-    """Those of the objects, or with "page" those of the scenes."""
+    """Those of the objects, or with "scenes" those of the scenes."""
     return [name for name in files(folder) if f"/{kind}/" in f"/{name}" and name.endswith(".jpg")]
 
 
 def media(folder):
     """The events' clips and snapshots."""
-    others = pictures(folder) + pictures(folder, "page")
+    others = pictures(folder) + pictures(folder, "scenes")
     return [n for n in files(folder) if n.endswith((".mp4", ".mkv", ".jpg")) and n not in others]
 
 
@@ -62,8 +62,8 @@ def assert_listed(report):
     listed = {row["picture"] for row in table(report, "objects")} - {""}
     assert sorted(listed) == pictures(report)
     scripts = "".join(path.read_text() for path in report.glob("page/*.js"))
-    scenes = {json.loads(name) for name in re.findall(r'"picture":("page/.*?\.jpg")', scripts)}
-    assert sorted(scenes) == pictures(report, "page")
+    scenes = {json.loads(name) for name in re.findall(r'"picture":("scenes/.*?\.jpg")', scripts)}
+    assert sorted(scenes) == pictures(report, "scenes")
 
 
 def contents(folder):

@@ -78,6 +78,30 @@ def test_clevents_gives_clmotions_own_messages(seed):
     assert [s.to_string() for s in motions(found)] == [s.to_string() for s in wanted]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_clevents_tells_of_the_objects_that_clmotion_does(seed):
+    film, options = draw_film(seed), 'post-objects=true watch="0.4,0,1,1"'
+    wanted, found = (
+        [s for s in film_bare(line, film)[0] if s.get_name() == "object"]
+        for line in (f"clmotion first-id=7 {options}", f"clmotion first-id=7 ! clevents {options}")
+    )
+    assert [s.to_string() for s in found] == [s.to_string() for s in wanted]
+    assert {kind(s) for s in found} == {"kind"} and found[0]["id"] == 7
+    for number in {s["id"] for s in found}:
+        assert [s["kind"] for s in found if s["id"] == number] == ["appear", "leave"]
+
+
+def test_only_does_not_filter_the_messages_about_objects():
+    labels = ["unknown"] * 3 + ["cat"] * 3
+    film = [[Box(1, 9 * n, 20, label=label)] for n, label in enumerate(labels)] + [[]] * 25
+    found, _ = show("clevents only=person post-objects=true", film)
+    assert [
+        (s["kind"], s["running-time"] * RATE // Gst.SECOND, s["category"], list(s["box"])[0])
+        for s in found
+    ] == [("appear", 0, "unknown", 0), ("label", 3, "animal", 27), ("leave", 5, "animal", 45)]
+    assert not show("clevents only=person", film)[0]
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_every_begin_has_one_finish_as_labels_change(seed):
     dice = random.Random(seed)

@@ -47,7 +47,9 @@ def test_the_top_says_what_was_not_watched(page):
 
 def test_cards_have_pictures_cut_around_the_object(page):
     assert texts(page, ".card b") == TIMES
-    assert wait(page, "[...cards.querySelectorAll('img')].every((image) => image.naturalWidth === 320)")
+    assert wait(
+        page, "[...cards.querySelectorAll('img')].every((image) => image.naturalWidth === 320)"
+    )
     for screen, box in zip(find(page, ".screen"), find(page, ".box"), strict=True):
         assert 0.35 < box.rect["height"] / screen.rect["height"] < 0.7
         assert screen.rect["y"] <= box.rect["y"] <= screen.rect["y"] + 0.6 * screen.rect["height"]

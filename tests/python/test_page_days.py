@@ -158,7 +158,13 @@ def test_the_end_of_summer_time(browser, tmp_path):
     video, report = take(tmp_path / "in.mp4", end=14), tmp_path / "r"
     options = ["--lines", "0.5,0,0.5,1", "--interval", "60", "--start", "2026-10-25T00:59:53Z"]
     run("--report", report, *options, video, env=BERLIN)
-    tables = {name: table(report, name) for name in ("events", "counts", "objects")}
+
+    def read_tables():
+        """Another zone does not know by which offset the first hour ended."""
+        counts = [r | {"to": datetime.fromisoformat(r["to"])} for r in table(report, "counts")]
+        return {"counts": counts} | {name: table(report, name) for name in ("events", "objects")}
+
+    tables = read_tables()
     assert [(r["from"][11:], r["count"], float(r["seconds"])) for r in tables["counts"][1::2]] == [
         ("02:00:00.000+02:00", "1", pytest.approx(7, abs=0.1)),
         ("02:00:00.000+01:00", "1", pytest.approx(7, abs=0.1)),
@@ -167,7 +173,7 @@ def test_the_end_of_summer_time(browser, tmp_path):
     # A run in another zone moves nothing.
     for env in BERLIN, os.environ | {"TZ": "America/Los_Angeles"}:
         run("--report", report, *options, video, env=env)
-        assert {name: table(report, name) for name in tables} == tables
+        assert read_tables() == tables
         page = open_page(browser, report)
         assert texts(page, ".card b") == ["02:59:55 +02:00", "02:00:02 +01:00"]
         assert texts(page, "tbody th")[1:] == ["02:00 +02:00", "02:00 +01:00"]

@@ -84,8 +84,8 @@ def test_each_count_leads_to_its_objects(browser, report):
     click(page, ".chart summary")
     assert texts(page, "tbody tr > *") == [
         *("Total", "3", "3", "6"),
-        *("07:00", "1", "2", "3"),
-        *("07:15", "2", "1", "3"),
+        *("07:00", "2", "2", "4"),
+        *("07:15", "1", "1", "2"),
     ]
     for number, link in enumerate(texts(page, "td a")):
         page.execute_script("arguments[0].click()", find(page, "td a")[number])
@@ -155,7 +155,7 @@ def test_it_edits_the_shapes_that_were_given(browser, report):
     page = open_page(browser, report, view="search")
     click(page, "#earlier-shapes button", "--zones middle")
     assert answer(page) == {"in": 8, "out": 8}
-    name = "Bob's \"$(x)\" <b>"
+    name = 'Bob\'s "$(x)" <b>'
     page.execute_script("document.getElementById('shape').select()")
     find(page, "#shape")[0].send_keys(f"{name}: 0,0,0.5,1", Keys.ENTER)
     click(page, "#centre")

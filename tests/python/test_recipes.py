@@ -15,12 +15,14 @@ from contextlib import ExitStack, nullcontext
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from program import PATIENCE, PROGRAM, only, picture, records, where
+from program import H264, PATIENCE, PROGRAM, ffmpeg, only, picture, records, where
 from reports import await_true
-from running import ROOT
+from running import ROOT, need
 
 EXAMPLES = ROOT / "docs" / "examples"
 NAME = 'Tür "#1"/+ $(x)'
+# Motion, the picture, and five categories.
+ENTITIES = 7
 
 
 def find(name):
@@ -113,13 +115,15 @@ def send(bridge, *sent):
 
 def test_home_assistant_finds_each_camera(yard, tmp_path):
     (tmp_path / "keys").write_text(f"[{NAME}]\ninput={yard}\nsnapshots={tmp_path}\n")
-    begin, end, later, last, _ = records("--config", tmp_path / "keys")
+    begin, end, later, last, _ = (
+        record for record in records("--config", tmp_path / "keys") if record["type"] != "object"
+    )
     with Broker(tmp_path) as broker, start_bridge(broker, tmp_path, NAME, "gate") as bridge:
         broker.expect("gst-clvision/status", b"online")
         found = [json.loads(config) for config in broker.read("homeassistant/+/+/+/config")]
-        assert len({config["unique_id"] for config in found}) == 4
-        ours = [config for config in found if config["device"]["name"] == NAME]
-        camera, sensor = sorted(ours, key=lambda config: "state_topic" in config)
+        assert len({config["unique_id"] for config in found}) == 2 * ENTITIES
+        ours = {config["name"]: config for config in found if config["device"]["name"] == NAME}
+        camera, sensor = ours["Last event"], ours["Motion"]
         status, availability = (each["topic"] for each in sensor["availability"])
         assert sensor["device_class"] == "motion"
         broker.expect(availability, b"online")
@@ -135,6 +139,35 @@ def test_home_assistant_finds_each_camera(yard, tmp_path):
         bridge.communicate(timeout=PATIENCE)
         broker.expect(status, b"offline")
     assert not list(tmp_path.glob("tmp.*"))
+
+
+def test_home_assistant_sees_a_person_come_into_an_open_event(yard, tmp_path):
+    """The film runs backwards, so a car comes first, and a long gap keeps its event open."""
+    need("clclassify")
+    from detectors import build
+
+    ffmpeg(f"-i {{}} -an -vf reverse {H264} {{}}", yard, tmp_path / "in.mp4")
+    (tmp_path / "keys").write_text(f"[door]\ninput={tmp_path / 'in.mp4'}\nset=gap=6\n")
+    found = records("--model", build(tmp_path / "m.onnx"), "--config", tmp_path / "keys")
+    comes = next(n for n, record in enumerate(found) if record.get("category") == "person")
+    assert only("begin", found[:comes]) == only("begin", found) and not only("end", found[:comes])
+
+    with Broker(tmp_path) as broker, start_bridge(broker, tmp_path, "door") as bridge:
+        broker.expect("gst-clvision/status", b"online")
+        configs = map(json.loads, broker.read("homeassistant/binary_sensor/+/+/config"))
+        topics = {config["name"]: config["state_topic"] for config in configs}
+        assert topics.keys() == {"Motion", "Person", "Vehicle", "Animal", "Other", "Unknown"}
+        send(bridge, *found[: comes + 1])
+        for name, state in ("Person", b"ON"), ("Vehicle", b"OFF"), ("Motion", b"ON"):
+            broker.expect(topics[name], state)
+
+        # It stays on for a second person.
+        send(bridge, found[comes] | {"id": 9}, *found[comes + 1 :])
+        broker.expect(topics["Motion"], b"OFF")
+        broker.expect(topics["Person"], b"ON")
+        send(bridge, found[comes] | {"id": 9, "kind": "leave"})
+        broker.expect(topics["Person"], b"OFF")
+        bridge.communicate(timeout=PATIENCE)
 
 
 @pytest.mark.parametrize(
@@ -161,9 +194,11 @@ def test_home_assistant_after_its_broker_restarts(persistent, late, tmp_path):
 
         with broker:
             broker.expect("gst-clvision/status", b"online")
-            await_true(lambda: len(broker.read("homeassistant/+/+/+/config")) == 4)
+            await_true(lambda: len(broker.read("homeassistant/+/+/+/config")) == 2 * ENTITIES)
             found = map(json.loads, broker.read("homeassistant/binary_sensor/+/+/config"))
-            sensors = {config["device"]["name"]: config for config in found}
+            sensors = {
+                config["device"]["name"]: config for config in found if config["name"] == "Motion"
+            }
             for name, motion, state in ("door", b"ON", b"online"), ("gate", b"OFF", b"offline"):
                 broker.expect(sensors[name]["state_topic"], motion)
                 broker.expect(sensors[name]["availability"][1]["topic"], state)
@@ -175,6 +210,50 @@ def test_home_assistant_after_its_broker_restarts(persistent, late, tmp_path):
 
 RECIPES = (ROOT / "docs" / "recipes.md").read_text()
 [UNIT] = re.findall(r"```ini\n(\[Unit\].*?)```", RECIPES, re.S)
+
+
+def test_the_report_on_a_phone(yard, tmp_path):
+    """The recipe's nginx, with only its paths and its address changed."""
+    nginx, curl, openssl = find("nginx"), find("curl"), find("openssl")
+    [site] = re.findall(r"```nginx\n(.*?)```", RECIPES, re.S)
+    [certify] = re.findall(r"sudo openssl (req .*?\.crt)\n", RECIPES.replace("\\\n", ""))
+    [end] = only("end", records("--report", "report", "--to", "7", yard, cwd=tmp_path))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+
+    def here(text):
+        return re.sub("/etc/nginx|/var/lib/gst-clvision", str(tmp_path), text)
+
+    subprocess.run([openssl, *here(certify).split()], check=True, capture_output=True)
+    password = subprocess.check_output([openssl, "passwd", "-6", "s3cret"], text=True)
+    (tmp_path / "gst-clvision.passwords").write_text(f"me:{password}")
+    folders = "".join(
+        f"{kind}_temp_path {tmp_path};"
+        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (tmp_path / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off;"
+        f" include /etc/nginx/mime.types; {folders} {here(site).replace('8443', address)} }}"
+    )
+
+    def get(path, *options):
+        """The status, the type, and how long it may be cached."""
+        command = [curl, "-sk", "--noproxy", "*", "-o", os.devnull, *options]
+        said = "%{http_code} %{content_type} %header{cache-control}"
+        command += ["-w", said, f"https://{address}/{path}"]
+        return subprocess.run(command, capture_output=True, text=True).stdout.split()
+
+    login, clip = ["-u", "me:s3cret"], end["clip"].removeprefix("report/")
+    with subprocess.Popen([nginx, "-e", "stderr", "-c", tmp_path / "nginx.conf"]) as server:
+        try:
+            await_true(lambda: get("")[0] != "000", 10)
+            assert {get(path)[0] for path in ("", clip, "events.csv")} == {"401"}
+            assert get("", "-u", "me:guess")[0] == "401"
+            assert get("", *login) == ["200", "text/html", "no-cache"]
+            assert get(clip, *login, "-r", "100-200")[:2] == ["206", "video/mp4"]
+            assert get("report.sqlite", *login)[0] == "403"
+        finally:
+            server.terminate()
 
 
 def test_the_services_unit(tmp_path):

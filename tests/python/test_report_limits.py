@@ -184,7 +184,7 @@ def test_days_count_from_the_writing(yard, tmp_path):
 
 def test_a_file_whose_events_were_removed_is_not_read_again(yard, tmp_path):
     run("--report", tmp_path, "--keep-size", "1K", yard)
-    assert not media(tmp_path) + pictures(tmp_path) + pictures(tmp_path, "page")
+    assert not media(tmp_path) + pictures(tmp_path) + pictures(tmp_path, "scenes")
     assert [record["status"] for record in records("--report", tmp_path, yard)] == ["earlier"]
 
 

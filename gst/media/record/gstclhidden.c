@@ -206,7 +206,9 @@ static gchar *
 publish (GstClHidden *self, gboolean replace, GError **error)
 {
   /* Some file systems only now say that they are full. */
-  gchar *path = self->skips_sync || g_fsync (self->fd) == 0 ? give_name (self, replace) : NULL;
+  gchar *path = self->skips_sync || g_fsync (self->fd) == 0 ?
+      give_name (self, replace) :
+      NULL;
 
   if (!path && errno == ENOENT && copy_back (self))
     path = give_name (self, replace);

@@ -46,8 +46,8 @@ post_clip (GstClRecord *self, const GstClOutcome *outcome, gboolean recovered)
           gst_structure_new ("clip", "event", G_TYPE_UINT, outcome->event,
               "location", G_TYPE_STRING, location, "recovered", G_TYPE_BOOLEAN,
               recovered, "fallback", G_TYPE_BOOLEAN, outcome->is_fallback,
-              "lead", G_TYPE_UINT64, (guint64) MAX (outcome->lead, 0),
-              "offset", G_TYPE_UINT64, (guint64) MAX (outcome->offset, 0), "part",
+              "lead", G_TYPE_UINT64, (guint64) MAX (outcome->lead, 0), "offset",
+              G_TYPE_UINT64, (guint64) MAX (outcome->offset, 0), "part",
               G_TYPE_UINT, outcome->part, "last", G_TYPE_BOOLEAN,
               outcome->is_last && !outcome->error, "uri", G_TYPE_STRING, uri,
               NULL)));

@@ -9,7 +9,8 @@
 #include <string.h>
 
 /* The program needs every frame and every message to come out, and numbers the
- * objects. It has options of its own for where clips go, and for their margins. */
+ * objects. It has options of its own for where clips go, and for their margins.
+ */
 static gboolean
 is_offered (const GParamSpec *spec)
 {

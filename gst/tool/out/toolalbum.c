@@ -109,13 +109,15 @@ write_picture (ToolAlbum *self, const Job *job, GError **error)
   /* The report finds the way to a folder only if that is there. */
   g_mkdir_with_parents (job->folder, 0777);
   tool_report_add_picture (input,
-      job->portrait->id ?
-          gst_structure_new ("picture", "id", G_TYPE_INT, job->portrait->id, NULL) :
-          gst_structure_copy (job->record),
+      job->portrait->id ? gst_structure_new ("picture", "id", G_TYPE_INT,
+                              job->portrait->id, NULL) :
+                          gst_structure_copy (job->record),
       path, g_bytes_get_size (jpeg));
   /* A recording gives pictures faster than a disk syncs, and can give them
    * again. */
-  return write_bytes (path, jpeg, tool_is_camera (input), error) ? g_steal_pointer (&path) : NULL;
+  return write_bytes (path, jpeg, tool_is_camera (input), error) ?
+      g_steal_pointer (&path) :
+      NULL;
 }
 
 static void
@@ -266,7 +268,7 @@ save_scene (ToolAlbum *self)
   portrait->area = get_whole (portrait->frame);
   submit (self,
       (Job){ .portrait = portrait,
-          .folder = g_build_filename (input->settings->report, "page", NULL),
+          .folder = g_build_filename (input->settings->report, TOOL_SCENE_FOLDER, NULL),
           .name = tool_events_make_name (self->events, time),
           .record = record });
   self->has_objects = FALSE;

@@ -471,7 +471,8 @@ settle_clip (ToolEvents *self, const GstStructure *about)
   guint64 lead = 0, offset = 0;
 
   gst_structure_get (about, "event", G_TYPE_UINT, &number, "part", G_TYPE_UINT,
-      &part, "last", G_TYPE_BOOLEAN, &is_last, "lead", G_TYPE_UINT64, &lead, "offset", G_TYPE_UINT64, &offset, NULL);
+      &part, "last", G_TYPE_BOOLEAN, &is_last, "lead", G_TYPE_UINT64, &lead,
+      "offset", G_TYPE_UINT64, &offset, NULL);
   /* A write can fail before the frame that began its event has come. */
   if (self->claimed.head &&
       number > self->input->earlier_events + self->input->events)

@@ -88,8 +88,8 @@ write_map (ToolHeatmap *self, GError **error)
       &info, GST_VIDEO_FORMAT_BGRx, size.w * zoom, size.h * zoom);
 
   g_autoptr (GstCaps) caps = gst_video_info_to_caps (&info);
-  g_autoptr (GstSample) scene =
-      gst_video_convert_sample (self->scene.frame, caps, GST_CLOCK_TIME_NONE, NULL);
+  g_autoptr (GstSample) scene = gst_video_convert_sample (
+      self->scene.frame, caps, GST_CLOCK_TIME_NONE, NULL);
   g_autoptr (GstBuffer) map =
       scene ? gst_buffer_copy (gst_sample_get_buffer (scene)) : NULL;
   if (!map || !gst_cl_draw_guides (map, &info, &guides)) {

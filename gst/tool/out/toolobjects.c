@@ -178,8 +178,8 @@ extend_path (ToolObjects *self, Object *object, const ToolObject *seen)
        i++) {
     const GValue *earlier = gst_value_array_get_value (seen->path, i);
 
-    point.time =
-        tool_pipeline_get_time (self->events->pipeline, get_number (earlier, 0));
+    point.time = tool_pipeline_get_time (
+        self->events->pipeline, get_number (earlier, 0));
     point.box = (GstVideoRectangle){ .x = get_number (earlier, 1),
       .y = get_number (earlier, 2),
       .w = get_number (earlier, 3),

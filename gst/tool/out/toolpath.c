@@ -23,8 +23,8 @@ measure_miss (
 #define MISS(side) \
   (a->box.side + share * (b->box.side - a->box.side) - point->box.side)
   gdouble across = MISS (x) + MISS (w) / 2,
-          down = fmax (
-              fabs (MISS (y) + MISS (h)), fabs (MISS (y) + MISS (h) / 2));
+          down =
+              fmax (fabs (MISS (y) + MISS (h)), fabs (MISS (y) + MISS (h) / 2));
 
   return fmax (
       sqrt (across * across + down * down), MARGIN_SHARE * fabs (MISS (w)));
@@ -32,7 +32,8 @@ measure_miss (
 }
 
 static void
-append (GString *text, const ToolWaypoint *point, GstClockTimeDiff start, gint count)
+append (GString *text, const ToolWaypoint *point, GstClockTimeDiff start,
+    gint count)
 {
   glong degrees = lround (atan2 (point->vy, point->vx) * 180 / G_PI);
 

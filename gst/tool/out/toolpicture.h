@@ -6,8 +6,10 @@
 
 #include "toolpipeline.h"
 
-/* Where objects' pictures go, below the folder for snapshots. */
+/* Where objects' pictures go, below the folder for snapshots, and where scenes
+ * do, below a report's. */
 #define TOOL_PICTURE_FOLDER "objects"
+#define TOOL_SCENE_FOLDER "scenes"
 
 /* The size at which video with @caps is displayed, in square pixels. */
 GstVideoRectangle tool_picture_size (const GstCaps *caps);

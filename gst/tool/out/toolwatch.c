@@ -124,7 +124,8 @@ tool_watch_see (ToolWatch *self, const ToolFrame *frame, gint64 date)
 
   gboolean breaks = self->has_frames &&
       (self->has_lost || time - self->end > LONGEST_STEP ||
-          (date && (ABS (date - due) > CLOCK_STEP || has_new_offset (self, date))));
+          (date &&
+              (ABS (date - due) > CLOCK_STEP || has_new_offset (self, date))));
 
   self->has_lost = FALSE;
   if (!self->input->report)

@@ -49,7 +49,7 @@ function loadScript({ name, version }, missing) {
 function itemOf(entry, record) {
   if (record.type === "count") return { entry, record, ...stretchOf(record.from, record.to) };
 
-  const start = record.time ?? record.start;
+  const start = record.time ?? record.start ?? 0;
   const { dated, from, to, offset, lastOffset } = stretchOf(start, record.until ?? start);
   const length = (record.end ?? record.start ?? 0) - (record.start ?? 0);
   return { entry, record, dated, from, to: record.until ? to : from + length, offset, lastOffset };

@@ -123,9 +123,9 @@ SELECT json_set(json_remove(json, '$.type', '$.input', '$.confidence'), '$.readi
   '$.legs', json((SELECT json_group_array(json_array(start, json(json))) FROM records
     WHERE (reading, type, number) = (o.reading, 'leg', o.number))),
   '$.passes', json((SELECT json_group_array(json_array(coalesce(json ->> 'line', json ->> 'zone'),
-      coalesce(json ->> 'direction', ''), interval_start(moment, interval))) FROM records, report
-    WHERE reading = o.reading AND type IN ('crossing', 'zone') AND number = o.number
-      AND (type = 'crossing' OR json ->> 'kind' = 'enter'))))
+      coalesce(json ->> 'direction', ''), interval_start(moment, interval)))
+    FROM (SELECT json, moment FROM records WHERE reading = o.reading AND type IN ('crossing', 'zone')
+      AND number = o.number AND (type = 'crossing' OR json ->> 'kind' = 'enter') ORDER BY start), report)))
 FROM records o WHERE type = 'track' AND day = :day
   AND number BETWEEN $OBJECT_BLOCK * :block AND $OBJECT_BLOCK * (:block + 1) - 1
   AND NOT (SELECT is_hidden FROM readings WHERE id = reading);

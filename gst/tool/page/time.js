@@ -139,7 +139,7 @@ function makeAxis({ from, to }, stretches, width) {
     .sort(([a], [b]) => b - a);
   /** @param {number} moment */
   const offsetAt = (moment) =>
-    (offsets.find(([since]) => since <= moment + CLOCK_SLACK) ?? offsets[offsets.length - 1])[1];
+    (offsets.find(([since]) => since <= moment + Math.min(CLOCK_SLACK, step / 10)) ?? offsets[offsets.length - 1])[1];
   const axis = make("div", "axis");
   const { dated } = stretches[0];
   const first = Math.ceil((from + offsetAt(from)) / step) * step - offsetAt(from);

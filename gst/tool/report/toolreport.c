@@ -105,9 +105,9 @@ tool_report_add_file (const ToolInput *input, guint event, guint part,
   if (!input->report)
     return;
 
-  GstStructure *record =
-      gst_structure_new ("file", "event", G_TYPE_UINT, event, "part",
-          G_TYPE_UINT, part, "start", G_TYPE_DOUBLE, tool_to_seconds (start), NULL);
+  GstStructure *record = gst_structure_new ("file", "event", G_TYPE_UINT, event,
+      "part", G_TYPE_UINT, part, "start", G_TYPE_DOUBLE,
+      tool_to_seconds (start), NULL);
   if (path)
     set_path (input, record, path);
   add (input, record);

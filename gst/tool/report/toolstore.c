@@ -75,7 +75,8 @@ read_interval (const gchar *folder)
   return !bounds ?
       0 :
       tool_date_parse (bounds[1], NULL) ?
-      (tool_date_parse (bounds[2], NULL) - tool_date_parse (bounds[1], NULL)) / 1e6 :
+      (tool_date_parse (bounds[2], NULL) - tool_date_parse (bounds[1], NULL)) /
+          1e6 :
       g_ascii_strtod (bounds[2], NULL) - g_ascii_strtod (bounds[1], NULL);
 }
 
@@ -305,7 +306,8 @@ tool_store_open (ToolStore *self)
         "it to a folder of its own.");
   if (is_restored && !was_open)
     return refuse (self, STORE_NAME, DAMAGED);
-  if (!has_store && (is_restored || was_open || check_names (self, journal != NULL)))
+  if (!has_store &&
+      (is_restored || was_open || check_names (self, journal != NULL)))
     build (self, path, journal, is_restored);
   if (self->sql.error)
     return FALSE;
