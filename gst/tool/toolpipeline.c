@@ -208,6 +208,10 @@ see_frame (ToolPipeline *self, GstPad *pad, GstBuffer *buffer)
   frame->is_skipped =
       gst_buffer_get_custom_meta (buffer, GST_CL_SKIPPED_META) != NULL;
   frame->analysed = take_sample (pad, buffer);
+  gst_structure_get (
+      gst_caps_get_structure (gst_sample_get_caps (frame->analysed), 0),
+      "width", G_TYPE_INT, &frame->whole.w, "height", G_TYPE_INT,
+      &frame->whole.h, NULL);
   frame->objects = read_objects (frame->analysed);
   if (!frame->plain)
     frame->plain = gst_sample_ref (frame->analysed);

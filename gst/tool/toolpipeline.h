@@ -38,6 +38,8 @@ typedef struct {
   gint64 date;
   /* clmotion passed it over, so it has no boxes whatever it shows. */
   gboolean is_skipped;
+  /* All of it, in its own pixels. */
+  GstVideoRectangle whole;
   /* With its boxes attached, and drawn too if there is a video to write. */
   GstSample *analysed;
   /* With nothing drawn on it. */

@@ -78,7 +78,7 @@ def statuses(found):
 
 
 def assert_holds(report, passes, seconds=None):
-    """Each pass has one event, object, crossing, count, clip and picture, and there are no others."""
+    """Each pass has one event, object, crossing, count, clip and picture, and no more."""
     events = table(report, "events")
     assert sorted((round(float(e["start"])), round(float(e["end"]))) for e in events) == sorted(
         passes

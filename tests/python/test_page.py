@@ -251,7 +251,7 @@ def test_a_server_with_no_range_requests(browser, yard, tmp_path):
     with serving(tmp_path) as address:
         open_page(browser, address)
         browser.execute_script(
-            "addEventListener('playing', (event) => window.first ??= event.target.currentTime, true)"
+            "addEventListener('playing', ({ target }) => window.first ??= target.currentTime, true)"
         )
         click(browser, ".card:nth-child(2) .screen")
         assert wait(browser, "window.first") == pytest.approx(7.9, abs=0.4)

@@ -165,15 +165,6 @@ submit (ToolAlbum *self, Job job)
   g_thread_pool_push (self->writer, g_memdup2 (&job, sizeof job), NULL);
 }
 
-static GstVideoRectangle
-get_whole (GstSample *frame)
-{
-  GstVideoInfo info;
-
-  gst_video_info_from_caps (&info, gst_sample_get_caps (frame));
-  return (GstVideoRectangle){ .w = info.width, .h = info.height };
-}
-
 /* Larger is better, up to what a portrait can show. But the largest box often
  * has a neighbour in it too, and then much of it is empty. */
 static gdouble
@@ -224,7 +215,7 @@ tool_album_portray (ToolAlbum *self, ToolPortrait *portrait,
   if (object && merit > BETTER * portrait->merit) {
     g_clear_pointer (&portrait->frame, gst_sample_unref);
     portrait->frame = gst_sample_ref (frame->plain);
-    portrait->area = surround (&object->box, get_whole (frame->plain));
+    portrait->area = surround (&object->box, frame->whole);
     portrait->merit = merit;
     portrait->waited = 0;
   } else if (portrait->frame && ++portrait->waited >= HELD_FRAMES) {
@@ -265,10 +256,11 @@ save_scene (ToolAlbum *self)
 
   gst_structure_set (record, "at", G_TYPE_DOUBLE, tool_to_seconds (time), NULL);
   portrait->frame = g_steal_pointer (&self->scene.frame);
-  portrait->area = get_whole (portrait->frame);
+  portrait->area = self->scene.whole;
   submit (self,
       (Job){ .portrait = portrait,
-          .folder = g_build_filename (input->settings->report, TOOL_SCENE_FOLDER, NULL),
+          .folder = g_build_filename (
+              input->settings->report, TOOL_SCENE_FOLDER, NULL),
           .name = tool_events_make_name (self->events, time),
           .record = record });
   self->has_objects = FALSE;

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-#define ENCODER "jpegenc quality=85 ! fakesink name=sink sync=false async=false"
+#define ENCODER \
+  "jpegenc name=jpeg quality=85 ! fakesink name=sink sync=false async=false"
 
 GstSample *
 tool_crop (GstSample *frame, GstVideoRectangle area, gint longest_side)
@@ -56,10 +57,12 @@ tool_crop_encode (GstElement **encoder, GstSample *crop)
 
   if (is_new &&
       !(*encoder = gst_parse_bin_from_description_full (
-            ENCODER, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, NULL)))
+            ENCODER, FALSE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, NULL)))
     return NULL;
 
-  GstPad *pad = (*encoder)->sinkpads->data;
+  g_autoptr (GstElement) jpegenc =
+      gst_bin_get_by_name (GST_BIN (*encoder), "jpeg");
+  GstPad *pad = jpegenc->sinkpads->data;
   if (is_new) {
     gst_element_set_state (gst_object_ref_sink (*encoder), GST_STATE_PLAYING);
     gst_pad_send_event (pad, gst_event_new_stream_start ("pictures"));

@@ -26,8 +26,8 @@ typedef struct {
   GArray *leg;
   /* Nor has the report had its latest record's label. */
   gboolean has_news;
-  /* The size of the frames, or 0 before its first. */
-  gint width, height;
+  /* That of its frames. */
+  GstVideoRectangle size;
 } Object;
 
 static void
@@ -40,7 +40,7 @@ set_span (GstStructure *record, const Object *object)
 static void
 set_leg (GstStructure *track, Object *object)
 {
-  g_autofree gchar *path = tool_path_encode (object->leg, object->width);
+  g_autofree gchar *path = tool_path_encode (object->leg, object->size.w);
 
   gst_structure_set (track, "path", G_TYPE_STRING, path, NULL);
   tool_record_set_time (
@@ -62,8 +62,8 @@ tell_report (ToolObjects *self, Object *object, gboolean has_gone)
   GstStructure *track = tool_record_new ("track", input, object->date, NULL);
   set_span (track, object);
   tool_record_copy_fields (track, object->record, fields);
-  gst_structure_set (track, "width", G_TYPE_INT, object->width, "height",
-      G_TYPE_INT, object->height, "gone", G_TYPE_BOOLEAN, has_gone, NULL);
+  gst_structure_set (track, "width", G_TYPE_INT, object->size.w, "height",
+      G_TYPE_INT, object->size.h, "gone", G_TYPE_BOOLEAN, has_gone, NULL);
   object->has_news = FALSE;
   if (object->leg->len > 0)
     set_leg (track, object);
@@ -195,15 +195,10 @@ static void
 follow_object (ToolObjects *self, Object *object, const ToolFrame *frame,
     const ToolObject *seen)
 {
-  const GstStructure *caps =
-      gst_caps_get_structure (gst_sample_get_caps (frame->plain), 0);
-
   object->end = frame->time;
   if (!self->events->input->report)
     return;
-  if (object->width == 0)
-    gst_structure_get (caps, "width", G_TYPE_INT, &object->width, "height",
-        G_TYPE_INT, &object->height, NULL);
+  object->size = frame->whole;
   extend_path (self, object, seen);
   /* Only a camera's page is watched as it changes. */
   if ((object->has_news && tool_is_camera (self->events->input)) ||

@@ -32,8 +32,14 @@ tool_picture_size (const GstCaps *caps)
 GstVideoRectangle
 tool_picture_box (const GstCaps *caps, GstVideoRectangle box)
 {
-  gint width = 1, right = box.x + box.w;
+  gint across = 1, down = 1, right = box.x + box.w;
 
+  gst_structure_get_fraction (
+      gst_caps_get_structure (caps, 0), "pixel-aspect-ratio", &across, &down);
+  if (across == down)
+    return box;
+
+  gint width = 1;
   gst_structure_get_int (gst_caps_get_structure (caps, 0), "width", &width);
 
   gdouble stretch = (gdouble) tool_picture_size (caps).w / width;
@@ -74,6 +80,7 @@ tool_scene_see (ToolScene *self, const ToolFrame *frame)
               MIN (self->time - self->start, STALE_SCENE))) {
     g_clear_pointer (&self->frame, gst_sample_unref);
     self->frame = gst_sample_ref (frame->plain);
+    self->whole = frame->whole;
     self->time = frame->time;
     self->cover = cover;
   }

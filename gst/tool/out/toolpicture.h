@@ -24,6 +24,7 @@ gboolean tool_objects_overlap (const ToolObject *a, const ToolObject *b);
 /* The emptiest of some frames. It starts again whenever @frame is NULL. */
 typedef struct {
   GstSample *frame;
+  GstVideoRectangle whole;
   /* Its time, that of the first frame, and the share that its boxes cover. */
   GstClockTimeDiff time, start;
   gdouble cover;

@@ -109,6 +109,8 @@ class Player {
       if (videoWidth === 0) this.refuse(part);
       else if (from > duration + RUN_UP && this.item.record.id) this.tell("It has no clip yet, or only an earlier one.");
       else if (from > 0 && !(seekable.length && seekable.end(0) >= Math.min(from, duration))) this.recover(part, address);
+      // Firefox passes over the address's time if the server has no range requests.
+      else if (video.currentTime < from - RUN_UP) video.currentTime = from;
     });
     on("timeupdate", () => {
       if (start + video.currentTime > record.end + RUN_UP) this.onEnd();
