@@ -129,6 +129,7 @@ take_frame (gpointer data, const ToolFrame *frame)
     tool_annotation_add (self->overlay, frame, fatal);
   if (self->annotation && !*fatal)
     tool_annotation_add (self->annotation, frame, fatal);
+  tool_objects_wait (&self->objects);
 }
 
 static void

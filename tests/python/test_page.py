@@ -77,6 +77,10 @@ def test_keys_change_no_filter(page):
     press(page, Keys.ARROW_LEFT, Keys.ARROW_RIGHT)
     assert page.current_url.endswith("#zone=high")
     assert texts(page, ".card:focus b") == ["09:00:08"]
+    choose(page, "camera", HOSTILE)
+    chosen = page.current_url
+    press(page, Keys.ARROW_DOWN, "j")
+    assert page.current_url == chosen and texts(page, ".card:focus b") == ["09:00:08"]
 
 
 def test_a_day_at_a_time(page):

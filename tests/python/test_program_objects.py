@@ -132,6 +132,18 @@ def test_movements(survey, crossroads):
     )
 
 
+@pytest.mark.full
+def test_movements_at_a_busy_junction(tmp_path):
+    """One car, which swings round on the spot in three frames, gets a second id."""
+    trips = junction.draw_trips(120)
+    video = junction.film(tmp_path / "in.mp4", trips, 120, 1)
+    run("--report", tmp_path / "r", "--lines", junction.LINES, "--set", "anchor=centre", video)
+    rows = table(tmp_path / "r", "movements")
+    found = Counter({(row["first_line"], row["last_line"]): int(row["count"]) for row in rows})
+    wanted = Counter((trip.origin, trip.goal) for trip in trips)
+    assert not found - wanted and (wanted - found).total() <= 1 and len(trips) == 72
+
+
 def test_visits(survey, crossroads):
     """An object is in or out once it is a quarter of its width over the edge."""
     rows, times = table(survey, "visits"), np.arange(0, 30, 0.01)

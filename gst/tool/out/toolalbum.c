@@ -29,7 +29,7 @@
 #define HELD_FRAMES 6
 /* Jobs that may wait for the disk, before the analysis waits too. */
 #define MAX_WAITING 16
-/* A camera has its first scene after this long, so that its page is of use from
+/* A camera has its first scene after this long, so that zones can be drawn from
  * the start. An input then has one for each such period that has objects. */
 #define FIRST_SCENE (20 * (GstClockTimeDiff) GST_SECOND)
 #define SCENE_PERIOD (3600 * (GstClockTimeDiff) GST_SECOND)
@@ -56,8 +56,8 @@ struct _ToolAlbum {
 
   ToolScene scene;
   GstClockTimeDiff scene_due;
-  /* There have been objects since the last scene was written. */
-  gboolean has_objects;
+  /* There have been objects since the last scene, or a camera has had none. */
+  gboolean wants_scene;
 };
 
 typedef struct {
@@ -263,7 +263,7 @@ save_scene (ToolAlbum *self)
               input->settings->report, TOOL_SCENE_FOLDER, NULL),
           .name = tool_events_make_name (self->events, time),
           .record = record });
-  self->has_objects = FALSE;
+  self->wants_scene = FALSE;
 }
 
 void
@@ -271,25 +271,31 @@ tool_album_see (ToolAlbum *self, const ToolFrame *frame)
 {
   const ToolInput *input = self->events->input;
 
-  if (input->report) {
-    if (!GST_CLOCK_STIME_IS_VALID (self->scene_due))
-      self->scene_due =
-          frame->time + (tool_is_camera (input) ? FIRST_SCENE : SCENE_PERIOD);
-    tool_scene_see (&self->scene, frame);
-    self->has_objects |= frame->objects->len > 0;
-    if (self->has_objects && frame->time >= self->scene_due) {
-      save_scene (self);
-      self->scene_due = frame->time + SCENE_PERIOD;
-    }
+  if (!input->report)
+    return;
+  if (!GST_CLOCK_STIME_IS_VALID (self->scene_due)) {
+    self->wants_scene = tool_is_camera (input);
+    self->scene_due =
+        frame->time + (self->wants_scene ? FIRST_SCENE : SCENE_PERIOD);
   }
-  while (g_thread_pool_unprocessed (self->writer) > MAX_WAITING)
-    g_cond_wait (&self->events->written, &self->events->lock);
+  tool_scene_see (&self->scene, frame);
+  self->wants_scene |= frame->objects->len > 0;
+  if (self->wants_scene && frame->time >= self->scene_due) {
+    save_scene (self);
+    self->scene_due = frame->time + SCENE_PERIOD;
+  }
+}
+
+gboolean
+tool_album_is_behind (const ToolAlbum *self)
+{
+  return g_thread_pool_unprocessed (self->writer) > MAX_WAITING;
 }
 
 void
 tool_album_pause (ToolAlbum *self)
 {
-  if (self->has_objects)
+  if (self->wants_scene)
     save_scene (self);
   g_clear_pointer (&self->scene.frame, gst_sample_unref);
 }

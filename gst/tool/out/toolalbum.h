@@ -14,8 +14,11 @@ typedef struct _ToolPortrait ToolPortrait;
 
 ToolAlbum *tool_album_new (ToolEvents *events);
 
-/* Looks at a frame for the scene. It waits if the disk is far behind. */
+/* Looks at a frame for the scene. */
 void tool_album_see (ToolAlbum *self, const ToolFrame *frame);
+
+/* Whether the analysis should wait for the events' condition `written`. */
+gboolean tool_album_is_behind (const ToolAlbum *self);
 
 ToolPortrait *tool_portrait_new (gint id);
 

@@ -232,6 +232,13 @@ tool_objects_see (ToolObjects *self, const ToolFrame *frame)
 }
 
 void
+tool_objects_wait (ToolObjects *self)
+{
+  while (self->album && tool_album_is_behind (self->album))
+    g_cond_wait (&self->events->written, &self->events->lock);
+}
+
+void
 tool_objects_take (ToolObjects *self, GstMessage *message)
 {
   g_queue_push_tail (&self->messages, gst_message_ref (message));
@@ -266,5 +273,10 @@ tool_objects_pause (ToolObjects *self)
 void
 tool_objects_finish (ToolObjects *self)
 {
-  g_clear_pointer (&self->album, tool_album_free);
+  g_mutex_lock (&self->events->lock);
+  ToolAlbum *album = g_steal_pointer (&self->album);
+  g_mutex_unlock (&self->events->lock);
+
+  if (album)
+    tool_album_free (album);
 }

@@ -23,6 +23,10 @@ void tool_objects_start (ToolObjects *self, ToolEvents *events);
 void tool_objects_take (ToolObjects *self, GstMessage *message);
 void tool_objects_see (ToolObjects *self, const ToolFrame *frame);
 
+/* Waits while the disk is far behind with the pictures. It lets go of the lock.
+ */
+void tool_objects_wait (ToolObjects *self);
+
 /* No frame follows for now. Every object leaves. */
 void tool_objects_pause (ToolObjects *self);
 

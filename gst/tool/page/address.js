@@ -8,11 +8,24 @@ const FILTER_NAMES = /** @type {const} */ ([
   // "" for events, "objects" or "search".
   "view",
   // The form's.
-  "camera", "input", "zone", "category", "day", "from", "to", "order",
+  "camera",
+  "input",
+  "zone",
+  "category",
+  "day",
+  "from",
+  "to",
+  "order",
   // The objects behind a count, or those of the event READING.NUMBER.
-  "line", "direction", "interval", "event",
+  "line",
+  "direction",
+  "interval",
+  "event",
   // The search's shape as its option takes it, "zone" while there is none, and "foot" or "centre".
-  "lines", "zones", "tool", "anchor",
+  "lines",
+  "zones",
+  "tool",
+  "anchor",
 ]);
 /** What leaves all the objects of the chosen camera and times. */
 const NO_DETAILS = { line: "", direction: "", interval: "", event: "", zone: "" };
@@ -20,7 +33,9 @@ const NO_DETAILS = { line: "", direction: "", interval: "", event: "", zone: "" 
 function readFilters() {
   const given = new URLSearchParams(location.hash.slice(1));
 
-  return /** @type {Filters} */ (Object.fromEntries(FILTER_NAMES.map((name) => [name, given.get(name) ?? ""])));
+  return /** @type {Filters} */ (
+    Object.fromEntries(FILTER_NAMES.map((name) => [name, given.get(name) ?? ""]))
+  );
 }
 
 /** @param {Partial<Filters>} changes */

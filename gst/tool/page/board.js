@@ -50,14 +50,15 @@ class Trails {
         walk(object, isCentre, (x, y) => pen.lineTo(x * across, y * down));
         pen.stroke();
       }
-      if (first + PATHS_AT_ONCE < paths.length) this.request = requestAnimationFrame(() => drawFrom(first + PATHS_AT_ONCE));
+      if (first + PATHS_AT_ONCE < paths.length)
+        this.request = requestAnimationFrame(() => drawFrom(first + PATHS_AT_ONCE));
     };
 
     cancelAnimationFrame(this.request);
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
     pen.globalAlpha = clamp((10 * opacity) / Math.sqrt(paths.length), 0.04, opacity);
-    pen.lineWidth = (paths.length > 5 * PATHS_AT_ONCE ? 1 : 1.5 * devicePixelRatio);
+    pen.lineWidth = paths.length > 5 * PATHS_AT_ONCE ? 1 : 1.5 * devicePixelRatio;
     pen.lineJoin = "round";
     this.request = requestAnimationFrame(() => drawFrom(0));
   }
@@ -94,7 +95,8 @@ class Board {
 
   /** @param {Shape} shape */
   show(shape) {
-    if (shape.isLine !== this.shape.isLine || `${shape.points}` !== `${this.shape.points}`) this.isAdding = false;
+    if (shape.isLine !== this.shape.isLine || `${shape.points}` !== `${this.shape.points}`)
+      this.isAdding = false;
     this.shape = shape;
     this.draw();
   }
@@ -127,12 +129,16 @@ class Board {
   commit(isStep = true) {
     const { isLine, points } = this.shape;
 
-    if (hasExtent(this.shape) && (isLine || !this.isAdding || points.length > 2)) this.onChange(points, isStep);
+    if (hasExtent(this.shape) && (isLine || !this.isAdding || points.length > 2))
+      this.onChange(points, isStep);
   }
 
   /** @param {Point} point */
   add(point) {
-    const points = [...(this.isAdding ? this.shape.points.filter((other) => `${other}` !== `${point}`) : []), point];
+    const points = [
+      ...(this.isAdding ? this.shape.points.filter((other) => `${other}` !== `${point}`) : []),
+      point,
+    ];
 
     this.isAdding = !this.shape.isLine || points.length < 2;
     this.set(points);
@@ -163,7 +169,8 @@ class Board {
     const { drag } = this;
 
     if (drag?.start.pointerId !== event.pointerId) return;
-    drag.hasMoved ||= Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY) > LEAST_DRAG;
+    drag.hasMoved ||=
+      Math.hypot(event.clientX - drag.start.clientX, event.clientY - drag.start.clientY) > LEAST_DRAG;
     if (!drag.hasMoved) return;
 
     const point = this.locate(event);
@@ -191,7 +198,8 @@ class Board {
     const { points } = this.shape;
     const way = ARROWS[event.key];
     /** @param {Point} point */
-    const moved = (point) => roundPoint(point.map((n, i) => n + way[i] * (event.shiftKey ? FINE_KEY_STEP : KEY_STEP)));
+    const moved = (point) =>
+      roundPoint(point.map((n, i) => n + way[i] * (event.shiftKey ? FINE_KEY_STEP : KEY_STEP)));
 
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (way && handle >= 0) {

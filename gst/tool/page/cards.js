@@ -82,7 +82,8 @@ function makeCard(model, item, what, places, badge, number) {
  */
 function makeEventCard(model, event) {
   const { entry, record, from, to, offset } = event;
-  const words = record.description || (record.objects ? counted(record.objects, "object") : record.isOpen && "objects");
+  const words =
+    record.description || (record.objects ? counted(record.objects, "object") : record.isOpen && "objects");
   const day = event.dated && firstDayOf(event) === dayOf(to + offset) ? firstDayOf(event) : "";
   const own = { event: `${entry.reading}.${record.event}`, day, from: "", to: "", category: "" };
   const what = words && record.event > entry.lastOldEvent ? linkObjects(words, own) : words || "";
@@ -96,20 +97,27 @@ function makeEventCard(model, event) {
 }
 
 /**
- * The scene, with the way of the object's foot, and a dot where that ends.
+ * The scene, with the object's path, and a dot where that ends.
  * @param {Model} model
  * @param {Item} object
  */
 function makeMap(model, object) {
   const { width, height } = object.record;
   const scene = model.findScene(object);
-  const map = makeShape("svg", { class: "map", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Its path" });
+  const map = makeShape("svg", {
+    class: "map",
+    viewBox: `0 0 ${width} ${height}`,
+    role: "img",
+    "aria-label": "Its path",
+  });
   /** @type {number[][]} */
   const points = [];
 
-  walk(object, false, (x, y) => points.push([x, y]));
-  if (scene) map.append(makeShape("image", { href: addressOf(scene), width, height, preserveAspectRatio: "none" }));
-  for (const name of ["halo", "own"]) map.append(makeShape("polyline", { class: name, points: points.join(" ") }));
+  walk(object, Boolean(model.findView(object).centre), (x, y) => points.push([x, y]));
+  if (scene)
+    map.append(makeShape("image", { href: addressOf(scene), width, height, preserveAspectRatio: "none" }));
+  for (const name of ["halo", "own"])
+    map.append(makeShape("polyline", { class: name, points: points.join(" ") }));
   for (const [cx, cy] of points.slice(-1)) map.append(makeShape("circle", { cx, cy, r: DOT_SIZE * width }));
   return map;
 }
@@ -121,7 +129,8 @@ function makeMap(model, object) {
 function makeObjectCard(model, object) {
   const { record, from, to } = object;
   const passes = unique(record.passes.map(([name, direction]) => `${name} ${direction}`.trim()));
-  const isThere = !record.gone && object.entry.statuses.some(({ status }) => ["online", "reading"].includes(status));
+  const isThere =
+    !record.gone && object.entry.statuses.some(({ status }) => ["online", "reading"].includes(status));
   const badge = `${nameLength(Math.max(to - from, 1))}${isThere ? ", still there" : ""}`;
   const { card, screen } = makeCard(model, object, record.label ?? "", passes, badge, `object ${record.id}`);
 

@@ -29,7 +29,10 @@ const [UPRIGHT, LEVEL, ZONE] = [["left", "right"], ["up", "down"], [""]];
  * @param {string} [direction]
  */
 function sumOf(counts, direction) {
-  return counts.reduce((sum, { record }) => sum + ((direction ?? record.direction) === record.direction ? record.count : 0), 0);
+  return counts.reduce(
+    (sum, { record }) => sum + ((direction ?? record.direction) === record.direction ? record.count : 0),
+    0,
+  );
 }
 
 /**
@@ -55,7 +58,8 @@ function listPlaces(counts, watched) {
 
     for (const name of view["upright-lines"] ?? []) find(stretch, name, UPRIGHT).watched.push(stretch);
     for (const name of view["level-lines"] ?? []) find(stretch, name, LEVEL).watched.push(stretch);
-    for (const { name } of parseShapes(view.zones ?? "", false)) find(stretch, name, ZONE).watched.push(stretch);
+    for (const { name } of parseShapes(view.zones ?? "", false))
+      find(stretch, name, ZONE).watched.push(stretch);
   }
   for (const count of counts) {
     const { line, direction } = count.record;
@@ -103,8 +107,14 @@ function listIntervals(model, { counts }, hours) {
  */
 function listDailyRows({ counts, watched }, hours) {
   const dated = watched.filter((stretch) => stretch.dated);
-  const byDay = groupBy(counts.filter((count) => count.dated), ({ from, offset }) => hours.dayOf(from + offset));
-  const spans = dated.map(({ from, to, offset, lastOffset }) => [hours.dayOf(from + offset), hours.dayOf(to + lastOffset - 1)]);
+  const byDay = groupBy(
+    counts.filter((count) => count.dated),
+    ({ from, offset }) => hours.dayOf(from + offset),
+  );
+  const spans = dated.map(({ from, to, offset, lastOffset }) => [
+    hours.dayOf(from + offset),
+    hours.dayOf(to + lastOffset - 1),
+  ]);
   const days = hours.day ? [hours.day] : unique([...listDays(spans), ...byDay.keys()]).sort();
 
   return days.map((day) => {
@@ -142,7 +152,10 @@ function nameBusiest(model, intervals) {
 function makeChart({ name, directions }, rows, extent) {
   const scale = 1000 / (extent.to - extent.from);
   const strip = makeStrip(`Counts of ${name}`);
-  const most = rows.reduce((highest, { counts }) => Math.max(highest, ...directions.map((way) => sumOf(counts, way))), 0);
+  const most = rows.reduce(
+    (highest, { counts }) => Math.max(highest, ...directions.map((way) => sumOf(counts, way))),
+    0,
+  );
 
   for (const { from, to, name: when, counts } of rows) {
     directions.forEach((direction, side) => {
@@ -154,7 +167,11 @@ function makeChart({ name, directions }, rows, extent) {
 
       if (count === 0) return;
       title.textContent = `${when}: ${count} ${direction || "entered"}`;
-      strip.appendChild(makeShape("rect", { class: side ? "second" : "first", x, y: 100 - height, width, height })).append(title);
+      strip
+        .appendChild(
+          makeShape("rect", { class: side ? "second" : "first", x, y: 100 - height, width, height }),
+        )
+        .append(title);
     });
   }
   return strip;
@@ -183,7 +200,12 @@ function makeTable(place, rows) {
   const columns = place.directions === ZONE ? [undefined] : [...place.directions, undefined];
   /** @param {Omit<Row, keyof Span>} row */
   const makeRow = ({ name, filters, counts }) =>
-    make("tr", "", make("th", "", name), ...columns.map((way) => make("td", "", linkCount(place, counts, way, filters))));
+    make(
+      "tr",
+      "",
+      make("th", "", name),
+      ...columns.map((way) => make("td", "", linkCount(place, counts, way, filters))),
+    );
   const categories = groupBy(place.counts, ({ record }) => record.category);
   const totals = CATEGORIES.flatMap((name) => {
     const counts = categories.get(name);
@@ -196,7 +218,11 @@ function makeTable(place, rows) {
     "table",
     "",
     make("thead", "", make("tr", "", make("td", ""), ...heads)),
-    make("tbody", "totals", ...[{ name: "Total", filters: {}, counts: place.counts }, ...totals].map(makeRow)),
+    make(
+      "tbody",
+      "totals",
+      ...[{ name: "Total", filters: {}, counts: place.counts }, ...totals].map(makeRow),
+    ),
     make("tbody", "", ...rows.map(makeRow)),
   );
 }
@@ -221,7 +247,12 @@ function addPlace(model, place, hours, isOpen) {
   const chart = make(
     "div",
     "chart",
-    make("div", "heading", make("h3", "", name, make("small", "", where)), make("p", "legend ways", ...legend)),
+    make(
+      "div",
+      "heading",
+      make("h3", "", name, make("small", "", where)),
+      make("p", "legend ways", ...legend),
+    ),
     make("p", "legend when", when, counts.length ? `. ${nameBusiest(model, intervals)}.` : ""),
   );
 

@@ -25,7 +25,13 @@ function completeFilters(model) {
   const first = entries.find((entry) => entry.tallies.some(([type]) => type === "track")) ?? entries[0];
   const camera = filters.camera || (view === "search" && first?.source.key) || "";
 
-  return { ...filters, ...(view === "search" && { ...NO_DETAILS, direction: filters.direction }), view, order, camera };
+  return {
+    ...filters,
+    ...(view === "search" && { ...NO_DETAILS, direction: filters.direction }),
+    view,
+    order,
+    camera,
+  };
 }
 
 /**
@@ -41,7 +47,10 @@ function listChoices(model, { view, camera }) {
   /** @param {"zones" | "categories"} field */
   const tallied = (field) => model.tallies.flatMap(({ record }) => record[field] ?? []);
   /** @param {string[]} words */
-  const list = (words) => unique(words.filter(Boolean)).sort().map((word) => [word, word]);
+  const list = (words) =>
+    unique(words.filter(Boolean))
+      .sort()
+      .map((word) => [word, word]);
   /** @param {string[][]} choices */
   const withAll = (choices) => [["", "All"], ...choices];
   const cameras = model.sources.map(({ key, shortName }) => [key, shortName]);
@@ -52,7 +61,12 @@ function listChoices(model, { view, camera }) {
     zone: withAll(view === "search" ? [] : list(view ? counted.map(([zone]) => zone) : tallied("zones"))),
     category: withAll(list([...tallied("categories"), ...counted.map(([, category]) => category)])),
     day: withAll(model.days.map((day) => [day, nameDay(day)])),
-    order: model.days.length ? [["oldest", "Oldest first"], ["newest", "Newest first"]] : [["oldest", ""]],
+    order: model.days.length
+      ? [
+          ["oldest", "Oldest first"],
+          ["newest", "Newest first"],
+        ]
+      : [["oldest", ""]],
   };
 }
 

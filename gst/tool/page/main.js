@@ -15,6 +15,8 @@ let search;
 let showsAllLanes = false;
 // What the counts on the page are of. They stay as they are, with their focus, while that does.
 let shownCounts = "";
+/** @type {EventTarget | undefined} What had the focus at the last key, if no click has come since. */
+let lastTyped;
 
 /** With no day chosen, the timeline has the last one, and the inputs with no clock. */
 function showOverview() {
@@ -77,9 +79,11 @@ function listGaps() {
   const old = model.entries.reduce((sum, e) => sum + (isEntryChosen(e, chosen.filters) ? e.oldEvents : 0), 0);
 
   return [
-    view && old > 0 && `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`,
+    view &&
+      old > 0 &&
+      `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`,
     chosen.daysLeftOut > 0 &&
-      `This has only the last ${counted(chosen.days.length, "day")}. Choose a day for any of the ${chosen.daysLeftOut} before.`,
+      `This has only the last ${counted(chosen.days.length, "day")}. Choose an earlier day to see that.`,
   ].filter(Boolean);
 }
 
@@ -88,8 +92,11 @@ function showHeading() {
   const total = counted(all, chosen.kind.slice(0, -1));
   const details = describeDetails();
 
-  byId("shown").textContent =
-    !chosen.isReady ? "Loading\u2026" : chosen.length === all ? total : `${nameNumber(chosen.length)} of ${total}`;
+  byId("shown").textContent = !chosen.isReady
+    ? "Loading\u2026"
+    : chosen.length === all
+      ? total
+      : `${nameNumber(chosen.length)} of ${total}`;
   byId("all").toggleAttribute("disabled", chosen.length === 0);
   byId("details").hidden = !details;
   byId("details").textContent = `${details} \u00d7`;
@@ -128,6 +135,7 @@ function takeKey(event) {
   const isOnCard = target.matches(".card");
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
 
+  lastTyped = target;
   // A select keeps Up, Down and the space bar, which are enough to work it. The page has the others.
   if (event.ctrlKey || event.metaKey || event.altKey || target.matches("#shape")) return;
   if (target.matches("video, input") && key.startsWith("Arrow")) return;
@@ -172,7 +180,12 @@ async function start() {
     showLoaded();
     if (chosen.filters.view === "search") search.redraw();
   });
-  byId("filters").addEventListener("change", takeFilter);
+  addEventListener("pointerdown", () => (lastTyped = undefined));
+  byId("filters").addEventListener("change", (event) => {
+    // After a choice by mouse or by touch, every key is the page's.
+    if (event.target instanceof HTMLSelectElement && event.target !== lastTyped) event.target.blur();
+    takeFilter(event);
+  });
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("all").addEventListener("click", togglePlayingAll);
   byId("details").addEventListener("click", () => setFilters(NO_DETAILS));

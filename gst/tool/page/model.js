@@ -80,10 +80,18 @@ function listDays(spans) {
 function entryOf(record, order) {
   const { removal, extent } = record;
   const days = listDays(record.spans.filter(([first]) => keyOf(first)));
-  const removed = removal && (removal.time ? stretchOf(extent[0] ?? removal.time, removal.time) : stretchOf(0, removal.end));
+  const removed =
+    removal &&
+    (removal.time ? stretchOf(extent[0] ?? removal.time, removal.time) : stretchOf(0, removal.end));
 
   // nameEntries() gives it the rest.
-  return /** @type {Entry} */ ({ ...record, order, name: record.input, days, removed: removed ? [removed] : [] });
+  return /** @type {Entry} */ ({
+    ...record,
+    order,
+    name: record.input,
+    days,
+    removed: removed ? [removed] : [],
+  });
 }
 
 /**
@@ -117,16 +125,21 @@ class Model {
    * @param {() => void} onLoad It is called when all that has been asked for has come.
    */
   constructor(records, missing, onLoad) {
-    const entries = /** @type {EntryRecord[]} */ (/** @type {unknown} */ (records.filter(({ type }) => type === "entry")));
+    const entries = /** @type {EntryRecord[]} */ (
+      /** @type {unknown} */ (records.filter(({ type }) => type === "entry"))
+    );
 
     entries.sort((a, b) => +(a.input > b.input) - +(a.input < b.input) || a.reading - b.reading);
     this.entries = entries.map(entryOf);
     this.sources = nameEntries(this.entries);
     this.byReading = new Map(this.entries.map((entry) => [entry.reading, entry]));
-    this.open = this.entries.flatMap((entry) => entry.open.map((event) => itemOf(entry, { ...event, isOpen: true })));
+    this.open = this.entries.flatMap((entry) =>
+      entry.open.map((event) => itemOf(entry, { ...event, isOpen: true })),
+    );
     /** @type {Tally[]} */
     this.tallies = this.entries.flatMap(listTallies);
-    for (const event of this.open) this.tallies.push({ ...event, kind: "events", day: firstDayOf(event), count: 1 });
+    for (const event of this.open)
+      this.tallies.push({ ...event, kind: "events", day: firstDayOf(event), count: 1 });
     this.scripts = groupBy(
       records.filter(({ type }) => type === "script"),
       ({ query, day }) => `${query} ${keyOf(day)}`,
@@ -211,9 +224,12 @@ class Model {
       const [items] = await Promise.all([this.read(QUERIES[kind], day), this.day(day).promise]);
 
       if (kind === "events") items.push(...this.open.filter((event) => firstDayOf(event) === day));
-      else for (const { record } of items) record.categories = record.category ? [record.category] : undefined;
+      else
+        for (const { record } of items) record.categories = record.category ? [record.category] : undefined;
       // Those with no clock stay in the order of their inputs.
-      return items.sort((a, b) => (day && a.from - b.from) || a.entry.order - b.entry.order || a.from - b.from);
+      return items.sort(
+        (a, b) => (day && a.from - b.from) || a.entry.order - b.entry.order || a.from - b.from,
+      );
     });
   }
 
@@ -224,9 +240,14 @@ class Model {
    */
   during(kind, day) {
     return this.once(`during ${kind} ${day}`, async () => {
-      const [own, { carried, earlier }] = await Promise.all([this.own(kind, day).promise, this.day(day).promise]);
+      const [own, { carried, earlier }] = await Promise.all([
+        this.own(kind, day).promise,
+        this.day(day).promise,
+      ]);
       const before =
-        kind === "events" ? carried : (await Promise.all(earlier.map((name) => this.own(kind, name).promise))).flat();
+        kind === "events"
+          ? carried
+          : (await Promise.all(earlier.map((name) => this.own(kind, name).promise))).flat();
 
       return before.filter(({ to, offset }) => to + offset >= midnightOf(day)).concat(own);
     });
@@ -237,7 +258,10 @@ class Model {
    * @param {(tally: Tally) => unknown} holds
    */
   count(kind, holds = () => true) {
-    return this.tallies.reduce((sum, tally) => sum + (tally.kind === kind && holds(tally) ? tally.count : 0), 0);
+    return this.tallies.reduce(
+      (sum, tally) => sum + (tally.kind === kind && holds(tally) ? tally.count : 0),
+      0,
+    );
   }
 
   /**
@@ -253,8 +277,21 @@ class Model {
     return (
       leastOf(scenes, (scene) => Math.abs(scene.from - from))?.record.picture ??
       entry.scene ??
-      entry.source.entries.find(({ scene }) => scene)?.scene
+      findAnyScene(entry.source)
     );
+  }
+
+  /**
+   * The settings with which an object was read, once its day has been loaded.
+   * @param {Item} object
+   * @returns {View}
+   */
+  findView(object) {
+    const own = (this.day(firstDayOf(object)).data?.watched ?? []).filter(
+      ({ entry }) => entry === object.entry,
+    );
+
+    return leastOf(own, ({ from, to }) => Math.max(from - object.to, object.to - to))?.record.view ?? {};
   }
 
   /**
@@ -264,6 +301,11 @@ class Model {
   nameZone(stretch) {
     return this.day(firstDayOf(stretch)).data?.hasTwoClocks ? ` ${nameOffset(stretch.offset)}` : "";
   }
+}
+
+/** @param {Source | undefined} source */
+function findAnyScene(source) {
+  return source?.entries.find(({ scene }) => scene)?.scene;
 }
 
 /**

@@ -5,8 +5,14 @@
 "use strict";
 
 // A date with perhaps a time, a time of day, or a long number, as recorders put them in paths.
-const TIME_IN_PATH =
-  /(?<!\d)(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d(?:\D{0,4}\d\d\D?\d\d\D?\d\d+)?|(?<!\d)\d\d[-_.:h]\d\d[-_.:m]\d\d(?!\d)s?|\d{6,}/g;
+const TIME_IN_PATH = new RegExp(
+  [
+    /(?<!\d)(?:19|20)\d\d[-_./]?[01]\d[-_./]?[0-3]\d(?:\D{0,4}\d\d\D?\d\d\D?\d\d+)?/.source,
+    /(?<!\d)\d\d[-_.:h]\d\d[-_.:m]\d\d(?!\d)s?/.source,
+    /\d{6,}/.source,
+  ].join("|"),
+  "g",
+);
 // What stands for a time until the marks around it have been tidied.
 const GAP = "\0";
 // The characters of a name that a card has room for, and those that stay at each end of a cut.
@@ -93,7 +99,12 @@ function nameEntries(entries) {
   const sources = [...groups].map(([key, own]) => {
     const isOne = own.every(({ input }) => input === own[0].input);
     const rest = key.slice(keyFolder.length).replace(/\/$/, "") || keyFolder.split("/").slice(-2)[0];
-    const source = { key: key || "/", name: isOne ? own[0].name : rest || "Camera", shortName: "", entries: own };
+    const source = {
+      key: key || "/",
+      name: isOne ? own[0].name : rest || "Camera",
+      shortName: "",
+      entries: own,
+    };
 
     for (const entry of own) entry.source = source;
     return source;

@@ -25,7 +25,10 @@ function parseShapes(text, isLine) {
     .flatMap((part, index) => {
       const colon = part.lastIndexOf(":");
       const name = colon < 0 ? `${index + 1}` : part.slice(0, colon).trim();
-      const numbers = part.slice(colon + 1).split(",").map((word) => (word.trim() ? Number(word) : NaN));
+      const numbers = part
+        .slice(colon + 1)
+        .split(",")
+        .map((word) => (word.trim() ? Number(word) : NaN));
       const points = numbers.flatMap((x, i) => (i % 2 ? [] : [/** @type {Point} */ ([x, numbers[i + 1]])]));
       const shape = { name, isLine, points };
       const isRight = name && !/^[^,]*\d,.*,/.test(name) && points.flat().every((n) => n >= 0 && n <= 1);
@@ -101,7 +104,9 @@ function walk(object, isCentre, visit) {
  */
 function listDirections({ isLine, points: [a, b] }, { width, height }) {
   if (!isLine) return ["in", "out"];
-  return height * Math.abs(b[1] - a[1]) + HAIR >= width * Math.abs(b[0] - a[0]) ? ["left", "right"] : ["up", "down"];
+  return height * Math.abs(b[1] - a[1]) + HAIR >= width * Math.abs(b[0] - a[0])
+    ? ["left", "right"]
+    : ["up", "down"];
 }
 
 /** @typedef {(direction: string, at: number) => void} OnPass */
@@ -171,7 +176,8 @@ class Outline {
     this.edges = corners.map((a, i) => [...a, ...corners[(i + 1) % corners.length]]);
     // Nothing can be seen to cross an edge along the frame's.
     this.innerEdges = this.edges.filter(
-      ([ax, ay, bx, by]) => !(ax === bx && (ay === by || ax % width === 0)) && !(ay === by && ay % height === 0),
+      ([ax, ay, bx, by]) =>
+        !(ax === bx && (ay === by || ax % width === 0)) && !(ay === by && ay % height === 0),
     );
     this.bounds = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
     // A large object must be able to enter a small zone.
@@ -189,7 +195,8 @@ class Outline {
     let [isInside, nearest] = [false, Infinity];
 
     for (const e of this.edges)
-      if (e[1] > v !== e[3] > v && u < e[0] + ((v - e[1]) / (e[3] - e[1])) * (e[2] - e[0])) isInside = !isInside;
+      if (e[1] > v !== e[3] > v && u < e[0] + ((v - e[1]) / (e[3] - e[1])) * (e[2] - e[0]))
+        isInside = !isInside;
     for (const e of this.innerEdges) {
       const dx = e[2] - e[0];
       const dy = e[3] - e[1];
@@ -216,7 +223,9 @@ function passZone(object, zone, isCentre, onPass) {
   // Only frames count, so what jumps a narrow zone between two of them has not entered it.
   walk(object, isCentre, (x, y, margin, i) => {
     const frames = i ? path[i + FRAMES] : 1;
-    const stride = i ? (Math.sqrt((x - lastX) ** 2 + (y - lastY) ** 2) + Math.abs(margin - lastMargin)) / frames : 0;
+    const stride = i
+      ? (Math.sqrt((x - lastX) ** 2 + (y - lastY) ** 2) + Math.abs(margin - lastMargin)) / frames
+      : 0;
 
     for (let frame = 1; frame <= frames; frame++) {
       if ((slack -= stride) > 0) continue;
@@ -228,7 +237,10 @@ function passZone(object, zone, isCentre, onPass) {
       if (depth + HAIR >= needed) {
         isInside = !isInside;
         depth = -depth;
-        onPass(isInside ? "in" : "out", path[i + AT] - (back && back * (path[i + AT] - path[i - STRIDE + AT])));
+        onPass(
+          isInside ? "in" : "out",
+          path[i + AT] - (back && back * (path[i + AT] - path[i - STRIDE + AT])),
+        );
       }
       slack = needed - depth - HAIR;
     }

@@ -71,7 +71,9 @@ class Player {
 
     if (this.stopper.signal.aborted) return;
     if (!event)
-      return this.tell(record.events.length ? "Its event has been removed." : "It was in no event, so it has no clip.");
+      return this.tell(
+        record.events.length ? "Its event has been removed." : "It was in no event, so it has no clip.",
+      );
 
     // Version 1 did not store when a clip starts, nor does a crash.
     this.parts = event.record.parts.map(([path, start], part) => ({
@@ -80,7 +82,8 @@ class Player {
     }));
 
     const part = Math.max(this.parts.filter(({ start }) => start <= record.start).length - 1, 0);
-    if (this.parts.length === 0 && event.record.isOpen) this.tell("The event is still open, and has no clip yet.");
+    if (this.parts.length === 0 && event.record.isOpen)
+      this.tell("The event is still open, and has no clip yet.");
     else if (this.parts.length === 0) this.tell("The event has no clip.");
     else if (this.parts[0].start > record.end) this.tell("That part of the event's clip has been removed.");
     else this.play(part, addressOf(this.parts[part].path));
@@ -107,14 +110,17 @@ class Player {
 
       // A browser that knows only the sound's codec plays that alone.
       if (videoWidth === 0) this.refuse(part);
-      else if (from > duration + RUN_UP && this.item.record.id) this.tell("It has no clip yet, or only an earlier one.");
-      else if (from > 0 && !(seekable.length && seekable.end(0) >= Math.min(from, duration))) this.recover(part, address);
+      else if (from > duration + RUN_UP && this.item.record.id)
+        this.tell("It has no clip yet, or only an earlier one.");
+      else if (from > 0 && !(seekable.length && seekable.end(0) >= Math.min(from, duration)))
+        this.recover(part, address);
       // Firefox passes over the address's time if the server has no range requests.
       else if (video.currentTime < from - RUN_UP) video.currentTime = from;
     });
     on("timeupdate", () => {
       if (start + video.currentTime > record.end + RUN_UP) this.onEnd();
-      else if (video.ended && part + 1 < this.parts.length) this.play(part + 1, addressOf(this.parts[part + 1].path));
+      else if (video.ended && part + 1 < this.parts.length)
+        this.play(part + 1, addressOf(this.parts[part + 1].path));
       else if (video.ended) this.onEnd();
     });
     this.show(video);
@@ -131,10 +137,13 @@ class Player {
     const { width, height } = this.item.record;
     const layer = makeShape("svg", { class: "follower", viewBox: `0 0 ${width} ${height}` });
     const draw = () => {
-      const isSameView = Math.abs((video.videoWidth * height) / (video.videoHeight * width) - 1) < SHAPE_TOLERANCE;
+      const isSameView =
+        Math.abs((video.videoWidth * height) / (video.videoHeight * width) - 1) < SHAPE_TOLERANCE;
       const box = isSameView && findBox(this.item, start + video.currentTime);
 
-      layer.replaceChildren(box ? makeShape("rect", { x: box[0], y: box[1], width: box[2], height: box[3] }) : "");
+      layer.replaceChildren(
+        box ? makeShape("rect", { x: box[0], y: box[1], width: box[2], height: box[3] }) : "",
+      );
       if (this.video === video) requestAnimationFrame(draw);
     };
 
@@ -154,7 +163,10 @@ class Player {
     if (address.startsWith("blob:")) return this.refuse(part);
     this.show(make("div", "notice", "Loading\u2026"));
     try {
-      const answer = location.protocol === "file:" ? undefined : await fetch(address, { headers: { Range: "bytes=0-0" }, signal });
+      const answer =
+        location.protocol === "file:"
+          ? undefined
+          : await fetch(address, { headers: { Range: "bytes=0-0" }, signal });
 
       if (answer?.status === 200) {
         const whole = URL.createObjectURL(await answer.blob());
@@ -162,7 +174,12 @@ class Player {
         signal.addEventListener("abort", () => URL.revokeObjectURL(whole));
         this.play(part, whole);
       } else if (answer ? answer.ok : await fileExists(address)) this.refuse(part);
-      else this.tell(answer && answer.status !== 404 ? `The server refuses ${path}: ${answer.status}` : `${path} is missing.`);
+      else
+        this.tell(
+          answer && answer.status !== 404
+            ? `The server refuses ${path}: ${answer.status}`
+            : `${path} is missing.`,
+        );
     } catch {
       this.tell("The server does not answer.");
     }

@@ -110,8 +110,9 @@ ORDER BY input, source, span, r.id, typeof(start), key, line, direction, categor
 
 -- name: events.jsonl
 SELECT json FROM readings r CROSS JOIN records e ON reading + 0 = r.id + 0
-WHERE NOT is_hidden AND type NOT IN ('view', 'watched', 'track', 'leg', 'movement', 'scene', 'sum') AND (type NOT IN ('done', 'error', 'warning')
-  OR EXISTS (SELECT 1 FROM pieces WHERE reading = r.id AND NOT is_replaced AND (type != 'done' OR position = number)))
+WHERE NOT is_hidden AND type NOT IN ('view', 'watched', 'track', 'leg', 'movement', 'scene', 'sum')
+  AND (type NOT IN ('done', 'error', 'warning') OR EXISTS (
+    SELECT 1 FROM pieces WHERE reading = r.id AND NOT is_replaced AND (type != 'done' OR position = number)))
 ORDER BY input, source, span, r.id, e.id;
 
 -- name: block
@@ -137,8 +138,8 @@ SELECT CASE type WHEN 'end' THEN (SELECT json_set(json, '$.type', 'end') FROM sh
   WHEN 'track' THEN json_object('type', type, 'reading', reading, 'day', day)
   ELSE json_patch('{}', json_object('type', type, 'reading', reading, 'start', start, 'end', stop, 'time', time,
     'until', until, 'picture', (SELECT path FROM files WHERE type = 'scene' AND claim = number),
-    'view', (SELECT json_remove(json, '$.type', '$.input', '$.time') FROM records WHERE r.type = 'watched' AND id = r.number)))
-  END
+    'view', (SELECT json_remove(json, '$.type', '$.input', '$.time') FROM records
+      WHERE r.type = 'watched' AND id = r.number))) END
 FROM records r INDEXED BY spans_by_day
 WHERE (type IN ('watched', 'offline', 'warning', 'scene') OR (type IN ('end', 'track') AND last_day > day))
   AND last_day >= :day AND day <= :day AND (type NOT IN ('end', 'track') OR day < :day)
@@ -155,13 +156,15 @@ SELECT json_object('type', 'entry', 'reading', r.id, 'input', input, 'camera', j
   'statuses', json(statuses), 'removal', json(removal), 'hasYielded', yields_to IS NOT NULL,
   'lastOldEvent', old_events,
   'oldEvents', (SELECT count(*) FROM records WHERE reading = shown AND type = 'end' AND number <= old_events),
-  'counted', json((SELECT json_group_array(json_array(zone, category)) FROM (SELECT DISTINCT iif(type = 'zone', line, '') AS zone,
-    category FROM counts WHERE reading = shown))),
-  'scene', (SELECT path FROM files WHERE claim = (SELECT max(number) FROM records WHERE reading = shown AND type = 'scene')),
+  'counted', json((SELECT json_group_array(json_array(zone, category))
+    FROM (SELECT DISTINCT iif(type = 'zone', line, '') AS zone, category FROM counts WHERE reading = shown))),
+  'scene', (SELECT path FROM files
+    WHERE claim = (SELECT max(number) FROM records WHERE reading = shown AND type = 'scene')),
   'open', json((SELECT json_group_array(json_set(json_remove(json, '$.type', '$.input', '$.boxes', '$.labels'),
       '$.end', (SELECT max(b.start, coalesce(max(stop), 0)) FROM stretches WHERE reading = shown),
       '$.parts', json((SELECT json_group_array(json_array(path, start)) FROM files WHERE claim = c.id AND part > 0))))
-    FROM claims c INDEXED BY claims_by_state CROSS JOIN records b ON b.reading = c.reading AND type = 'begin' AND number = event
+    FROM claims c INDEXED BY claims_by_state
+      CROSS JOIN records b ON b.reading = c.reading AND type = 'begin' AND number = event
     WHERE r.state = 'open' AND c.state = 'open' AND c.reading = shown)),
   'extent', json((SELECT json_array(min(time), max(until)) FROM stretches WHERE reading = shown)),
   'spans', json((SELECT json_group_array(json_array(day, last_day))
@@ -177,7 +180,8 @@ SELECT json_object('type', 'entry', 'reading', r.id, 'input', input, 'camera', j
     UNION ALL SELECT * FROM (SELECT id FROM records WHERE reading = shown AND type = 'tamper' AND number IS NULL
       AND json ->> 'kind' != 'clear' ORDER BY id DESC LIMIT $NOTES)) ORDER BY id))))
 FROM (SELECT reading AS listed, json_group_array(json_object('input', input, 'status', status, 'events', events,
-    'seconds', seconds, 'reason', reason)) AS statuses FROM statuses WHERE is_camera = (:name = 'index.html') GROUP BY reading)
+    'seconds', seconds, 'reason', reason)) AS statuses
+  FROM statuses WHERE is_camera = (:name = 'index.html') GROUP BY reading)
   CROSS JOIN (SELECT *, iif(is_hidden, NULL, id) AS shown FROM readings) r ON r.id = listed
-UNION ALL SELECT json_object('type', 'script', 'name', name, 'query', query, 'day', day, 'version', version) FROM outputs
-WHERE :name = 'index.html' AND name GLOB 'page/*';
+UNION ALL SELECT json_object('type', 'script', 'name', name, 'query', query, 'day', day, 'version', version)
+FROM outputs WHERE :name = 'index.html' AND name GLOB 'page/*';

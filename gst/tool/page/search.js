@@ -60,8 +60,10 @@ class Search {
     text.addEventListener("change", () => {
       const shapes = parseShapes(text.value, this.board.shape.isLine);
 
-      if (shapes.length === 1 || !text.value.trim()) this.setShape(shapes[0] ?? { ...this.board.shape, points: [] });
-      else text.setCustomValidity("Write one name, a colon, and numbers from 0 to 1, as in gate: 0.5,0,0.5,1");
+      if (shapes.length === 1 || !text.value.trim())
+        this.setShape(shapes[0] ?? { ...this.board.shape, points: [] });
+      else
+        text.setCustomValidity("Write one name, a colon, and numbers from 0 to 1, as in gate: 0.5,0,0.5,1");
       text.reportValidity();
     });
     byId("scene").addEventListener("load", () => this.fitScene());
@@ -72,7 +74,15 @@ class Search {
     const { isLine, points } = shape;
     const text = points.length ? writeShape(shape) : "";
 
-    setFilters({ lines: isLine ? text : "", zones: isLine ? "" : text, tool: isLine || text ? "" : "zone", direction: "" }, isStep);
+    setFilters(
+      {
+        lines: isLine ? text : "",
+        zones: isLine ? "" : text,
+        tool: isLine || text ? "" : "zone",
+        direction: "",
+      },
+      isStep,
+    );
   }
 
   /**
@@ -96,13 +106,16 @@ class Search {
   /**
    * The scene is from the latest day's midday, when there is most to see.
    * @param {Item[]} objects
+   * @param {string} camera
    */
-  showScene(objects) {
+  showScene(objects, camera) {
     const scene = /** @type {HTMLImageElement} */ (byId("scene"));
     const last = objects[objects.length - 1];
     const midday = last?.dated ? midnightOf(firstDayOf(last)) + DAY / 2 - last.offset : 0;
     const typical = leastOf(objects, ({ from }) => Math.abs(from - midday));
-    const picture = typical && this.model.findScene(typical);
+    const picture = typical
+      ? this.model.findScene(typical)
+      : findAnyScene(this.model.sources.find(({ key }) => key === camera));
 
     scene.hidden = !picture;
     if (picture && scene.getAttribute("src") !== addressOf(picture)) scene.src = addressOf(picture);
@@ -201,8 +214,7 @@ class Search {
    */
   run(filters, objects, hours) {
     const last = objects[objects.length - 1];
-    const watched = last ? (this.model.day(firstDayOf(last)).data?.watched ?? []) : [];
-    const view = watched.filter(({ entry }) => entry === last.entry).pop()?.record.view ?? {};
+    const view = last ? this.model.findView(last) : {};
     const isCentre = filters.anchor ? filters.anchor === "centre" : Boolean(view.centre);
     const shape = this.readShape(filters);
     const isDrawn = shape.points.length > 0;
@@ -220,16 +232,31 @@ class Search {
           found.set(object, FOUND_COLOURS[+(direction === directions[1])]);
       });
 
-    this.showScene(objects);
+    this.showScene(objects, filters.camera);
     this.showGiven(view);
     this.showShape(shape, isCentre);
     this.showCounts(counts, filters.direction);
     this.redraw = () => {
       const { camera, input, category, day, from, to } = filters;
       const { clientWidth, clientHeight } = this.board.element;
-      const key = JSON.stringify([camera, input, category, day, from, to, isCentre, clientWidth, clientHeight]);
+      const key = JSON.stringify([
+        camera,
+        input,
+        category,
+        day,
+        from,
+        to,
+        isCentre,
+        clientWidth,
+        clientHeight,
+      ]);
 
-      if (key !== this.drawn) this.trails.draw(objects.map((object) => [object, TRAIL_COLOUR]), isCentre, 0.45);
+      if (key !== this.drawn)
+        this.trails.draw(
+          objects.map((object) => [object, TRAIL_COLOUR]),
+          isCentre,
+          0.45,
+        );
       this.drawn = key;
       this.found.draw([...found], isCentre, 0.9);
     };

@@ -106,7 +106,8 @@ class Chosen {
 
     if (!this.isAlike(item)) return false;
     if (view && (line || zone)) return this.countPasses(item) > 0;
-    if (view && event) return item.record.events.some((number) => `${item.entry.reading}.${number}` === event);
+    if (view && event)
+      return item.record.events.some((number) => `${item.entry.reading}.${number}` === event);
     return this.hours.meet(item);
   }
 
@@ -121,7 +122,9 @@ class Chosen {
     const { model, kind, filters } = this;
 
     if (!this.isReady) {
-      const lists = this.days.map((day, i) => (filters.day && i === 0 ? model.during(kind, day) : model.own(kind, day)));
+      const lists = this.days.map((day, i) =>
+        filters.day && i === 0 ? model.during(kind, day) : model.own(kind, day),
+      );
 
       if (lists.some(({ data }) => !data)) return;
 
@@ -169,7 +172,8 @@ class Chosen {
       if (!section.items && section.day === firstDayOf(item)) this.at(before);
 
       const index = section.items?.findIndex(
-        ({ entry, record }) => entry === item.entry && record.event === item.record.event && record.id === item.record.id,
+        ({ entry, record }) =>
+          entry === item.entry && record.event === item.record.event && record.id === item.record.id,
       );
       if (index !== undefined && index >= 0) return before + index;
       before += section.count;

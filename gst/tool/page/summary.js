@@ -40,8 +40,7 @@ function listTroubles(entry) {
       `was offline ${counted(entry.outages, "time")}, last on ${nameWhen(last)}${because(last.reason)}`,
     );
   }
-  for (const note of notes("tamper"))
-    words.push(`had its view ${note.kind} at ${nameWhen(note)}`);
+  for (const note of notes("tamper")) words.push(`had its view ${note.kind} at ${nameWhen(note)}`);
   if (entry.warnings > notes("warning").length)
     words.push(`has ${counted(entry.warnings, "warning")}, all of which are in events.jsonl`);
   for (const note of notes("warning"))
@@ -67,9 +66,7 @@ function showTroubles(model) {
     .sort((a, b) => +isGrave(b) - +isGrave(a))
     .map(listTroubles)
     .filter((list) => list.length > 0);
-  const items = troubles
-    .flat()
-    .map(([name, text]) => make("li", "", make("b", "", name), ` ${text}`));
+  const items = troubles.flat().map(([name, text]) => make("li", "", make("b", "", name), ` ${text}`));
   const rest = make("ul", "");
 
   for (const name of model.missing)
@@ -103,10 +100,14 @@ function nameCategories(model, kind) {
 function describeSources({ entries }) {
   const cameras = entries.filter((entry) => entry.camera).length;
   const files = entries.flatMap((entry) => entry.statuses).length - cameras;
-  const times = entries.flatMap(({ extent: [from, to] }) => (from && to ? { from: clockOf(from), to: clockOf(to) } : []));
+  const times = entries.flatMap(({ extent: [from, to] }) =>
+    from && to ? { from: clockOf(from), to: clockOf(to) } : [],
+  );
   const sources = [files && counted(files, "file"), cameras && counted(cameras, "camera")];
   const { from, to } = extentOf(times);
-  const span = times.length ? `, ${nameDate(from)} to ${dayOf(from) === dayOf(to) ? nameTime(to, true) : nameDate(to)}` : "";
+  const span = times.length
+    ? `, ${nameDate(from)} to ${dayOf(from) === dayOf(to) ? nameTime(to, true) : nameDate(to)}`
+    : "";
 
   return `From ${sources.filter(Boolean).join(" and ")}${span}.`;
 }
@@ -141,11 +142,17 @@ function describeProgress({ entries }) {
 
 /** @param {Model} model */
 function showSummary(model) {
-  const seconds = model.entries.flatMap((entry) => entry.statuses).reduce((sum, status) => sum + status.seconds, 0);
+  const seconds = model.entries
+    .flatMap((entry) => entry.statuses)
+    .reduce((sum, status) => sum + status.seconds, 0);
 
   document.title = `${counted(model.count("events"), "event")} in ${nameLength(seconds)} of video`;
   byId("headline").textContent = document.title;
-  byId("watched").textContent = [describeSources(model), ...describeProgress(model), ...describeFindings(model)]
+  byId("watched").textContent = [
+    describeSources(model),
+    ...describeProgress(model),
+    ...describeFindings(model),
+  ]
     .filter(Boolean)
     .join(" ");
   showTroubles(model);

@@ -135,11 +135,15 @@ function makeAxis({ from, to }, stretches, width) {
   const least = ((to - from) * TICK_WIDTH) / Math.max(width, 1);
   const step = TICK_STEPS.find((each) => each >= least) ?? Math.ceil(least / DAY) * DAY;
   const offsets = stretches
-    .flatMap((s) => [[s.from, s.offset], [s.to, s.lastOffset]])
+    .flatMap((s) => [
+      [s.from, s.offset],
+      [s.to, s.lastOffset],
+    ])
     .sort(([a], [b]) => b - a);
   /** @param {number} moment */
   const offsetAt = (moment) =>
-    (offsets.find(([since]) => since <= moment + Math.min(CLOCK_SLACK, step / 10)) ?? offsets[offsets.length - 1])[1];
+    (offsets.find(([since]) => since <= moment + Math.min(CLOCK_SLACK, step / 10)) ??
+      offsets[offsets.length - 1])[1];
   const axis = make("div", "axis");
   const { dated } = stretches[0];
   const first = Math.ceil((from + offsetAt(from)) / step) * step - offsetAt(from);

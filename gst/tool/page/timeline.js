@@ -60,8 +60,10 @@ function makeLane(name, { hours, watched, lost, items }, extent, width, choose) 
   const removed = entries.flatMap((entry) => entry.removed).filter((span) => hours.meet(span));
   const marks = groupBy(items, markOf);
 
-  for (const [kind, spans] of Object.entries({ watched, removed, lost })) strip.append(makeMarks(spans, extent, kind, width));
-  for (const kind of ["open", ...CATEGORIES].reverse()) strip.append(makeMarks(marks.get(kind) ?? [], extent, kind, width));
+  for (const [kind, spans] of Object.entries({ watched, removed, lost }))
+    strip.append(makeMarks(spans, extent, kind, width));
+  for (const kind of ["open", ...CATEGORIES].reverse())
+    strip.append(makeMarks(marks.get(kind) ?? [], extent, kind, width));
   strip.addEventListener("click", ({ clientX }) => {
     const { left, width: across } = strip.getBoundingClientRect();
     const moment = extent.from + ((clientX - left) / across) * (extent.to - extent.from);
@@ -84,7 +86,9 @@ function addLanes(sheet, showsAll, choose) {
   /** @param {Item} item */
   const laneOf = ({ entry }) => (hours.day ? entry.source : entry);
   const lanes = unique(stretches.map(laneOf));
-  const [watched, lost, items] = [sheet.watched, sheet.lost, sheet.items].map((list) => groupBy(list, laneOf));
+  const [watched, lost, items] = [sheet.watched, sheet.lost, sheet.items].map((list) =>
+    groupBy(list, laneOf),
+  );
 
   if (lanes.length === 0) return 0;
 
@@ -96,7 +100,12 @@ function addLanes(sheet, showsAll, choose) {
   const shown = showsAll ? lanes : lanes.slice(0, LANES_IN_VIEW);
   room.append(makeAxis(extent, stretches, width));
   for (const lane of shown) {
-    const own = { hours, watched: watched.get(lane) ?? [], lost: lost.get(lane) ?? [], items: items.get(lane) ?? [] };
+    const own = {
+      hours,
+      watched: watched.get(lane) ?? [],
+      lost: lost.get(lane) ?? [],
+      items: items.get(lane) ?? [],
+    };
 
     byId("lanes").append(makeLane(lane.name, own, extent, width, choose));
   }
@@ -133,7 +142,10 @@ function readSheet(chosen, day) {
  */
 function showTimeline(chosen, days, showsAll, choose) {
   const sheets = days.map((day) => readSheet(chosen, day));
-  const marks = groupBy(sheets.flatMap(({ items }) => items), markOf);
+  const marks = groupBy(
+    sheets.flatMap(({ items }) => items),
+    markOf,
+  );
   const legend = [["watched", "watched"]];
   let hidden = 0;
 
@@ -149,6 +161,7 @@ function showTimeline(chosen, days, showsAll, choose) {
   }
   if (marks.has("open")) legend.push(["open", "still open"]);
   if (sheets.some(({ lost }) => lost.length > 0)) legend.push(["lost", "lost"]);
-  if (sheets.some(({ watched }) => watched.some(({ entry }) => entry.removal))) legend.push(["removed", "events removed"]);
+  if (sheets.some(({ watched }) => watched.some(({ entry }) => entry.removal)))
+    legend.push(["removed", "events removed"]);
   byId("legend").replaceChildren(...legend.map(([kind, text]) => make("span", kind, text)));
 }

@@ -34,7 +34,8 @@ UPDATE records SET until = later(:time, 0) WHERE until IS NULL AND unixepoch(:ti
 -- name: add-crossing
 -- An object has a movement from when it crosses a second line.
 INSERT INTO records (reading, type, number, start, stop, time, json)
-SELECT id, 'crossing', :number, :start, :stop, :time, json_insert(:json, '$.input', input) FROM readings WHERE id = :reading;
+SELECT id, 'crossing', :number, :start, :stop, :time, json_insert(:json, '$.input', input)
+FROM readings WHERE id = :reading;
 UPDATE records SET json = json_set(json, '$.last_line', :json ->> 'line')
 WHERE (reading, type, number) = (:reading, 'movement', :number)
   AND id > (SELECT last_view FROM readings WHERE id = :reading);

@@ -19,7 +19,8 @@ CREATE TEMP VIEW rivals AS SELECT p.reading, q.reading AS other
 FROM pieces p JOIN twins ON piece = p.id JOIN pieces q ON q.id = twins.other;
 -- The events as the page has them. Each of their `parts` is a clip and the time of its first frame.
 CREATE TEMP VIEW shown_events AS SELECT id, day, number, json_set(
-    json_remove(json, '$.type', '$.input', '$.labels', '$.written', '$.clip', '$.clips'), '$.reading', reading, '$.time', time,
+    json_remove(json, '$.type', '$.input', '$.labels', '$.written', '$.clip', '$.clips'),
+    '$.reading', reading, '$.time', time,
     '$.parts', json((SELECT json_group_array(json_array(path, f.start)) FROM claims c JOIN files f ON claim = c.id
       WHERE c.reading = e.reading AND event = e.number AND part > 0))) AS json
 FROM records e WHERE type = 'end' AND NOT (SELECT is_hidden FROM readings WHERE id = reading);
@@ -29,8 +30,8 @@ FROM report, (SELECT (julianday() - 2440587.5) * 86400 AS t);
 -- Adds to the table `counts`. Like the three below it, this view is a procedure, which an INSERT calls.
 CREATE TEMP VIEW counting (reading, start, type, json, count) AS VALUES (0, 0, 0, 0, 0);
 CREATE TEMP TRIGGER count INSTEAD OF INSERT ON counting BEGIN
-  INSERT INTO counts VALUES (iif(typeof(new.start) = 'text', substr(new.start, 1, 10), 'undated'), new.reading, new.start,
-    new.type, coalesce(new.json ->> 'line', new.json ->> 'zone', ''),
+  INSERT INTO counts VALUES (iif(typeof(new.start) = 'text', substr(new.start, 1, 10), 'undated'), new.reading,
+    new.start, new.type, coalesce(new.json ->> 'line', new.json ->> 'zone', ''),
     coalesce(new.json ->> 'direction', new.json ->> 'last_line', ''), coalesce(new.json ->> 'category', ''), new.count)
   ON CONFLICT DO UPDATE SET count = count + excluded.count;
   -- An interval may start on the day before.
@@ -50,7 +51,8 @@ CREATE TEMP TRIGGER changed INSTEAD OF INSERT ON changes BEGIN
   INSERT INTO counting SELECT new.reading, interval_start(new.moment, interval),
     iif(new.type = 'sum', new.json ->> 'of', new.type), new.json,
     new.sign * iif(new.type = 'sum', new.json ->> 'count', 1) FROM report
-  WHERE new.sign AND (new.type IN ('crossing', 'movement', 'sum') OR (new.type = 'zone' AND new.json ->> 'kind' = 'enter'));
+  WHERE new.sign AND (new.type IN ('crossing', 'movement', 'sum')
+    OR (new.type = 'zone' AND new.json ->> 'kind' = 'enter'));
   INSERT INTO tallies SELECT new.reading, new.type, new.day, coalesce(new.json -> 'zones', 'null'),
     coalesce(new.json -> 'categories', '[' || (new.json -> 'category') || ']', 'null'), new.sign
   WHERE new.sign AND new.type IN ('end', 'track') ON CONFLICT DO UPDATE SET count = count + excluded.count;

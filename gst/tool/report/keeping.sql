@@ -101,10 +101,12 @@ SELECT reading, 'sum', start, time, json_object('of', type, 'line', line, 'direc
   'count', count(*))
 FROM (SELECT *, coalesce(json ->> 'line', json ->> 'zone') AS line, json ->> 'category' AS category,
     coalesce(json ->> 'direction', json ->> 'last_line') AS direction FROM records
-  WHERE id <= (SELECT last FROM cut) AND (type IN ('crossing', 'movement') OR (type = 'zone' AND json ->> 'kind' = 'enter')))
+  WHERE id <= (SELECT last FROM cut)
+    AND (type IN ('crossing', 'movement') OR (type = 'zone' AND json ->> 'kind' = 'enter')))
 GROUP BY reading, type, line, direction, category, interval_start(moment, (SELECT interval FROM report));
 UPDATE cut SET bytes = (SELECT total(length(json)) FROM details WHERE id <= last);
-DELETE FROM claims WHERE id IN (SELECT c.id FROM records r CROSS JOIN claims c ON c.reading = r.reading AND object = number
+DELETE FROM claims WHERE id IN (
+  SELECT c.id FROM records r CROSS JOIN claims c ON c.reading = r.reading AND object = number
   WHERE r.id <= (SELECT last FROM cut) AND type = 'track' AND state IS NULL);
 DELETE FROM records WHERE id IN (SELECT id FROM details WHERE id <= (SELECT last FROM cut));
 SELECT bytes FROM cut;

@@ -15,8 +15,8 @@ UPDATE records SET stop = :stop, until = later(time, :stop - start), json = json
 WHERE (reading, type, number) = (:reading, 'track', :number);
 INSERT INTO records (reading, type, number, start, stop, time, until, json) SELECT :reading, 'track', :number, :start,
   :stop, :time, later(:time, :stop - :start), json_remove(:json, '$.path', '$.at') WHERE changes() = 0;
-INSERT INTO records (reading, type, number, start, json) SELECT :reading, 'leg', :number, :json ->> 'at', :json -> 'path'
-WHERE :json ->> 'path' IS NOT NULL;
+INSERT INTO records (reading, type, number, start, json)
+SELECT :reading, 'leg', :number, :json ->> 'at', :json -> 'path' WHERE :json ->> 'path' IS NOT NULL;
 UPDATE records SET json = json_set(json, '$.label', :json ->> 'label', '$.category', :json ->> 'category')
 WHERE reading = :reading AND type IN ('crossing', 'zone', 'movement') AND number = :number
   AND (json ->> 'label', json ->> 'category') != (:json ->> 'label', :json ->> 'category');

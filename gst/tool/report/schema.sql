@@ -72,8 +72,8 @@ CREATE INDEX twins_by_other ON twins (other);
 --   movement  The first `line` and the `last_line` of an object that crossed more than one, at its first crossing
 --   scene     A picture of the view
 --   sum       The `count` of crossings, entries to zones or movements that limits have removed
--- `number` is that of an event, an object, a `done`'s piece, a stretch's view or a scene's claim. `start` and `stop` are
--- seconds in the reading, and `time` and `until` are the same by the clock, in ISO 8601.
+-- `number` is that of an event, an object, a `done`'s piece, a stretch's view or a scene's claim. `start` and `stop`
+-- are seconds in the reading, and `time` and `until` are the same by the clock, in ISO 8601.
 CREATE TABLE records (
   id INTEGER PRIMARY KEY, reading INTEGER NOT NULL REFERENCES readings ON DELETE CASCADE, type TEXT NOT NULL,
   number INTEGER, start REAL, stop REAL, time TEXT, until TEXT, json TEXT,

@@ -37,11 +37,11 @@ INSERT INTO ages (claim, written, is_doubted) SELECT id, written, written = 0 FR
     iif(json ->> 'written' >= $FIRST_YEAR, coalesce(unixepoch(json ->> 'written'), 0), 0) AS written
   FROM records JOIN claims ON claims.reading = records.reading AND event = number WHERE type = 'end')
 ORDER BY written = 0, written, id;
-UPDATE readings SET old_events = last_event, last_object = min($MOST_IDS, max(last_object, (SELECT coalesce(max(number), 0)
-  FROM records WHERE reading = readings.id AND type IN ('crossing', 'zone'))));
+UPDATE readings SET old_events = last_event, last_object = min($MOST_IDS, max(last_object, (
+  SELECT coalesce(max(number), 0) FROM records WHERE reading = readings.id AND type IN ('crossing', 'zone'))));
 UPDATE report SET interval = round(:interval * 1000) WHERE :interval BETWEEN 1 AND 86400;
-UPDATE pieces SET fingerprint = fingerprint(uri, size, modified), date = (SELECT round(seconds(moment) * 1e6) FROM records
-  WHERE reading = pieces.reading AND type = 'done' AND number = position);
+UPDATE pieces SET fingerprint = fingerprint(uri, size, modified), date = (SELECT round(seconds(moment) * 1e6)
+  FROM records WHERE reading = pieces.reading AND type = 'done' AND number = position);
 -- Where joined pieces lay was not stored, so that is taken from their lengths.
 UPDATE pieces SET (start, shift) = (before, before), stop = iif(next IS NULL, stop, before + seconds)
 FROM (SELECT reading AS whose, number, json ->> 'seconds' AS seconds, lead(number) OVER so_far AS next,
