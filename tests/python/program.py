@@ -114,11 +114,13 @@ def assert_events(found, wanted=EVENTS):
 
 def assert_same(found, wanted, seconds):
     """Two runs' records are of the same things, at the same times to within `seconds`."""
+    # An object's `leave` and its event's `end` are due at nearly the same time.
+    found, wanted = (sorted(run, key=lambda r: r["type"] == "object") for run in (found, wanted))
     assert [record["type"] for record in found] == [record["type"] for record in wanted]
     for ours, theirs in zip(found, wanted, strict=True):
         for key in {"start", "end", "at", "seconds"} & theirs.keys():
             assert ours[key] == pytest.approx(theirs[key], abs=seconds)
-        for key in {"id", "objects", "direction"} & theirs.keys():
+        for key in {"id", "objects", "direction", "kind"} & theirs.keys():
             assert ours[key] == theirs[key]
 
 

@@ -13,8 +13,11 @@ from running import BUILD, ROOT, Gst, gi, launch, need, output_of, pixels
 gi.require_version("GstBase", "1.0")
 from gi.repository import GstBase
 
-SEEDS = range(12)
 LABELS = ["person", "cat", "car", "unknown"]
+
+
+def seeds(routine, all_of_them):
+    return [pytest.param(n, marks=[pytest.mark.full] * (n >= routine)) for n in range(all_of_them)]
 
 
 def motions(structures):
@@ -61,7 +64,7 @@ def film_bare(elements, film):
     return show(elements, film, attach=lambda buffer, boxes: None)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", seeds(6, 12))
 def test_clevents_gives_clmotions_own_messages(seed):
     dice = random.Random(seed)
     choices = ["gap=0.4", "still-time=1", "min-frames=4", "post-all-motion=1", 'watch="a:.4,0,1,1"']
@@ -102,7 +105,7 @@ def test_only_does_not_filter_the_messages_about_objects():
     assert not show("clevents only=person", film)[0]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", seeds(20, 40))
 def test_every_begin_has_one_finish_as_labels_change(seed):
     dice = random.Random(seed)
     film, labels = draw_film(seed), {}

@@ -169,6 +169,7 @@ def test_it_edits_the_shapes_that_were_given(browser, report):
     assert find(page, "#shape:invalid") and address(page)["zones"] == wanted[1]
 
 
+@pytest.mark.full
 def test_overlapping_readings_count_once(browser, crossroads, tmp_path):
     for span in (["--to", "13"], ["--from", "5", "--sensitivity", "0.51"]):
         run("--report", tmp_path, "--lines", junction.LINES, *span, crossroads.path)

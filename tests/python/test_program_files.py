@@ -114,7 +114,9 @@ def test_nothing_is_replaced(yard, tmp_path):
         (tmp_path / f"yard-00h00m02s.{extension}").write_text("Mine")
     ends = only("end", records("--clips", tmp_path, "--snapshots", tmp_path, yard, yard))
     made = {end[kind] for end in ends for kind in ("clip", "snapshot")}
-    assert len(made) == 8 and len(names(tmp_path)) == 10
+    assert len(made) == 8 and len(names(tmp_path)) == 11
+    # Both readings give the same two pictures.
+    assert len(names(tmp_path / "objects")) == 2
     assert [path.read_bytes() for path in tmp_path.glob("*02s.*")] == [b"Mine"] * 2
 
 
@@ -206,7 +208,7 @@ def test_folders_and_names(yard, tmp_path):
     env = os.environ | {"LC_ALL": "C"}
     found = records("--clips", "clips", "rec-07:15.mp4", ".", cwd=tmp_path / "in", env=env)
     inputs = ["rec-07:15.mp4", *(f"./{name}" for name in videos)]
-    assert [record["input"] for record in found] == [name for name in inputs for _ in range(5)]
+    assert [record["input"] for record in found] == [name for name in inputs for _ in range(9)]
     assert all((tmp_path / "in" / end["clip"]).exists() for end in only("end", found))
     assert [end["clip"] for end in only("end", found)][6] == "clips/below/é_-00h00m02s.mp4"
 

@@ -134,7 +134,7 @@ def test_what_text_and_csv_leave_out_is_said(still):
 
 
 def test_a_command_gets_each_record(yard, tmp_path):
-    done = run("--format=json", "--run", "tee -a 'a $b;c'", yard, cwd=tmp_path)
+    done = run("--format=json", "--run-objects", "--run", "tee -a 'a $b;c'", yard, cwd=tmp_path)
     assert (tmp_path / "a $b;c").read_text() == done.stdout
     assert done.stdout in done.stderr and json.loads(done.stdout.splitlines()[-1])["events"] == 2
 
@@ -178,7 +178,8 @@ def test_running_out_of_descriptors(yard, tmp_path):
             pipe.write(stream[len(stream) * 2 // 3 :])
         assert "Too many open files" in program.expect("error")["reason"]
         assert program.process.wait(30) == 1
-    assert all(len(frames(path, WIDTH, HEIGHT)) for path in (tmp_path / "out").iterdir())
+    assert all(len(frames(path, WIDTH, HEIGHT)) for path in tmp_path.glob("out/*.*"))
+    assert all(picture(path).size for path in tmp_path.glob("out/objects/*"))
 
 
 @pytest.mark.full
@@ -293,7 +294,7 @@ def test_a_signal_finishes_open_files(number, yard, tmp_path):
     assert end["interrupted"] is True and end["snapshot"] == begin["snapshot"]
     assert program.seen[-1]["status"] == "interrupted"
     assert names(tmp_path) == ["all.mkv", "out", "pipe"]
-    assert names(tmp_path / "out") == ["pipe-00h00m02s.jpg", "pipe-00h00m02s.mp4"]
+    assert names(tmp_path / "out") == ["objects", "pipe-00h00m02s.jpg", "pipe-00h00m02s.mp4"]
     assert len(frames(tmp_path / end["clip"], WIDTH, HEIGHT)) >= end["end"] * RATE
     assert len(frames(tmp_path / "all.mkv", 2 * WIDTH, HEIGHT)) >= EVENTS[0][0] * RATE
 

@@ -358,8 +358,11 @@ work (GstClRecorder *self)
 {
   State state = self->state;
   guint turns = self->turns;
+  /* An event that comes meanwhile is later than @state, and waits for the next
+   * turn. Else it could be cut short by an end of the stream that is over. */
+  guint count = self->events.length;
 
-  for (GList *link = self->events.head, *next; link; link = next) {
+  for (GList *link = self->events.head, *next; count-- > 0; link = next) {
     Event *event = link->data;
     gboolean concluded = work_on (self, state, event);
 

@@ -76,12 +76,11 @@ function describeDetails() {
 /** What the list lacks, which its reader would otherwise take for nothing having happened. */
 function listGaps() {
   const { view } = chosen.filters;
-  const old = model.entries.reduce((sum, e) => sum + (isEntryChosen(e, chosen.filters) ? e.oldEvents : 0), 0);
+  const entries = model.entries.filter((entry) => isEntryChosen(entry, chosen.filters));
 
   return [
-    view &&
-      old > 0 &&
-      `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`,
+    view && describeOldEvents(entries),
+    view && entries.some(({ removal }) => removal) && "The limits have removed the oldest events' objects.",
     chosen.daysLeftOut > 0 &&
       `This has only the last ${counted(chosen.days.length, "day")}. Choose an earlier day to see that.`,
   ].filter(Boolean);

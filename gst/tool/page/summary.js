@@ -112,16 +112,24 @@ function describeSources({ entries }) {
   return `From ${sources.filter(Boolean).join(" and ")}${span}.`;
 }
 
+/** @param {Entry[]} entries */
+function describeOldEvents(entries) {
+  const old = entries.reduce((sum, entry) => sum + entry.oldEvents, 0);
+
+  return (
+    old > 0 && `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`
+  );
+}
+
 /** @param {Model} model */
 function describeFindings(model) {
   const objects = model.count("objects");
-  const old = model.entries.reduce((sum, entry) => sum + entry.oldEvents, 0);
   const [ofObjects, ofEvents] = [nameCategories(model, "objects"), nameCategories(model, "events")];
 
   return [
     objects > 0 && `${counted(objects, "object")}${ofObjects && `: ${ofObjects}`}.`,
     ofEvents && `Events that have each category: ${ofEvents}.`,
-    old > 0 && `${counted(old, "event")} from an earlier release ${old > 1 ? "have" : "has"} no objects.`,
+    describeOldEvents(model.entries),
   ];
 }
 
