@@ -56,14 +56,16 @@ check_folder (const gchar *folder, GHashTable *checked, GError **error)
   return TRUE;
 }
 
-/* Removes what a crash has left in a folder of pictures. That is made only when
- * there is a picture, so it is not checked. */
+/* Removes what a crash has left in a folder that is made only when it is
+ * needed, and so is not checked. @parent may be NULL. */
 static void
-tidy_folder (const gchar *parent, const gchar *name, GHashTable *checked)
+tidy_folder (const gchar *parent, const gchar *name, const gchar *subfolder,
+    GHashTable *tidied)
 {
-  gchar *folder = parent ? g_build_filename (parent, name, NULL) : NULL;
+  gchar *folder =
+      parent ? g_build_filename (parent, name, subfolder, NULL) : NULL;
 
-  if (folder && g_hash_table_add (checked, folder))
+  if (folder && g_hash_table_add (tidied, folder))
     gst_cl_hidden_recover (folder, NULL);
 }
 
@@ -72,16 +74,23 @@ check_folders (GPtrArray *inputs, GError **error)
 {
   g_autoptr (GHashTable) checked =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) tidied =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   for (guint i = 0; i < inputs->len && !*error; i++) {
-    const ToolSettings *s = ((ToolInput *) inputs->pdata[i])->settings;
+    const ToolInput *input = inputs->pdata[i];
+    const ToolSettings *s = input->settings;
     const gchar *const files[] = { s->annotate, s->overlay, s->heatmap,
       s->tracks };
 
     check_folder (s->clips, checked, error);
     check_folder (s->snapshots, checked, error);
-    tidy_folder (s->snapshots, TOOL_PICTURE_FOLDER, checked);
-    tidy_folder (s->report, TOOL_SCENE_FOLDER, checked);
+    tidy_folder (s->snapshots, TOOL_PICTURE_FOLDER, input->subfolder, tidied);
+    tidy_folder (s->report, TOOL_SCENE_FOLDER, "", tidied);
+    if (*input->subfolder) {
+      tidy_folder (s->clips, "", input->subfolder, tidied);
+      tidy_folder (s->snapshots, "", input->subfolder, tidied);
+    }
     for (guint j = 0; j < G_N_ELEMENTS (files); j++) {
       g_autofree gchar *folder =
           files[j] ? g_path_get_dirname (files[j]) : NULL;

@@ -167,7 +167,8 @@ def test_events_go_in_the_order_of_their_storing(still, tmp_path):
     for number, when in ((1, "+0"), (2, UNSET)):
         run("--report", report, take(tmp_path / f"{number}.mp4", number, end=7), env=at_time(when))
     size = sum((report / name).stat().st_size for name in files(report))
-    refresh(report, still, "--keep-size", f"{size // 1000 - 20}K", env=at_time(UNSET))
+    size -= sum((report / name).stat().st_size for name in media(report) if "/1-" in name)
+    refresh(report, still, "--keep-size", f"{size // 1000}K", env=at_time(UNSET))
     assert [row["input"] for row in table(report, "events")] == [str(tmp_path / "2.mp4")]
 
 

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Pixels. jpegenc fills a last, partial block of each row with whatever its
+ * memory had, so the same picture would not always give the same file. */
+#define JPEG_BLOCK 8
 #define ENCODER \
   "jpegenc name=jpeg quality=85 ! fakesink name=sink sync=false async=false"
 
@@ -18,11 +21,17 @@ tool_crop (GstSample *frame, GstVideoRectangle area, gint longest_side)
           &from, &info, gst_sample_get_buffer (frame), GST_MAP_READ))
     return NULL;
 
-  gdouble width = (gdouble) area.w * info.par_n / info.par_d;
-  gdouble scale = MIN (longest_side / MAX (width, area.h), 1);
+  gdouble stretch = (gdouble) info.par_n / info.par_d;
+  gdouble scale = MIN (longest_side / MAX (area.w * stretch, area.h), 1);
+  gint width = GST_ROUND_UP_N (
+      MAX ((gint) lround (area.w * stretch * scale), 1), JPEG_BLOCK);
+  /* The area grows to that width, and stays even for its chroma's sake. */
+  gint extra = MIN (lround (width / scale / stretch), info.width) - area.w;
+  area.w += extra;
+  area.x = CLAMP (area.x - extra / 2, 0, info.width - area.w) & ~1;
   /* In RGB, since jpegenc would keep video's limited range. */
-  gst_video_info_set_format (&crop_info, GST_VIDEO_FORMAT_BGRx,
-      MAX (lround (width * scale), 1), MAX (lround (area.h * scale), 1));
+  gst_video_info_set_format (&crop_info, GST_VIDEO_FORMAT_BGRx, width,
+      MAX (lround (area.h * scale), 1));
   /* The converter takes no change of rate or of interlacing. */
   crop_info.fps_n = info.fps_n;
   crop_info.fps_d = info.fps_d;

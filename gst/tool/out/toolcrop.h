@@ -7,8 +7,8 @@
 
 #include <gst/video/video.h>
 
-/* The part @area of @frame, in square pixels, and reduced to at most
- * @longest_side of them. NULL if the frame cannot be read. */
+/* The part @area of @frame, or a little more, in square pixels, and reduced to
+ * at most @longest_side of them. NULL if the frame cannot be read. */
 GstSample *tool_crop (
     GstSample *frame, GstVideoRectangle area, gint longest_side);
 

@@ -23,9 +23,6 @@ WHERE type NOT IN ('begin', 'object', 'leg');
 -- name: input-files
 SELECT DISTINCT uri FROM pieces WHERE uri GLOB 'file:*';
 
--- name: unfinished-pictures
-SELECT path FROM claims c JOIN files ON claim = c.id WHERE state = 'present';
-
 -- name: open-claims
 -- With the `end` that the event gets, if it has begun.
 SELECT reading, event, clip || suffix, snapshot || suffix, parts, is_camera, (SELECT json_set(json_remove(json,

@@ -148,18 +148,8 @@ void
 tool_files_recover (ToolStore *store)
 {
   g_autoptr (GPtrArray) drafts = g_ptr_array_new_with_free_func (g_free);
-  ToolRows *rows = tool_sql_query (&store->sql, "unfinished-pictures", "");
+  ToolRows *rows = tool_sql_query (&store->sql, "open-claims", "");
 
-  while (tool_sql_next (&store->sql, rows)) {
-    gboolean is_ours;
-    g_autofree gchar *path = tool_folders_locate (
-        &store->folders, tool_rows_get_text (rows, 0), &is_ours);
-    g_autofree gchar *folder = g_path_get_dirname (path);
-
-    if (is_ours)
-      gst_cl_hidden_recover (folder, NULL);
-  }
-  rows = tool_sql_query (&store->sql, "open-claims", "");
   while (tool_sql_next (&store->sql, rows)) {
     guint part = sqlite3_column_int (rows, 4);
 
