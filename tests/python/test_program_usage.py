@@ -152,10 +152,12 @@ def test_a_command_that_hangs(still):
 
 @pytest.mark.full
 def test_a_file_waits_for_its_commands(yard, tmp_path):
-    """Each file has 69 records, and the first command holds up the rest."""
+    """Each file has 73 records, and the first command holds up the rest."""
     lines = [f"--lines={x / 80},0,{x / 80},1" for x in range(24, 56)]
     command = "sh -c '[ -e all ] || sleep 15; cat >> all'"
-    done = run("--format=json", *lines, "--run", command, *[yard] * 18, cwd=tmp_path)
+    done = run(
+        "--format=json", *lines, "--run-objects", "--run", command, *[yard] * 18, cwd=tmp_path
+    )
     assert done.stdout.count("\n") > 1100 and (tmp_path / "all").read_text() == done.stdout
 
 
