@@ -52,7 +52,7 @@ on_gstreamer_1_28() {
   local conda=$root/build-conda/env
 
   from_conda "$conda" gstreamer=1.28 gst-plugins-{base,good,bad,ugly} gst-libav gst-python pygobject \
-    glib glib-networking expat zlib numpy pytest
+    glib glib-networking expat zlib numpy pillow pytest
 
   # Meson, the compiler and the OpenCL driver stay the system's.
   local -x OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}
