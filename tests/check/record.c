@@ -828,6 +828,20 @@ GST_START_TEST (test_reverse)
 }
 GST_END_TEST;
 
+/* The last clip, of an event from packet 200 to 209, has both its margins. */
+static void
+expect_next_segments_clip (Recording *r)
+{
+  expect_clip (r, 1,
+      (Clip){ .name = "event-00h00m20s",
+          .event = r->event,
+          .part = 1,
+          .first = 200 - BEFORE,
+          .last = 209 + AFTER,
+          .lead = BEFORE });
+  finish (r, 2, 0);
+}
+
 /* It completes either kind of event, and the stream goes on. */
 GST_START_TEST (test_segment_done)
 {
@@ -852,14 +866,35 @@ GST_START_TEST (test_segment_done)
   tell (r, "motion_finished", 209);
   g_usleep (SETTLING_US);
   feed (r, 250);
-  expect_clip (r, 1,
-      (Clip){ .name = "event-00h00m20s",
-          .event = r->event,
-          .part = 1,
-          .first = 200 - BEFORE,
-          .last = 209 + AFTER,
-          .lead = BEFORE });
-  finish (r, 2, 0);
+  expect_next_segments_clip (r);
+}
+GST_END_TEST;
+
+/* The trace's lock holds up the writing thread at the first segment's clip. */
+GST_START_TEST (test_next_segment_while_writing)
+{
+  g_autoptr (Recording) r = recording_new (codecs, "clrecord");
+
+  start (r, FALSE);
+  begin (r, 105);
+  feed (r, 150);
+  g_usleep (SETTLING_US);
+  g_mutex_lock (&r->trace->lock);
+  push_to_all (r, gst_event_new_segment_done (GST_FORMAT_TIME, 150 * PERIOD));
+  g_usleep (SETTLING_US);
+
+  /* A buffer on the trigger would wait for the writing thread. */
+  r->is_silent[TRIGGER] = TRUE;
+  seek (r, 1, GST_SEEK_FLAG_NONE);
+  begin (r, 200);
+  tell (r, "motion_finished", 209);
+  g_mutex_unlock (&r->trace->lock);
+  expect_usual_clip (r, VIDEO, 149);
+  g_usleep (SETTLING_US);
+
+  r->is_silent[TRIGGER] = FALSE;
+  feed (r, 250);
+  expect_next_segments_clip (r);
 }
 GST_END_TEST;
 
@@ -890,6 +925,7 @@ record_suite (void)
   tcase_add_loop_test (tcase, test_rates, 0, 4);
   tcase_add_test (tcase, test_reverse);
   tcase_add_loop_test (tcase, test_segment_done, 0, 2);
+  tcase_add_test (tcase, test_next_segment_while_writing);
   return suite;
 }
 
