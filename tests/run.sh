@@ -70,7 +70,7 @@ install_onnx_runtime
 hide_mesa "$build/tests/vendors"
 compile "$build" -Dtests=enabled -Dwerror=true
 compile "$root/build-sanitized" -Dtests=enabled -Dintrospection=disabled \
-  -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1
+  -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 -Dc_args=-g1
 
 if [[ $full ]]; then
   # Debian 12 has Firefox, but not its driver.
@@ -84,7 +84,8 @@ if [[ $full ]]; then
   on_newest_sqlite
   on_gstreamer_1_28
 else
-  suite "$build" --no-suite discrete --no-suite short --no-suite long
+  # Tests of live cameras mostly wait, and one more process than cores fills that time.
+  suite "$build" --no-suite discrete --no-suite short --no-suite long --num-processes $(($(nproc) + 1))
   suite "$root/build-sanitized" --suite discrete --suite host --suite samples --no-suite long
 fi
 

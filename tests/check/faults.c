@@ -104,7 +104,7 @@ GST_START_TEST (test_every_call)
     /* A quick run fails each of a function's first calls, and samples the rest,
      * which repeat them for later frames. Arguments are set in one loop. */
     guint step = g_str_equal (shim_functions[f], "clSetKernelArg") ? 37 : 5;
-    guint each_until = g_getenv ("CLVISION_FULL") ? G_MAXUINT : 10;
+    guint each_until = g_getenv ("CLVISION_FULL") ? G_MAXUINT : 5;
     /* A GPU is polled for as long as it works. */
     guint last =
         g_str_equal (shim_functions[f], "clGetEventInfo") ? 150 : G_MAXUINT;

@@ -128,7 +128,7 @@ GST_START_TEST (test_formats)
     Size size = awkward_sizes[i];
     Twin twin = { .rig = rig_new ("clgmm warm-up=false learning-rate=0.045") };
 
-    twin_set_input (&twin, picture_formats[__i__], size.width, size.height);
+    twin_set_input (&twin, formats_by_layout[__i__], size.width, size.height);
     twin_run (&twin, size.width > 1000 ? 3 : 10);
     if (size.height > 100)
       fail_unless (twin.labels[REF_BACKGROUND] > 1000 &&
@@ -305,7 +305,7 @@ gmm_suite (void)
   Suite *suite;
   TCase *tcase = suite_with_context (&suite, "clgmm");
 
-  tcase_add_loop_test (tcase, test_formats, 0, G_N_ELEMENTS (picture_formats));
+  tcase_add_loop_test (tcase, test_formats, 0, count_formats ());
   /* Each is a compile. test_mixtures_while_playing has every number anyway. */
   for (gint i = 1; i <= 8; i++) {
     if (i == 1 || i == 4 || i == 8 || g_getenv ("CLVISION_FULL"))

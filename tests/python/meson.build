@@ -92,6 +92,7 @@ if python.found() and is_sanitized
       'G_SLICE': 'always-malloc',
     },
     suite: 'samples',
+    priority: 1,
     depends: python_depends,
     timeout: 600,
   )
@@ -109,6 +110,8 @@ if python.found()
       suite: 'python',
       # Its twenty programs must keep up with real time, which takes two whole cores.
       is_parallel: name != 'program_mishaps',
+      # That test goes last, so that the cores are left to drain only once.
+      priority: name == 'program_mishaps' ? -1 : 0,
       depends: python_depends,
       timeout: name == 'held_out' ? 10800 : 3600,
     )

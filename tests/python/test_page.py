@@ -172,6 +172,7 @@ def test_twenty_thousand_events(browser, still, tmp_path):
     assert len(find(browser, ".card")) < 60
 
 
+@pytest.mark.full
 def test_more_cards_than_a_grid_can_hold(browser, still, tmp_path):
     """In one column, they would be 10 and 26 million pixels high."""
     count = 100_000 if browser.name == "firefox" else 40_000

@@ -120,6 +120,7 @@ def test_a_wrong_password_is_reported_and_hidden(yard):
     assert "hunter2" not in f"{program.seen} {log}"
 
 
+@pytest.mark.full
 def test_the_pause_grows():
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(60)

@@ -65,6 +65,7 @@ def test_it_finds_the_same_in_less_decoding(name, options, yard, tmp_path):
         assert count_sightings(event["clip"], channel) == 3 * RATE
 
 
+@pytest.mark.full
 def test_key_frames_that_are_far_apart(yard, tmp_path):
     video = film(yard, tmp_path / "a.mp4", f"{H264} -g {10 * RATE}")
     done = run("--skim", video)

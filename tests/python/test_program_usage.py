@@ -197,6 +197,7 @@ def test_emptied_files_in_pocls_cache(still, tmp_path):
     assert all(path.stat().st_size for path in kernels)
 
 
+@pytest.mark.full
 def test_a_slow_start_is_not_called_a_compile(still):
     """Stopping it now and then stands in for a busy machine."""
     run(still)

@@ -102,7 +102,7 @@ class Card:
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(FIRST_SEED + n, marks=[pytest.mark.full] * (n >= 2)) for n in range(60)]
+    "seed", [pytest.param(FIRST_SEED + n, marks=[pytest.mark.full] * (n >= 1)) for n in range(60)]
 )
 def test_history(seed, tmp_path):
     dice = random.Random(seed)
