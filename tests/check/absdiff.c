@@ -79,7 +79,7 @@ GST_START_TEST (test_reference_formats)
   g_autoptr (Rig) rig = rig_new ("clabsdiff");
   GstHarness *side = rig_request_pad (rig, "reference");
 
-  for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
+  for (guint i = 0; i < count_formats (); i++) {
     rig_set_input (rig, "GRAY8", 67, 9);
     for (guint j = 0; j < 2 * PACKING_COUNT; j++)
       check_pair (rig, side, picture_formats[i], FALSE, 0);
@@ -127,7 +127,7 @@ GST_START_TEST (test_previous_frame)
 {
   g_autoptr (Rig) rig = rig_new ("clabsdiff");
 
-  for (guint i = 0; i <= G_N_ELEMENTS (picture_formats); i++) {
+  for (guint i = 0; i <= count_formats (); i++) {
     FOR_EACH_AWKWARD_FRAME (rig, i ? picture_formats[i - 1] : "GRAY16_LE") {
       if (rig->in.info.width != rig->in_info.width ||
           rig->in.info.height != rig->in_info.height)

@@ -55,7 +55,7 @@ GST_START_TEST (test_formats)
 
   gst_harness_set_sink_caps_str (rig->harness,
       __i__ % 2 ? "video/x-raw,format=BGRA" : "video/x-raw,format=RGBA");
-  FOR_EACH_AWKWARD_FRAME (rig, formats_by_layout[__i__]) {
+  FOR_EACH_AWKWARD_FRAME (rig, picture_formats[__i__]) {
     const GstVideoFrame *in = &rig->in;
 
     rig_paint (rig, paint_noise, GUINT_TO_POINTER (rig->pushed));

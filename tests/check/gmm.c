@@ -128,7 +128,7 @@ GST_START_TEST (test_formats)
     Size size = awkward_sizes[i];
     Twin twin = { .rig = rig_new ("clgmm warm-up=false learning-rate=0.045") };
 
-    twin_set_input (&twin, formats_by_layout[__i__], size.width, size.height);
+    twin_set_input (&twin, picture_formats[__i__], size.width, size.height);
     twin_run (&twin, size.width > 1000 ? 3 : 10);
     if (size.height > 100)
       fail_unless (twin.labels[REF_BACKGROUND] > 1000 &&

@@ -277,7 +277,7 @@ GST_END_TEST;
 /* Boxes are in the frame's own pixels, and only `display` touches those. */
 GST_START_TEST (test_boxes)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
+  for (guint i = 0; i < count_formats (); i++) {
     g_autoptr (Rig) rig = rig_new (
         "clmotion report=regions analysis-width=107 display=%d", __i__);
 

@@ -78,7 +78,7 @@ GST_START_TEST (test_formats)
 {
   g_autoptr (Rig) rig = rig_new ("clredact margin=0 hold=0 color=0x8020c060");
 
-  FOR_EACH_AWKWARD_FRAME (rig, formats_by_layout[__i__]) {
+  FOR_EACH_AWKWARD_FRAME (rig, picture_formats[__i__]) {
     const gint width = rig->in_info.width, height = rig->in_info.height;
     Box box = { .x = width / 5 + (width > 9) * (rig->pushed % 2),
       .y = height / 6 };

@@ -100,7 +100,7 @@ expect_same (Rig *rig, Rig *twin)
 /* A grey scene is the same picture in every format. */
 GST_START_TEST (test_formats_agree)
 {
-  const gchar *name = formats_by_layout[__i__];
+  const gchar *name = picture_formats[__i__];
   gboolean yuv = GST_VIDEO_FORMAT_INFO_IS_YUV (
       gst_video_format_get_info (gst_video_format_from_string (name)));
   g_autofree gchar *format =
@@ -142,7 +142,7 @@ GST_START_TEST (test_every_component_counts)
 {
   g_autoptr (Rig) rig = rig_new ("clgmm method=robust");
 
-  rig_set_input (rig, formats_by_layout[__i__], 131, 97);
+  rig_set_input (rig, picture_formats[__i__], 131, 97);
   show (rig, empty, 3);
   for (guint c = 0; c < MIN (3, GST_VIDEO_INFO_N_COMPONENTS (&rig->in_info));
        c++) {

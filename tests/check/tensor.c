@@ -29,7 +29,7 @@ GST_START_TEST (test_formats)
   };
   g_autoptr (Rig) rig = tensor_rig_new (&c, "");
 
-  for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
+  for (guint i = 0; i < count_formats (); i++) {
     FOR_EACH_AWKWARD_FRAME (rig, picture_formats[i]) {
       if (rig->in_info.width < 1000 || i == 0)
         check (rig, &c);

@@ -57,7 +57,7 @@ GST_START_TEST (test_formats)
 {
   g_autoptr (Rig) rig = rig_new (ELEMENT);
 
-  for (guint i = 0; i < G_N_ELEMENTS (picture_formats); i++) {
+  for (guint i = 0; i < count_formats (); i++) {
     FOR_EACH_AWKWARD_FRAME (rig, picture_formats[i])
       check (rig, TRUE, 90, 140, paint_noise);
   }

@@ -6,11 +6,7 @@
 
 #include "tests/reference/reference.h"
 
-const gchar *const picture_formats[] = { "NV12", "NV21", "I420", "YV12", "Y42B",
-  "Y444", "YUY2", "UYVY", "GRAY8", "RGB", "BGR", "RGBx", "BGRx", "xRGB", "xBGR",
-  "RGBA", "BGRA", "ARGB", "ABGR" };
-
-const gchar *const formats_by_layout[] = { "NV12", "ARGB", "UYVY", "GRAY8",
+const gchar *const picture_formats[] = { "NV12", "ARGB", "UYVY", "GRAY8",
   "I420", "Y444", "BGR", "NV21", "YV12", "Y42B", "YUY2", "RGB", "RGBx", "BGRx",
   "xRGB", "xBGR", "RGBA", "BGRA", "ABGR" };
 /* Each layout is another program to compile. */
@@ -19,7 +15,7 @@ const gchar *const formats_by_layout[] = { "NV12", "ARGB", "UYVY", "GRAY8",
 guint
 count_formats (void)
 {
-  return g_getenv ("CLVISION_FULL") ? G_N_ELEMENTS (formats_by_layout) :
+  return g_getenv ("CLVISION_FULL") ? G_N_ELEMENTS (picture_formats) :
                                       ROUTINE_LAYOUTS;
 }
 

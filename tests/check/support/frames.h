@@ -6,11 +6,9 @@
 
 #include <gst/video/video.h>
 
+/* Every 8-bit format, with one of each layout first. count_formats() gives only
+ * the first few, unless this is the full run. */
 extern const gchar *const picture_formats[19];
-
-/* The same, with one of each layout first. count_formats() gives only a few,
- * unless this is the full run. */
-extern const gchar *const formats_by_layout[19];
 guint count_formats (void);
 
 /* 1x1, one column, one row, and odd and nearly aligned sizes. */
