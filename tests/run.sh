@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# ./run test [--full]. It ends with the count of test programs that passed and failed.
+# ./run test [--full]. It ends with the count of test cases that passed, failed and were skipped.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -10,16 +10,31 @@ build=$root/build
 
 passed=0
 failed=0
+skipped=0
+
+# A step that stops the run, such as a build, counts as a failure.
+finish() {
+  local status=$?
+
+  [[ $status -eq 0 ]] || failed=$((failed + 1))
+  echo "$passed passed, $failed failed, $skipped skipped"
+  exit $((failed > 0))
+}
+trap finish EXIT
+# The trap above would find a status of 0 after a signal.
+trap 'exit 1' HUP INT TERM
 
 # suite DIR [MESON TEST OPTION...]
 suite() {
-  local logs=$1/meson-logs
+  local logs=$1/meson-logs status=0 counts more_passed more_failed more_skipped
 
   rm -f "$logs"/testlog*
-  meson test -C "$@" --no-rebuild --print-errorlogs || true
-  grep -h '^SKIP' "$logs"/testlog*.txt | sort -u || true
-  passed=$((passed + $(awk '/^Ok:/ { print $2 }' "$logs"/testlog*.txt)))
-  failed=$((failed + $(awk '/^(Fail|Timeout):/ { n += $2 } END { print n }' "$logs"/testlog*.txt)))
+  meson test -C "$@" --no-rebuild --print-errorlogs || status=$?
+  counts=$("$python" "$root/tests/tally.py" "$logs" "$status")
+  read -r more_passed more_failed more_skipped <<<"$counts"
+  passed=$((passed + more_passed))
+  failed=$((failed + more_failed))
+  skipped=$((skipped + more_skipped))
 }
 
 # from_conda DIR PACKAGE...
@@ -88,6 +103,3 @@ else
   suite "$build" --no-suite discrete --no-suite short --no-suite long --num-processes $(($(nproc) + 1))
   suite "$root/build-sanitized" --suite discrete --suite host --suite samples --no-suite long
 fi
-
-echo "$passed passed, $failed failed"
-[[ $failed -eq 0 ]]

@@ -233,8 +233,10 @@ describe (guint index)
   return device;
 }
 
-/* The first device is made a GPU that cannot run the kernels. */
-GST_START_TEST (test_an_unusable_device)
+/* Makes the device @id a GPU that cannot run the kernels, in one of two ways.
+ * Returns a pattern for the reason. */
+static const gchar *
+spoil_device (cl_device_id id, gint way)
 {
   static const struct {
     cl_device_info key;
@@ -243,33 +245,47 @@ GST_START_TEST (test_an_unusable_device)
     { CL_DEVICE_VERSION, "OpenCL 1.1 Mesa", "*OpenCL 1.1*" },
     { CL_DEVICE_PROFILE, "EMBEDDED_PROFILE", "*64-bit integers*" },
   };
-  g_autoptr (GstClContext) zeroth = gst_cl_context_new ("0", NULL);
-  cl_device_id id = gst_cl_context_get_device (zeroth);
   const cl_device_type gpu = CL_DEVICE_TYPE_GPU;
-  g_autoptr (GError) error = NULL, warning = NULL, wrapping = NULL;
-  gboolean has_other = count_devices () > 1, is_default;
 
   shim_override (id, CL_DEVICE_TYPE, &gpu, sizeof gpu);
   shim_override (id, CL_DEVICE_EXTENSIONS, "", 1);
-  shim_override (id, faults[__i__].key, faults[__i__].value,
-      strlen (faults[__i__].value) + 1);
+  shim_override (
+      id, faults[way].key, faults[way].value, strlen (faults[way].value) + 1);
+  return faults[way].reason;
+}
+
+GST_START_TEST (test_an_unusable_device)
+{
+  g_autoptr (GstClContext) zeroth = gst_cl_context_new ("0", NULL);
+  cl_device_id id = gst_cl_context_get_device (zeroth);
+  g_autoptr (GError) error = NULL, wrapping = NULL;
+  gboolean has_other = count_devices () > 1, is_default;
+  const gchar *reason = spoil_device (id, __i__);
 
   g_autoptr (GstStructure) listed = describe (0);
   fail_unless_equals_string (gst_structure_get_string (listed, "kind"), "gpu");
   fail_unless (g_pattern_match_simple (
-      faults[__i__].reason, gst_structure_get_string (listed, "problem")));
+      reason, gst_structure_get_string (listed, "problem")));
   fail_unless (gst_structure_get_boolean (listed, "default", &is_default) &&
       !is_default);
 
   fail_if (gst_cl_context_new (has_other ? "0" : NULL, &error));
-  fail_unless (g_pattern_match_simple (faults[__i__].reason, error->message));
+  fail_unless (g_pattern_match_simple (reason, error->message));
   fail_if (gst_cl_context_new_wrapped (
       gst_cl_context_get_handle (zeroth), id, &wrapping));
-  fail_unless (
-      g_pattern_match_simple (faults[__i__].reason, wrapping->message));
-  if (!has_other)
-    return;
+  fail_unless (g_pattern_match_simple (reason, wrapping->message));
+}
+GST_END_TEST;
 
+GST_START_TEST (test_an_unusable_device_is_passed_over)
+{
+  if (count_devices () < 2)
+    SKIP_TEST ("there is one OpenCL device");
+
+  g_autoptr (GstClContext) zeroth = gst_cl_context_new ("0", NULL);
+  const gchar *reason =
+      spoil_device (gst_cl_context_get_device (zeroth), __i__);
+  g_autoptr (GError) warning = NULL;
   g_autoptr (GstStructure) other = describe (1);
   g_autoptr (Pipeline) pipeline = pipeline_new ("clthreshold ! fakesink");
   fail_if (gst_structure_has_field (other, "problem"));
@@ -278,7 +294,7 @@ GST_START_TEST (test_an_unusable_device)
       gst_bus_pop_filtered (pipeline->bus, GST_MESSAGE_WARNING);
   fail_unless (message != NULL);
   gst_message_parse_warning (message, &warning, NULL);
-  fail_unless (g_pattern_match_simple (faults[__i__].reason, warning->message));
+  fail_unless (g_pattern_match_simple (reason, warning->message));
 }
 GST_END_TEST;
 
@@ -309,10 +325,8 @@ GST_START_TEST (test_two_devices)
 {
   cl_context used[3];
 
-  if (count_devices () < 2) {
-    g_print ("SKIP test_two_devices: there is one OpenCL device\n");
-    return;
-  }
+  if (count_devices () < 2)
+    SKIP_TEST ("there is one OpenCL device");
 
   g_autoptr (Pipeline) one =
       pipeline_new (SOURCE "clgmm ! clmorph ! clabsdiff ! " SINK);
@@ -340,6 +354,7 @@ context_suite (void)
   tcase_add_test (tcase, test_selectors);
   tcase_add_loop_test (tcase, test_bad_environment, 0, 2);
   tcase_add_loop_test (tcase, test_an_unusable_device, 0, 2);
+  tcase_add_loop_test (tcase, test_an_unusable_device_is_passed_over, 0, 2);
   tcase_add_test (tcase, test_the_list_names_the_default);
   tcase_add_test (tcase, test_two_devices);
   return suite;

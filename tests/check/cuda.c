@@ -475,7 +475,7 @@ cuda_suite (void)
   TCase *tcase = suite_without_context (&suite, "cuda");
 
   if (g_file_test ("/dev/nvidiactl", G_FILE_TEST_EXISTS)) {
-    g_print ("SKIP cuda: the stand-in cannot run beside NVIDIA's driver\n");
+    note_skip ("cuda", "the stand-in cannot run beside NVIDIA's driver");
     return suite;
   }
 

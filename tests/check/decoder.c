@@ -256,7 +256,7 @@ decoder_suite (void)
           gst_registry_get (), "nvh264dec", 1, 22, 0) ||
       !gst_registry_check_feature_version (
           gst_registry_get (), "x264enc", 1, 22, 0)) {
-    g_print ("SKIP decoder: it needs nvh264dec and x264enc\n");
+    note_skip ("decoder", "it needs nvh264dec and x264enc");
     return suite;
   }
 

@@ -99,6 +99,11 @@ foreach name : device_tests + host_tests + ['batch', 'decoder', 'kernels', 'move
   )}
 endforeach
 
+outcomes = executable('outcomes', 'support/outcomes.c',
+  link_with: [shim_lib, rig_lib],
+  dependencies: check_deps,
+)
+
 # A linked plugin's $ORIGIN no longer leads to its libraries.
 check_env += {'LD_LIBRARY_PATH': gst_dep.get_variable('libdir')}
 needed = [plugin, own_element, media_plugin, fake_cuda]

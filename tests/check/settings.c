@@ -2,10 +2,10 @@
 
 /* Every property of every element, found by introspection. */
 
-#include <gst/check/check.h>
 #include <unistd.h>
 
 #include "gst/base/gstclsettings.h"
+#include "support/suite.h"
 
 #define CAUGHT 42
 
@@ -227,11 +227,9 @@ GST_END_TEST;
 static Suite *
 settings_suite (void)
 {
-  Suite *suite = suite_create ("settings");
-  TCase *tcase = tcase_create ("general");
+  Suite *suite;
+  TCase *tcase = suite_without_context (&suite, "settings");
 
-  suite_add_tcase (suite, tcase);
-  tcase_set_timeout (tcase, 600);
   tcase_add_test (tcase, test_a_refused_value_leaves_the_default);
   tcase_add_test (tcase, test_default_names);
   tcase_add_test (tcase, test_writing_back_is_no_late_change);

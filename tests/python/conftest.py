@@ -77,7 +77,27 @@ def browser(driver):
     assert not [line for line in log if line["level"] == "SEVERE" and line["source"] != "network"]
 
 
+def reports_of(config, *outcomes):
+    stats = config.pluginmanager.get_plugin("terminalreporter").stats
+    return [report for outcome in outcomes for report in stats.get(outcome, [])]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """Prints what tests/tally.py reads. A test that is known to fail counts as skipped."""
+    skipped = reports_of(config, "skipped", "xfailed")
+    for report in skipped:
+        reason = report.wasxfail if hasattr(report, "wasxfail") else report.longrepr[2]
+        terminalreporter.write_line(f"SKIP {report.nodeid}: {reason.removeprefix('Skipped: ')}")
+    # A test's teardown can fail after the test has passed.
+    failed = {report.nodeid for report in reports_of(config, "failed", "error")}
+    passed = {report.nodeid for report in reports_of(config, "passed", "xpassed")} - failed
+    terminalreporter.write_line(
+        f"TALLY passed={len(passed)} failed={len(failed)} skipped={len(skipped)}"
+    )
+
+
 def pytest_sessionfinish(session, exitstatus):
-    """Tells Meson that a file which skipped itself whole was skipped."""
-    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
-        session.exitstatus = 77
+    """Exits with 77, which Meson takes for a skip, if no test ran."""
+    is_clean = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if is_clean and not session.config.option.collectonly:
+        session.exitstatus = 0 if reports_of(session.config, "passed", "xpassed") else 77

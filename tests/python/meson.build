@@ -47,6 +47,7 @@ python_tests = [
   'report_limits',
   'report_store',
   'scores',
+  'tally',
   'tamper',
   'weather',
 ]
@@ -62,7 +63,8 @@ sanitized_samples = {
 }
 
 python_env = test_env + {'CLVISION_BUILD': meson.project_build_root()}
-python_depends = [plugin, media_plugin, onnx_plugin, faulty_plugin, own_context, slow_pad, tool]
+python_depends = [plugin, media_plugin, onnx_plugin, faulty_plugin, own_context, slow_pad, tool,
+  outcomes]
 is_sanitized = get_option('b_sanitize') != 'none'
 
 # Python cannot load a sanitized plugin, but the program finds its own. The

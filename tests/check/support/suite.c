@@ -1,10 +1,50 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+#define _DEFAULT_SOURCE
+
 #include "suite.h"
+
+#include <sys/mman.h>
 
 #include "shim.h"
 
+/* The exit status that Meson takes for a skip. */
+#define EXIT_SKIPPED 77
+
 static GstClContext *held;
+
+/* It is in shared memory, since each test runs in a process of its own. */
+static gint *skips;
+
+void
+note_skip (const gchar *name, const gchar *reason)
+{
+  g_print ("SKIP %s: %s\n", name, reason);
+  ++*skips;
+}
+
+int
+run_suite (Suite *(*make) (void) )
+{
+  skips = mmap (NULL, sizeof *skips, PROT_READ | PROT_WRITE,
+      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  g_assert_true (skips != MAP_FAILED);
+
+  SRunner *runner = srunner_create (make ());
+  srunner_run_all (runner, CK_NORMAL);
+  gint started = srunner_ntests_run (runner);
+  gint failed = srunner_ntests_failed (runner);
+  gint passed = MAX (started - failed - *skips, 0);
+  srunner_free (runner);
+  g_thread_pool_stop_unused_threads ();
+
+  if (started == 0 && *skips == 0)
+    note_skip (g_get_prgname (), "no test was selected");
+  g_print ("TALLY passed=%d failed=%d skipped=%d\n", passed, failed, *skips);
+  if (failed > 0)
+    return EXIT_FAILURE;
+  return passed > 0 ? EXIT_SUCCESS : EXIT_SKIPPED;
+}
 
 static void
 hold_context (void)

@@ -10,6 +10,32 @@
 TCase *suite_with_context (Suite **suite, const gchar *name);
 TCase *suite_without_context (Suite **suite, const gchar *name);
 
+/* Ends a test that cannot run here, which then counts as skipped. */
+#define SKIP_TEST(reason) \
+  G_STMT_START \
+  { \
+    note_skip (G_STRFUNC, reason); \
+    return; \
+  } \
+  G_STMT_END
+
+/* A program that can run no test here calls this, and adds none to its suite.
+ */
+void note_skip (const gchar *name, const gchar *reason);
+
+/* Runs the suite that @make gives, and prints its tally for tests/tally.py.
+ * Returns the exit status, which is 77 if no test ran. */
+int run_suite (Suite *(*make) (void) );
+
+/* GStreamer's own takes an empty suite for a pass. */
+#undef GST_CHECK_MAIN
+#define GST_CHECK_MAIN(name) \
+  int main (int argc, char **argv) \
+  { \
+    gst_check_init (&argc, &argv); \
+    return run_suite (name##_suite); \
+  }
+
 /* Whether frames move between the host and the default device. */
 gboolean is_discrete (void);
 
