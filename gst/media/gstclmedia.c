@@ -151,13 +151,32 @@ read_length (const guint8 *bytes)
   return (gsize) bytes[0] << 24 | GST_READ_UINT24_BE (bytes + 1);
 }
 
+/* The bytes of the NAL unit at @unit, which has @left up to its packet's end.
+ */
+static gsize
+measure_unit (const guint8 *unit, gsize left, gboolean has_length)
+{
+  gsize size = has_length ? read_length (unit - 4) : 0;
+
+  while (!has_length && size < left &&
+      (size + 3 > left || GST_READ_UINT24_BE (unit + size) > 1))
+    size++;
+  return MIN (size, left);
+}
+
 GstClEntry
 gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet)
+{
+  return gst_cl_read_entry (caps, packet, NULL);
+}
+
+GstClEntry
+gst_cl_read_entry (const GstCaps *caps, GstBuffer *packet, GByteArray *sps)
 {
   gboolean is_hevc = gst_cl_caps_are (caps, "video/x-h265");
   gboolean has_lengths =
       gst_structure_has_field (gst_caps_get_structure (caps, 0), "codec_data");
-  GstClEntry entry = GST_CL_ENTRY_INTRA, if_predicted = GST_CL_ENTRY_NONE;
+  GstClEntry entry = GST_CL_ENTRY_CLOSED, if_predicted = GST_CL_ENTRY_NONE;
   GstMapInfo map;
 
   if (!(is_hevc || gst_cl_caps_are (caps, "video/x-h264")) ||
@@ -174,13 +193,19 @@ gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet)
     /* An SEI message of type 6 is a recovery point. */
     if (type == (is_hevc ? 39 : 6) && unit[1 + is_hevc] == 6)
       if_predicted = GST_CL_ENTRY_GRADUAL;
+    if (sps && type == (is_hevc ? 33 : 7))
+      g_byte_array_append (
+          sps, unit, measure_unit (unit, map.size - at - 4, has_lengths));
     if (is_hevc ? type > 31 : type != 1 && type != 5)
       continue;
-    /* H.265 has IRAP pictures. H.264 has IDR pictures, and I slices, whose
-     * header starts with 0 and then 2 or 7 in Exp-Golomb code. */
+    /* H.265 has IRAP pictures, of which 19 and 20 are IDR. H.264 has IDR
+     * pictures, and I slices, whose header starts with 0 and then 2 or 7 in
+     * Exp-Golomb code. */
     if (is_hevc ? type < 16 :
                   type != 5 && unit[1] >> 4 != 0xb && unit[1] != 0x88)
       entry = if_predicted;
+    else if (is_hevc ? type != 19 && type != 20 : type != 5)
+      entry = GST_CL_ENTRY_OPEN;
     break;
   }
   gst_buffer_unmap (packet, &map);

@@ -109,10 +109,17 @@ typedef enum {
   GST_CL_ENTRY_NONE,
   /* With intra refresh, the picture heals in a sweep that starts here. */
   GST_CL_ENTRY_GRADUAL,
-  GST_CL_ENTRY_INTRA,
+  /* In an open GOP, pictures that follow may refer to those before. */
+  GST_CL_ENTRY_OPEN,
+  /* An IDR picture, or any key frame of another codec than H.264 and H.265. */
+  GST_CL_ENTRY_CLOSED,
 } GstClEntry;
 
 GstClEntry gst_cl_find_entry (const GstCaps *caps, GstBuffer *packet);
+
+/* The same, and appends each SPS before the picture to @sps, if that is set. */
+GstClEntry gst_cl_read_entry (
+    const GstCaps *caps, GstBuffer *packet, GByteArray *sps);
 
 /* Takes @notice, posts it as an element message, and returns it as an event for
  * downstream. One that is named `warning` is posted as a warning. */

@@ -37,6 +37,7 @@ host_tests = [
   'count',
   'counting',
   'decode',
+  'decoders',
   'events',
   'record',
   'retimer',
@@ -85,6 +86,7 @@ subdir('faulty')
 under_test = {
   'address': files('../../gst/media/src/gstcladdress.c'),
   'decode': files('support/mockdecoder.c'),
+  'decoders': files('support/mockdecoder.c'),
   'retimer': files('../../gst/media/src/gstclretimer.c', '../../gst/media/gstclmedia.c'),
   'settings': files('../../gst/base/gstclsettings.c'),
   'src': files('support/mockcamera.c'),

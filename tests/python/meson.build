@@ -21,6 +21,7 @@ python_tests = [
   'nuisances',
   'objects',
   'opencv',
+  'parallel',
   'page',
   'page_days',
   'page_search',

@@ -2,10 +2,9 @@
 
 #include "gstclchoice.h"
 
-#include <string.h>
+#include "gstclnvidia.h"
 
 #define CONVERT " ! capsfilter caps=video/x-raw ! videoconvert"
-#define CUDA_CONTEXT "gst.cuda.context"
 
 /* libav's threads wait for each other's frames, so with one for each core, a
  * fifth of the time is idle. It advises against more than 16. */
@@ -14,9 +13,6 @@
 /* Each thread delays a camera by a frame, so it gets one for this many pixels,
  * which even a small computer's core keeps up with. */
 #define PIXELS_PER_THREAD (1280 * 720)
-
-static const gchar *const nvidia_decoders[] = { "nvh264dec", "nvh265dec",
-  NULL };
 
 /* What the first OpenCL element downstream of @src says of its device, or NULL
  * if there is none. */
@@ -31,20 +27,6 @@ ask_for_device (GstPad *src)
       NULL;
 }
 
-/* GStreamer has nvh264dec for the first GPU, and nvh264device1dec for the next.
- */
-static gchar *
-name_for_gpu (const gchar *name, const GstStructure *device)
-{
-  gint gpu = 0;
-
-  if (device && g_strv_contains (nvidia_decoders, name))
-    gst_structure_get_int (device, "cuda-device", &gpu);
-  return gpu > 0 ? g_strdup_printf ("%.*sdevice%ddec",
-                       (gint) (strlen (name) - strlen ("dec")), name, gpu) :
-                   g_strdup (name);
-}
-
 static gboolean
 takes_16_bits (GstPad *src)
 {
@@ -53,39 +35,6 @@ takes_16_bits (GstPad *src)
   g_autoptr (GstCaps) taken = gst_pad_peer_query_caps (src, deep);
 
   return !gst_caps_is_empty (taken);
-}
-
-/* Has all of a GPU's decoders share one CUDA context, since each of their own
- * would take hundreds of megabytes. An application's own context comes first.
- */
-static void
-share_cuda_context (GstElement *decoder, const gchar *name)
-{
-  static GMutex lock;
-  static GData *contexts;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  g_autoptr (GstContext) given =
-      gst_element_get_context (decoder, CUDA_CONTEXT);
-  /* What follows the codec in the name tells the GPU. */
-  const gchar *gpu = name + strlen ("nvh264");
-  GstContext *context = g_datalist_get_data (&contexts, gpu);
-
-  if (!given && !context) {
-    g_autoptr (GstElement) first = gst_element_factory_make (name, NULL);
-    g_autoptr (GstBus) bus = gst_bus_new ();
-
-    gst_element_set_bus (first, bus);
-    gst_element_set_state (first, GST_STATE_READY);
-    g_autoptr (GstMessage) message =
-        gst_bus_pop_filtered (bus, GST_MESSAGE_HAVE_CONTEXT);
-    if (message)
-      gst_message_parse_have_context (message, &context);
-    g_datalist_set_data (&contexts, gpu, context);
-    gst_element_set_state (first, GST_STATE_NULL);
-    gst_bus_set_flushing (bus, TRUE);
-  }
-  if (!given && context)
-    gst_element_set_context (decoder, context);
 }
 
 /* The depth of H.264 or H.265 in 4:2:0, and else 0. Every decoder gives those
@@ -144,6 +93,8 @@ set_up (GstElement *decoder, const GstClChoice *choice)
   if (choice->is_live)
     threads = CLAMP (
         ((gint64) width * height - 1) / PIXELS_PER_THREAD + 1, 1, threads);
+  else if (choice->has_one_thread)
+    threads = 1;
   if (g_str_has_prefix (
           GST_OBJECT_NAME (gst_element_get_factory (decoder)), "avdec_") &&
       g_object_class_find_property (
@@ -166,8 +117,8 @@ compare_ranks (gconstpointer a, gconstpointer b)
 {
   gint by_rank = gst_plugin_feature_get_rank ((gpointer) b) -
       gst_plugin_feature_get_rank ((gpointer) a);
-  gint by_kind = g_strv_contains (nvidia_decoders, GST_OBJECT_NAME (b)) -
-      g_strv_contains (nvidia_decoders, GST_OBJECT_NAME (a));
+  gint by_kind = gst_cl_nvidia_is_decoder (GST_OBJECT_NAME (b)) -
+      gst_cl_nvidia_is_decoder (GST_OBJECT_NAME (a));
 
   return by_rank ? by_rank :
       by_kind    ? by_kind :
@@ -194,20 +145,22 @@ gst_cl_choice_list (const GstCaps *caps)
   return names;
 }
 
-GstElement *
-gst_cl_choice_add (
-    GstBin *parent, GstPad *src, const GstClChoice *choice, GError **error)
+/* The launch line of the bin. @device may be NULL. */
+static gchar *
+write_line (GstPad *src, const GstClChoice *choice, const GstStructure *device)
 {
   g_autoptr (GstElementFactory) factory =
       gst_element_factory_find (choice->name);
-  g_autoptr (GstStructure) device = ask_for_device (src);
-  g_autofree gchar *name = name_for_gpu (choice->name, device);
   guint depth = get_usual_depth (choice->caps);
   /* videoconvert would keep the top 8 of a thermal camera's 16 bits, which
    * hardly differ across its scene. */
   gboolean reduces = depth != 8 && device && !takes_16_bits (src);
-  g_autoptr (GString) line =
-      g_string_new (find_adapter (factory, choice->caps));
+  GString *line = g_string_new (find_adapter (factory, choice->caps));
+  gint gpu = 0;
+
+  if (device)
+    gst_structure_get_int (device, "cuda-device", &gpu);
+  g_autofree gchar *name = gst_cl_nvidia_name_for_gpu (choice->name, gpu);
 
   /* With nothing in the way, frames from a GPU's decoder stay on the GPU. */
   g_string_append_printf (line, "%s name=decoder", name);
@@ -218,8 +171,26 @@ gst_cl_choice_add (
     g_string_append (line, CONVERT);
   if (reduces)
     g_string_append (line, " ! clconvert name=reducer");
+  return g_string_free (line, FALSE);
+}
 
-  GstElement *bin = gst_cl_bin_add (parent, line->str, error);
+gchar *
+gst_cl_choice_describe (GstPad *src, const GstClChoice *choice)
+{
+  g_autoptr (GstStructure) device = ask_for_device (src);
+  g_autofree gchar *line = write_line (src, choice, device);
+
+  return gst_info_strdup_printf (
+      "%s %d %" GST_PTR_FORMAT, line, choice->is_live, device);
+}
+
+GstElement *
+gst_cl_choice_add (
+    GstBin *parent, GstPad *src, const GstClChoice *choice, GError **error)
+{
+  g_autoptr (GstStructure) device = ask_for_device (src);
+  g_autofree gchar *line = write_line (src, choice, device);
+  GstElement *bin = gst_cl_bin_add (parent, line, error);
   g_autoptr (GstElement) decoder =
       bin ? gst_bin_get_by_name (GST_BIN (bin), "decoder") : NULL;
   g_autoptr (GstElement) reducer =
@@ -229,7 +200,7 @@ gst_cl_choice_add (
         reducer, "device", gst_structure_get_string (device, "device"), NULL);
   if (decoder)
     set_up (decoder, choice);
-  if (decoder && g_strv_contains (nvidia_decoders, choice->name))
-    share_cuda_context (decoder, name);
+  if (decoder && gst_cl_nvidia_is_decoder (choice->name))
+    gst_cl_nvidia_share_context (decoder);
   return bin;
 }

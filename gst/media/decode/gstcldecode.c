@@ -17,9 +17,13 @@
  */
 
 #include "gst/base/gstclsettings.h"
+#include "gstclparallel.h"
 #include "gstclskimmer.h"
 
 #define GST_CAT_DEFAULT gst_cl_decode_debug
+
+/* More than any GPU has engines. */
+#define MOST_DECODERS 64
 
 G_DECLARE_FINAL_TYPE (GstClDecode, gst_cl_decode, GST, CL_DECODE, GstBin)
 
@@ -28,11 +32,14 @@ struct _GstClDecode {
 
   /* Under the object lock. */
   gboolean skim;
+  guint decoders;
   gdouble max_rate;
 
   /* The streaming thread's. */
   GstClDecoder decoder;
+  /* One of these may stand before the decoder. */
   GstClSkimmer *skimmer;
+  GstClParallel *parallel;
   /* The packets and events since the last key frame, until a packet is within
    * the segment. Earlier GOPs need no decoding. */
   GQueue lead_in;
@@ -48,8 +55,11 @@ GST_ELEMENT_REGISTER_DEFINE (
 static GstFlowReturn
 pass_on (GstClDecode *self, gpointer item)
 {
-  return self->skimmer ? gst_cl_skimmer_push (self->skimmer, item) :
-                         gst_cl_decoder_push (&self->decoder, item);
+  if (self->skimmer)
+    return gst_cl_skimmer_push (self->skimmer, item);
+  if (self->parallel)
+    return gst_cl_parallel_push (self->parallel, item);
+  return gst_cl_decoder_push (&self->decoder, item);
 }
 
 static void
@@ -71,16 +81,20 @@ begin (GstClDecode *self)
 {
   g_autoptr (GstQuery) query = gst_query_new_latency ();
   gboolean is_live = FALSE, skim;
+  guint decoders;
 
   if (gst_pad_peer_query (self->decoder.sink, query))
     gst_query_parse_latency (query, &is_live, NULL, NULL);
   GST_CL_SNAPSHOT (self, skim, skim);
+  GST_CL_SNAPSHOT (self, decoders, decoders);
   self->decoder.outlet.is_live = is_live;
+  self->decoder.choice.has_one_thread = decoders > 0;
   self->has_begun = TRUE;
   end_lead_in (self, TRUE);
-  if (skim && !is_live && self->decoder.caps &&
-      self->decoder.outlet.segment.rate > 0)
+  if (skim && self->decoder.caps && self->decoder.outlet.segment.rate > 0)
     self->skimmer = gst_cl_skimmer_new (&self->decoder);
+  if (!self->skimmer && !is_live)
+    self->parallel = gst_cl_parallel_new (&self->decoder, decoders);
 }
 
 static GstFlowReturn
@@ -98,6 +112,8 @@ take_packet (GstPad *pad, GstObject *parent, GstBuffer *packet)
   }
   if (!self->has_begun)
     begin (self);
+  if (!GST_BUFFER_FLAG_IS_SET (packet, GST_BUFFER_FLAG_DELTA_UNIT))
+    gst_cl_spares_expire ();
   return pass_on (self, packet);
 }
 
@@ -106,6 +122,7 @@ reset (GstClDecode *self)
 {
   g_queue_clear_full (&self->lead_in, (GDestroyNotify) gst_mini_object_unref);
   g_clear_pointer (&self->skimmer, gst_cl_skimmer_free);
+  g_clear_pointer (&self->parallel, gst_cl_parallel_free);
   gst_cl_decoder_reset (&self->decoder);
   self->has_begun = FALSE;
 }
@@ -138,6 +155,8 @@ answer (GstPad *pad, GstObject *parent, GstQuery *query)
 
   if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION)
     return FALSE;
+  if (GST_QUERY_TYPE (query) == GST_QUERY_DRAIN && self->parallel)
+    gst_cl_parallel_finish (self->parallel);
   if (GST_QUERY_TYPE (query) == GST_QUERY_DRAIN && !self->skimmer)
     gst_cl_decoder_drain (&self->decoder);
   return gst_pad_query_default (pad, parent, query);
@@ -164,7 +183,7 @@ gst_cl_decode_handle_message (GstBin *bin, GstMessage *message)
     return;
   if (message->type == GST_MESSAGE_ERROR ||
       message->type == GST_MESSAGE_WARNING)
-    gst_cl_decoder_take_message (&GST_CL_DECODE (bin)->decoder, message);
+    gst_cl_instance_take_message (bin, message);
   else
     GST_BIN_CLASS (parent_class)->handle_message (bin, message);
 }
@@ -176,6 +195,10 @@ gst_cl_decode_change_state (GstElement *element, GstStateChange transition)
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (parent_class)->change_state (element, transition);
 
+  if (transition == GST_STATE_CHANGE_NULL_TO_READY)
+    gst_cl_spares_hold ();
+  if (transition == GST_STATE_CHANGE_READY_TO_NULL)
+    gst_cl_spares_release ();
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
     reset (self);
     gst_clear_caps (&self->decoder.caps);
@@ -202,9 +225,14 @@ gst_cl_decode_class_init (GstClDecodeClass *klass)
   gst_element_class_add_static_pad_template (element_class, &src);
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDecode, skim),
       g_param_spec_boolean ("skim", "Skim",
-          "Decode only a recording's key frames while nothing stirs in the "
-          "clmotion downstream",
+          "Decode only key frames while nothing stirs in the clmotion "
+          "downstream",
           FALSE, GST_CL_PARAM_CAPS));
+  gst_cl_settings_install (klass, GST_CL_FIELD (GstClDecode, decoders),
+      g_param_spec_uint ("decoders", "Decoders",
+          "How many GOPs of a recording are decoded at once (0: as many as "
+          "pay)",
+          0, MOST_DECODERS, 0, GST_CL_PARAM_CAPS));
   gst_cl_settings_install (klass, GST_CL_FIELD (GstClDecode, max_rate),
       g_param_spec_double ("max-rate", "Maximum rate",
           "The most frames to give each second (0: all)", 0, G_MAXINT, 0,

@@ -2,6 +2,8 @@
 
 #include "gstcldecoder.h"
 
+#include "gstclnvidia.h"
+
 #define GST_CAT_DEFAULT gst_cl_decode_debug
 
 /* Fewer packets may all still be inside a decoder that works: 16 for
@@ -45,19 +47,6 @@ forget_packets (GstClDecoder *self)
   self->failed_until = GST_CLOCK_TIME_NONE;
 }
 
-void
-gst_cl_decoder_take_message (GstClDecoder *self, GstMessage *message)
-{
-  g_autofree gchar *text = gst_cl_message_describe (message);
-
-  GST_DEBUG_OBJECT (self->bin, "%s: %s", GST_MESSAGE_SRC_NAME (message), text);
-  GST_OBJECT_LOCK (self->bin);
-  if (!self->complaint)
-    self->complaint = g_steal_pointer (&text);
-  GST_OBJECT_UNLOCK (self->bin);
-  gst_message_unref (message);
-}
-
 /* At a decoder's first frame. If that comes from packets on which better
  * decoders failed, they are to blame. Otherwise the packets were damaged. */
 static void
@@ -82,10 +71,21 @@ judge_failures (GstClDecoder *self, GstClockTime pts)
   }
 }
 
-static GstFlowReturn
-take_frame (GstPad *pad, GstObject *parent, GstBuffer *frame)
+/* A decoder flags its first frame, though the stream goes on. */
+static GstBuffer *
+without_discont (GstBuffer *frame)
 {
-  GstClDecoder *self = gst_pad_get_element_private (pad);
+  if (GST_BUFFER_IS_DISCONT (frame)) {
+    frame = gst_buffer_make_writable (frame);
+    GST_BUFFER_FLAG_UNSET (frame, GST_BUFFER_FLAG_DISCONT);
+  }
+  return frame;
+}
+
+static GstFlowReturn
+take_frame (gpointer data, GstBuffer *frame)
+{
+  GstClDecoder *self = data;
   g_autoptr (GRecMutexLocker) locker =
       g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (self->outlet.pad));
 
@@ -96,6 +96,9 @@ take_frame (GstPad *pad, GstObject *parent, GstBuffer *frame)
     self->is_proven = self->has_frames = TRUE;
     g_atomic_int_set (&self->fruitless, 0);
   }
+  if (self->is_proven && self->is_resting)
+    frame = without_discont (frame);
+  self->is_resting &= !self->is_proven;
   if (self->is_proven)
     return gst_cl_outlet_push (&self->outlet, frame, FALSE);
 
@@ -104,79 +107,39 @@ take_frame (GstPad *pad, GstObject *parent, GstBuffer *frame)
   return GST_FLOW_OK;
 }
 
-/* Of a decoder's events only its caps go on. The others are upstream's own. */
 static gboolean
-take_event (GstPad *pad, GstObject *parent, GstEvent *taken)
+take_caps (gpointer self, GstCaps *caps)
 {
-  GstClDecoder *self = gst_pad_get_element_private (pad);
-  g_autoptr (GstEvent) event = taken;
-  GstCaps *caps;
-
-  if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
-    return TRUE;
-  gst_event_parse_caps (event, &caps);
-  return gst_cl_outlet_set_caps (&self->outlet, caps);
+  return gst_cl_outlet_set_caps (&((GstClDecoder *) self)->outlet, caps);
 }
 
-static gboolean
-forward_query (GstPad *pad, GstObject *parent, GstQuery *query)
+/* Returns the one before. */
+static GstClInstance *
+swap_instance (GstClDecoder *self, GstClInstance *instance)
 {
-  GstClDecoder *self = gst_pad_get_element_private (pad);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->instance_lock);
+  GstClInstance *old = self->instance;
 
-  if (pad == self->in)
-    return GST_QUERY_TYPE (query) != GST_QUERY_CAPS &&
-        gst_pad_peer_query (self->sink, query);
-  return gst_pad_peer_query (self->outlet.pad, query) ||
-      gst_pad_query_default (pad, parent, query);
-}
-
-static GstPad *
-add_pad (GstClDecoder *self, GstPadDirection direction)
-{
-  GstPad *pad = gst_object_ref_sink (gst_pad_new (NULL, direction));
-
-  gst_pad_set_element_private (pad, self);
-  gst_pad_set_query_function (pad, forward_query);
-  if (direction == GST_PAD_SINK) {
-    gst_pad_set_chain_function (pad, take_frame);
-    gst_pad_set_event_function (pad, take_event);
-    gst_pad_link_full (
-        self->child->srcpads->data, pad, GST_PAD_LINK_CHECK_NOTHING);
-  } else {
-    gst_pad_link_full (
-        pad, self->child->sinkpads->data, GST_PAD_LINK_CHECK_NOTHING);
-  }
-  gst_pad_set_active (pad, TRUE);
-  return pad;
-}
-
-static void
-set_out (GstClDecoder *self, GstPad *out)
-{
-  GST_OBJECT_LOCK (self->bin);
-  self->out = out;
-  GST_OBJECT_UNLOCK (self->bin);
+  self->instance = instance;
+  return old;
 }
 
 gboolean
 gst_cl_decoder_query (GstClDecoder *self, GstQuery *query)
 {
-  GST_OBJECT_LOCK (self->bin);
-  g_autoptr (GstPad) peer = self->out ? gst_pad_get_peer (self->out) : NULL;
-  g_autoptr (GstElement) child = peer ? gst_object_ref (self->child) : NULL;
-  GST_OBJECT_UNLOCK (self->bin);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->instance_lock);
 
-  return peer && gst_pad_query (peer, query);
+  return self->instance &&
+      gst_pad_query (
+          gst_cl_instance_get_bin (self->instance)->srcpads->data, query);
 }
 
 static void
-discard_child (GstClDecoder *self)
+close_instance (GstClDecoder *self)
 {
-  g_autoptr (GstPad) out = self->out;
+  GstClInstance *instance = swap_instance (self, NULL);
 
-  set_out (self, NULL);
-  g_clear_pointer (&self->child, gst_cl_bin_remove);
-  gst_clear_object (&self->in);
+  g_clear_pointer (&instance, gst_cl_instance_close);
   gst_clear_caps (&self->choice.caps);
 }
 
@@ -185,12 +148,11 @@ static void
 reject (GstClDecoder *self, const gchar *otherwise, gboolean is_certain)
 {
   Failure failure = { .name = g_queue_pop_head (&self->candidates),
+    .reason =
+        self->instance ? gst_cl_instance_get_complaint (self->instance) : NULL,
     .is_certain = is_certain };
 
-  discard_child (self);
-  GST_OBJECT_LOCK (self->bin);
-  failure.reason = g_steal_pointer (&self->complaint);
-  GST_OBJECT_UNLOCK (self->bin);
+  close_instance (self);
   failure.reason = failure.reason ? failure.reason : g_strdup (otherwise);
   GST_INFO_OBJECT (
       self->bin, "passing over %s: %s", failure.name, failure.reason);
@@ -208,10 +170,18 @@ reject (GstClDecoder *self, const gchar *otherwise, gboolean is_certain)
   }
 }
 
-/* Opens the best decoder that is left. Returns FALSE if there is none. */
+/* Opens the best decoder that is left, for the packets from @first on. Returns
+ * FALSE if there is none. */
 static gboolean
-open_next (GstClDecoder *self)
+open_next (GstClDecoder *self, GstBuffer *first)
 {
+  GstClOwner owner = { .bin = self->bin,
+    .sink = self->sink,
+    .src = self->outlet.pad,
+    .take_caps = take_caps,
+    .take_frame = take_frame,
+    .data = self };
+
   /* If downstream takes no decoder's frames, it may take them converted. */
   while (self->candidates.head || !self->has_candidates ||
       (self->may_convert && !self->choice.converts)) {
@@ -227,24 +197,16 @@ open_next (GstClDecoder *self)
       .caps = gst_caps_ref (self->caps),
       .turn = self->turn,
       .converts = self->choice.converts,
-      .is_live = self->outlet.is_live };
+      .is_live = self->outlet.is_live,
+      .has_one_thread = self->choice.has_one_thread };
     self->is_alive = self->is_proven = FALSE;
-    g_clear_pointer (&self->complaint, g_free);
-    self->child =
-        gst_cl_choice_add (self->bin, self->outlet.pad, &self->choice, &error);
-    if (self->child) {
-      gst_element_set_locked_state (self->child, TRUE);
-      self->in = add_pad (self, GST_PAD_SRC);
-      set_out (self, add_pad (self, GST_PAD_SINK));
-    }
-    if (self->child &&
-        gst_element_set_state (self->child, GST_STATE_PLAYING) !=
-            GST_STATE_CHANGE_FAILURE) {
+    swap_instance (
+        self, gst_cl_instance_open (&owner, &self->choice, first, &error));
+    if (self->instance) {
       GST_INFO_OBJECT (self->bin, "decoding with %s", self->choice.name);
-      gst_pad_push_event (self->in, gst_event_new_stream_start ("cldecode"));
       return TRUE;
     }
-    reject (self, error ? error->message : "It does not start", TRUE);
+    reject (self, error->message, TRUE);
   }
   return FALSE;
 }
@@ -252,18 +214,12 @@ open_next (GstClDecoder *self)
 static GstFlowReturn
 feed (GstClDecoder *self, GstBuffer *packet, GstCaps *caps)
 {
-  g_autoptr (GstCaps) current = gst_pad_get_current_caps (self->in);
+  if (gst_pad_check_reconfigure (self->outlet.pad) &&
+      gst_cl_instance_has_caps (self->instance))
+    gst_cl_instance_reconfigure (self->instance);
 
-  if (!current || !gst_caps_is_strictly_equal (current, caps))
-    gst_pad_push_event (self->in, gst_event_new_caps (caps));
-  if (!current)
-    gst_pad_push_event (
-        self->in, gst_event_new_segment (&self->outlet.segment));
-
-  if (gst_pad_check_reconfigure (self->outlet.pad))
-    gst_pad_push_event (self->out, gst_event_new_reconfigure ());
-
-  GstFlowReturn flow = gst_pad_push (self->in, gst_buffer_ref (packet));
+  GstFlowReturn flow = gst_cl_instance_feed (
+      self->instance, packet, caps, &self->outlet.segment);
   self->is_past_stop |= flow == GST_FLOW_EOS;
   return flow;
 }
@@ -301,29 +257,36 @@ give_up (GstClDecoder *self)
   forget_packets (self);
 }
 
+/* Why the decoder @name has given no frame, if it does not say. */
+static const gchar *
+explain (const gchar *name, GstFlowReturn flow)
+{
+  if (flow == GST_FLOW_NOT_NEGOTIATED)
+    return "It does not take this video, or gives no frames that downstream "
+           "takes";
+  return flow == GST_FLOW_ERROR && gst_cl_nvidia_is_decoder (name) ?
+      "The GPU has no decoder left to give, or none for this video" :
+      "It gives no frames";
+}
+
 /* While the open decoder has given nothing and has failed with @flow, or has
  * had enough packets, this gives them to the next. With @drains, it is closed.
  */
 static void
 review (GstClDecoder *self, GstFlowReturn flow, gboolean drains)
 {
-  while (self->child) {
+  while (self->instance) {
     if (drains && flow >= GST_FLOW_EOS)
-      gst_pad_push_event (self->in, gst_event_new_eos ());
+      gst_cl_instance_drain (self->instance);
     if (g_atomic_int_get (&self->is_alive) || !is_downstream_open (self) ||
         (flow >= GST_FLOW_EOS && self->held_due < (drains ? 1 : MAX_INSIDE)))
       break;
 
     self->may_convert |= flow == GST_FLOW_NOT_NEGOTIATED ||
-        !gst_pad_has_current_caps (self->out);
-    reject (self,
-        flow == GST_FLOW_NOT_NEGOTIATED ?
-            "It does not take this video, or gives no frames that downstream "
-            "takes" :
-            "It gives no frames",
-        FALSE);
+        !gst_cl_instance_has_caps (self->instance);
+    reject (self, explain (self->choice.name, flow), FALSE);
     flow = GST_FLOW_OK;
-    if (!open_next (self))
+    if (!open_next (self, gst_sample_get_buffer (self->held.head->data)))
       give_up (self);
     for (GList *link = self->held.head; link && flow >= GST_FLOW_EOS;
          link = link->next)
@@ -332,13 +295,13 @@ review (GstClDecoder *self, GstFlowReturn flow, gboolean drains)
   }
 
   /* A decoder that damage has upset starts afresh at the next key frame. */
-  if (self->child && flow < GST_FLOW_EOS && is_downstream_open (self)) {
+  if (self->instance && flow < GST_FLOW_EOS && is_downstream_open (self)) {
     GST_INFO_OBJECT (self->bin, "%s has failed", self->choice.name);
-    gst_pad_push_event (self->in, gst_event_new_eos ());
+    gst_cl_instance_drain (self->instance);
   }
   if (drains || flow < GST_FLOW_EOS)
-    discard_child (self);
-  if (!self->child || g_atomic_int_get (&self->is_alive))
+    close_instance (self);
+  if (!self->instance || g_atomic_int_get (&self->is_alive))
     forget_packets (self);
 }
 
@@ -388,12 +351,12 @@ decode (GstClDecoder *self, GstBuffer *packet)
   GstClockTime pts = packet->pts;
   gboolean is_key =
       !GST_BUFFER_FLAG_IS_SET (packet, GST_BUFFER_FLAG_DELTA_UNIT) &&
-      (self->child ||
+      (self->instance ||
           gst_cl_find_entry (self->caps, packet) != GST_CL_ENTRY_NONE);
   gboolean is_due = !GST_CLOCK_TIME_IS_VALID (pts) ||
       (pts >= segment->start && pts < segment->stop);
 
-  if (self->child &&
+  if (self->instance &&
       (!gst_cl_choice_is_same (self->choice.caps, self->caps) ||
           (is_key && (self->is_stale || self->choice.turn != self->turn)))) {
     gst_cl_decoder_drain (self);
@@ -405,12 +368,12 @@ decode (GstClDecoder *self, GstBuffer *packet)
     watch_for_frames (self, pts, is_key);
 
   /* What comes before a key frame refers to pictures that are missing. */
-  if (!self->child && !is_key &&
+  if (!self->instance && !is_key &&
       !(is_due && !self->has_frames && pts != GST_CLOCK_TIME_NONE &&
           !GST_CLOCK_TIME_IS_VALID (self->barren_key) &&
           pts > self->barren_since + KEYLESS))
     return;
-  if (!self->child && !open_next (self)) {
+  if (!self->instance && !open_next (self, packet)) {
     give_up (self);
     return;
   }
@@ -461,7 +424,8 @@ take_upstream_event (GstClDecoder *self, GstEvent *event)
 
   if (type == GST_EVENT_CAPS) {
     gst_event_parse_caps (event, &caps);
-    if (!self->child && self->caps && !gst_cl_choice_is_same (self->caps, caps))
+    if (!self->instance && self->caps &&
+        !gst_cl_choice_is_same (self->caps, caps))
       forget_choice (self);
     gst_caps_replace (&self->caps, caps);
     gst_event_unref (event);
@@ -478,7 +442,7 @@ take_upstream_event (GstClDecoder *self, GstEvent *event)
 
   gst_cl_outlet_defer (&self->outlet,
       type == GST_EVENT_TAG ? take_orientation (self, event) : event);
-  if (!self->child)
+  if (!self->instance && !(self->is_resting && self->is_proven))
     gst_cl_outlet_release (&self->outlet, FALSE);
 }
 
@@ -496,6 +460,37 @@ gst_cl_decoder_push (GstClDecoder *self, gpointer item)
     return GST_FLOW_NOT_NEGOTIATED;
   if (!self->is_past_stop)
     decode (self, packet);
+  return gst_cl_decoder_get_flow (self);
+}
+
+gboolean
+gst_cl_decoder_can_rest (
+    GstClDecoder *self, const GstClChoice *choice, const GstCaps *caps)
+{
+  g_autoptr (GstCaps) current = gst_pad_get_current_caps (self->outlet.pad);
+
+  return (self->instance || self->is_resting) && self->is_proven &&
+      !self->is_stale && !self->is_past_stop &&
+      choice->name == self->choice.name && choice->turn == self->turn &&
+      !gst_pad_needs_reconfigure (self->outlet.pad) && current &&
+      gst_caps_is_equal (current, caps);
+}
+
+void
+gst_cl_decoder_push_decoded (
+    GstClDecoder *self, GstBuffer *packet, GstBuffer *frame)
+{
+  if (self->instance)
+    gst_cl_decoder_drain (self);
+  self->is_resting = TRUE;
+  gst_cl_outlet_expect (&self->outlet, packet);
+  gst_buffer_unref (packet);
+  gst_cl_outlet_push (&self->outlet, without_discont (frame), FALSE);
+}
+
+GstFlowReturn
+gst_cl_decoder_get_flow (GstClDecoder *self)
+{
   return GST_PAD_IS_FLUSHING (self->outlet.pad) ?
       GST_FLOW_FLUSHING :
       g_atomic_int_get (&self->outlet.flow);
@@ -504,11 +499,11 @@ gst_cl_decoder_push (GstClDecoder *self, gpointer item)
 void
 gst_cl_decoder_reset (GstClDecoder *self)
 {
-  discard_child (self);
+  close_instance (self);
   forget_choice (self);
   forget_packets (self);
   gst_cl_outlet_reset (&self->outlet);
-  g_clear_pointer (&self->complaint, g_free);
   g_clear_pointer (&self->excuse, g_free);
+  self->is_resting = FALSE;
   self->fruitless = self->is_proven = self->has_frames = self->is_past_stop = 0;
 }

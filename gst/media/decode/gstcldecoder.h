@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "gstclchoice.h"
+#include "gstclinstance.h"
 #include "gstcloutlet.h"
 
 /* It starts as zeros, but for @bin, @sink and the outlet, and is then reset. */
@@ -17,18 +17,17 @@ typedef struct {
   GstCaps *caps;
   GstVideoOrientationMethod turn;
 
-  /* The decoder that is open, or NULL, and the pads before and behind it. The
-   * pad @out is written under the bin's object lock. */
-  GstElement *child;
+  /* The decoder that is open, or NULL. Other threads ask it under the lock. */
+  GstClInstance *instance;
+  GMutex instance_lock;
   GstClChoice choice;
-  GstPad *in, *out;
+  /* The last frame was decoded elsewhere, and the next goes on from that. */
+  gboolean is_resting;
   /* Atomic: it has given a frame that is not corrupted, and one of any kind. */
   gint is_proven, is_alive;
   /* Until then: its packets as GstSample, and those within the segment. */
   GQueue held;
   guint held_due;
-  /* Under the bin's object lock: what it last complained of, or NULL. */
-  gchar *complaint;
 
   /* The names that are yet to be tried, and why each other was passed over. */
   GQueue candidates, failures;
@@ -53,8 +52,17 @@ GstFlowReturn gst_cl_decoder_push (GstClDecoder *self, gpointer item);
 /* Lets out all frames so far. Decoding goes on from the next key frame. */
 void gst_cl_decoder_drain (GstClDecoder *self);
 
-/* Takes an error or a warning of the decoder's, from any thread. */
-void gst_cl_decoder_take_message (GstClDecoder *self, GstMessage *message);
+/* Whether it would go on as it is, with @choice and frames of these @caps. */
+gboolean gst_cl_decoder_can_rest (
+    GstClDecoder *self, const GstClChoice *choice, const GstCaps *caps);
+
+/* Takes a packet of a closed GOP that was decoded elsewhere, and the frame of
+ * that GOP that is next to be shown. */
+void gst_cl_decoder_push_decoded (
+    GstClDecoder *self, GstBuffer *packet, GstBuffer *frame);
+
+/* What upstream is to be told. */
+GstFlowReturn gst_cl_decoder_get_flow (GstClDecoder *self);
 
 /* Asks the open decoder's source pad, from any thread. FALSE if none is open.
  */

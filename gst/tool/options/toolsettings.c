@@ -77,6 +77,7 @@ tool_settings_new (const ToolSettings *defaults, GError **error)
   self.motion = gst_element_factory_make ("clmotion", NULL);
   self.count = gst_element_factory_make ("clcount", NULL);
   self.recorder = gst_element_factory_make ("clrecord", NULL);
+  self.decode = gst_element_factory_make ("cldecode", NULL);
   self.source = gst_element_factory_make ("clsrc", NULL);
   if (!self.motion || !self.source) {
     tool_fail (error, TOOL_ERROR_ANALYSIS,
@@ -167,7 +168,7 @@ set_property (
     ToolSettings *self, const gchar *name, const gchar *text, GError **error)
 {
   GstElement *const elements[] = { self->motion, self->count, self->recorder,
-    self->classify, NULL };
+    self->decode, self->classify, NULL };
   g_autoptr (GString) names = g_string_new (NULL);
   g_auto (GValue) value = G_VALUE_INIT;
   GParamSpec *spec = NULL;
@@ -308,6 +309,7 @@ void
 tool_settings_release (const ToolSettings *self)
 {
   gst_element_set_state (self->motion, GST_STATE_NULL);
+  gst_element_set_state (self->decode, GST_STATE_NULL);
   if (self->classify)
     gst_element_set_state (self->classify, GST_STATE_NULL);
 }
@@ -391,7 +393,8 @@ tool_settings_check_model (const ToolSettings *self, GError **error)
     if (g_str_equal (name, "only") ? self->only != NULL :
                                      !tool_property_find (self->motion, name) &&
                 !tool_property_find (self->count, name) &&
-                !tool_property_find (self->recorder, name))
+                !tool_property_find (self->recorder, name) &&
+                !tool_property_find (self->decode, name))
       return tool_fail (error, TOOL_ERROR_USAGE,
           "%s needs a model. Give one as --model FILE.", name);
   }
@@ -413,6 +416,7 @@ tool_settings_check (ToolSettings *self, GError **error)
   return tool_settings_check_shapes (self, error) &&
       start (self, self->motion, GST_STATE_READY, error) &&
       start (self, self->count, GST_STATE_READY, error) &&
+      start (self, self->decode, GST_STATE_READY, error) &&
       check_areas (self, error) &&
       (!self->has_model ||
           (start (self, self->classify, GST_STATE_PAUSED, error) &&

@@ -50,6 +50,8 @@ typedef struct {
   /* A clmotion and a clcount that have them. They see no video, but keep the
    * device open, and its compiled programs, from one file to the next. */
   GstElement *motion, *count;
+  /* Likewise, and it keeps a GPU's spare decoders. */
+  GstElement *decode;
   /* Likewise, and it keeps the model loaded. NULL if its plugin is missing. */
   GstElement *classify;
   /* A clrecord, which only tells which properties it has, and a clsrc, which

@@ -19,7 +19,8 @@ is_offered (const GParamSpec *spec)
 
   if (g_regex_match_simple ("^GstCl(Record|Src|Decode|Overlay)",
           g_type_name (spec->owner_type), 0, 0))
-    return g_str_equal (spec->name, "max-duration");
+    return g_str_equal (spec->name, "max-duration") ||
+        g_str_equal (spec->name, "decoders");
   return (spec->flags & G_PARAM_WRITABLE) &&
       g_str_has_prefix (g_type_name (spec->owner_type), "GstCl") &&
       !g_strv_contains (own, spec->name);
