@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 
 project('gst-clvision', 'c',
-  version: '0.3.0',
+  version: '0.4.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.62',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],

@@ -38,6 +38,8 @@ typedef struct _GstClFilterPrivate GstClFilterPrivate;
  *
  * One plane of a frame. Neither @offset nor @stride need be aligned, and all of
  * it can change from one frame to the next.
+ *
+ * Since: 0.4
  */
 struct _GstClPlane {
   cl_mem mem;
@@ -57,6 +59,8 @@ struct _GstClPlane {
  * @planes: as many as the format has
  *
  * A frame on the device.
+ *
+ * Since: 0.4
  */
 struct _GstClVideoFrame {
   GstBuffer *buffer;
@@ -74,6 +78,8 @@ struct _GstClVideoFrame {
  * pipeline's #GstClContext, offers pools, and brings each frame to the device
  * from whatever memory it is in. A subclass calls
  * gst_cl_filter_class_add_pads(), and fills in #GstClFilterClass.enqueue.
+ *
+ * Since: 0.4
  */
 struct _GstClFilter {
   GstBaseTransform parent;
@@ -91,6 +97,8 @@ struct _GstClFilter {
  *     not wait for it. The queue is in order, and other elements share it. The
  *     frames are valid only during the call. On failure it returns %FALSE and
  *     sets the error, which is posted, and no frame goes out.
+ *
+ * Since: 0.4
  */
 struct _GstClFilterClass {
   GstBaseTransformClass parent_class;

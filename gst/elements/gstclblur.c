@@ -10,6 +10,8 @@
  * |[
  * gst-launch-1.0 videotestsrc ! clblur radius=7 ! videoconvert ! autovideosink
  * ]|
+ *
+ * Since: 0.4
  */
 
 #include "gst/base/gstcltransform.h"

@@ -12,6 +12,8 @@
  * gst-launch-1.0 videotestsrc ! clconvert left=40 video-direction=90r \
  *     ! video/x-raw,format=BGRx,width=360,height=420 ! autovideosink
  * ]|
+ *
+ * Since: 0.4
  */
 
 #include "gst/base/gstclregionmeta.h"

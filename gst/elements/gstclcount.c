@@ -349,6 +349,8 @@ gst_cl_count_class_init (GstClCountClass *klass)
    * GstClCount::reset:
    *
    * Zeroes the counts.
+   *
+   * Since: 0.2
    */
   g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (klass),
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_cl_count_reset),

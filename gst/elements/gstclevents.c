@@ -162,6 +162,8 @@ gst_cl_events_element_class_init (GstClEventsClass *klass)
    * GstClEvents::reset:
    *
    * Finishes the open event.
+   *
+   * Since: 0.3
    */
   g_signal_new_class_handler ("reset", G_TYPE_FROM_CLASS (klass),
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (reset), NULL, NULL, NULL,

@@ -8,11 +8,13 @@
  *
  * ## Example launch line
  * |[
- * gst-launch-1.0 videotestsrc ! clkernel source="float4 pixel (const Frame *in,
- * \
- *     int x, int y) { return rgba (in, in->width - 1 - x, y); }" \
+ * gst-launch-1.0 videotestsrc \
+ *     ! clkernel source="float4 pixel (const Frame *in, int x, int y) \
+ *     { return rgba (in, in->width - 1 - x, y); }" \
  *     ! videoconvert ! autovideosink
  * ]|
+ *
+ * Since: 0.4
  */
 
 #include <gio/gio.h>

@@ -12,6 +12,8 @@
  * gst-launch-1.0 videotestsrc ! clredact zones="window: 0.6,0.1,0.9,0.4" \
  *     ! videoconvert ! autovideosink
  * ]|
+ *
+ * Since: 0.4
  */
 
 #include "gst/base/gstclboxes.h"
