@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The manual's launch lines run, and its property tables are the plugin's."""
+"""The manual's launch lines run, and its tables, links and versions are right."""
 
 import re
 import select
@@ -14,6 +14,7 @@ from running import ROOT, Gst, gi, need, output_of, play
 
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "NEWS.md", *sorted((ROOT / "docs").glob("*.md"))]
+MAN_PAGE = ROOT / "gst" / "tool" / "gst-clvision-1.0.1"
 CAMERA = "rtsp://camera.example/stream"
 ELEMENTS = [
     feature.get_name()
@@ -169,11 +170,47 @@ def test_property_table(name):
     assert shared | table(name) == {s.name: describe(element, s) for s in ours}
 
 
+def prose(page):
+    """Its lines, but for code and tables."""
+    text = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+    return [line for line in text.splitlines() if not line.startswith("|")]
+
+
+def anchors(page):
+    headings = [line.lstrip("# ").lower() for line in prose(page) if line.startswith("#")]
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
+
+
 def test_links():
     assert len(ELEMENTS) == 18
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {name}#{anchor}"
+
+
+@pytest.mark.parametrize("page", [*PAGES, MAN_PAGE], ids=lambda page: page.name)
+def test_prose_is_wrapped(page):
+    assert [line for line in prose(page) if len(line) > 120] == []
+
+
+def test_the_news_start_with_this_version():
+    newest = re.search(r"^## (\d+\.\d+\.\d+)", (ROOT / "NEWS.md").read_text(), re.M)[1]
+    assert Gst.Registry.get().find_plugin("clvision").get_version() == newest
+
+
+def test_later_elements_say_since_when():
+    """That is the oldest version in whose news they are named."""
+    news = re.findall(
+        r"^## (\d+\.\d+)(.*?)(?=^## |\Z)", (ROOT / "NEWS.md").read_text(), re.S | re.M
+    )
+    sources = "".join(path.read_text() for path in (ROOT / "gst").rglob("*.c"))
+    comments = dict(re.findall(r"SECTION:element-(\w+)(.*?)\*/", sources, re.S))
+    assert comments.keys() == {*ELEMENTS, "clclassify"}
+    for name, comment in comments.items():
+        *_, first = (version for version, text in news if f"`{name}`" in text)
+        assert re.findall(r"Since: (\S+)", comment) == ([] if first == "0.1" else [first]), name
 
 
 def test_the_programs_private_functions():
