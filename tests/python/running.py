@@ -28,8 +28,9 @@ def need(*elements):
 
 
 def output_of(*command, **options):
+    options.setdefault("timeout", 120)
     done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, timeout=120, check=False, **options
+        list(map(str, command)), capture_output=True, text=True, check=False, **options
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
     return done.stdout

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Installs from a release archive, from a clone and as a subproject, and uses what is left."""
 
+import csv
 import json
 import os
 import re
@@ -12,6 +13,8 @@ from running import BUILD, ROOT, output_of
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 
+# Seconds for an optimised build, or for a first run, whose kernels are in no cache.
+COLD_TIMEOUT = 1200
 PACKAGE = {"package-name": 'A packager\'s "vision"', "package-origin": "https://example.invalid/a"}
 PARENT = """
 project('parent', 'c')
@@ -99,6 +102,53 @@ def repository(tmp_path_factory):
     return folder.as_uri()
 
 
+def unpack_release(checkout, work, options):
+    """Makes the release archive, and returns the folder into which it unpacks."""
+    output_of("meson", "setup", work / "dist", checkout, *options)
+    output_of("meson", "dist", "-C", work / "dist", "--no-tests", "--formats=gztar")
+    [archive] = (work / "dist" / "meson-dist").glob("*.tar.gz")
+    shutil.unpack_archive(archive, work / "unpacked")
+    [source] = (work / "unpacked").iterdir()
+    return source
+
+
+@pytest.mark.full
+def test_a_release_does_the_main_job(repository, street, tmp_path):
+    """It is installed by the manual's commands, and used by one who has nothing else set up."""
+    work, prefix, home = tmp_path / "work", tmp_path / "prefix", tmp_path / "home"
+    options = [f"--prefix={prefix}", "-Dtests=disabled", *onnx_options()]
+
+    output_of("git", "clone", repository, work / "checkout")
+    source = unpack_release(work / "checkout", work, options)
+    version = source.name.removeprefix("gst-clvision-")
+    shutil.rmtree(work / "checkout")
+    output_of("meson", "setup", "build-install", *options, cwd=source)
+    output_of("meson", "install", "-C", "build-install", cwd=source, timeout=COLD_TIMEOUT)
+    shutil.rmtree(work)
+
+    home.mkdir()
+    shutil.copy(street, home / "camera.mp4")
+    driver = {name: os.environ[name] for name in os.environ if name.startswith(("OCL_", "RUSTICL"))}
+    env = driver | {"HOME": str(home), "PATH": f"{prefix / 'bin'}:{os.defpath}"}
+
+    def run(line):
+        return output_of(*line.split(), env=env, cwd=home, timeout=COLD_TIMEOUT)
+
+    assert run("gst-clvision-1.0 --version") == f"gst-clvision-1.0 {version}\n"
+    assert run("gst-clvision-1.0 --report report camera.mp4").count(": event ") == 2
+    report = home / "report"
+    assert "</html>" in (report / "index.html").read_text()
+    for table, columns in ("events", ["clip", "snapshot"]), ("objects", ["picture"]):
+        rows = list(csv.DictReader((report / f"{table}.csv").read_text().splitlines()))
+        files = [report / row[column] for row in rows for column in columns]
+        assert len(rows) == 2 and all(file.is_file() and file.stat().st_size for file in files)
+
+    [plugins] = {plugin.parent for plugin in prefix.rglob("libgstclvision*.so")}
+    env["GST_PLUGIN_PATH"] = str(plugins)
+    log = run("gst-launch-1.0 -m clsrc uri=camera.mp4 ! cldecode ! clmotion ! fakesink")
+    assert (log.count("motion_begin"), log.count("motion_finished")) == (2, 2)
+
+
 @pytest.mark.parametrize("origin", ["archive", pytest.param("clone", marks=pytest.mark.full)])
 def test_install(origin, repository, street, tmp_path):
     work, prefix = tmp_path / "work", tmp_path / "prefix"
@@ -108,11 +158,7 @@ def test_install(origin, repository, street, tmp_path):
 
     output_of("git", "clone", repository, source)
     if origin == "archive":
-        output_of("meson", "setup", work / "dist", source, *options)
-        output_of("meson", "dist", "-C", work / "dist", "--no-tests", "--formats=gztar")
-        [archive] = (work / "dist" / "meson-dist").glob("*.tar.gz")
-        shutil.unpack_archive(archive, work / "unpacked")
-        [source] = (work / "unpacked").iterdir()
+        source = unpack_release(source, work, options)
     output_of("meson", "setup", work / "build", source, *options)
     output_of("meson", "install", "-C", work / "build")
     for example in ("own-context.c", "own-element.c"):
