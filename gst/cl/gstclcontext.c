@@ -175,6 +175,8 @@ obtain (GstClDevice *device, cl_context wrapped, GError **error)
  *
  * Returns: (transfer full) (element-type GstStructure): the devices, or %NULL
  *     with @error set if there is none
+ *
+ * Since: 0.2
  */
 GList *
 gst_cl_list_devices (GError **error)

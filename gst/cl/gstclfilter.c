@@ -88,6 +88,8 @@ gst_cl_filter_change_state (GstElement *element, GstStateChange transition)
  *
  * Returns: (transfer full) (nullable): the context in which @filter works, or
  *     %NULL in the NULL state
+ *
+ * Since: 0.4
  */
 GstClContext *
 gst_cl_filter_get_cl_context (GstClFilter *filter)
@@ -116,6 +118,8 @@ gst_cl_filter_get_cl_context (GstClFilter *filter)
  *
  * Returns: the kernel, which @filter owns until the NULL state and shares with
  *     no other element, or %NULL on error
+ *
+ * Since: 0.4
  */
 cl_kernel
 gst_cl_filter_get_kernel (GstClFilter *filter, const gchar *source,
@@ -139,6 +143,8 @@ gst_cl_filter_get_kernel (GstClFilter *filter, const gchar *source,
  * @error: return location for an error that names both
  *
  * Returns: whether @status is `CL_SUCCESS`
+ *
+ * Since: 0.4
  */
 gboolean
 gst_cl_check_status (gint32 status, const gchar *call, GError **error)
@@ -339,6 +345,8 @@ _gst_cl_filter_class_add_templates (
  *
  * Adds the templates of the pads `sink` and `src`. The output has the input's
  * size, unless the subclass has a transform_caps function of its own.
+ *
+ * Since: 0.4
  */
 void
 gst_cl_filter_class_add_pads (

@@ -191,9 +191,7 @@ class Bench:
 
     def decoding(self) -> None:
         if self.gpu and has_element("nvh264dec"):
-            self.notes += describe_decoding(
-                self.measure.with_name("decode"), self.footage.video, self.footage.folder
-            )
+            self.notes += describe_decoding(self.build, self.footage.video, self.footage.folder)
 
     def race_row(self, name: str, times: recording.Times) -> None:
         ours, *peers = ((peer, Timing(samples, None)) for peer, samples in times.items())

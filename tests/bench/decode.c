@@ -4,11 +4,12 @@
  *
  *   decode race|RATE STREAMS FILE ELEMENTS
  *
- * Each stream plays FILE, which has no reordered frames, over and over. In a
- * race it goes as fast as it can, and live it has RATE frames a second. It
- * prints findings as measure.h describes: `rate` in frames a second, `cores`,
- * the share of frames with `boxes`, and when live a `sample` of each frame's
- * delay.
+ * ELEMENTS start with the decoder. Each stream plays FILE, which has no
+ * reordered frames, over and over. In a race it goes as fast as it can, and
+ * live it has RATE frames a second. It prints findings as measure.h describes:
+ * `rate` in frames a second, `cores`, the share of frames with `boxes`, the
+ * number of `warnings`, the streams whose frames are `on-gpu`, the `fewest`
+ * frames that a stream gave, and when live a `sample` of each frame's delay.
  */
 
 #include <gst/video/video.h>
@@ -37,7 +38,7 @@ static struct {
   gint64 start, period;
   GMutex lock;
   /* Atomic. */
-  gint ready, timing, done, frames, with_boxes;
+  gint ready, timing, done, frames, with_boxes, warnings;
 } run;
 
 static void
@@ -150,13 +151,30 @@ take_frame (GstElement *sink, GstBuffer *buffer, GstPad *pad, Stream *stream)
     g_atomic_int_inc (&run.with_boxes);
 }
 
+static gboolean
+answer (GstPad *pad, GstObject *parent, GstQuery *query)
+{
+  if (GST_QUERY_TYPE (query) != GST_QUERY_LATENCY)
+    return gst_pad_query_default (pad, parent, query);
+  gst_query_set_latency (query, run.live, 0, GST_CLOCK_TIME_NONE);
+  return TRUE;
+}
+
+static GstBusSyncReply
+count_warning (GstBus *bus, GstMessage *message, gpointer unused)
+{
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING)
+    g_atomic_int_inc (&run.warnings);
+  return GST_BUS_PASS;
+}
+
 static void
 add_stream (Stream *stream, const gchar *elements)
 {
-  g_autofree gchar *description = g_strdup_printf (
-      "nvh264dec max-display-delay=0 ! %s ! fakesink name=sink async=false "
-      "signal-handoffs=true enable-last-sample=false",
-      elements);
+  g_autofree gchar *description =
+      g_strdup_printf ("%s ! fakesink name=sink async=false "
+                       "signal-handoffs=true enable-last-sample=false",
+          elements);
   GError *error = NULL;
   GstElement *bin = gst_parse_bin_from_description (description, TRUE, &error);
 
@@ -166,8 +184,22 @@ add_stream (Stream *stream, const gchar *elements)
   gst_bin_add (GST_BIN (run.pipeline), bin);
   stream->delays = g_array_new (FALSE, FALSE, sizeof (gint64));
   stream->pad = gst_pad_new ("src", GST_PAD_SRC);
+  gst_pad_set_query_function (stream->pad, answer);
   gst_pad_link (stream->pad, bin->sinkpads->data);
   gst_pad_set_active (stream->pad, TRUE);
+}
+
+static gboolean
+is_on_gpu (const Stream *stream)
+{
+  g_autoptr (GstPad) sink = gst_pad_get_peer (stream->pad);
+  g_autoptr (GstPad) target = gst_ghost_pad_get_target (GST_GHOST_PAD (sink));
+  g_autoptr (GstCaps) caps =
+      gst_pad_get_current_caps (GST_PAD_PARENT (target)->srcpads->data);
+
+  return caps &&
+      gst_caps_features_contains (
+          gst_caps_get_features (caps, 0), "memory:CUDAMemory");
 }
 
 static void
@@ -209,6 +241,8 @@ main (int argc, char **argv)
   run.period = G_USEC_PER_SEC / (run.live ? atoi (argv[1]) : USUAL_RATE);
   load_units (argv[3]);
   run.pipeline = gst_pipeline_new (NULL);
+  gst_bus_set_sync_handler (
+      GST_ELEMENT_BUS (run.pipeline), count_warning, NULL, NULL);
   for (gint i = 0; i < count; i++)
     add_stream (&streams[i], argv[4]);
   gst_element_set_state (run.pipeline, GST_STATE_PLAYING);
@@ -228,12 +262,16 @@ main (int argc, char **argv)
   time_streams (TIMED_US);
   g_atomic_int_set (&run.done, TRUE);
 
+  guint fewest = G_MAXUINT, on_gpu = 0;
   for (gint i = 0; i < count; i++) {
     g_thread_join (streams[i].thread);
+    fewest = MIN (fewest, streams[i].delays->len);
+    on_gpu += is_on_gpu (&streams[i]);
     for (guint j = 0; run.live && j < streams[i].delays->len; j++)
       g_print ("sample %" G_GINT64_FORMAT "\n",
           g_array_index (streams[i].delays, gint64, j));
   }
+  g_print ("warnings %d\non-gpu %u\nfewest %u\n", run.warnings, on_gpu, fewest);
   /* Taking the decoders down one by one would take longer than the race. */
   _Exit (0);
 }

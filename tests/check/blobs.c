@@ -133,7 +133,7 @@ GST_START_TEST (test_a_kernel_that_is_cut_short)
   clGetDeviceInfo (device, CL_DEVICE_NAME, sizeof name, name, NULL);
   gst_clear_object (&context);
   if (!g_str_has_prefix (name, "llvmpipe"))
-    return;
+    SKIP_TEST ("the device is not llvmpipe");
 
   shim_override (device, CL_DEVICE_NAME, "other", sizeof "other");
   g_autoptr (Rig) rig = rig_new ("clblobs min-area=1");

@@ -31,6 +31,20 @@ make_clip (void)
   pipeline_play (pipeline);
 }
 
+/* Twenty closed GOPs with B-frames, in MP4. */
+static void
+make_recording (void)
+{
+  g_close (g_file_open_tmp ("XXXXXX.mp4", &clip, NULL), NULL);
+  g_autoptr (Pipeline) pipeline = pipeline_new (
+      "videotestsrc pattern=ball num-buffers=600 ! video/x-raw,format=I420,"
+      "width=330,height=242 ! x264enc key-int-max=30 speed-preset=veryfast ! "
+      "mp4mux ! filesink name=file");
+
+  g_object_set (pipeline_get (pipeline, "file"), "location", clip, NULL);
+  pipeline_play (pipeline);
+}
+
 static void
 remove_clip (void)
 {
@@ -139,6 +153,53 @@ GST_START_TEST (test_cldecode)
   pipeline_play (pipeline);
   fail_unless (takes_cuda (pipeline));
   fail_unless_equals_int (pipeline->digests->len, 180);
+}
+GST_END_TEST;
+
+/* Notes each decoder that cldecode opens or takes over. */
+static void
+note_decoder (GstBin *pipeline, GstBin *bin, GstElement *added, GHashTable *set)
+{
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  if (g_str_equal (GST_OBJECT_NAME (added), "decoder"))
+    g_hash_table_add (set, gst_object_ref (added));
+}
+
+static Pipeline *
+play_recording (const gchar *elements, guint count, GHashTable *decoders)
+{
+  g_autofree gchar *front = g_strdup_printf (
+      "filesrc name=file ! qtdemux ! h264parse ! cldecode decoders=%u ! ",
+      count);
+  Pipeline *pipeline = open_clip (front, elements);
+
+  g_signal_connect (
+      pipeline->bin, "deep-element-added", G_CALLBACK (note_decoder), decoders);
+  pipeline_play (pipeline);
+  fail_unless_equals_int (pipeline->digests->len, 600);
+  fail_if (gst_bus_pop_filtered (pipeline->bus, GST_MESSAGE_WARNING));
+  return pipeline;
+}
+
+GST_START_TEST (test_several_decoders_and_spares)
+{
+  const gchar *line =
+      __i__ ? HOST "clmotion name=a" : "queue ! clmotion name=a";
+  g_autoptr (GHashTable) decoders =
+      g_hash_table_new_full (NULL, NULL, gst_object_unref, NULL);
+  g_autoptr (Pipeline) one = play_recording (line, 1, decoders);
+  g_autoptr (Pipeline) again = play_recording (line, 1, decoders);
+
+  fail_unless_equals_int (g_hash_table_size (decoders), 1);
+  fail_unless (same_digests (one->digests, again->digests));
+
+  g_autoptr (Pipeline) four = play_recording (line, 4, decoders);
+  fail_unless (g_hash_table_size (decoders) >= 4);
+  fail_unless (g_hash_table_size (decoders) <= 5);
+  fail_unless (same_digests (one->digests, four->digests));
+  fail_unless_equals_int (takes_cuda (four), !__i__);
 }
 GST_END_TEST;
 
@@ -268,6 +329,12 @@ decoder_suite (void)
       tcase, test_cldecode, 0, G_N_ELEMENTS (through_cldecode));
   tcase_add_test (tcase, test_events_through_a_seek);
   tcase_add_test (tcase, test_streams_come_and_go);
+
+  tcase = tcase_create ("recording");
+  suite_add_tcase (suite, tcase);
+  tcase_set_timeout (tcase, 600);
+  tcase_add_checked_fixture (tcase, make_recording, remove_clip);
+  tcase_add_loop_test (tcase, test_several_decoders_and_spares, 0, 2);
   return suite;
 }
 

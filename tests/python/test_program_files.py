@@ -256,6 +256,11 @@ def test_lines_and_zones(yard):
     assert [end["objects"] for end in only("end", found)] == [1, 1]
 
 
+def test_a_property_with_the_name_of_an_option(yard):
+    found = records("--set", "report=regions", yard)
+    assert len(only("end", found)) == 2 and not only("object", found)
+
+
 @pytest.mark.parametrize("size", [(360, 640), (1280, 720), (322, 242)])
 def test_annotation_shows_the_picture_beside_its_mask(size, tmp_path):
     ffmpeg(

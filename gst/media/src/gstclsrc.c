@@ -593,6 +593,8 @@ gst_cl_src_class_init (GstClSrcClass *klass)
    * Returns: (transfer full): what `uri` tells before anything is read: the
    * boolean `camera`, a `problem` if it is not understood, a `file`'s URI,
    * and the `unix-time` in its name
+   *
+   * Since: 0.4
    */
   g_signal_new_class_handler ("describe", G_TYPE_FROM_CLASS (klass),
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_cl_src_describe),
@@ -604,6 +606,8 @@ gst_cl_src_class_init (GstClSrcClass *klass)
    *
    * Returns: (transfer full): an `aau` with an array for each camera, of the
    * indices of its files in the order of playing
+   *
+   * Since: 0.4
    */
   g_signal_new_class_handler ("sort-pieces", G_TYPE_FROM_CLASS (klass),
       G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (gst_cl_src_sort_pieces),

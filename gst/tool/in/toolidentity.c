@@ -116,7 +116,7 @@ describe_property (const gchar *name, const GValue *value)
   g_autofree gchar *text = NULL;
   GStatBuf status;
 
-  if (tool_settings_is_path (name) &&
+  if (G_VALUE_HOLDS_STRING (value) && tool_settings_is_path (name) &&
       g_stat (g_value_get_string (value), &status) == 0)
     return g_strdup_printf ("%s=%" G_GINT64_FORMAT " %" G_GINT64_FORMAT "\n",
         name, (gint64) status.st_size, (gint64) status.st_mtime);
@@ -128,12 +128,14 @@ gchar *
 tool_identify_settings (
     const ToolSettings *s, const gchar *clips, const gchar *snapshots)
 {
+  static const gchar *const of_speed[] = { "device", "provider", "decoders",
+    NULL };
   g_autoptr (GPtrArray) lines = g_ptr_array_new_with_free_func (g_free);
 
   for (gint i = 0; i < gst_structure_n_fields (s->properties); i++) {
     const gchar *name = gst_structure_nth_field_name (s->properties, i);
 
-    if (!g_str_equal (name, "device") && !g_str_equal (name, "provider"))
+    if (!g_strv_contains (of_speed, name))
       g_ptr_array_add (lines,
           describe_property (
               name, gst_structure_get_value (s->properties, name)));

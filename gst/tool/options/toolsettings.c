@@ -186,8 +186,10 @@ set_property (
     return tool_fail (error, TOOL_ERROR_USAGE,
         "\"%s\" cannot be set. These can: %s", name, names->str + 2);
 
+  /* clmotion's `report` is no path, though the option of that name takes one.
+   */
   g_autofree gchar *path = NULL;
-  if (tool_settings_is_path (name) ?
+  if (G_IS_PARAM_SPEC_STRING (spec) && tool_settings_is_path (name) ?
           !set_path (&path, name, text, error) :
           !tool_property_parse (spec, text, &value, error))
     return FALSE;
