@@ -50,6 +50,13 @@ watch_detail (GstClTamper *self, gdouble detail, gdouble step)
   return lost ? "covered" : "clear";
 }
 
+static gboolean
+has_moved (const GstClTamper *self)
+{
+  return self->jumped ||
+      MAX (fabs (self->shift[0]), fabs (self->shift[1])) > LEAST_SHIFT;
+}
+
 static const gchar *
 watch_view (GstClTamper *self, const GstClFrameInfo *frame, gdouble step)
 {
@@ -75,9 +82,7 @@ watch_view (GstClTamper *self, const GstClFrameInfo *frame, gdouble step)
     self->resting = 0;
   }
 
-  if (self->resting < REST_TIME ||
-      !(self->jumped ||
-          MAX (fabs (self->shift[0]), fabs (self->shift[1])) > LEAST_SHIFT))
+  if (self->resting < REST_TIME || !has_moved (self))
     return NULL;
 
   self->shift[0] = self->shift[1] = self->rest[0] = self->rest[1] = 0;
@@ -92,4 +97,10 @@ gst_cl_tamper_step (
   const gchar *kind = watch_detail (self, frame->detail, step);
 
   return kind ? kind : watch_view (self, frame, step);
+}
+
+gboolean
+gst_cl_tamper_is_suspected (const GstClTamper *self)
+{
+  return self->changed_for > 0 || has_moved (self);
 }

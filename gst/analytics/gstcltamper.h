@@ -26,3 +26,6 @@ typedef struct {
  * message if one is due, and else NULL. */
 const gchar *gst_cl_tamper_step (
     GstClTamper *tamper, const GstClFrameInfo *frame, gdouble step);
+
+/* Whether a message will be due if the view stays as it is. */
+gboolean gst_cl_tamper_is_suspected (const GstClTamper *tamper);

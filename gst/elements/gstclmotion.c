@@ -55,8 +55,9 @@ struct _GstClMotion {
   GstClTransform parent;
 
   Settings settings;
-  /* The streaming thread writes it, under the object lock. */
-  gboolean stirring;
+  /* The streaming thread writes these, under the object lock. The last two are
+   * for GST_CL_MOTION_QUERY. */
+  gboolean stirring, has_new_view, owes_ending;
   GstClEventSource events;
   /* All but its text is the streaming thread's. */
   GstClShapeSetting ignore;
@@ -77,6 +78,9 @@ struct _GstClMotion {
   gdouble step;
   /* The one before it stood in for frames that were not decoded. */
   gboolean follows_skim;
+  /* The `elapsed` by which the objects so far have left, and their event has
+   * finished. */
+  GstClockTime all_over;
 };
 
 #define parent_class gst_cl_motion_parent_class
@@ -127,6 +131,7 @@ forget_objects (GstClMotion *self)
 {
   gst_cl_tracker_reset (&self->tracker);
   g_clear_pointer (&self->objects, g_array_unref);
+  self->all_over = 0;
 }
 
 static void
@@ -178,7 +183,8 @@ gst_cl_motion_record (
     gst_cl_detector_show (job, &self->detector, frame->side);
 }
 
-static void
+/* Returns whether the view has been tampered with, or may have been. */
+static gboolean
 notice_tampering (GstClMotion *self, const GstClFrameInfo *frame)
 {
   const gchar *kind = gst_cl_tamper_step (&self->tamper, frame, self->step);
@@ -191,6 +197,25 @@ notice_tampering (GstClMotion *self, const GstClFrameInfo *frame)
     gst_structure_set (message, "kind", G_TYPE_STRING, kind, NULL);
     gst_cl_message_post (self, message);
   }
+  return kind || gst_cl_tamper_is_suspected (&self->tamper);
+}
+
+/* Returns whether an object's `leave` or its event's finish is yet to come. A
+ * parked object may stay for minutes, and is not waited for. */
+static gboolean
+note_endings (GstClMotion *self)
+{
+  const GstClEventParams *params = &self->events.current.params;
+  GstClockTime now = self->events.time.now.elapsed;
+
+  for (guint i = 0; i < self->objects->len; i++) {
+    if (params->still_time == 0 ||
+        g_array_index (self->objects, GstClObject, i).still_for <
+            params->still_time)
+      self->all_over = now + GST_SECOND / QUIET_RATE +
+          MAX ((GstClockTime) (params->gap * GST_SECOND), GST_CL_GONE);
+  }
+  return now < self->all_over;
 }
 
 /* The regions as they are, in the place of objects. */
@@ -235,14 +260,17 @@ find_objects (GstClMotion *self, GError **error)
   if (!regions)
     return FALSE;
 
-  notice_tampering (self, &input.frame);
+  gboolean is_tampered = notice_tampering (self, &input.frame);
   g_clear_pointer (&self->objects, g_array_unref);
   self->objects = self->current.report == REPORT_OBJECTS ?
       gst_cl_tracker_step (&self->tracker, &params, &input, regions, vectors) :
       list_regions (self, regions,
           params.max_area_ratio * input.frame.width * input.frame.height);
 
+  gboolean owes_ending = note_endings (self);
   GST_OBJECT_LOCK (self);
+  self->owes_ending = owes_ending;
+  self->has_new_view = is_tampered || input.frame.restarted;
   self->stirring = self->tracker.stirring ||
       (!self->tracker.tracks && self->objects->len > 0);
   GST_OBJECT_UNLOCK (self);
@@ -334,8 +362,13 @@ gst_cl_motion_query (
     return GST_BASE_TRANSFORM_CLASS (parent_class)
         ->query (trans, direction, query);
 
+  GstClMotion *self = GST_CL_MOTION (trans);
+  GST_OBJECT_LOCK (self);
   gst_structure_set (gst_query_writable_structure (query), "element",
-      GST_TYPE_ELEMENT, trans, NULL);
+      GST_TYPE_ELEMENT, trans, "is-unsettled", G_TYPE_BOOLEAN,
+      self->stirring || self->has_new_view, "owes-ending", G_TYPE_BOOLEAN,
+      self->owes_ending, NULL);
+  GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
 

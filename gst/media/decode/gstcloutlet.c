@@ -122,7 +122,7 @@ gst_cl_outlet_set_caps (GstClFrameOutlet *self, GstCaps *caps)
 
 /* Returns whether the frame is within the segment, and `max-rate` has room. */
 static gboolean
-choose (GstClFrameOutlet *self, GstBuffer **frame)
+choose (GstClFrameOutlet *self, GstBuffer **frame, gboolean is_stand_in)
 {
   GstClockTime pts = (*frame)->pts;
   GstClockTimeDiff step = GST_CLOCK_DIFF (self->last_passed, pts);
@@ -134,9 +134,13 @@ choose (GstClFrameOutlet *self, GstBuffer **frame)
   interval =
       *self->max_rate > 0 ? SECONDS (MIN (1 / *self->max_rate, G_MAXINT)) : 0;
   GST_OBJECT_UNLOCK (GST_PAD_PARENT (self->pad));
-  /* A tenth of the interval allows for timestamps that were rounded. */
-  if (pts < self->segment.start || pts >= self->segment.stop ||
-      (self->has_passed && step >= 0 && step < interval - interval / 10))
+  /* A tenth of the interval allows for timestamps that were rounded. A stand-in
+   * that lasts for an interval keeps to the rate by itself, and the frame
+   * before it does not cover its time. */
+  GstClockTimeDiff least = interval - interval / 10;
+  gboolean is_early = self->has_passed && step >= 0 && step < least &&
+      !(is_stand_in && (GstClockTimeDiff) (*frame)->duration >= least);
+  if (pts < self->segment.start || pts >= self->segment.stop || is_early)
     return FALSE;
   self->has_passed = TRUE;
   self->last_passed = pts;
@@ -165,7 +169,7 @@ gst_cl_outlet_push (
   }
   tell_losses (self);
 
-  if (!choose (self, &frame)) {
+  if (!choose (self, &frame, is_stand_in)) {
     gst_buffer_unref (frame);
     return GST_FLOW_OK;
   }

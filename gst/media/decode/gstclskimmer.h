@@ -8,6 +8,10 @@
  *   packets -+-> scout: queue ! cldecode ! queue ! clmotion
  *            |              | key frames, and what they show
  *            +-> groups ----+-> decoder -> downstream
+ *
+ * A recording's scout works many key frames ahead. A camera's judges each as it
+ * comes, so only the packets since the last one are held, and none while the
+ * video is sure to be decoded.
  */
 
 #pragma once
