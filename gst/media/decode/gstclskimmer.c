@@ -124,7 +124,7 @@ hear_scout (GstClSkimmer *self, gpointer result)
   if (GST_IS_MESSAGE (result)) {
     g_autofree gchar *text = gst_cl_message_describe (result);
 
-    if (!has_given_up (self))
+    if (!self->has_failed)
       gst_cl_outlet_notify (&self->decoder->outlet,
           gst_cl_notice_new_warning (
               "Skimming has failed, so all of it is decoded: %s", text));
