@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,21 +23,34 @@ RATE = 25
 # Seconds. The film loops, and has one event.
 LENGTH, EVENT_START, EVENT_LENGTH = 20, 8, 4
 LAPS = 2
+# Seconds between key frames.
+GOP = 2
 # The program's own margin after an event.
 AFTER = 2
 
 
-def film(video: Path, size: str, bit_rate: str) -> list[Picture]:
-    """A red thing passes the video's first frame, with a sensor's noise."""
-    left = f"(t-{EVENT_START})*{720 / EVENT_LENGTH}-80"
+def film(
+    video: Path,
+    size: str,
+    bit_rate: str,
+    starts: Sequence[float] = (EVENT_START,),
+    length: int = LENGTH,
+    preset: str = "ultrafast",
+) -> list[Picture]:
+    """A red thing passes the video's first frame from each of `starts`, with a sensor's noise."""
+    left = "-80" + "".join(
+        f"+between(t,{start},{start + EVENT_LENGTH})*(t-{start})*{720 / EVENT_LENGTH}"
+        for start in starts
+    )
     scene = (
         f"[0]trim=end_frame=1,scale=640:360,loop=-1:1,setpts=N/{RATE}/TB,fps={RATE}[still];"
-        f"color=red:80x120:{RATE}[thing];[still][thing]overlay=x={left}:y=180,"
+        f"color=red:80x120:{RATE}[thing];[still][thing]overlay=x='{left}':y=180,"
         f"noise=alls=4:allf=t,scale={size}:flags=fast_bilinear,format=yuv420p"
     )
-    coding = f"-preset ultrafast -g {2 * RATE} -b:v {bit_rate} -x264-params aud=1 -f h264 -"
+    coding = f"-preset {preset} -bf 0 -g {GOP * RATE} -sc_threshold 0 -b:v {bit_rate}"
+    coding += " -x264-params aud=1 -f h264 -"
     command = ["ffmpeg", "-v", "error", "-i", str(video), "-filter_complex", scene]
-    return split_pictures(subprocess.check_output([*command, "-t", str(LENGTH), *coding.split()]))
+    return split_pictures(subprocess.check_output([*command, "-t", str(length), *coding.split()]))
 
 
 def cpu_seconds(pid: int) -> float:
