@@ -21,7 +21,9 @@
 #define GST_CL_STAND_IN_META "GstClStandInMeta"
 
 /* A custom downstream query. The first clmotion answers with itself, in the
- * field `element`. */
+ * field `element`, and with two booleans about its last frame. `is-unsettled`:
+ * something stirred, or the view was new or in doubt. `owes-ending`: an event's
+ * finish or an object's `leave` is yet to be told. */
 #define GST_CL_MOTION_QUERY "GstClMotionQuery"
 
 /* A custom downstream query. The first element with an OpenCL device answers

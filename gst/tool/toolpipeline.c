@@ -426,9 +426,16 @@ tool_pipeline_start (ToolPipeline *self)
 }
 
 static void
-send_end (GstElement *frames, gpointer unused)
+send_end (GstElement *element, gpointer unused)
 {
-  gst_pad_send_event (frames->sinkpads->data, gst_event_new_eos ());
+  gst_pad_send_event (element->sinkpads->data, gst_event_new_eos ());
+}
+
+void
+tool_pipeline_drain (ToolPipeline *self)
+{
+  gst_element_call_async (
+      tool_pipeline_get (self, "decode"), send_end, NULL, NULL);
 }
 
 void

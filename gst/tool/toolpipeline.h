@@ -81,6 +81,9 @@ GstElement *tool_pipeline_get (ToolPipeline *self, const gchar *name);
 GstClockTimeDiff tool_pipeline_get_time (
     ToolPipeline *self, GstClockTime running_time);
 
+/* Ends the analysis once the packets that cldecode has are through it. */
+void tool_pipeline_drain (ToolPipeline *self);
+
 /* Ends the analysis early, so that the elements finish what they have open. */
 void tool_pipeline_end (ToolPipeline *self);
 

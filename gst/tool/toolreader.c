@@ -18,6 +18,9 @@
 #define TICK (100 * GST_MSECOND)
 /* How long the elements may take to finish, after being told to. */
 #define END_TIMEOUT (800 * G_TIME_SPAN_MILLISECOND)
+/* How long the packets that --skim holds of a camera may be analysed before
+ * that. They are a GOP at most. */
+#define DRAIN_TIMEOUT (800 * G_TIME_SPAN_MILLISECOND)
 /* When this much of a camera's video has piled up, LATE_RATE frames a second
  * are analysed, until it is down to half. */
 #define LATE (30 * GST_SECOND)
@@ -265,22 +268,37 @@ must_end (Reader *self)
       (self->outcome.lost && tool_is_camera (self->input));
 }
 
+/* What has come into view since a skimmed camera's last key frame is in packets
+ * that are still to be decoded. */
+static gboolean
+holds_packets (const Reader *self)
+{
+  return self->input->settings->skim && tool_is_camera (self->input) &&
+      g_atomic_int_get (&self->input->state) == TOOL_ONLINE &&
+      self->outcome.is_interrupted;
+}
+
 static void
 watch_bus (Reader *self, GstBus *bus)
 {
-  gint64 deadline = 0;
+  gint64 drained_by = 0, deadline = 0;
 
   while (!deadline || g_get_monotonic_time () < deadline) {
     g_autoptr (GstMessage) message = gst_bus_timed_pop (bus, TICK);
     GstMessageType type = message ? message->type : GST_MESSAGE_UNKNOWN;
 
     if (type == GST_MESSAGE_EOS ||
-        (deadline && type == GST_MESSAGE_APPLICATION))
+        ((drained_by || deadline) && type == GST_MESSAGE_APPLICATION))
       return;
     g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->events.lock);
     if (message)
       take_message (self, message);
-    if (!deadline && must_end (self)) {
+    if (deadline || !must_end (self))
+      continue;
+    if (!drained_by && holds_packets (self)) {
+      tool_pipeline_drain (self->pipeline);
+      drained_by = g_get_monotonic_time () + DRAIN_TIMEOUT;
+    } else if (g_get_monotonic_time () >= drained_by) {
       tool_pipeline_end (self->pipeline);
       deadline = g_get_monotonic_time () +
           (g_atomic_int_get (&self->input->is_writing) ? END_TIMEOUT : 0);

@@ -15,6 +15,7 @@ import numpy as np
 import objects
 import recording
 import report
+import skimming
 import streams
 from chains import Chains
 from decoding import describe_decoding
@@ -207,6 +208,9 @@ class Bench:
         times = recording.race_skimming(self.build, self.footage.video, self.footage.folder)
         self.race_row("gst-clvision-1.0 --skim, an event every five minutes", times)
 
+    def cameras(self) -> None:
+        self.notes.append(skimming.describe(self.build, self.footage.video, self.footage.folder))
+
     def record(self) -> None:
         self.notes.append(streams.describe(self.build, self.footage.video, self.footage.folder))
 
@@ -242,7 +246,7 @@ class Bench:
 
 def main() -> None:
     groups = ["chains", "gmm", "pixelwise", "filters", "gradient", "tensor", "networks", "motion"]
-    groups += ["decoding", "program", "skim", "record", "report", "objects", "scaling"]
+    groups += ["decoding", "program", "skim", "cameras", "record", "report", "objects", "scaling"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the Meson build folder")
     parser.add_argument("video", type=Path, help=f"{FRAMES} frames or more from a fixed camera")

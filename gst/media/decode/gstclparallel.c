@@ -346,11 +346,12 @@ starts_gop (GstClParallel *self, GstBuffer *packet)
       gst_cl_find_entry (self->choice.caps, packet) == GST_CL_ENTRY_CLOSED;
 }
 
-/* Returns FALSE, and holds nothing, if @packet is for the main decoder. */
+/* Returns FALSE if @packet is for the main decoder. */
 static gboolean
 hold_packet (GstClParallel *self, GstBuffer *packet)
 {
-  if (!GST_BUFFER_PTS_IS_VALID (packet))
+  /* A pool may have too few buffers to go on without those that are held. */
+  if (!GST_BUFFER_PTS_IS_VALID (packet) || packet->pool)
     return FALSE;
   if (starts_gop (self, packet)) {
     if (self->growing) {
