@@ -39,14 +39,22 @@
 /* A stream's arguments take @room bytes. */
 #define PICK_STREAM(room) \
   global uchar *batch_a = 0, *batch_b = 0, *batch_c = 0, *batch_d = 0; \
-  switch (get_global_id (2)) { EACH_STREAM (STREAM_CASE) } \
-  batch += batch_offset + get_global_id (2) * (room)
+  switch ((uint) get_group_id (2)) { EACH_STREAM (STREAM_CASE) } \
+  batch += batch_offset + (uint) get_group_id (2) * (room)
 
-#define BATCH_VALUE(type, at) (*(constant type *) (batch + (at)))
+#define BATCH_VALUE(type, at) (*(constant type *) (at))
 #define BATCH_POINTER(type, at) \
   ((type) (BATCH_VALUE (ulong, at) / GST_CL_BATCH_BUFFERS + \
       (BATCH_VALUE (ulong, at) & 2 ? \
           (BATCH_VALUE (ulong, at) & 1 ? batch_d : batch_c) : \
           (BATCH_VALUE (ulong, at) & 1 ? batch_b : batch_a))))
 /* clang-format on */
+
+/* Points at an argument where it lies. A large struct is read that way, or a
+ * batch's work-items would each copy all of it into their registers. */
+#define ARGUMENT_SPACE constant
+#define ARGUMENT_AT(type, name) ((constant type *) batch_for_##name)
+#else
+#define ARGUMENT_SPACE const
+#define ARGUMENT_AT(type, name) (&(name))
 #endif

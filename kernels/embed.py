@@ -37,7 +37,8 @@ def add_batch_head(kernel: re.Match[str]) -> str:
     rooms, lines = ["0"], []
     for kind, name in list_parameters(kernel[0], kernel.string):
         reader, size = ("POINTER", "ulong") if "*" in kind else ("VALUE", kind)
-        lines.append(f"{kind}{name} = BATCH_{reader} ({kind}, {' + '.join(rooms)});")
+        lines.append(f"constant uchar *batch_for_{name} = batch + {' + '.join(rooms)};")
+        lines.append(f"{kind}{name} = BATCH_{reader} ({kind}, batch_for_{name});")
         rooms.append(f"GST_CL_BATCH_ROOM (sizeof ({size}))")
     head = f"kernel void {kernel[1]} (BATCH_PARAMETERS) {{ PICK_STREAM ({' + '.join(rooms)});"
     return "\n".join(["#ifdef BATCH", head, *lines, "#else", kernel[0], "#endif", ""])

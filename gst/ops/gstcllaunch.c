@@ -19,6 +19,15 @@ gst_cl_float_lanes (GstClJob *job, gint on_gpu)
 }
 
 gboolean
+gst_cl_is_nvidias (GstClJob *job)
+{
+  const GstClDevice *device = _gst_cl_job_get_device (job);
+
+  /* PoCL can drive such a GPU too, with another compiler. */
+  return device->nvidia_generation > 0 && !device->is_pocl;
+}
+
+gboolean
 gst_cl_image_is_aligned (GstClJob *job, const GstClImage *image)
 {
   const GstClGeometry *g = &image->geometry;
@@ -47,6 +56,16 @@ gst_cl_grid_over (GstClJob *job, const GstClImage *image, gint lanes)
 {
   return gst_cl_grid_for_vectors (
       job, image->geometry.width, image->geometry.height, lanes);
+}
+
+GstClGrid
+gst_cl_grid_for_short_rows (GstClJob *job, gint width, gint height, gint lanes)
+{
+  GstClGrid grid = gst_cl_grid_for_vectors (job, width, height, lanes);
+
+  grid.group[0] = gst_cl_lanes (job, 1, 8);
+  grid.group[1] = gst_cl_lanes (job, 1, 16);
+  return grid;
 }
 
 GstClGrid

@@ -22,6 +22,14 @@ gint gst_cl_lanes (GstClJob *job, gint on_cpu, gint on_gpu);
 /* N for a kernel that computes in floats: a CPU's own width, or @on_gpu. */
 gint gst_cl_float_lanes (GstClJob *job, gint on_gpu);
 
+/* A build option, with a space before it, that has NVIDIA's compiler keep to
+ * @count registers for each work-item. It is empty for other drivers. Left
+ * alone, that compiler takes so many for a batch's arguments that too few
+ * work-items run at once to hide the waits for memory. */
+#define GST_CL_MOST_REGISTERS(job, count) \
+  (gst_cl_is_nvidias (job) ? " -cl-nv-maxrregcount=" G_STRINGIFY (count) : "")
+gboolean gst_cl_is_nvidias (GstClJob *job);
+
 /* Whether this is a GPU, and every row of @image is whole, aligned vectors. If
  * so for all its images, a kernel with N <= 16 can be built with ALIGNED. */
 gboolean gst_cl_image_is_aligned (GstClJob *job, const GstClImage *image);
@@ -32,6 +40,11 @@ GstClGrid gst_cl_grid_for_vectors (
 
 /* The same, for the size of @image. */
 GstClGrid gst_cl_grid_over (GstClJob *job, const GstClImage *image, gint lanes);
+
+/* gst_cl_grid_for_vectors() for rows of few vectors. A GPU's work-groups are
+ * narrow and tall, so that few of their work-items lie beyond a row's end. */
+GstClGrid gst_cl_grid_for_short_rows (
+    GstClJob *job, gint width, gint height, gint lanes);
 
 /* @grid, or unless it @runs one that only has its kernel compiled. */
 static inline GstClGrid

@@ -10,6 +10,11 @@
 /* Kernels count frames in an int, which goes round from here. */
 #define LAST_FRAME (1 << 29)
 
+/* For each work-item of follow and learn_and_judge: what the second takes for a
+ * lone stream, with as many modes as this. More modes need more. */
+#define REGISTERS 72
+#define MODES_IN_REGISTERS 4
+
 /* One frame's launches. */
 typedef struct {
   GstClJob *job;
@@ -106,13 +111,18 @@ after_first (Pass *pass, GstClGrid grid)
 }
 
 static void
-average (Pass *pass, GstClGrid grid, gboolean any_side)
+average (Pass *pass, gboolean runs, gboolean any_side)
 {
+  /* Cells that are pixels are read as vectors. */
+  gint lanes =
+      gst_cl_float_lanes (pass->job, !any_side && pass->side == 1 ? 4 : 1);
+  GstClGrid grid = gst_cl_grid_if (runs, over_cells (pass, lanes));
+
   _gst_cl_job_launch (pass->job, &gst_cl_source_robust_cells, "average", grid,
       GST_CL_ARGS (GST_CL_PICTURE (pass->in), GST_CL_ARG (pass->grid),
           GST_CL_ARG (pass->frame), GST_CL_INT (pass->side)),
-      "-DN=%d -DLAYOUT=%d -DSIDE=%d", pass->robust->mixture.lanes,
-      pass->in->layout, any_side ? 0 : pass->side);
+      "-DN=%d -DLAYOUT=%d -DSIDE=%d", lanes, pass->in->layout,
+      any_side ? 0 : pass->side);
 }
 
 static void
@@ -134,10 +144,14 @@ static void
 follow (Pass *pass)
 {
   GstClRobust *self = pass->robust;
-  GstClGrid grid = gst_cl_grid_of_groups (pass->job,
-      divide_up (pass->grid.width, GST_CL_TILE) *
-          divide_up (pass->grid.height, GST_CL_TILE),
-      128);
+  /* More tiles to a work-group leave fewer of a GPU's work-items idle, and
+   * fewer keep it busy with a lone stream. */
+  gint tiles = gst_cl_lanes (pass->job, 1, 4),
+       shares = gst_cl_lanes (pass->job, 1, 32);
+  gint count = divide_up (pass->grid.width, GST_CL_TILE) *
+      divide_up (pass->grid.height, GST_CL_TILE);
+  GstClGrid grid = gst_cl_grid_of_groups (
+      pass->job, divide_up (count, tiles), tiles * shares);
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robust_follow, "follow",
       after_first (pass, grid),
@@ -147,8 +161,9 @@ follow (Pass *pass)
           GST_CL_ARG (self->evidence.mem), GST_CL_ARG (self->tiles.mem),
           GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace),
           GST_CL_ARG (*pass->feedback)),
-      "-DN=%d -DLANES=%d", gst_cl_lanes (pass->job, GST_CL_TILE, 1),
-      self->mixture.lanes);
+      "-DN=%d -DLANES=%d -DTILES=%d -DSHARES=%d%s",
+      gst_cl_lanes (pass->job, GST_CL_TILE, 1), self->mixture.lanes, tiles,
+      shares, GST_CL_MOST_REGISTERS (pass->job, REGISTERS));
 }
 
 static void
@@ -156,6 +171,7 @@ learn_and_judge (Pass *pass, GstClGrid grid, gboolean any_k)
 {
   GstClRobust *self = pass->robust;
   const GstClMixture *mixture = &self->mixture;
+  gint modes = any_k ? GST_CL_MOST_MODES : mixture->modes;
 
   _gst_cl_job_launch (pass->job, &gst_cl_source_robust_model, "learn_and_judge",
       grid,
@@ -167,8 +183,10 @@ learn_and_judge (Pass *pass, GstClGrid grid, gboolean any_k)
           GST_CL_ARG (mixture->rules), GST_CL_ARG (pass->pace),
           GST_CL_FLOAT (self->last_alpha),
           GST_CL_INT (pass->params->detect_shadows)),
-      "-DN=%d -DK=%d -DANY_K=%d -DC=3", mixture->lanes,
-      any_k ? GST_CL_MOST_MODES : mixture->modes, any_k);
+      "-DN=%d -DK=%d -DANY_K=%d -DC=3%s", mixture->lanes, modes, any_k,
+      modes <= MODES_IN_REGISTERS ?
+          GST_CL_MOST_REGISTERS (pass->job, REGISTERS) :
+          "");
 }
 
 static void
@@ -178,7 +196,8 @@ clean (Pass *pass)
   /* More rows to a work-item share more work, and fewer keep a GPU busy. */
   gint rows = gst_cl_lanes (pass->job, 8, 2);
 
-  GstClGrid voters = over_cells (pass, GST_CL_TILE);
+  GstClGrid voters = gst_cl_grid_for_short_rows (
+      pass->job, pass->grid.width, pass->grid.height, GST_CL_TILE);
   voters.size[1] += voters.group[1];
   _gst_cl_job_launch (pass->job, &gst_cl_source_robust_mask, "vote", voters,
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (pass->frame),
@@ -188,7 +207,7 @@ clean (Pass *pass)
           GST_CL_ARG (self->scene.mem), GST_CL_ARG (pass->pace)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
   _gst_cl_job_launch (pass->job, &gst_cl_source_robust_mask, "close_gaps",
-      gst_cl_grid_for_vectors (pass->job, pass->grid.width,
+      gst_cl_grid_for_short_rows (pass->job, pass->grid.width,
           divide_up (pass->grid.height, rows), 2 * GST_CL_TILE),
       GST_CL_ARGS (GST_CL_ARG (pass->grid), GST_CL_ARG (self->bits.mem),
           GST_CL_ARG (self->objects.mem), GST_CL_ARG (self->labels.mem),
@@ -204,7 +223,7 @@ label (Pass *pass, gboolean any_side)
   const GstClMixture *mixture = &pass->robust->mixture;
 
   prepare (pass);
-  average (pass, over_cells (pass, mixture->lanes), any_side);
+  average (pass, TRUE, any_side);
   gauge (pass);
   follow (pass);
   learn_and_judge (pass, after_first (pass, over_cells (pass, mixture->lanes)),
@@ -275,7 +294,7 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     robust->first_side = side;
   label (&pass, side != robust->first_side);
   if (pass.pace.frame == 1)
-    average (&pass, gst_cl_grid_empty (over_cells (&pass, 1)), TRUE);
+    average (&pass, FALSE, TRUE);
 
   *subject = (GstClSubject){
     .grid = pass.grid,

@@ -101,6 +101,23 @@ mean_of_component (
   return PICK (floatn, means, 0, 1, 0);
 }
 
+/* R, G and B of N cells from @x, @y. */
+INLINE void
+mean_colour (const Picture *in, const GstClCells *grid, int side, int x, int y,
+    floatn colour[3])
+{
+  colour[0] = mean_of_component (in, grid, side, 0, x, y);
+  colour[1] = LAYOUT == GST_CL_LAYOUT_GRAY8 ?
+      colour[0] :
+      mean_of_component (in, grid, side, 1, x, y);
+  colour[2] = LAYOUT == GST_CL_LAYOUT_GRAY8 ?
+      colour[0] :
+      mean_of_component (in, grid, side, 2, x, y);
+  if (in->layout >= GST_CL_LAYOUT_PLANAR &&
+      in->layout <= GST_CL_LAYOUT_PACKED_YUV)
+    apply_matrix (in, colour);
+}
+
 /* Gives each cell the mean colour of its pixels. */
 kernel void
 average (PICTURE_ARG (in), GstClCells grid, global uint *frame, int any_side)
@@ -111,16 +128,10 @@ average (PICTURE_ARG (in), GstClCells grid, global uint *frame, int any_side)
   FOR_EACH_VECTOR (x, y, grid.width, grid.height) {
     floatn colour[3];
 
-    colour[0] = mean_of_component (&in, &grid, side, 0, x, y);
-    colour[1] = LAYOUT == GST_CL_LAYOUT_GRAY8 ?
-        colour[0] :
-        mean_of_component (&in, &grid, side, 1, x, y);
-    colour[2] = LAYOUT == GST_CL_LAYOUT_GRAY8 ?
-        colour[0] :
-        mean_of_component (&in, &grid, side, 2, x, y);
-    if (in.layout >= GST_CL_LAYOUT_PLANAR &&
-        in.layout <= GST_CL_LAYOUT_PACKED_YUV)
-      apply_matrix (&in, colour);
+    if (!CPU && SIDE == 1)
+      load_colour (&in, x, y, colour);
+    else
+      mean_colour (&in, &grid, side, x, y, colour);
     *(global uintn *) (frame + cell_at (&grid, x, y)) = pack (colour);
   }
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Brings the robust method's model up to the frame in hand: it measures each
- * tile's light, and carries the model along with the camera. A work-group takes
- * a tile. Option: LANES, which is the mixture's N. N is 1 or 16. */
+ * tile's light, and carries the model along with the camera. N is 1 or 16.
+ * Options: TILES, which a work-group takes, SHARES, into which a tile's samples
+ * are parted, and LANES, which is the mixture's N. */
 
 #include "robust.h"
 
@@ -209,7 +210,7 @@ update_tile (global GstClTile *tiles, const GstClCells *grid,
 
 /* Unrolled, since Mesa 22 crashes on a variable index into an argument. */
 INLINE GstClFeedbackAction
-feedback_at (const GstClFeedbackBoxes *feedback, int x, int y)
+feedback_at (ARGUMENT_SPACE GstClFeedbackBoxes *feedback, int x, int y)
 {
   int action = GST_CL_FEEDBACK_NONE;
 
@@ -254,6 +255,27 @@ carry_mixture (const Mixtures *m, size_t from, size_t to, int count)
   }
 }
 
+/* The first cell of the work-group's tile @i. Those of the last work-group may
+ * lie below the grid. */
+INLINE int2
+corner_of (const GstClCells *grid, int i)
+{
+  const uint across = (grid->width + TILE - 1) / TILE,
+             tile = get_group_id (0) * TILES + i;
+
+  return (int2) (tile % across, tile / across) * TILE;
+}
+
+/* The spread with which the tile at @corner begins this frame. */
+INLINE float
+last_spread (global const GstClTile *tiles, const GstClCells *grid,
+    const GstClScene *scene, const GstClPace *pace, int2 corner)
+{
+  return scene->camera.age == 0 ?
+      LEAST_VARIANCE :
+      tiles[tile_at (grid, corner.x, corner.y)].spread[!(pace->frame % 2)];
+}
+
 /* Every plane but @frame is the previous frame's. What comes into view gets an
  * empty mixture, and this frame for its past. */
 kernel void
@@ -264,42 +286,61 @@ follow (GstClCells grid, global uchar *counts, global float *weights,
     global const GstClScene *present_scene, GstClPace pace,
     GstClFeedbackBoxes feedback)
 {
-  local int totals[SUMS];
+  local int shares[TILES * SHARES][SUMS];
   const Mixtures mixtures = { counts, weights, gaussians, vectors };
   const GstClScene scene = *present_scene;
-  const int across = (grid.width + TILE - 1) / TILE;
-  const int left = get_group_id (0) % across * TILE,
-            top = get_group_id (0) / across * TILE;
-  global GstClTile *tile = &tiles[tile_at (&grid, left, top)];
-  const float spread =
-      scene.camera.age == 0 ? LEAST_VARIANCE : tile->spread[!(pace.frame % 2)];
-  intn sums[SUMS] = { 0 };
 
-  SHARE_OUT (i, SUMS)
-    totals[i] = 0;
-  barrier (CLK_LOCAL_MEM_FENCE);
+  SHARE_OUT (share, TILES * SHARES) {
+    const int2 corner = corner_of (&grid, share / SHARES);
+    intn sums[SUMS] = { 0 };
 
-  SHARE_OUT (i, SAMPLES / N) {
-    const int y = top + TILE / 2 + (i * N / (2 * TILE) * 2 - 3) * LIGHT_PITCH;
+    if (corner.y < grid.height) {
+      const float spread = last_spread (tiles, &grid, &scene, &pace, corner);
 
-    sample_cells (&grid, &scene, frame, backdrop, labels,
-        left - TILE / 2 + i * N % (2 * TILE), CLAMP (y, 0, grid.height - 1),
-        spread, sums);
-  }
-  UNROLL
-  for (int i = 0; i < SUMS; i++) {
-    if (i < OUTLIERS || ANY (sums[OUTLIERS] > 0))
-      add_up (&totals[i], sum_of (sums[i]));
+      for (uint i = share % SHARES * N; i < SAMPLES; i += SHARES * N) {
+        const int row = i / (2 * TILE), column = i % (2 * TILE);
+        const int y = corner.y + TILE / 2 + (2 * row - 3) * LIGHT_PITCH;
+
+        sample_cells (&grid, &scene, frame, backdrop, labels,
+            corner.x - TILE / 2 + column, CLAMP (y, 0, grid.height - 1), spread,
+            sums);
+      }
+    }
+    UNROLL
+    for (int i = 0; i < SUMS; i++)
+      shares[share][i] =
+          i < OUTLIERS || ANY (sums[OUTLIERS] > 0) ? sum_of (sums[i]) : 0;
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  if (MEMBER == 0) {
-    update_tile (tiles, &grid, &scene, &pace, left, top, spread, totals);
-    tile->action = feedback_at (&feedback, left, top);
+  /* Each tile's first share gets its totals. */
+  SHARE_OUT (i, SHARES > 1 ? TILES * SUMS : 0) {
+    const int first = i / SUMS * SHARES;
+    int total = 0;
+
+    UNROLL
+    for (int share = 0; share < SHARES; share++)
+      total += shares[first + share][i % SUMS];
+    shares[first][i % SUMS] = total;
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+
+  /* A GPU does this for a few tiles in the time that one takes. */
+  SHARE_OUT (i, TILES) {
+    const int2 corner = corner_of (&grid, i);
+
+    if (corner.y < grid.height) {
+      update_tile (tiles, &grid, &scene, &pace, corner.x, corner.y,
+          last_spread (tiles, &grid, &scene, &pace, corner),
+          shares[i * SHARES]);
+      tiles[tile_at (&grid, corner.x, corner.y)].action = feedback_at (
+          ARGUMENT_AT (GstClFeedbackBoxes, feedback), corner.x, corner.y);
+    }
   }
 
-  SHARE_OUT (i, scene.moved ? TILE * TILE : 0) {
-    const int x = left + i % TILE, y = top + i / TILE;
+  SHARE_OUT (i, scene.moved ? TILES * TILE * TILE : 0) {
+    const int2 corner = corner_of (&grid, i / (TILE * TILE));
+    const int x = corner.x + i % TILE, y = corner.y + i / TILE % TILE;
 
     if (x >= (int) entry_at (&grid, 0, 1) || y >= grid.height)
       continue;

@@ -46,21 +46,22 @@ update_suspicion (
   int votes = 0, astir = 0, changed = 0;
   float lowest = 0.0f;
 
-  UNROLL
+  NO_UNROLL
   for (int j = -JURY; j <= JURY; j++) {
+    /* With no branch around them, a GPU has a row's loads in flight at once. */
     UNROLL
     for (int i = -JURY; i <= JURY; i++) {
-      int2 cell = (int2) (x + i * TILE, y + j * TILE);
+      const int2 cell = (int2) (x + i * TILE, y + j * TILE);
+      const int counts = is_inside (grid, cell);
+      global const GstClTile *other =
+          counts ? &tiles[tile_at (grid, cell.x, cell.y)] : tile;
+      const uint tally = counts * other->tally;
+      const float suspicion = other->suspicion;
 
-      if (is_inside (grid, cell)) {
-        global const GstClTile *other = &tiles[tile_at (grid, cell.x, cell.y)];
-
-        votes += other->vote;
-        astir += abs (i) <= 1 && abs (j) <= 1 ? other->astir : 0;
-        changed += CHANGED_IN (other->tally);
-        if (is_busy (other->tally))
-          lowest = LESSER (lowest, other->suspicion);
-      }
+      votes += counts * other->vote;
+      astir += (counts && i * i <= 1 && j * j <= 1) * other->astir;
+      changed += CHANGED_IN (tally);
+      lowest = is_busy (tally) ? LESSER (lowest, suspicion) : lowest;
     }
   }
 
@@ -76,28 +77,29 @@ update_suspicion (
 }
 
 /* The evidence of 16 columns, summed over the rows within VOTE of @y and, in
- * @near, within 1. */
-INLINE ushort16
+ * @near, within 1. No sum carries, so a word holds two of them, which halves a
+ * GPU's work. */
+INLINE uint8
 sum_columns (global const ushort *evidence, const GstClCells *grid, int x,
-    int y, ushort16 *near)
+    int y, uint8 *near)
 {
-  ushort16 sum = 0;
+  uint8 sum = 0;
 
   *near = 0;
   UNROLL
   for (int dy = -VOTE; dy <= VOTE; dy++) {
-    if (y + dy >= 0 && y + dy < grid->height) {
-      ushort16 row =
-          *(global const ushort16 *) (evidence + cell_at (grid, x, y + dy));
+    const int v = CLAMP (y + dy, 0, grid->height - 1);
+    const uint8 row =
+        *(global const uint8 *) (evidence + cell_at (grid, x, v)) &
+        (v == y + dy ? ~0u : 0u);
 
-      sum += row;
-      if (dy >= -1 && dy <= 1)
-        *near += row;
-    }
+    sum += row;
+    if (dy >= -1 && dy <= 1)
+      *near += row;
   }
   if (x < 0 || x + N > grid->width) {
-    ushort16 inside =
-        as_ushort16 (to_short (LANE + x >= 0 && LANE + x < grid->width));
+    uint8 inside =
+        as_uint8 (to_short (LANE + x >= 0 && LANE + x < grid->width));
 
     sum &= inside;
     *near &= inside;
@@ -111,7 +113,7 @@ count_votes (global const ushort *evidence, const GstClCells *grid, int x,
     int y, ushort *winners)
 {
   union {
-    ushort16 vector[3];
+    uint8 vector[3];
     ushort at[3 * N];
   } wide, near;
 
@@ -119,8 +121,10 @@ count_votes (global const ushort *evidence, const GstClCells *grid, int x,
   for (int i = 0; i < 3; i++)
     wide.vector[i] =
         sum_columns (evidence, grid, x + (i - 1) * N, y, &near.vector[i]);
-  if (!ANY (to_int ((wide.vector[0] | wide.vector[1] | wide.vector[2]) &
-                (ushort) (15 * (CHANGED | DIMMED))) != 0))
+
+  const uint8 eight = wide.vector[0] | wide.vector[1] | wide.vector[2];
+  const uint4 four = eight.lo | eight.hi;
+  if (!((four.x | four.y | four.z | four.w) & 0xf000f * (CHANGED | DIMMED)))
     return (Bits){ 0 };
 
   /* The wide counts take a byte each. Those of 3x3 cells fit in four bits. */
@@ -177,8 +181,9 @@ vote (GstClCells grid, global const uint *frame, global const uint *backdrop,
         count_votes (evidence, &grid, x, y, &winners);
     /* In a plane of their own, from which a row is read at once. */
     objects[cell_at (&grid, x, y) / N] = winners;
-    if (y % TILE == 0)
-      update_suspicion (tiles, &grid, x, y, pace.step);
+    /* The first rows take a row of tiles each, so that few work-groups wait. */
+    if (y * TILE < grid.height)
+      update_suspicion (tiles, &grid, x, y * TILE, pace.step);
   }
 
   /* Last, since PoCL 3 miscompiles what follows a conditional barrier. */
@@ -196,11 +201,13 @@ load_row (global const ushort *objects, const GstClCells *grid, int x, int y)
   } Row;
   const int words = LESSER ((grid->width - x + N - 1) / N + 1, 4);
   const ulong inside = (~0UL >> (64 - N * words)) & (x > 0 ? ~0UL : ~0xffffUL);
+  const int v = CLAMP (y, 0, grid->height - 1);
+  global const ushort *row = objects + cell_at (grid, x, v) / N - 1;
 
-  if ((uint) y >= (uint) grid->height)
-    return 0;
-  return ((global const Row *) (objects + cell_at (grid, x, y) / N - 1))->bits &
-      inside;
+  /* A GPU would load a packed struct byte by byte, and wait for each row if a
+   * branch were around it. */
+  return (CPU ? ((global const Row *) row)->bits : as_ulong (vload4 (0, row))) &
+      (v == y ? inside : 0);
 }
 
 INLINE ulong
@@ -265,8 +272,8 @@ close_gaps (GstClCells grid, global const Bits *bits,
 
     UNROLL
     for (int i = 0; i < ROWS + 4 * CLOSE; i++)
-      any |= rows[i] =
-          restart ? 0 : load_row (objects, &grid, x, top + i - 2 * CLOSE);
+      any |= rows[i] = load_row (objects, &grid, x, top + i - 2 * CLOSE) &
+          (restart ? 0 : ~0UL);
     if (any) {
       close_rows (rows, CLOSE, wide, far);
       close_rows (rows, SEAL, narrow, unused);

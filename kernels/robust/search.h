@@ -58,12 +58,29 @@ green_at (global const uint *plane, const GstClCells *grid, int x, int y)
 INLINE int16
 greens_at (global const uint *plane, const GstClCells *grid, int x, int y)
 {
+  const size_t at = cell_at (grid, x, CLAMP (y, 0, grid->height - 1));
+
+#if CPU
   typedef struct __attribute__ ((packed)) {
     int16 words;
   } Stretch;
-  const size_t at = cell_at (grid, x, CLAMP (y, 0, grid->height - 1));
 
   return ((global const Stretch *) (plane + at))->words >> 8 & 255;
+#else
+  /* Each work-item reads another cache line, so a GPU's time goes by the number
+   * of loads. Five aligned ones cover the cells wherever they start. */
+  global const int4 *quads = (global const int4 *) plane + at / 4;
+  int16 words = (int16) (quads[0], quads[1], quads[2], quads[3]);
+  int4 after = quads[4];
+
+  if (at & 2) {
+    words = (int16) (words.s23456789, words.sabcd, words.sef, after.lo);
+    after.x = after.z;
+  }
+  if (at & 1)
+    words = (int16) (words.s12345678, words.s9abc, words.sdef, after.x);
+  return words >> 8 & 255;
+#endif
 }
 
 INLINE Edge
