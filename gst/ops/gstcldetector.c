@@ -9,7 +9,8 @@
 #define SHADOW_THRESHOLD 0.75
 /* By how much the threshold falls from the least sensitivity to the most. */
 #define SENSITIVITY_RANGE 16
-/* Those of 720p. Their planes take 40 MB, and any device allows 128. */
+/* Those of 720p. Their buffer takes 180 MB, and a device with a gigabyte allows
+ * 256. */
 #define MOST_BATCHED_CELLS (1280 * 720)
 
 G_STATIC_ASSERT (GST_CL_SILHOUETTE_SIDE == GST_CL_SAMPLE_SIDE);
@@ -36,8 +37,8 @@ gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
   gmm.shadow_threshold = SHADOW_THRESHOLD;
   self->factor = gst_cl_detector_factor (frame->width, params->analysis_width);
 
-  GstClImage mask = gst_cl_robust_label (
-      job, &self->robust, in, self->factor, &gmm, &self->feedback, &subject);
+  GstClImage mask = gst_cl_robust_label (job, &self->robust, in, self->factor,
+      &gmm, &self->feedback, &self->regions, &subject);
   GstClImage zones = gst_cl_zones_run (
       job, &self->zones, ignore, frame->width, frame->height, self->factor);
   gst_cl_regions_run (job, &self->regions, &mask,

@@ -38,12 +38,17 @@ gst_cl_gmm_params_set_pace (
 
 static void
 reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
-    gint channels)
+    gint channels, const GstClPart *planes, guint count)
 {
   gint lanes = gst_cl_float_lanes (job, 1);
   guint64 pixels = (guint64) GST_ROUND_UP_N (width, lanes) * height;
   guint64 weights = pixels * modes * sizeof (cl_float),
           gaussians = weights * (channels + 1);
+  const GstClPart own[] = {
+    { .scratch = &self->counts, .size = pixels },
+    { .scratch = &self->weights, .size = weights },
+    { .scratch = &self->gaussians, .size = gaussians },
+  };
   gint first_modes = self->first_modes ? self->first_modes : modes;
 
   gst_cl_mixture_clear (self);
@@ -53,10 +58,11 @@ reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
           _gst_cl_job_error (job)))
     return;
 
-  _gst_cl_job_reserve (job, &self->counts, pixels, "The background model");
-  _gst_cl_job_reserve (job, &self->weights, weights, "The background model");
-  _gst_cl_job_reserve (
-      job, &self->gaussians, gaussians, "The background model");
+  g_autoptr (GArray) parts = g_array_new (FALSE, FALSE, sizeof (GstClPart));
+  g_array_append_vals (parts, planes, count);
+  g_array_append_vals (parts, own, G_N_ELEMENTS (own));
+  _gst_cl_job_reserve_parts (
+      job, (GstClPart *) parts->data, parts->len, "The background model");
   if (_gst_cl_job_has_failed (job))
     return;
 
@@ -70,13 +76,14 @@ reshape (GstClMixture *self, GstClJob *job, gint width, gint height, gint modes,
 
 void
 gst_cl_mixture_advance (GstClMixture *self, GstClJob *job, gint width,
-    gint height, gint channels, const GstClGmmParams *params)
+    gint height, gint channels, const GstClGmmParams *params,
+    const GstClPart *planes, guint count)
 {
   gint modes = params->mixtures;
 
   if (width != self->width || height != self->height || modes != self->modes ||
       channels != self->channels)
-    reshape (self, job, width, height, modes, channels);
+    reshape (self, job, width, height, modes, channels, planes, count);
 
   self->frame++;
   self->alpha = params->learning_rate;

@@ -52,9 +52,12 @@ typedef struct {
       GST_CL_ARG ((mixture)->gaussians.mem), GST_CL_ARG ((mixture)->vectors)
 
 /* Readies @mixture for the next frame, and starts it again if its shape is no
- * longer right. */
+ * longer right. It then reserves the caller's @count @planes too, whose sizes
+ * must follow from that shape. All are parts of one buffer, since each buffer
+ * adds to the time that a driver takes for a launch. */
 void gst_cl_mixture_advance (GstClMixture *mixture, GstClJob *job, gint width,
-    gint height, gint channels, const GstClGmmParams *params);
+    gint height, gint channels, const GstClGmmParams *params,
+    const GstClPart *planes, guint count);
 
 /* Makes the next frame the first, and keeps the memory. */
 void gst_cl_mixture_reset (GstClMixture *mixture);

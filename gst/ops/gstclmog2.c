@@ -29,7 +29,7 @@ gst_cl_mog2_run (GstClJob *job, GstClMixture *mixture, const GstClImage *in,
     const GstClImage *out, const GstClGmmParams *params)
 {
   gst_cl_mixture_advance (mixture, job, in->geometry.width, in->geometry.height,
-      in->layout == GST_CL_LAYOUT_GRAY8 ? 1 : 3, params);
+      in->layout == GST_CL_LAYOUT_GRAY8 ? 1 : 3, params, NULL, 0);
 
   /* The kernel for any number of modes is compiled with the stream's first. */
   if (mixture->modes == mixture->first_modes)

@@ -7,27 +7,34 @@
 #include "gstcllaunch.h"
 
 void
+gst_cl_regions_list_parts (GstClRegions *state, gint width, gint height,
+    GstClPart parts[GST_CL_REGIONS_PARTS])
+{
+  state->words = (width + GST_CL_WORD_PIXELS - 1) / GST_CL_WORD_PIXELS;
+  state->height = height;
+
+  guint64 all_words = (guint64) state->words * height;
+  /* Each block of 2 x 2 pixels touches at most one region. */
+  guint64 most_roots = (guint64) ((width + 1) / 2) * ((height + 1) / 2);
+  parts[0] = (GstClPart){ .scratch = &state->nodes,
+    .size = all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode) };
+  parts[1] = (GstClPart){ .scratch = &state->packed,
+    .size = all_words * sizeof (cl_uint) };
+  parts[2] = (GstClPart){ .scratch = &state->roots,
+    .size = (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint) };
+}
+
+void
 gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
     const GstClImage *exclude, const GstClSubject *subject, guint min_area,
     guint most)
 {
-  cl_int width = mask->geometry.width, height = mask->geometry.height;
-  cl_int words = (width + GST_CL_WORD_PIXELS - 1) / GST_CL_WORD_PIXELS;
-  guint64 all_words = (guint64) words * height;
-  /* Each block of 2 x 2 pixels touches at most one region. */
-  guint64 most_roots = (guint64) ((width + 1) / 2) * ((height + 1) / 2);
+  cl_int width = mask->geometry.width;
   gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion) +
       (subject ? sizeof (GstClAppearanceSums) : 0);
+  GstClPart parts[GST_CL_REGIONS_PARTS];
 
-  state->words = words;
-  state->height = height;
-  const GstClPart parts[] = {
-    { .scratch = &state->nodes,
-        .size = all_words * GST_CL_NODES_PER_WORD * sizeof (GstClNode) },
-    { .scratch = &state->packed, .size = all_words * sizeof (cl_uint) },
-    { .scratch = &state->roots,
-        .size = (GST_CL_ROOTS_FIRST + most_roots) * sizeof (cl_uint) },
-  };
+  gst_cl_regions_list_parts (state, width, mask->geometry.height, parts);
   _gst_cl_job_reserve_parts (
       job, parts, G_N_ELEMENTS (parts), "The table of regions");
   if (state->result && _gst_cl_storage_get_size (state->result) != result_size)
@@ -44,7 +51,8 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 
 #define FOREST \
   GST_CL_ARG (state->packed.mem), GST_CL_ARG (state->nodes.mem), \
-      GST_CL_ARG (state->roots.mem), GST_CL_ARG (words), GST_CL_ARG (height)
+      GST_CL_ARG (state->roots.mem), GST_CL_ARG (state->words), \
+      GST_CL_ARG (state->height)
 #define OPTIONS "-DN=16"
   _gst_cl_job_launch (job, &gst_cl_source_regions, "pack_mask", grid,
       GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
@@ -56,7 +64,7 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
       GST_CL_ARGS (FOREST), OPTIONS);
   _gst_cl_job_launch (job, &gst_cl_source_regions, "choose", one_group,
       GST_CL_ARGS (GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->roots.mem),
-          GST_CL_ARG (words), GST_CL_INT (min_area), GST_CL_INT (most),
+          GST_CL_ARG (state->words), GST_CL_INT (min_area), GST_CL_INT (most),
           GST_CL_ARG (result)),
       OPTIONS);
 #undef OPTIONS
@@ -69,7 +77,7 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
         GST_CL_ARGS (GST_CL_ARG (subject->grid), GST_CL_ARG (subject->frame),
             GST_CL_ARG (subject->previous), GST_CL_ARG (subject->backdrop),
             GST_CL_ARG (subject->scene), GST_CL_ARG (state->packed.mem),
-            GST_CL_ARG (state->nodes.mem), GST_CL_ARG (words),
+            GST_CL_ARG (state->nodes.mem), GST_CL_ARG (state->words),
             GST_CL_ARG (result)),
         "-DN=1");
 }

@@ -23,6 +23,13 @@ typedef struct {
   cl_int words, height;
 } GstClRegions;
 
+#define GST_CL_REGIONS_PARTS 3
+
+/* Readies @state for a mask of this size, and lists the memory that it needs,
+ * for a caller that reserves it with its own. */
+void gst_cl_regions_list_parts (GstClRegions *state, gint width, gint height,
+    GstClPart parts[GST_CL_REGIONS_PARTS]);
+
 /* Finds the @most largest 8-connected regions above 128 in @mask that have at
  * least @min_area pixels. Pixels set in @exclude, unless it is NULL, are
  * off. With a @subject, which needs @most to be GST_CL_MOST_DESCRIBED, it also

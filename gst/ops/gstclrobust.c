@@ -22,6 +22,8 @@ typedef struct {
   const GstClImage *in;
   const GstClGmmParams *params;
   const GstClFeedbackBoxes *feedback;
+  /* Where the mask's regions will be found, or NULL. */
+  GstClRegions *regions;
   /* Of a cell, in pixels. */
   gint side;
   GstClCells grid;
@@ -56,8 +58,6 @@ prepare (Pass *pass)
   grid->height = divide_up (height, pass->side);
   grid->stride = GST_ROUND_UP_32 (grid->width);
   grid->spare = grid->stride * grid->height + 2 * GST_CL_MARGIN;
-  gst_cl_mixture_advance (&self->mixture, pass->job, grid->width,
-      2 * grid->height, 3, pass->params);
 
   guint64 cells = 2 * (guint64) grid->spare;
   const GstClPart parts[] = {
@@ -76,8 +76,13 @@ prepare (Pass *pass)
     },
     { .scratch = &self->scene, .size = sizeof (GstClScene) },
   };
-  _gst_cl_job_reserve_parts (
-      pass->job, parts, G_N_ELEMENTS (parts), "The background model");
+  g_autoptr (GArray) all = g_array_new (FALSE, FALSE, sizeof (GstClPart));
+  if (pass->regions)
+    gst_cl_regions_list_parts (pass->regions, grid->width, grid->height,
+        (GstClPart *) g_array_set_size (all, GST_CL_REGIONS_PARTS)->data);
+  g_array_append_vals (all, parts, G_N_ELEMENTS (parts));
+  gst_cl_mixture_advance (&self->mixture, pass->job, grid->width,
+      2 * grid->height, 3, pass->params, (GstClPart *) all->data, all->len);
 
   guint64 frame = self->mixture.frame;
   guint turn = frame % 2;
@@ -276,7 +281,7 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 GstClImage
 gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     gint side, const GstClGmmParams *params, const GstClFeedbackBoxes *feedback,
-    GstClSubject *subject)
+    GstClRegions *regions, GstClSubject *subject)
 {
   Pass pass = {
     .job = job,
@@ -284,6 +289,7 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     .in = in,
     .params = params,
     .feedback = feedback,
+    .regions = regions,
     .side = side,
   };
   GstClImage mask = { .layout = GST_CL_LAYOUT_GRAY8 };
