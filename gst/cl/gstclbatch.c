@@ -97,7 +97,16 @@ tell (GstClJob *job, gint word)
   g_async_queue_push (mailbox, GINT_TO_POINTER (word));
 }
 
-/* Waiting for every member's results spares each of them the polling. */
+/* A failure stays in the fence, for gst_cl_job_await(). */
+static void
+wait_for_kernels (GstClJob *job)
+{
+  if (job->fence)
+    gst_cl_fence_wait (job->fence, NULL);
+}
+
+/* Waiting for every member's results spares each of them the polling. The next
+ * leader starts while those are still on their way to the host. */
 static void
 lead (GstClBatches *self, GstClJob *leader)
 {
@@ -113,7 +122,7 @@ lead (GstClBatches *self, GstClJob *leader)
   while (unsent->len > 0)
     enqueue_first (unsent);
   for (guint i = 0; i < members->len; i++)
-    gst_cl_job_await (members->pdata[i]);
+    wait_for_kernels (members->pdata[i]);
 
   g_mutex_lock (&self->lock);
   GstClJob *next = g_queue_pop_head (&self->waiting);
@@ -121,8 +130,13 @@ lead (GstClBatches *self, GstClJob *leader)
   g_mutex_unlock (&self->lock);
   if (next)
     tell (next, LEAD);
-  for (guint i = 1; i < members->len; i++)
+
+  /* Backwards, since a batch's first job holds the results of the others. */
+  for (guint i = members->len - 1; i > 0; i--) {
+    gst_cl_job_await (members->pdata[i]);
     tell (members->pdata[i], DONE);
+  }
+  gst_cl_job_await (leader);
 }
 
 void
