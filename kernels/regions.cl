@@ -8,7 +8,7 @@
  *
  * N is 16. */
 
-#include "runs.h"
+#include "packing.h"
 
 /* One word at a time, where @word indexes the packed mask. */
 #define FOR_EACH_WORD(column, y, word) \
@@ -18,25 +18,6 @@
        column = CPU ? column + 1 : INT_MAX, word++)
 
 #define ROOT(index) roots[GST_CL_ROOTS_FIRST + (index)]
-
-INLINE uint
-pack_half_word (global const uchar *p, int count)
-{
-  if (count <= 0)
-    return 0;
-
-  /* The product moves the low bit of byte i to bit 56 + i. */
-  ulong2 flags =
-      as_ulong2 (load_uchar (p, count) > (uchar) 128) & 0x0101010101010101UL;
-  ulong2 bytes = (flags * 0x0102040810204080UL) >> 56;
-  return bytes.x | bytes.y << 8;
-}
-
-INLINE uint
-pack_word (global const uchar *p, int count)
-{
-  return pack_half_word (p, count) | pack_half_word (p + 16, count - 16) << 16;
-}
 
 kernel void
 pack_mask (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
@@ -49,15 +30,7 @@ pack_mask (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
 
     if (excluding && bits)
       bits &= ~pack_word (ROW (exclude, y) + x, width - x);
-    packed[word] = bits;
-
-    for (; bits; bits &= ~lowest_run (bits)) {
-      uint node = word * GST_CL_NODES_PER_WORD + lowest_bit (bits) / 2;
-
-      nodes[node] = (GstClNode){ node, 0, UINT_MAX, 0, 0 };
-    }
-    if (word == 0)
-      roots[GST_CL_ROOTS_COUNT] = roots[GST_CL_ROOTS_CUT_SHORT] = 0;
+    plant_runs (packed, nodes, roots, word, bits);
   }
 }
 

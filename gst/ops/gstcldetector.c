@@ -37,12 +37,12 @@ gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
   gmm.shadow_threshold = SHADOW_THRESHOLD;
   self->factor = gst_cl_detector_factor (frame->width, params->analysis_width);
 
-  GstClImage mask = gst_cl_robust_label (job, &self->robust, in, self->factor,
-      &gmm, &self->feedback, &self->regions, &subject);
   GstClImage zones = gst_cl_zones_run (
       job, &self->zones, ignore, frame->width, frame->height, self->factor);
-  gst_cl_regions_run (job, &self->regions, &mask,
-      ignore->len > 0 ? &zones : NULL, &subject,
+  GstClImage mask = gst_cl_robust_label (job, &self->robust, in, self->factor,
+      &gmm, &self->feedback, ignore->len > 0 ? &zones : NULL, &self->regions,
+      &subject);
+  gst_cl_regions_run (job, &self->regions, &mask, NULL, &subject,
       ceil (
           params->min_area_ratio * mask.geometry.width * mask.geometry.height),
       GST_CL_MOST_DESCRIBED);

@@ -54,10 +54,12 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
       GST_CL_ARG (state->roots.mem), GST_CL_ARG (state->words), \
       GST_CL_ARG (state->height)
 #define OPTIONS "-DN=16"
-  _gst_cl_job_launch (job, &gst_cl_source_regions, "pack_mask", grid,
-      GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_PLANE (exclude ? exclude : mask),
-          GST_CL_INT (exclude != NULL), GST_CL_ARG (width), FOREST),
-      OPTIONS);
+  if (!subject)
+    _gst_cl_job_launch (job, &gst_cl_source_regions, "pack_mask", grid,
+        GST_CL_ARGS (GST_CL_PLANE (mask),
+            GST_CL_PLANE (exclude ? exclude : mask),
+            GST_CL_INT (exclude != NULL), GST_CL_ARG (width), FOREST),
+        OPTIONS);
   _gst_cl_job_launch (
       job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
   _gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,

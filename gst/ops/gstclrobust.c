@@ -22,8 +22,10 @@ typedef struct {
   const GstClImage *in;
   const GstClGmmParams *params;
   const GstClFeedbackBoxes *feedback;
-  /* Where the mask's regions will be found, or NULL. */
+  /* What the mask is packed into, less the cells to @exclude. Each may be NULL.
+   */
   GstClRegions *regions;
+  const GstClImage *exclude;
   /* Of a cell, in pixels. */
   gint side;
   GstClCells grid;
@@ -33,6 +35,8 @@ typedef struct {
 
 /* What a mask gets that no tracker reads. */
 static const GstClFeedbackBoxes no_feedback;
+static const GstClImage no_image;
+static const GstClRegions no_regions;
 
 static gint
 divide_up (gint a, gint b)
@@ -198,6 +202,8 @@ static void
 clean (Pass *pass)
 {
   GstClRobust *self = pass->robust;
+  const GstClImage *exclude = pass->exclude ? pass->exclude : &no_image;
+  const GstClRegions *regions = pass->regions ? pass->regions : &no_regions;
   /* More rows to a work-item share more work, and fewer keep a GPU busy. */
   gint rows = gst_cl_lanes (pass->job, 8, 2);
 
@@ -218,7 +224,10 @@ clean (Pass *pass)
           GST_CL_ARG (self->objects.mem), GST_CL_ARG (self->labels.mem),
           GST_CL_ARG (pass->frame), GST_CL_ARG (pass->backdrop),
           GST_CL_ARG (self->tiles.mem), GST_CL_ARG (self->scene.mem),
-          GST_CL_ARG (pass->pace)),
+          GST_CL_ARG (pass->pace), GST_CL_PLANE (exclude),
+          GST_CL_INT (pass->exclude != NULL), GST_CL_ARG (regions->packed.mem),
+          GST_CL_ARG (regions->nodes.mem), GST_CL_ARG (regions->roots.mem),
+          GST_CL_ARG (regions->words)),
       "-DN=%d -DROWS=%d", GST_CL_TILE, rows);
 }
 
@@ -281,7 +290,7 @@ gst_cl_robust_run (GstClJob *job, GstClRobust *robust, const GstClImage *in,
 GstClImage
 gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     gint side, const GstClGmmParams *params, const GstClFeedbackBoxes *feedback,
-    GstClRegions *regions, GstClSubject *subject)
+    const GstClImage *exclude, GstClRegions *regions, GstClSubject *subject)
 {
   Pass pass = {
     .job = job,
@@ -290,6 +299,7 @@ gst_cl_robust_label (GstClJob *job, GstClRobust *robust, const GstClImage *in,
     .params = params,
     .feedback = feedback,
     .regions = regions,
+    .exclude = exclude,
     .side = side,
   };
   GstClImage mask = { .layout = GST_CL_LAYOUT_GRAY8 };

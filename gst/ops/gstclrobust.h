@@ -35,12 +35,13 @@ void gst_cl_robust_run (GstClJob *job, GstClRobust *robust,
 
 /* The same in six launches, with cells of @side x @side pixels. Returns a
  * GRAY8 mask of the cells, in @robust's memory, with 128 for shadows, and
- * sets the @subject that it was made from. The memory of @regions is reserved
- * with @robust's. */
+ * sets the @subject that it was made from. It also packs that mask into
+ * @regions, whose memory it reserves with its own. Cells set in @exclude,
+ * unless it is NULL, are off there. */
 GstClImage gst_cl_robust_label (GstClJob *job, GstClRobust *robust,
     const GstClImage *in, gint side, const GstClGmmParams *params,
-    const GstClFeedbackBoxes *feedback, GstClRegions *regions,
-    GstClSubject *subject);
+    const GstClFeedbackBoxes *feedback, const GstClImage *exclude,
+    GstClRegions *regions, GstClSubject *subject);
 
 /* Forgets the background, and keeps the memory. */
 void gst_cl_robust_reset (GstClRobust *robust);

@@ -4,6 +4,7 @@
  * then a closing. Between the two a cell is a few bits. N is 16, a tile's
  * width. Options: ROWS. */
 
+#include "../packing.h"
 #include "scene.h"
 
 /* Sixteen cells of a row, the first in the low bit. */
@@ -252,12 +253,16 @@ close_rows (const ulong rows[ROWS + 4 * CLOSE], int radius, ulong closed[ROWS],
 }
 
 /* Each step closes 32 cells by ROWS, and readies their tiles for the next
- * frame. When the model starts again, @frame becomes the @backdrop. */
+ * frame. When the model starts again, @frame becomes the @backdrop. Unless
+ * @words is 0, it also does the work of pack_mask in regions.cl, which saves a
+ * launch. */
 kernel void
 close_gaps (GstClCells grid, global const Bits *bits,
     global const ushort *objects, global uchar *labels,
     global const uint *frame, global uint *backdrop, global GstClTile *tiles,
-    global const GstClScene *scene, GstClPace pace)
+    global const GstClScene *scene, GstClPace pace, PLANE_ARG (exclude),
+    int excluding, global uint *packed, global GstClNode *nodes,
+    global uint *roots, int words)
 {
   const int restart = scene->camera.age == 0;
   /* Edges that are out of place leave scraps, which are not to be filled out.
@@ -269,6 +274,7 @@ close_gaps (GstClCells grid, global const Bits *bits,
     const int x = 2 * half_x, top = band * ROWS;
     ulong rows[ROWS + 4 * CLOSE], wide[ROWS] = { 0 }, narrow[ROWS] = { 0 },
                                   any = 0, far[ROWS], unused[ROWS];
+    uint found[ROWS] = { 0 };
 
     UNROLL
     for (int i = 0; i < ROWS + 4 * CLOSE; i++)
@@ -293,11 +299,24 @@ close_gaps (GstClCells grid, global const Bits *bits,
         short16 label = from_bits (own.shadow) ? (short16) (GST_CL_SHADOW) :
                                                  (short16) (GST_CL_CLEAR);
 
+        found[i / 2] |= (uint) object << i % 2 * N;
         label = from_bits (object) ? (short16) (GST_CL_OBJECT) : label;
         *(global uchar16 *) (labels + cell_at (&grid, u, v)) = to_uchar (label);
         if (restart)
           *(global uint16 *) (backdrop + cell_at (&grid, u, v)) =
               *(global const uint16 *) (frame + cell_at (&grid, u, v));
+      }
+    }
+
+    UNROLL
+    for (int i = 0; i < ROWS; i++) {
+      const int v = top + i, count = LESSER (grid.width - x, 2 * N);
+      uint word = found[i] & ~0u >> (2 * N - count);
+
+      if (words > 0 && v < grid.height) {
+        if (excluding && word)
+          word &= ~pack_word (ROW (exclude, v) + x, count);
+        plant_runs (packed, nodes, roots, v * words + x / (2 * N), word);
       }
     }
 
