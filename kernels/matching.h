@@ -102,8 +102,11 @@ texture_in (const Block *block, global const uint *plane)
   UNROLL
   for (int y = 0; y < BLOCK - 1; y++) {
     const int8 row = row_from (block, plane, y);
+    int8 right = row_from (block, plane + 1, y);
 
-    across += distances (row, row_from (block, plane + 1, y));
+    /* The last cell of the frame's row has no neighbour. */
+    right.s7 = block->most.x > 0 ? right.s7 : row.s7;
+    across += distances (row, right);
     down += distances (row, row_from (block, plane + block->stride, y));
   }
   return GREATER (levels_in (across), levels_in (down));

@@ -20,16 +20,13 @@
 #define ROOT(index) roots[GST_CL_ROOTS_FIRST + (index)]
 
 kernel void
-pack_mask (PLANE_ARG (mask), PLANE_ARG (exclude), int excluding, int width,
-    global uint *packed, global GstClNode *nodes, global uint *roots, int words,
-    int height)
+pack_mask (PLANE_ARG (mask), int width, global uint *packed,
+    global GstClNode *nodes, global uint *roots, int words, int height)
 {
   FOR_EACH_WORD (column, y, word) {
     int x = GST_CL_WORD_PIXELS * column;
     uint bits = pack_word (ROW (mask, y) + x, width - x);
 
-    if (excluding && bits)
-      bits &= ~pack_word (ROW (exclude, y) + x, width - x);
     plant_runs (packed, nodes, roots, word, bits);
   }
 }

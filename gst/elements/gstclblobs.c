@@ -43,8 +43,8 @@ gst_cl_blobs_record (
   Settings settings;
 
   GST_CL_SNAPSHOT (self, settings, settings);
-  gst_cl_regions_run (job, &self->regions, frame->in, NULL, NULL,
-      settings.min_area, settings.max_blobs);
+  gst_cl_regions_run (job, &self->regions, frame->in, NULL, settings.min_area,
+      settings.max_blobs);
 }
 
 static GstFlowReturn

@@ -42,7 +42,7 @@ gst_cl_detector_run (GstClJob *job, GstClDetector *self, const GstClImage *in,
   GstClImage mask = gst_cl_robust_label (job, &self->robust, in, self->factor,
       &gmm, &self->feedback, ignore->len > 0 ? &zones : NULL, &self->regions,
       &subject);
-  gst_cl_regions_run (job, &self->regions, &mask, NULL, &subject,
+  gst_cl_regions_run (job, &self->regions, &mask, &subject,
       ceil (
           params->min_area_ratio * mask.geometry.width * mask.geometry.height),
       GST_CL_MOST_DESCRIBED);

@@ -26,8 +26,7 @@ gst_cl_regions_list_parts (GstClRegions *state, gint width, gint height,
 
 void
 gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
-    const GstClImage *exclude, const GstClSubject *subject, guint min_area,
-    guint most)
+    const GstClSubject *subject, guint min_area, guint most)
 {
   cl_int width = mask->geometry.width;
   gsize result_size = sizeof (cl_uint) + most * sizeof (GstClRegion) +
@@ -56,10 +55,7 @@ gst_cl_regions_run (GstClJob *job, GstClRegions *state, const GstClImage *mask,
 #define OPTIONS "-DN=16"
   if (!subject)
     _gst_cl_job_launch (job, &gst_cl_source_regions, "pack_mask", grid,
-        GST_CL_ARGS (GST_CL_PLANE (mask),
-            GST_CL_PLANE (exclude ? exclude : mask),
-            GST_CL_INT (exclude != NULL), GST_CL_ARG (width), FOREST),
-        OPTIONS);
+        GST_CL_ARGS (GST_CL_PLANE (mask), GST_CL_ARG (width), FOREST), OPTIONS);
   _gst_cl_job_launch (
       job, &gst_cl_source_regions, "join", grid, GST_CL_ARGS (FOREST), OPTIONS);
   _gst_cl_job_launch (job, &gst_cl_source_regions, "measure", grid,

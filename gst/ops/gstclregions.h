@@ -31,13 +31,12 @@ void gst_cl_regions_list_parts (GstClRegions *state, gint width, gint height,
     GstClPart parts[GST_CL_REGIONS_PARTS]);
 
 /* Finds the @most largest 8-connected regions above 128 in @mask that have at
- * least @min_area pixels. Pixels set in @exclude, unless it is NULL, are
- * off. With a @subject, which needs @most to be GST_CL_MOST_DESCRIBED, it takes
- * the mask as gst_cl_robust_label() has packed it, and also sums up how the
- * regions look. */
+ * least @min_area pixels. With a @subject, which needs @most to be
+ * GST_CL_MOST_DESCRIBED, it takes the mask as gst_cl_robust_label() has packed
+ * it, and also sums up how the regions look. */
 void gst_cl_regions_run (GstClJob *job, GstClRegions *state,
-    const GstClImage *mask, const GstClImage *exclude,
-    const GstClSubject *subject, guint min_area, guint most);
+    const GstClImage *mask, const GstClSubject *subject, guint min_area,
+    guint most);
 
 /* After gst_cl_regions_run(): writes the pixels of its mask that counted to the
  * GRAY8 @out, as 255. */

@@ -97,7 +97,7 @@ def describe_decoding(build: Path, video: Path, folder: Path) -> list[str]:
 
     folders.warm_up(tool, [small, large], folder)
     alone, _ = race(program, 128, small, notes, "clmotion")
-    notes += [folders.describe_folder(tool, small, folder, alone), crowd(program, small)]
+    notes.append(folders.describe_folder(tool, small, folder, alone))
 
     alone, rate, _ = race(program, 48, large, notes, "clmotion", "video/x-raw ! clmotion")
     notes.append(folders.describe_folder(tool, large, folder, alone))
@@ -108,5 +108,6 @@ def describe_decoding(build: Path, video: Path, folder: Path) -> list[str]:
     for count in range(int(rate / FRAME_RATE) // STEP * STEP, 0, -STEP):
         worst, note = watch(program, FRAME_RATE, count, large)
         if worst < DEADLINE_US:
-            return [*notes, note]
-    return notes
+            notes.append(note)
+            break
+    return [*notes, crowd(program, small)]

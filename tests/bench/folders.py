@@ -16,7 +16,7 @@ FRAME_RATE, CLIP_FRAMES = 30, 300
 FILES = 192
 # Of a long recording.
 MINUTES = 20
-ROUNDS = 3
+ROUNDS = 2
 
 
 def package(clips: list[Path], path: Path) -> Path:

@@ -131,6 +131,28 @@ GST_START_TEST (test_what_has_left_is_a_ghost)
 }
 GST_END_TEST;
 
+static guint
+paint_white_margin (gint component, gint x, gint y, gconstpointer square)
+{
+  return x == 0 ? 255 : paint_square (component, x, y, square);
+}
+
+/* With no padding after a row, what follows it in memory is the next row. */
+GST_START_TEST (test_nothing_beyond_the_right_edge_is_texture)
+{
+  const gint width = GST_ROUND_DOWN_32 (WIDTH);
+  g_autoptr (Rig) rig = start (&(Square){ 0 });
+
+  rig_set_input (rig, "GRAY8", width, HEIGHT);
+  for (guint i = 0; i < 22; i++)
+    rig_paint (rig, paint_white_margin,
+        &(Square){ .x = width - SIDE, .y = 50, .seed = i < 20 });
+
+  gdouble share = share_of (GST_CL_BLOCK_GHOST, 0, 0);
+  fail_unless (share > 0.95, "%f", share);
+}
+GST_END_TEST;
+
 /* The search stays inside the frame in each corner. */
 GST_START_TEST (test_corners)
 {
@@ -157,6 +179,7 @@ movement_suite (void)
       tcase, test_vectors_are_the_movement, 0, G_N_ELEMENTS (ways));
   tcase_add_test (tcase, test_what_stands_is_still);
   tcase_add_test (tcase, test_what_has_left_is_a_ghost);
+  tcase_add_test (tcase, test_nothing_beyond_the_right_edge_is_texture);
   tcase_add_loop_test (tcase, test_corners, 0, 4);
   return suite;
 }
