@@ -30,29 +30,15 @@ typedef struct {
   cl_mem buffers[GST_CL_BATCH_SIZE][GST_CL_BATCH_BUFFERS];
 } BatchArgs;
 
-/* Gives @offset in @mem as the table has it. What @mem is a part of joins
- * @buffers, unless they are full. */
+/* Gives @place as the table has it. Its buffer joins @buffers, unless they are
+ * full. A buffer that a kernel does not use may be NULL. */
 static gboolean
-refer_to (cl_mem mem, gsize offset, cl_mem *buffers, cl_ulong *pointer,
-    GError **error)
+refer_to (GstClPlace place, cl_mem *buffers, cl_ulong *pointer, GError **error)
 {
-  cl_mem whole = NULL;
-
-  /* A buffer that a kernel does not use may be NULL. */
-  if ((mem &&
-          !GST_CL_CALL (error, clGetMemObjectInfo, mem,
-              CL_MEM_ASSOCIATED_MEMOBJECT, sizeof whole, &whole, NULL)) ||
-      (whole &&
-          !GST_CL_CALL (error, clGetMemObjectInfo, mem, CL_MEM_OFFSET,
-              sizeof offset, &offset, NULL)))
-    return FALSE;
-  if (!whole)
-    whole = mem;
-
   for (guint i = 0; i < GST_CL_BATCH_BUFFERS; i++) {
-    if (!buffers[i] || buffers[i] == whole) {
-      buffers[i] = whole;
-      *pointer = offset * GST_CL_BATCH_BUFFERS + i;
+    if (!buffers[i] || buffers[i] == place.whole) {
+      buffers[i] = place.whole;
+      *pointer = place.offset * GST_CL_BATCH_BUFFERS + i;
       return TRUE;
     }
   }
@@ -71,10 +57,12 @@ add_to_table (GByteArray *table, const GstClJob *job, const GstClLaunch *launch,
 
     if (ARG (job, a)->is_buffer) {
       cl_mem mem = *(const cl_mem *) value;
-      gboolean is_result = mem == job->result_mem;
+      const GstClPlace *part = g_hash_table_lookup (job->places, mem);
+      GstClPlace place = part ? *part : (GstClPlace){ .whole = mem };
 
-      if (!refer_to (is_result ? results : mem,
-              is_result ? job->result_offset : 0, buffers, &pointer, error))
+      if (mem == job->result_mem)
+        place = (GstClPlace){ .whole = results, .offset = job->result_offset };
+      if (!refer_to (place, buffers, &pointer, error))
         return FALSE;
       value = &pointer;
     }
@@ -121,18 +109,29 @@ send_table (GstClJob **jobs, guint count, cl_mem results, BatchArgs *args,
           first->table, CL_FALSE, 0, table->len, table->data, 0, NULL, NULL);
 }
 
+G_STATIC_ASSERT (GST_CL_BATCH_BUFFERS <= 64 / GST_CL_BATCH_SIZE);
+
+/* Most buffers are NULL in every batch, and are not set again. */
 static gboolean
 set_batch_args (
-    cl_kernel kernel, cl_mem table, const BatchArgs *args, GError **error)
+    GstClKernel *kernel, cl_mem table, const BatchArgs *args, GError **error)
 {
+  cl_kernel handle = kernel->batch_handle;
+  guint64 were_null = kernel->null_buffers, are_null = 0;
   gboolean ok =
-      GST_CL_CALL (error, clSetKernelArg, kernel, 0, sizeof table, &table) &&
+      GST_CL_CALL (error, clSetKernelArg, handle, 0, sizeof table, &table) &&
       GST_CL_CALL (
-          error, clSetKernelArg, kernel, 1, sizeof args->offset, &args->offset);
+          error, clSetKernelArg, handle, 1, sizeof args->offset, &args->offset);
 
-  for (guint i = 0; ok && i < GST_CL_BATCH_SIZE * GST_CL_BATCH_BUFFERS; i++)
-    ok = GST_CL_CALL (error, clSetKernelArg, kernel, 2 + i, sizeof (cl_mem),
-        &args->buffers[i / GST_CL_BATCH_BUFFERS][i % GST_CL_BATCH_BUFFERS]);
+  for (guint i = 0; ok && i < GST_CL_BATCH_SIZE * GST_CL_BATCH_BUFFERS; i++) {
+    cl_mem mem =
+        args->buffers[i / GST_CL_BATCH_BUFFERS][i % GST_CL_BATCH_BUFFERS];
+
+    are_null |= (guint64) !mem << i;
+    ok = (were_null & are_null) >> i & 1 ||
+        GST_CL_CALL (error, clSetKernelArg, handle, 2 + i, sizeof mem, &mem);
+  }
+  kernel->null_buffers = ok ? are_null : 0;
   return ok;
 }
 
@@ -168,13 +167,13 @@ launch_rest (GstClJob *job, guint count, const BatchArgs *args,
   for (; progress->sent < job->launches->len; progress->sent++) {
     guint i = progress->sent;
     const GstClLaunch *launch = LAUNCH (job, i);
-    const GstClKernel *kernel = launch->kernel;
+    GstClKernel *kernel = launch->kernel;
     GstClGrid grid = gst_cl_build_fit (
         args ? kernel->batch_build : kernel->build, launch->grid);
     const gsize size[] = { grid.size[0], grid.size[1], count };
     const gsize group[] = { grid.group[0], grid.group[1], 1 };
     gboolean has_args = args ?
-        set_batch_args (kernel->batch_handle, job->table, &args[i], error) :
+        set_batch_args (kernel, job->table, &args[i], error) :
         set_args (job, launch, error);
 
     if (!has_args ||

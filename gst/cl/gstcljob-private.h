@@ -12,7 +12,15 @@ typedef struct {
    * waited for, and the second build until it has been ordered. */
   GstClBuild *build, *batch_build;
   cl_kernel handle, batch_handle;
+  /* A bit for each of @batch_handle's buffers that was last set to NULL. */
+  guint64 null_buffers;
 } GstClKernel;
+
+/* Where a part lies. Asking the driver would take as long as the launches. */
+typedef struct {
+  cl_mem whole;
+  gsize offset;
+} GstClPlace;
 
 typedef struct {
   GstClKernel *kernel;
@@ -39,6 +47,8 @@ struct _GstClJob {
   gint interrupted;
   GMutex *submit_lock;
   GHashTable *kernels;
+  /* The GstClPlace of each cl_mem that is a part. */
+  GHashTable *places;
   /* The fences of submitted frames, oldest first. */
   GQueue in_flight;
   GstClImporter *importer;

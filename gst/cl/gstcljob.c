@@ -34,6 +34,7 @@ _gst_cl_job_new (GstClContext *context)
           G_N_ELEMENTS (context->submit_locks)];
   job->kernels =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, kernel_free);
+  job->places = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   job->importer = gst_cl_importer_new (context);
   job->launches = g_array_new (FALSE, FALSE, sizeof (GstClLaunch));
   job->accesses = g_array_new (FALSE, FALSE, sizeof (GstClAccess));
@@ -51,6 +52,7 @@ _gst_cl_job_free (GstClJob *job)
   _gst_cl_job_finish (job, NULL);
   gst_cl_importer_free (job->importer);
   g_hash_table_unref (job->kernels);
+  g_hash_table_unref (job->places);
   g_array_unref (job->launches);
   g_array_unref (job->accesses);
   g_array_unref (job->args);
@@ -198,6 +200,9 @@ _gst_cl_job_bind (GstClJob *job, GstBuffer *buffer, gsize *offset, gsize size,
 void
 _gst_cl_scratch_clear (GstClScratch *scratch)
 {
+  if (scratch->places)
+    g_hash_table_remove (scratch->places, scratch->mem);
+  g_clear_pointer (&scratch->places, g_hash_table_unref);
   GST_CL_RELEASE (clReleaseMemObject, &scratch->mem);
   GST_CL_RELEASE (clReleaseMemObject, &scratch->whole);
   scratch->size = 0;
@@ -272,6 +277,11 @@ _gst_cl_job_reserve_parts (
      * not its handle. */
     if (gst_cl_check (status, "clCreateSubBuffer", &job->error) &&
         GST_CL_CALL (&job->error, clRetainMemObject, whole.mem)) {
+      GstClPlace place = { .whole = whole.mem, .offset = region.origin };
+
+      g_hash_table_insert (
+          job->places, part->scratch->mem, g_memdup2 (&place, sizeof place));
+      part->scratch->places = g_hash_table_ref (job->places);
       part->scratch->whole = whole.mem;
       part->scratch->size = part->size;
     }

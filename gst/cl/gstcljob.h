@@ -84,6 +84,8 @@ typedef struct {
   gsize size;
   /* A reference to the buffer that @mem is a part of, or NULL. */
   cl_mem whole;
+  /* With that: a reference to the job's table of parts, which has @mem. */
+  GHashTable *places;
 } GstClScratch;
 
 /* Reallocates @scratch, with undefined contents, unless it has @size already.
