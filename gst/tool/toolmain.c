@@ -116,6 +116,11 @@ main (int argc, char **argv)
   mallopt (M_ARENA_MAX, g_get_num_processors ());
 #endif
 
+  /* NVIDIA's driver can corrupt the heap if a thread that has used it ends
+   * during exit(), so idle threads are kept. */
+  g_thread_pool_set_max_unused_threads (-1);
+  g_thread_pool_set_max_idle_time (0);
+
   tool_stop_init (has_key_file);
   g_set_prgname ("gst-clvision-1.0");
   /* Messages are in English, and numbers have a decimal point. */

@@ -2,6 +2,7 @@
 
 #include "toolrun.h"
 
+#include "gst/base/gstclprotocol.h"
 #include "gst/media/record/gstclhidden.h"
 #include "toolconsole.h"
 #include "toolerror.h"
@@ -20,6 +21,9 @@
 #define PROGRESS_INTERVAL (200 * G_TIME_SPAN_MILLISECOND)
 /* More files at once would only make a disk seek. */
 #define MAX_FILES 8
+/* Where a GPU decodes and analyses, a file mostly waits for its turn there.
+ * With more than this, opening their decoders costs more than they gain. */
+#define MAX_GPU_FILES 24
 
 /* How often the inputs of a reload are tried again, while a user's query locks
  * their report. */
@@ -261,11 +265,38 @@ await_inputs (Run *self)
   }
 }
 
+/* Whether NVIDIA's decoder can hand its frames to the device of @settings. */
+static gboolean
+decodes_on_gpu (const ToolSettings *settings)
+{
+  g_autoptr (GstQuery) query = gst_query_new_custom (
+      GST_QUERY_CUSTOM, gst_structure_new_empty (GST_CL_DEVICE_QUERY));
+  g_autoptr (GstElementFactory) decoder =
+      gst_element_factory_find ("nvh264dec");
+  gint gpu = -1;
+
+  if (decoder && gst_pad_query (settings->motion->sinkpads->data, query))
+    gst_structure_get_int (
+        gst_query_get_structure (query), "cuda-device", &gpu);
+  return gpu >= 0;
+}
+
+static guint
+count_files_at_once (GPtrArray *inputs)
+{
+  guint cores = g_get_num_processors ();
+
+  if (inputs->len > 1 &&
+      decodes_on_gpu (((ToolInput *) inputs->pdata[0])->settings))
+    return MIN (2 * cores, MAX_GPU_FILES);
+  /* One file keeps about two cores busy, but not while it starts and ends. */
+  return CLAMP (cores / 2, MIN (cores, 2), MAX_FILES);
+}
+
 gboolean
 tool_run (ToolOptions *options, GError **error)
 {
   static Run run;
-  guint cores = g_get_num_processors ();
 
   if (!tool_reports_open (options->inputs, error) ||
       !check_folders (options->inputs, error))
@@ -274,9 +305,8 @@ tool_run (ToolOptions *options, GError **error)
   run = (Run){
     .options = options, .all = g_ptr_array_new (), .done = g_async_queue_new ()
   };
-  /* One file keeps about two cores busy, but not while it starts and ends. */
-  run.files = g_thread_pool_new (work, run.done,
-      CLAMP (cores / 2, MIN (cores, 2), MAX_FILES), FALSE, NULL);
+  run.files = g_thread_pool_new (
+      work, run.done, count_files_at_once (options->inputs), FALSE, NULL);
   run.streams = g_thread_pool_new (work, run.done, -1, FALSE, NULL);
   tool_stop_defer ();
   tool_progress_start (run.all);

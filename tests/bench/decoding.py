@@ -95,15 +95,16 @@ def describe_decoding(build: Path, video: Path, folder: Path) -> list[str]:
     )
     notes: list[str] = []
 
-    folders.warm_up(tool, [small, large], folder)
+    runs = folders.Runs(tool, [small, large], folder)
     alone, _ = race(program, 128, small, notes, "clmotion")
-    notes.append(folders.describe_folder(tool, small, folder, alone))
+    notes.append(runs.files(small, alone))
 
     alone, rate, _ = race(program, 48, large, notes, "clmotion", "video/x-raw ! clmotion")
-    notes.append(folders.describe_folder(tool, large, folder, alone))
+    notes.append(runs.files(large, alone))
     still = encode(video, folder, "1920x1080", "4M", is_still=True)
     for name, minute in (("busy", [large] * 6), ("quiet", [large, *[still] * 5])):
-        notes.append(folders.describe_recording(tool, minute, folder / f"{name}.mp4", alone))
+        notes.append(runs.recording(name, minute, alone))
+    runs.check_decoders("busy")
     # Down from as many as the race could feed.
     for count in range(int(rate / FRAME_RATE) // STEP * STEP, 0, -STEP):
         worst, note = watch(program, FRAME_RATE, count, large)

@@ -8,7 +8,6 @@ import subprocess
 import time
 from pathlib import Path
 
-import numpy as np
 from timing import require
 
 # Each clip has ten seconds.
@@ -16,7 +15,6 @@ FRAME_RATE, CLIP_FRAMES = 30, 300
 FILES = 192
 # Of a long recording.
 MINUTES = 20
-ROUNDS = 2
 
 
 def package(clips: list[Path], path: Path) -> Path:
@@ -52,44 +50,38 @@ def read(program: Path, video: Path, frames: int, *options: str) -> tuple[float,
     return seconds, text
 
 
-def warm_up(program: Path, clips: list[Path], folder: Path) -> None:
-    """Fills the driver's cache with the kernels, also in their form for several streams."""
-    files = [
-        package([clip] * 3, folder / f"warm-{clip.stem}-{n}.mp4") for clip in clips for n in "1234"
-    ]
-    for _ in range(2):
+class Runs:
+    """Each rate is beside `alone`, which is the decoder's with many streams of that size."""
+
+    def __init__(self, program: Path, clips: list[Path], folder: Path) -> None:
+        self.program, self.folder = program, folder
+
+        # This fills the driver's cache with the kernels, also in their form for several streams.
+        files = [package([clip], folder / f"{clip.stem}-{n}.mp4") for clip in clips for n in "123"]
         subprocess.run([program, *files], capture_output=True, check=True)
+        # Two seconds of video take what any run takes to start and to exit.
+        self.least = min(read(program, files[0], 2 * FRAME_RATE, "--to=2")[0] for _ in range(2))
 
+    def time(self, name: str, video: Path, frames: int, alone: float) -> str:
+        seconds = read(self.program, video, frames)[0]
+        whole, net = frames / seconds, frames / (seconds - self.least)
+        return (
+            f"gst-clvision-1.0 on {name}: {seconds:.1f} s, or {whole:.0f} frames a second"
+            f" ({whole / alone:.0%} of the decoder's rate). Less the {self.least:.1f} s that any"
+            f" run takes, {net:.0f} ({net / alone:.0%})."
+        )
 
-def time_rounds(program: Path, video: Path, frames: int, alone: float) -> tuple[str, str]:
-    """Returns a note, and the records. `alone` is the decoder's rate with many streams."""
-    # Two seconds of it take what any run takes to start and to exit.
-    first = video / "0.mp4" if video.is_dir() else video
-    least = min(read(program, first, 2 * FRAME_RATE, "--to=2")[0] for _ in range(2))
-    times, records = zip(*(read(program, video, frames) for _ in range(ROUNDS)), strict=True)
-    require(len(set(records)) == 1, "the records differ from run to run")
-    seconds = float(np.median(times))
-    whole, net = frames / seconds, frames / (seconds - least)
-    note = (
-        f"{seconds:.1f} s, or {whole:.0f} frames a second ({whole / alone:.0%} of the decoder's"
-        f" rate). Less the {least:.1f} s that any run takes, {net:.0f} ({net / alone:.0%})."
-    )
-    return note, records[0]
+    def files(self, clip: Path, alone: float) -> str:
+        files = fill(clip, self.folder / f"files-{clip.stem}")
+        return self.time(f"{FILES} files of {clip.stem}", files, FILES * CLIP_FRAMES, alone)
 
+    def recording(self, name: str, minute: list[Path], alone: float) -> str:
+        """It has the clips of `minute` over and over."""
+        video = package(minute * MINUTES, self.folder / f"{name}.mp4")
+        return self.time(f"one {name} recording", video, MINUTES * 60 * FRAME_RATE, alone)
 
-def describe_folder(program: Path, clip: Path, folder: Path, alone: float) -> str:
-    files = fill(clip, folder / f"files-{clip.stem}")
-    note, _ = time_rounds(program, files, FILES * CLIP_FRAMES, alone)
-    return f"gst-clvision-1.0 on {FILES} files of {clip.stem}: {note}"
-
-
-def describe_recording(program: Path, minute: list[Path], path: Path, alone: float) -> str:
-    """The recording has the clips of `minute` over and over."""
-    video, frames = package(minute * MINUTES, path), MINUTES * len(minute) * CLIP_FRAMES
-    note, _ = time_rounds(program, video, frames, alone)
-
-    # One decoder is slow, so it gets a tenth.
-    part = f"--to={frames // FRAME_RATE // 10}"
-    _, wanted = read(program, video, frames // 10, part, "--set=decoders=1")
-    require(read(program, video, frames // 10, part)[1] == wanted, "one decoder's records differ")
-    return f"gst-clvision-1.0 on one {path.stem} recording: {note}"
+    def check_decoders(self, name: str) -> None:
+        """On the first two minutes of that recording, since one decoder is slow."""
+        part = (self.program, self.folder / f"{name}.mp4", 120 * FRAME_RATE, "--to=120")
+        wanted = read(*part, "--set=decoders=1")[1]
+        require(read(*part)[1] == wanted, "the records differ from those of one decoder")

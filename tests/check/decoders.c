@@ -9,6 +9,7 @@
 #define PERIOD SECONDS (0.1)
 #define GOP 30
 #define SEEDS (g_getenv ("CLVISION_FULL") ? 200U : 10U)
+#define START_US 2000
 #define HEADER MOCK_CAPS ",codec_data=(buffer)01"
 
 typedef struct {
@@ -231,7 +232,7 @@ GST_END_TEST;
 static struct {
   GstVideoDecoderClass *parent;
   /* Atomic. */
-  gint opened, living;
+  gint opened, living, starting, overlaps;
   gint limit;
 } gpu;
 
@@ -244,6 +245,11 @@ give_back (gpointer unused)
 static gboolean
 set_format (GstVideoDecoder *decoder, GstVideoCodecState *input)
 {
+  if (g_atomic_int_add (&gpu.starting, 1) > 0)
+    g_atomic_int_inc (&gpu.overlaps);
+  g_usleep (START_US);
+  g_atomic_int_add (&gpu.starting, -1);
+
   if (g_atomic_int_get (&gpu.living) < gpu.limit) {
     g_atomic_int_inc (&gpu.opened);
     g_atomic_int_inc (&gpu.living);
@@ -276,7 +282,7 @@ add_gpu (void)
 
   mock_decoders_set_up ();
   g_type_query (g_type_from_name ("mockdec0"), &parent);
-  gpu.opened = 0;
+  gpu.opened = gpu.overlaps = 0;
   gpu.limit = G_MAXINT;
   if (!g_type_from_name ("mockgpu"))
     gst_element_register (NULL, "nvh265dec", GST_RANK_PRIMARY,
@@ -359,21 +365,38 @@ GST_START_TEST (test_a_spare_expires)
 }
 GST_END_TEST;
 
+static gpointer
+watch_camera (gpointer camera)
+{
+  feed (camera, 2);
+  return NULL;
+}
+
 GST_START_TEST (test_more_cameras_than_decoders)
 {
-  Decoding *cameras[5];
+  Decoding *cameras[8];
+  GThread *threads[G_N_ELEMENTS (cameras)];
+  gint warned = 0;
 
   gpu.limit = 3;
-  for (guint i = 0; i < G_N_ELEMENTS (cameras); i++) {
+  for (guint i = 0; i < G_N_ELEMENTS (cameras); i++)
     cameras[i] = decoding_new (0, TRUE, HEADER);
-    feed (cameras[i], 2);
-  }
-  for (gint i = 0; i < (gint) G_N_ELEMENTS (cameras); i++) {
-    end (cameras[i], 2 * GOP, i >= gpu.limit);
-    if (i >= gpu.limit)
+  for (guint i = 0; i < G_N_ELEMENTS (cameras); i++)
+    threads[i] = g_thread_new ("camera", watch_camera, cameras[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (cameras); i++)
+    g_thread_join (threads[i]);
+
+  for (guint i = 0; i < G_N_ELEMENTS (cameras); i++) {
+    gboolean has_warned = trace_count (cameras[i]->trace, "warning") > 0;
+
+    warned += has_warned;
+    end (cameras[i], 2 * GOP, has_warned);
+    if (has_warned)
       trace_expect_words (cameras[i]->trace, "warning", 0, "no decoder left");
     decoding_free (cameras[i]);
   }
+  fail_unless_equals_int (warned, G_N_ELEMENTS (cameras) - gpu.limit);
+  fail_unless_equals_int (gpu.overlaps, 0);
 }
 GST_END_TEST;
 

@@ -28,6 +28,10 @@ struct _GstClInstance {
    * it of the new rate would make it close and open. */
   gboolean has_old_rate;
   gboolean has_segment, has_told_caps, has_frames, is_drained;
+  /* It is NVIDIA's, and has not yet got the GPU's resources. Atomic: it has the
+   * turn to take them. */
+  gboolean is_starting;
+  gint has_turn;
   /* Under the bin's object lock. */
   gchar *complaint;
 };
@@ -47,6 +51,13 @@ without_rate (const GstCaps *caps)
   for (guint i = 0; i < gst_caps_get_size (copy); i++)
     gst_structure_remove_field (gst_caps_get_structure (copy, i), "framerate");
   return copy;
+}
+
+static void
+end_turn (GstClInstance *self)
+{
+  if (g_atomic_int_compare_and_exchange (&self->has_turn, TRUE, FALSE))
+    gst_cl_nvidia_end_turn ();
 }
 
 static gboolean
@@ -81,13 +92,17 @@ take_frame (GstPad *pad, GstObject *parent, GstBuffer *frame)
 static gboolean
 take_event (GstPad *pad, GstObject *parent, GstEvent *taken)
 {
+  GstClInstance *self = gst_pad_get_element_private (pad);
   g_autoptr (GstEvent) event = taken;
   GstCaps *caps;
 
   if (GST_EVENT_TYPE (event) != GST_EVENT_CAPS)
     return TRUE;
+  /* The decoder has started, and downstream may block from here on. */
+  self->is_starting = FALSE;
+  end_turn (self);
   gst_event_parse_caps (event, &caps);
-  return tell_caps (gst_pad_get_element_private (pad), caps);
+  return tell_caps (self, caps);
 }
 
 /* The caps of the frames that the owner takes, at any rate. */
@@ -265,6 +280,7 @@ gst_cl_instance_open (const GstClOwner *owner, const GstClChoice *choice,
   self = g_new (GstClInstance, 1);
   *self = (GstClInstance){ .owner = *owner,
     .bin = gst_object_ref (bin),
+    .is_starting = gst_cl_nvidia_is_decoder (choice->name),
     .identity = g_steal_pointer (&identity) };
   self->in = add_pad (self, GST_PAD_SRC);
   self->out = add_pad (self, GST_PAD_SINK);
@@ -292,6 +308,10 @@ GstFlowReturn
 gst_cl_instance_feed (GstClInstance *self, GstBuffer *packet, GstCaps *caps,
     const GstSegment *segment)
 {
+  if (self->is_starting && !gst_cl_nvidia_take_turn (self->owner.sink))
+    return GST_FLOW_FLUSHING;
+  g_atomic_int_set (&self->has_turn, self->is_starting);
+
   if (!self->caps || !gst_caps_is_strictly_equal (self->caps, caps)) {
     if (self->caps)
       g_clear_pointer (&self->identity, g_free);
@@ -304,6 +324,7 @@ gst_cl_instance_feed (GstClInstance *self, GstBuffer *packet, GstCaps *caps,
   self->has_segment = TRUE;
 
   GstFlowReturn flow = gst_pad_push (self->in, gst_buffer_ref (packet));
+  end_turn (self);
   if (flow != GST_FLOW_OK && flow != GST_FLOW_EOS)
     g_clear_pointer (&self->identity, g_free);
   return flow;

@@ -9,11 +9,20 @@
 #define CODEC_H264 4
 #define CHROMA_420 1
 
+/* How often a wait for the turn looks for a flush. */
+#define TICK (100 * G_TIME_SPAN_MILLISECOND)
+
 /* CUVIDDECODECAPS, which has 88 bytes. */
 typedef struct {
   guint32 codec, chroma, more_input[4];
   guint8 is_supported, engines, more_output[62];
 } DecoderCaps;
+
+static struct {
+  GMutex lock;
+  GCond ended;
+  gboolean is_taken;
+} turn;
 
 gboolean
 gst_cl_nvidia_is_decoder (const gchar *name)
@@ -61,6 +70,28 @@ gst_cl_nvidia_share_context (GstElement *decoder)
   }
   if (!given && context)
     gst_element_set_context (decoder, context);
+}
+
+gboolean
+gst_cl_nvidia_take_turn (GstPad *pad)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turn.lock);
+
+  while (turn.is_taken) {
+    if (GST_PAD_IS_FLUSHING (pad))
+      return FALSE;
+    g_cond_wait_until (&turn.ended, &turn.lock, g_get_monotonic_time () + TICK);
+  }
+  return turn.is_taken = TRUE;
+}
+
+void
+gst_cl_nvidia_end_turn (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turn.lock);
+
+  turn.is_taken = FALSE;
+  g_cond_signal (&turn.ended);
 }
 
 /* A function of a library that the decoder has loaded, or NULL. */

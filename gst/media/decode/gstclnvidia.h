@@ -24,5 +24,11 @@ gchar *gst_cl_nvidia_name_for_gpu (const gchar *name, gint gpu);
  */
 void gst_cl_nvidia_share_context (GstElement *decoder);
 
+/* A decoder takes the GPU's resources in several steps. Hundreds that start
+ * together each get some, and most then fail. So they start in turn. This waits
+ * for the turn, and returns FALSE without it if @pad is flushing. */
+gboolean gst_cl_nvidia_take_turn (GstPad *pad);
+void gst_cl_nvidia_end_turn (void);
+
 /* Of the GPU that @decoder uses. It is zeros if the driver does not say. */
 GstClCapacity gst_cl_nvidia_get_capacity (GstElement *decoder);
