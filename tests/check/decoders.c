@@ -208,6 +208,24 @@ GST_START_TEST (test_nothing_is_held)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_it_goes_on_after_downstream_was_unlinked)
+{
+  g_autoptr (Decoding) d = decoding_new (4, FALSE, MOCK_CAPS);
+  g_autoptr (GstPad) src = gst_pad_get_peer (d->harness->sinkpad);
+  GstBuffer *packet = mock_packet_new (TRUE, FALSE);
+
+  feed (d, 8);
+  gst_pad_unlink (src, d->harness->sinkpad);
+  packet->pts = d->next++ * PERIOD;
+  fail_unless_equals_int (
+      gst_harness_push (d->harness, packet), GST_FLOW_NOT_LINKED);
+  gst_pad_link (src, d->harness->sinkpad);
+  feed (d, 8);
+  end (d, d->next - 1, 0);
+  gst_pad_unlink (src, d->harness->sinkpad);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_a_flush_and_a_stop_amid_gops)
 {
   g_autoptr (Decoding) d = decoding_new (4, FALSE, MOCK_CAPS);
@@ -411,6 +429,7 @@ decoders_suite (void)
   tcase_add_test (tcase, test_it_holds_a_gop_for_each_decoder);
   tcase_add_test (tcase, test_a_gop_that_is_too_large_is_not_held);
   tcase_add_loop_test (tcase, test_nothing_is_held, 0, 2);
+  tcase_add_test (tcase, test_it_goes_on_after_downstream_was_unlinked);
   tcase_add_test (tcase, test_a_flush_and_a_stop_amid_gops);
 
   tcase = tcase_create ("spares");

@@ -215,9 +215,7 @@ step (GstClParallel *self)
     judge (self);
 
   gpointer item = g_queue_pop_head (&gop->items);
-  if (g_atomic_int_get (&self->decoder->outlet.flow) != GST_FLOW_OK)
-    gst_mini_object_unref (item);
-  else if (self->is_used && GST_IS_BUFFER (item))
+  if (self->is_used && GST_IS_BUFFER (item))
     gst_cl_decoder_push_decoded (
         self->decoder, item, g_queue_pop_head (&gop->frames));
   else
