@@ -27,6 +27,6 @@
 #define GST_CL_MOTION_QUERY "GstClMotionQuery"
 
 /* A custom downstream query. The first element with an OpenCL device answers
- * with its property `device`, and with CUDA's number for that device, or -1, in
- * the int `cuda-device`. */
+ * with its property `device`, with CUDA's number for that device, or -1, in
+ * the int `cuda-device`, and with its bytes in the guint64 `memory`. */
 #define GST_CL_DEVICE_QUERY "GstClDeviceQuery"

@@ -84,12 +84,15 @@ answer_device (GstClFilter *self, GstQuery *query)
   g_autofree gchar *device = NULL;
 
   g_object_get (self, "device", &device, NULL);
-  if (allocator)
-    gst_structure_set (gst_query_writable_structure (query), "device",
-        G_TYPE_STRING, device, "cuda-device", G_TYPE_INT,
-        _gst_cl_external_get_device (_gst_cl_allocator_get_context (allocator)),
-        NULL);
-  return allocator != NULL;
+  if (!allocator)
+    return FALSE;
+
+  GstClContext *context = _gst_cl_allocator_get_context (allocator);
+  gst_structure_set (gst_query_writable_structure (query), "device",
+      G_TYPE_STRING, device, "cuda-device", G_TYPE_INT,
+      _gst_cl_external_get_device (context), "memory", G_TYPE_UINT64,
+      (guint64) context->device->memory_size, NULL);
+  return TRUE;
 }
 
 static gboolean

@@ -22,8 +22,10 @@
 /* More files at once would only make a disk seek. */
 #define MAX_FILES 8
 /* Where a GPU decodes and analyses, a file mostly waits for its turn there.
- * With more than this, opening their decoders costs more than they gain. */
-#define MAX_GPU_FILES 24
+ * Each more costs the opening of a decoder, and gains less. */
+#define MAX_GPU_FILES 32
+/* The bytes of that GPU's memory for each file: a few times what 4K takes. */
+#define GPU_FILE_BYTES (1 << 30)
 
 /* How often the inputs of a reload are tried again, while a user's query locks
  * their report. */
@@ -265,32 +267,36 @@ await_inputs (Run *self)
   }
 }
 
-/* Whether NVIDIA's decoder can hand its frames to the device of @settings. */
-static gboolean
-decodes_on_gpu (const ToolSettings *settings)
+/* The memory of the device of @settings, if NVIDIA's decoder can hand its
+ * frames to that, and else 0. */
+static guint64
+get_gpu_memory (const ToolSettings *settings)
 {
   g_autoptr (GstQuery) query = gst_query_new_custom (
       GST_QUERY_CUSTOM, gst_structure_new_empty (GST_CL_DEVICE_QUERY));
   g_autoptr (GstElementFactory) decoder =
       gst_element_factory_find ("nvh264dec");
+  guint64 memory = 0;
   gint gpu = -1;
 
   if (decoder && gst_pad_query (settings->motion->sinkpads->data, query))
-    gst_structure_get_int (
-        gst_query_get_structure (query), "cuda-device", &gpu);
-  return gpu >= 0;
+    gst_structure_get (gst_query_get_structure (query), "cuda-device",
+        G_TYPE_INT, &gpu, "memory", G_TYPE_UINT64, &memory, NULL);
+  return gpu >= 0 ? memory : 0;
 }
 
 static guint
 count_files_at_once (GPtrArray *inputs)
 {
   guint cores = g_get_num_processors ();
-
-  if (inputs->len > 1 &&
-      decodes_on_gpu (((ToolInput *) inputs->pdata[0])->settings))
-    return MIN (2 * cores, MAX_GPU_FILES);
   /* One file keeps about two cores busy, but not while it starts and ends. */
-  return CLAMP (cores / 2, MIN (cores, 2), MAX_FILES);
+  guint on_cpu = CLAMP (cores / 2, MIN (cores, 2), MAX_FILES);
+  guint64 memory = inputs->len > on_cpu ?
+      get_gpu_memory (((ToolInput *) inputs->pdata[0])->settings) :
+      0;
+  guint on_gpu = MIN (memory / GPU_FILE_BYTES, MIN (2 * cores, MAX_GPU_FILES));
+
+  return MAX (on_cpu, on_gpu);
 }
 
 gboolean
