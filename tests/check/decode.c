@@ -265,6 +265,48 @@ GST_START_TEST (test_damage_later)
 }
 GST_END_TEST;
 
+/* The decoder is opened again after the first damage, and meets more while its
+ * first frames are still inside. That damage is fatal to it, or long. */
+GST_START_TEST (test_damage_just_after_a_restart)
+{
+  g_autoptr (Decoding) d = decoding_new ("cldecode", FALSE);
+
+  mock_scripts[0] = (MockScript){ .is_strict = TRUE, .delay = DELAY };
+  feed (d, 13);
+  feed_damage (d, 14);
+  d->next = 30;
+  mock_scripts[0].is_strict = __i__;
+  feed (d, 32);
+  feed_damage (d, __i__ ? 33 : 90);
+  d->next = 90;
+  feed (d, 110);
+  finish (d, 0, 2);
+  expect_frames (d, 0, 13, 0);
+  expect_frames (d, 30, 32, 0);
+  expect_last_frames (d, 90, 110, 0);
+}
+GST_END_TEST;
+
+/* A decoder that has worked may stop working, whether or not the stream ends
+ * before that is known. */
+GST_START_TEST (test_silence_after_a_restart)
+{
+  g_autoptr (Decoding) d = decoding_new ("cldecode", FALSE);
+  guint length = __i__ ? 1000 : 100;
+
+  mock_scripts[0].is_strict = TRUE;
+  feed (d, 13);
+  feed_damage (d, 14);
+  d->next = 30;
+  mock_scripts[0].fault = MOCK_GIVES_NOTHING;
+  feed (d, length);
+  expect_count (d->trace, "warning", __i__);
+  finish (d, 1, 1);
+  expect_frames (d, 0, 13, 0);
+  expect_last_frames (d, 30, length, 1);
+}
+GST_END_TEST;
+
 GST_START_TEST (test_damage_at_the_end)
 {
   g_autoptr (Decoding) d = decoding_new ("cldecode", FALSE);
@@ -506,6 +548,8 @@ decode_suite (void)
   tcase_add_loop_test (tcase, test_damage_at_the_start, 0, MOCK_DECODERS + 1);
   tcase_add_test (tcase, test_long_damage_at_the_start);
   tcase_add_loop_test (tcase, test_damage_later, 0, 4);
+  tcase_add_loop_test (tcase, test_damage_just_after_a_restart, 0, 2);
+  tcase_add_loop_test (tcase, test_silence_after_a_restart, 0, 2);
   tcase_add_test (tcase, test_damage_at_the_end);
   tcase_add_loop_test (tcase, test_before_the_first_key_frame, 0, 2);
   tcase_add_loop_test (tcase, test_short_losses, 0, 2);

@@ -366,6 +366,20 @@ GST_START_TEST (test_workers_that_get_no_decoder)
 }
 GST_END_TEST;
 
+GST_START_TEST (test_no_decoder_is_left_after_damage)
+{
+  g_autoptr (Decoding) d = decoding_new (0, TRUE, HEADER);
+
+  mock_scripts[0].is_strict = TRUE;
+  feed (d, 1);
+  push_packet (d, FALSE, TRUE);
+  gpu.limit = 0;
+  feed (d, 2);
+  end (d, 3 * GOP, 1);
+  trace_expect_words (d->trace, "warning", 0, "no decoder left");
+}
+GST_END_TEST;
+
 GST_START_TEST (test_a_spare_expires)
 {
   g_autoptr (GstClock) clock = gst_test_clock_new ();
@@ -440,6 +454,7 @@ decoders_suite (void)
   tcase_add_test (tcase, test_a_stream_with_no_header_shares_none);
   tcase_add_test (tcase, test_workers_keep_their_decoders);
   tcase_add_test (tcase, test_workers_that_get_no_decoder);
+  tcase_add_test (tcase, test_no_decoder_is_left_after_damage);
   tcase_add_test (tcase, test_a_spare_expires);
   tcase_add_test (tcase, test_more_cameras_than_decoders);
   return suite;

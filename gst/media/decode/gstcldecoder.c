@@ -9,6 +9,10 @@
 /* Fewer packets may all still be inside a decoder that works: 16 for
  * reordering, as many for its threads, and a few more. */
 #define MAX_INSIDE 40
+/* In packets: when a decoder that has worked on the stream is opened again and
+ * gives nothing, damage is the likelier cause. This outlasts a GOP of ten
+ * seconds at 60 frames a second. */
+#define MAX_DAMAGED (600 + MAX_INSIDE)
 /* How much of a camera's video may give no frame: from a key frame on, and
  * while one is awaited, which some cameras send rarely. */
 #define FRAME_TIMEOUT (10 * GST_SECOND)
@@ -37,6 +41,7 @@ forget_choice (GstClDecoder *self)
   g_queue_clear_full (&self->failures, free_failure);
   self->has_candidates = self->may_convert = self->is_stale = FALSE;
   self->choice.converts = FALSE;
+  self->trusted = NULL;
 }
 
 static void
@@ -94,6 +99,7 @@ take_frame (gpointer data, GstBuffer *frame)
   g_atomic_int_set (&self->is_alive, TRUE);
   if (!GST_BUFFER_FLAG_IS_SET (frame, GST_BUFFER_FLAG_CORRUPTED)) {
     self->is_proven = self->has_frames = TRUE;
+    self->trusted = self->choice.name;
     g_atomic_int_set (&self->fruitless, 0);
   }
   if (self->is_proven && self->is_resting)
@@ -145,15 +151,13 @@ close_instance (GstClDecoder *self)
 
 /* Notes why the open decoder is no use, and closes it. */
 static void
-reject (GstClDecoder *self, const gchar *otherwise, gboolean is_certain)
+reject (GstClDecoder *self, const gchar *reason, gboolean is_certain)
 {
   Failure failure = { .name = g_queue_pop_head (&self->candidates),
-    .reason =
-        self->instance ? gst_cl_instance_get_complaint (self->instance) : NULL,
+    .reason = g_strdup (reason),
     .is_certain = is_certain };
 
   close_instance (self);
-  failure.reason = failure.reason ? failure.reason : g_strdup (otherwise);
   GST_INFO_OBJECT (
       self->bin, "passing over %s: %s", failure.name, failure.reason);
   g_queue_push_tail (&self->failures, g_memdup2 (&failure, sizeof failure));
@@ -276,15 +280,25 @@ static void
 review (GstClDecoder *self, GstFlowReturn flow, gboolean drains)
 {
   while (self->instance) {
+    gboolean is_trusted = self->trusted == self->choice.name;
+    guint patience = is_trusted ? MAX_DAMAGED : MAX_INSIDE;
+
     if (drains && flow >= GST_FLOW_EOS)
       gst_cl_instance_drain (self->instance);
+    g_autofree gchar *complaint =
+        gst_cl_instance_get_complaint (self->instance);
+    /* Frames that are still inside a trusted decoder show that it failed on
+     * damage. An error from this drain is not the cause. */
+    if (flow < GST_FLOW_EOS && is_trusted && is_downstream_open (self))
+      gst_cl_instance_drain (self->instance);
     if (g_atomic_int_get (&self->is_alive) || !is_downstream_open (self) ||
-        (flow >= GST_FLOW_EOS && self->held_due < (drains ? 1 : MAX_INSIDE)))
+        (flow >= GST_FLOW_EOS && self->held_due < (drains ? 1 : patience)))
       break;
 
     self->may_convert |= flow == GST_FLOW_NOT_NEGOTIATED ||
         !gst_cl_instance_has_caps (self->instance);
-    reject (self, explain (self->choice.name, flow), FALSE);
+    reject (
+        self, complaint ? complaint : explain (self->choice.name, flow), FALSE);
     flow = GST_FLOW_OK;
     if (!open_next (self, gst_sample_get_buffer (self->held.head->data)))
       give_up (self);

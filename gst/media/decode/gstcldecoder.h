@@ -34,6 +34,8 @@ typedef struct {
   gboolean has_candidates, may_convert;
   /* The highest PTS that the first of those failed on. */
   GstClockTime failed_until;
+  /* The name of the decoder that has given good frames of this stream. */
+  const gchar *trusted;
   /* The names that there has been a warning of. */
   GSList *told;
   /* Why the best decoder has last given nothing, or NULL. */
