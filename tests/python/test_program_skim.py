@@ -172,7 +172,7 @@ class Watch:
         return Gst.PadProbeReturn.OK
 
     def see_event(self, pad, info):
-        if fields := info.get_event().get_structure():
+        if (fields := info.get_event().get_structure()) is not None:
             self.events.setdefault(fields.get_name(), []).append((self.now, len(self.frames)))
         return Gst.PadProbeReturn.OK
 
