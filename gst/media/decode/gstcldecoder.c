@@ -285,15 +285,19 @@ review (GstClDecoder *self, GstFlowReturn flow, gboolean drains)
 
     if (drains && flow >= GST_FLOW_EOS)
       gst_cl_instance_drain (self->instance);
+    if (g_atomic_int_get (&self->is_alive) || !is_downstream_open (self) ||
+        (flow >= GST_FLOW_EOS && self->held_due < (drains ? 1 : patience)))
+      break;
+
     g_autofree gchar *complaint =
         gst_cl_instance_get_complaint (self->instance);
     /* Frames that are still inside a trusted decoder show that it failed on
      * damage. An error from this drain is not the cause. */
-    if (flow < GST_FLOW_EOS && is_trusted && is_downstream_open (self))
+    if (flow < GST_FLOW_EOS && is_trusted) {
       gst_cl_instance_drain (self->instance);
-    if (g_atomic_int_get (&self->is_alive) || !is_downstream_open (self) ||
-        (flow >= GST_FLOW_EOS && self->held_due < (drains ? 1 : patience)))
-      break;
+      if (g_atomic_int_get (&self->is_alive) || !is_downstream_open (self))
+        break;
+    }
 
     self->may_convert |= flow == GST_FLOW_NOT_NEGOTIATED ||
         !gst_cl_instance_has_caps (self->instance);
